@@ -6,7 +6,7 @@ RUN python -m venv /opt/perdure
 ENV PATH=/opt/perdure/bin:$PATH
 WORKDIR /source
 COPY . .
-RUN pip install --no-cache-dir -c constraints.txt .
+RUN pip install --no-cache-dir -c constraints.txt '.[mcp]'
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --create-home --home-dir /var/lib/perdure perdure

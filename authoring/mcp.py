@@ -1,0 +1,231 @@
+"""MCP servers, declared in Python or in the `mcpServers` JSON that other clients read."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from ..domain.base import JsonObject, clip, fingerprint
+from ..domain.errors import InvalidInput
+from ..domain.release import Effect
+from .context import ToolContext
+
+Headers = Mapping[str, str]
+
+_NAME = re.compile(r"[\w./:-]{1,64}")
+_MAX_FILE_BYTES = 1 << 20
+# Editors allow comments and trailing commas. Strings are matched too, so that what is inside them is left alone.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
+_TRANSPORTS = {"stdio": "command", "local": "command", "http": "url", "streamablehttp": "url", "remote": "url"}
+_SPELLINGS = {
+    "serverUrl": "url",
+    "httpUrl": "url",
+    "includeTools": "tools",
+    "startupTimeout": "startup_timeout",
+    "transport": "type",
+    "transportType": "type",
+}
+# Some clients count `timeout` in milliseconds. Those that count seconds allow no more than this.
+_LONGEST_SECONDS = 3600
+
+
+@dataclass(frozen=True, eq=False)
+class McpServer:
+    """An MCP server whose tools agents may call, each as `NAME__TOOL`.
+
+    `${VAR}` and `${VAR:-default}` in its command, args, env, cwd, url and headers are filled in from the
+    environment and `.env` when a worker connects.
+    """
+
+    name: str
+    """The start of its tools' names."""
+    _: KW_ONLY
+    command: str | None = None
+    """The program to run, which speaks MCP on stdio."""
+    args: Sequence[str] = field(default=(), repr=False)
+    env: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
+    """Its variables. Of the worker's own it gets only the likes of `PATH` and `HOME`."""
+    cwd: str | PathLike[str] | None = None
+    url: str | None = field(default=None, repr=False)
+    """Its streamable HTTP endpoint, in place of a command."""
+    headers: Headers = field(default_factory=dict[str, str], repr=False)
+    """Sent with every request. The tools are listed with these alone."""
+    credentials: Callable[[ToolContext], Headers | Awaitable[Headers | None] | None] | None = None
+    """`credentials(ctx)`, sync or async: further headers for the call's user, or None to ask for a sign-in."""
+    trusted: bool = False
+    """Its tools' annotations decide their effects. Otherwise every tool is `once`."""
+    effects: Mapping[str, Effect] = field(default_factory=dict[str, Effect])
+    """The effects of single tools, whatever their annotations say."""
+    approval: bool | Sequence[str] = False
+    """Whether calls wait for a person to approve them, or the tools whose calls do."""
+    tools: Sequence[str] | None = None
+    """The only tools to offer. By default all."""
+    timeout: float = 60.0
+    """Seconds that one call may take."""
+    startup_timeout: float = 60.0
+    """Seconds that the server may take to start and list its tools."""
+
+    def __post_init__(self) -> None:
+        rules = {
+            "its name must be 1 to 64 letters, digits or any of _-./:": _is(self.name, str)
+            and _NAME.fullmatch(self.name),
+            "give it either a command or a url": bool(self.command) != bool(self.url),
+            "its command or url must be one text": _is(self.command or self.url, str),
+            "its args must be a list of texts": _are_texts(self.args),
+            "its env must map names to texts": _maps_texts(self.env),
+            "its cwd must be a path": self.cwd is None or _is(self.cwd, str, PathLike),
+            "its headers must map names to texts": _maps_texts(self.headers),
+            "args, env and cwd need a command: a url takes headers": self.command
+            or not (self.args or self.env or self.cwd),
+            "headers and credentials need a url: a command takes env": self.url
+            or not (self.headers or self.credentials),
+            "its credentials must be a function of the ToolContext": self.credentials is None
+            or callable(self.credentials),
+            "trusted must be true or false": _is(self.trusted, bool),
+            "its effects must map tools to 'read', 'idempotent' or 'once'": _maps_texts(self.effects)
+            and set(self.effects.values()) <= set(get_args(Effect)),
+            "its approval must be true, false or a list of tools": _is(self.approval, bool)
+            or _are_texts(self.approval),
+            "its tools must be a list of names": self.tools is None or _are_texts(self.tools),
+            "its timeout must be a number of seconds above 0": _is_seconds(self.timeout),
+            "its startup_timeout must be a number of seconds above 0": _is_seconds(self.startup_timeout),
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise InvalidInput(f"MCP server {clip(repr(self.name), 80)}: {rule}")
+
+    @property
+    def outline(self) -> JsonObject:
+        """What tells this server from others. Any part of its address may hold a secret, so that is hashed."""
+        address = [self.command, [*self.args], {**self.env}, str(self.cwd or ""), self.url, {**self.headers}]
+        approval = self.approval if isinstance(self.approval, bool) else sorted(self.approval)
+        tools = None if self.tools is None else sorted(self.tools)
+        options = [bool(self.credentials), self.trusted, {**self.effects}, approval, tools, float(self.timeout)]
+        return {"name": self.name, "hash": fingerprint([address, options])}
+
+
+def _is(value: object, *kinds: type) -> bool:
+    return isinstance(value, kinds)
+
+
+def _are_texts(value: Any) -> bool:
+    return _is(value, list, tuple) and all(_is(each, str) for each in value)
+
+
+def _maps_texts(value: Any) -> bool:
+    return _is(value, Mapping) and _are_texts([*value, *value.values()])
+
+
+def _is_seconds(value: Any) -> bool:
+    return _is(value, int, float) and not _is(value, bool) and 0 < value < 1e9
+
+
+def load_servers(path: str | PathLike[str]) -> list[McpServer]:
+    """The servers in a JSON file's `mcpServers` or `servers`, apart from the disabled ones.
+
+    Commands run in the file's folder, or in its parent if that is a hidden folder such as `.vscode`.
+    """
+    try:
+        file = Path(path).expanduser().absolute()
+        folder = file.parent.resolve()
+        root = folder.parent if folder.name.startswith(".") else folder
+        found = [_server(name, entry, root) for name, entry in _entries(_read(file)).items()]
+        return list(_once_each([(server.name, server) for server in found if server]).values())
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
+
+
+def _read(file: Path) -> object:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InvalidInput(f"it cannot be read ({error.strerror}): give the path of an mcpServers JSON file") from None
+    if len(content) > _MAX_FILE_BYTES:
+        raise InvalidInput(f"it is over {_MAX_FILE_BYTES >> 20} MiB: copy its mcpServers to a file of their own")
+    try:
+        text = content.decode(json.detect_encoding(content)).replace("\r\n", "\n").replace("\r", "\n")
+        for extra in (_COMMENT, _LAST_COMMA):
+            text = extra.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+        return json.loads(text, object_pairs_hook=_once_each)
+    except UnicodeDecodeError:
+        raise InvalidInput("it is not UTF-8: save it again with that encoding") from None
+    except json.JSONDecodeError as error:
+        raise InvalidInput(f"it is not JSON ({error.msg}): correct line {error.lineno}, column {error.colno}") from None
+    except RecursionError:
+        raise InvalidInput("it is nested too deeply: give the path of an mcpServers JSON file") from None
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise InvalidInput(f"{clip(key, 80)!r} is given twice: remove one, or rename it")
+        found[key] = value
+    return found
+
+
+def _object(value: object) -> dict[str, Any] | None:
+    return cast(dict[str, Any], value) if isinstance(value, dict) else None
+
+
+def _entries(document: object) -> dict[str, Any]:
+    top = _object(document) or {}
+    # The last is where VS Code's settings.json has them.
+    places = [top.get("mcpServers"), top.get("servers"), (_object(top.get("mcp")) or {}).get("servers")]
+    groups = [_object(place) for place in places if place is not None]
+    if not groups or None in groups:
+        raise InvalidInput('it lists no servers: write {"mcpServers": {"NAME": {"command": "...", "args": []}}}')
+    return _once_each([pair for group in groups if group for pair in group.items()])
+
+
+def _server(name: str, given: object, root: Path) -> McpServer | None:
+    def fault(text: str) -> InvalidInput:
+        return InvalidInput(f"MCP server {clip(name, 80)!r}: {text}")
+
+    if (entry := _object(given)) is None:
+        raise fault("write it as an object with a command or a url")
+    entry = _once_each([(_SPELLINGS.get(key, key), value) for key, value in entry.items() if value is not None])
+    if not _is(entry.get("disabled", False), bool) or not _is(entry.get("enabled", True), bool):
+        raise fault("disabled and enabled must be true or false")
+    if entry.get("disabled") or not entry.get("enabled", True):
+        return None
+    if (kind := re.sub(r"[-_ ]", "", str(entry.get("type", "")).lower())) == "sse":
+        raise fault("the old SSE transport is not supported: give its streamable HTTP url, which often ends in /mcp")
+    if kind and not entry.get(_TRANSPORTS.get(kind, "")):
+        raise fault(f"its type is {clip(str(entry['type']), 40)!r}: write 'stdio' with a command, or 'http' with a url")
+    if entry.get("envFile"):
+        raise fault("envFile is not read: put the variables in .env, and name them under 'env' as ${VAR}")
+    known = {each.name for each in fields(McpServer)} - {"name", "credentials"}
+    options = {key: value for key, value in entry.items() if key in known}
+    for key in options.keys() & {"command", "args", "env", "cwd", "url", "headers"}:
+        options[key] = _as_text(options[key], root)
+    if options.get("tools") == ["*"]:
+        del options["tools"]
+    # Passing over these would offer tools that somebody has switched off.
+    for key in ("disabledTools", "excludeTools"):
+        if off := entry.get(key):
+            if not (_are_texts(off) and _are_texts(options.get("tools"))):
+                raise fault(f"it has {key}, and Perdure needs the opposite: list the tools to offer under 'tools'")
+            options["tools"] = [tool for tool in options["tools"] if tool not in off]
+    if _is_seconds(options.get("timeout")) and options["timeout"] > _LONGEST_SECONDS:
+        options["timeout"] /= 1000
+    if options.get("command") and _is(cwd := options.get("cwd", ""), str) and not cwd.startswith(("$", "~")):
+        options["cwd"] = str(root / cwd)
+    return McpServer(re.sub(r"[^\w./:-]+", "_", name.strip()), **options)
+
+
+def _as_text(value: Any, root: Path, nested: bool = False) -> Any:
+    """People write a port as a number, and editors have a word for the project's folder."""
+    if isinstance(value, str):
+        return value.replace("${workspaceFolder}", str(root))
+    if nested:
+        return json.dumps(value) if isinstance(value, int | float) else value
+    if (pairs := _object(value)) is not None:
+        return {key: _as_text(each, root, True) for key, each in pairs.items() if each is not None}
+    return [_as_text(each, root, True) for each in value] if _is(value, list) else value

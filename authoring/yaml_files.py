@@ -16,9 +16,16 @@ MAX_BYTES = 8 * 2**20
 _PLAIN_WORDS = {
     "missing": "is missing: add it",
     "string_too_short": "is empty: fill it in",
+    "too_short": "is empty: fill it in",
     "string_type": "must be text: put it in quotes if it holds ': ' or begins with a bracket",
     "tuple_type": "must be a list: begin each item with '- '",
     "model_type": "must hold fields, each written as `name: value`",
+}
+_REMEDIES = {
+    "character '\\t'": "Indent with spaces, not tabs",
+    "character '`'": "Remove the Markdown fence, or put the value in quotes",
+    "mapping values are not allowed": "Put a value that holds ': ' in quotes, and check the indentation",
+    "scanning an alias": "Put a value that begins with '*' in quotes",
 }
 
 
@@ -66,9 +73,10 @@ def parse(content: bytes | str, source: str, form: Literal["YAML", "JSON"] = "YA
     except (ValueError, yaml.YAMLError) as error:
         said = str(error).replace('in "<byte string>", ', "at ").replace('in "<unicode string>", ', "at ")
         said = " ".join(line.strip() for line in said.splitlines()[:6])[:400]
-        if "mapping values are not allowed" in said:
-            said += " Put a value that holds ': ' in quotes, and check the indentation"
-        raise InvalidInput(f"{source} is not valid {form} in UTF-8: {said}") from None
+        remedy = next((f" {remedy}" for sign, remedy in _REMEDIES.items() if sign in said), "")
+        if ":\xa0".encode() in (content.encode() if isinstance(content, str) else content):
+            remedy = " A colon is followed by a no-break space: type a plain one"
+        raise InvalidInput(f"{source} is not valid {form} in UTF-8: {said}{remedy}") from None
     except RecursionError:
         raise InvalidInput(f"{source} is nested too deeply: flatten it") from None
     _check_expansion(data, source)

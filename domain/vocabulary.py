@@ -77,8 +77,26 @@ class Term(Typed):
         return [_key(phrase) for phrase in (self.term, *self.aliases)]
 
 
-# A letter of a script that puts spaces around its words: not Thai, Lao, Burmese, Khmer, kana, Han or Hangul.
-_SPACED = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
+# Two letters of a script that puts spaces around its words: not Thai, Lao, Burmese, Khmer, kana, Han or Hangul.
+_JOINED = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]{2}"
+
+
+def _stands_at(text: str, phrase: str, start: int) -> bool:
+    edges = (edge for edge in (start, start + len(phrase)) if edge)
+    whole = not any(re.match(_JOINED, text[edge - 1 : edge + 1]) for edge in edges)
+    return start >= 0 and whole and text.startswith(phrase, start)
+
+
+def _occurs(text: str, phrase: str, longer: Sequence[str] = ()) -> bool:
+    # The pattern only skips the commonest misses. Its literal comes first, for only then does `re` scan quickly.
+    literal = re.escape(phrase)
+    before = f"(?<![a-z0-9]{literal})" if re.match("[a-z0-9]", phrase) else ""
+    after = "(?![a-z0-9])" if re.match("[a-z0-9]", phrase[-1:]) else ""
+    return any(
+        _stands_at(text, phrase, found.start())
+        and not any(_stands_at(text, other, found.start() - other.index(phrase)) for other in longer)
+        for found in re.finditer(literal + before + after, text)
+    )
 
 
 class _Request:
@@ -86,24 +104,16 @@ class _Request:
         words = _fold(text)
         self.text = " ".join(words)
         # Most phrases are ruled out by these, which are far shorter than a long text.
-        self.words = " ".join(set(words))
-        self.letters = set(self.words)
+        self.words = " ".join(dict.fromkeys(words))
+        self.letters = {" ", *self.words}
 
-    def uses(self, phrase: str, others: Iterable[str] = ()) -> bool:
+    def uses(self, phrase: str, others: Iterable[str]) -> bool:
         """Whether the phrase occurs as whole words, and not just as a part of one of the `others`."""
-        if not self.letters.issuperset(phrase.replace(" ", "")) or any(w not in self.words for w in phrase.split()):
-            return False
-        text = self.text
-        for longer in (other for other in others if phrase in other and phrase != other):
-            text = re.sub(_whole(longer), "\0", text)
-        return re.search(_whole(phrase), text) is not None
-
-
-def _whole(phrase: str) -> str:
-    # The literal comes first, because only then does `re` skip ahead to it.
-    literal = re.escape(phrase)
-    before = f"(?<!{_SPACED}{literal})" if re.match(_SPACED, phrase[:1]) else ""
-    return literal + before + (f"(?!{_SPACED})" if re.match(_SPACED, phrase[-1:]) else "")
+        return (
+            self.letters.issuperset(phrase)
+            and all(_occurs(self.words, word) for word in phrase.split())
+            and _occurs(self.text, phrase, [other for other in others if phrase in other and phrase != other])
+        )
 
 
 def vague_terms(terms: Sequence[Term], text: str) -> list[Term]:

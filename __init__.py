@@ -5,14 +5,21 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .adapters.settings import Settings
-    from .authoring.app import Agent, App
+    from .authoring.agents import Agent
+    from .authoring.app import App
     from .authoring.context import ToolContext
+    from .authoring.executors import AgentContext
+    from .authoring.folders import discover
+    from .authoring.hooks import Hook
+    from .authoring.mcp import McpServer
     from .authoring.models import ModelProfile
     from .authoring.stages import StageContext
     from .authoring.tools import Tool, tool
     from .client import Client, Conversation, MissionHandle, run
+    from .domain.agents import Reflection
     from .domain.artifacts import Artifact
     from .domain.errors import (
+        AuthRequired,
         Corrupted,
         InvalidInput,
         NotFound,
@@ -25,7 +32,9 @@ if TYPE_CHECKING:
     from .domain.interactions import Expiry, Oversight
     from .domain.plan import Plan, Task
     from .domain.release import Limits
-    from .domain.verdicts import Route, Verdict
+    from .domain.routes import CustomRoute
+    from .domain.skills import Skill
+    from .domain.verdicts import Decision, Route, Verdict
     from .domain.view import Event, Interaction, Mission, Receipt
     from .toolkit.aggregation import concatenate
     from .toolkit.commands import command_tool
@@ -35,14 +44,21 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that `perdure --help` does not wait for Temporal and OpenAI.
 _HOMES = {
     "adapters.settings": ["Settings"],
-    "authoring.app": ["Agent", "App"],
+    "authoring.agents": ["Agent"],
+    "authoring.app": ["App"],
     "authoring.context": ["ToolContext"],
+    "authoring.executors": ["AgentContext"],
+    "authoring.folders": ["discover"],
+    "authoring.hooks": ["Hook"],
+    "authoring.mcp": ["McpServer"],
     "authoring.models": ["ModelProfile"],
     "authoring.stages": ["StageContext"],
     "authoring.tools": ["Tool", "tool"],
     "client": ["Client", "Conversation", "MissionHandle", "run"],
+    "domain.agents": ["Reflection"],
     "domain.artifacts": ["Artifact"],
     "domain.errors": [
+        "AuthRequired",
         "Corrupted",
         "InvalidInput",
         "NotFound",
@@ -55,7 +71,9 @@ _HOMES = {
     "domain.interactions": ["Expiry", "Oversight"],
     "domain.plan": ["Plan", "Task"],
     "domain.release": ["Limits"],
-    "domain.verdicts": ["Route", "Verdict"],
+    "domain.routes": ["CustomRoute"],
+    "domain.skills": ["Skill"],
+    "domain.verdicts": ["Decision", "Route", "Verdict"],
     "domain.view": ["Event", "Interaction", "Mission", "Receipt"],
     "toolkit.aggregation": ["concatenate"],
     "toolkit.commands": ["command_tool"],
@@ -65,16 +83,22 @@ _HOMES = {
 
 __all__ = [
     "Agent",
+    "AgentContext",
     "App",
     "Artifact",
+    "AuthRequired",
     "Client",
     "Conversation",
     "Corrupted",
+    "CustomRoute",
+    "Decision",
     "Event",
     "Expiry",
+    "Hook",
     "Interaction",
     "InvalidInput",
     "Limits",
+    "McpServer",
     "Mission",
     "MissionHandle",
     "ModelProfile",
@@ -83,10 +107,12 @@ __all__ = [
     "PerdureError",
     "Plan",
     "Receipt",
+    "Reflection",
     "Refused",
     "Route",
     "Settings",
     "SettingsError",
+    "Skill",
     "StageContext",
     "Task",
     "Tool",
@@ -97,6 +123,7 @@ __all__ = [
     "Worker",
     "command_tool",
     "concatenate",
+    "discover",
     "run",
     "single_task",
     "tool",

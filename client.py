@@ -16,9 +16,11 @@ from .adapters import dispatch, following, listing, narration, pruning, steering
 from .adapters.local_files import StrPath, attach, find_workspace
 from .adapters.plan_files import load_plan
 from .adapters.postgres import artifacts, conversations, inspection, missions
+from .adapters.releases import Releases
 from .adapters.services import Services
 from .adapters.settings import Settings
-from .authoring.app import App, queue_of, schema_of
+from .authoring.agents import schema_of
+from .authoring.app import App, queue_of
 from .domain.artifacts import Artifact
 from .domain.base import DEFAULT_ORG, JsonObject, check_id, expect
 from .domain.calls import ModelCall, ModelCallDetails
@@ -28,7 +30,7 @@ from .domain.pruning import Pruned, check_wanted
 from .domain.release import Limits
 from .domain.request import AttemptKey, MissionKey, Request, check_text, make_request
 from .domain.state import Status
-from .domain.view import Event, Mission, Reason, Receipt, Summary
+from .domain.view import BoardNote, Event, Mission, Reason, Receipt, Summary
 
 
 def _new_id() -> str:
@@ -56,6 +58,11 @@ class Client:
         """A client for another org, on the same connections."""
         return type(self)(self._services, check_id(org, "org"))
 
+    @property
+    def releases(self) -> Releases:
+        """The org's agent versions and channels."""
+        return Releases(self._services, self.org)
+
     async def close(self) -> None:
         """Close the connections. Missions go on."""
         await self._services.close()
@@ -80,6 +87,8 @@ class Client:
         workspace: StrPath | None = None,
         output: type[BaseModel] | None = None,
         limits: Limits | None = None,
+        agents: Sequence[str] | None = None,
+        channel: str | None = None,
     ) -> "MissionHandle":
         """Start a Mission. It waits, without loss, until a worker serves its App.
 
@@ -95,6 +104,8 @@ class Client:
             workspace: Only a worker with this workspace may serve it.
             output: The type of its answer, which `Mission.output` then holds.
             limits: The fields that are set replace the App's.
+            agents: The only agents that it may use, by default all. `NAME@VERSION` also picks a version.
+            channel: Where its agents' versions come from. By default `stable`.
         """
         key = MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))
         folder = find_workspace(workspace)
@@ -113,7 +124,9 @@ class Client:
                 output=schema_of(output),
                 limits=limits.model_dump(exclude_unset=True) if limits else {},
                 hosted=self._hosted,
-                agents=[agent.name for agent in app.agents] if isinstance(app, App) else None,
+                agents=agents,
+                channel=channel,
+                known=[agent.name for agent in app.agents] if isinstance(app, App) else None,
             )
             created = await dispatch.launch(self._services, key, stored, queue_of(app, folder))
         return MissionHandle(self._services, key, output or (app.output if isinstance(app, App) else None), not created)
@@ -130,12 +143,13 @@ class Client:
         user: str | None = None,
         context: Mapping[str, Any] | None = None,
         workspace: StrPath | None = None,
+        agents: Sequence[str] | None = None,
+        channel: str | None = None,
     ) -> "Conversation":
         """A conversation, new or old. The arguments are those of the Missions that its `send` starts."""
         name = app.name if isinstance(app, App) else app
-        model = make_request(
-            request="-", app=name, user=user, conversation=id, context=context or {}, hosted=self._hosted
-        )
+        whose: dict[str, Any] = {"user": user, "context": context or {}, "agents": agents, "channel": channel}
+        model = make_request(request="-", app=name, conversation=id, hosted=self._hosted, **whose)
         return Conversation(self, self._services, model, queue_of(app, find_workspace(workspace)))
 
     async def list(
@@ -260,6 +274,10 @@ class MissionHandle:
         key = AttemptKey(mission=self._key, task=check_id(task, "Task id"), number=attempt)
         return await inspection.transcript(self._services.db, await self._services.db.mission(self._key), key)
 
+    async def notes(self, after: int = 0) -> Sequence[BoardNote]:
+        """The notes on its blackboard that come after that number."""
+        return await inspection.board(self._services.db, await self._services.db.mission(self._key), after)
+
     async def model_calls(self) -> list[ModelCall]:
         """Its model calls so far, in order. A call is listed once it has streamed, replied or failed."""
         return await inspection.calls(self._services.db, await self._services.db.mission(self._key))
@@ -301,9 +319,16 @@ class MissionHandle:
         """Send free text. The receipt's `kind` is what the model took it to mean."""
         return await steering.send(self._services, self._key, "message", text, by=by)
 
-    async def retry(self, *, id: str | None = None) -> "MissionHandle":
-        """Carry a failed or cancelled Mission on from its finished Tasks, as a new, linked Mission."""
-        key, created = await steering.retry(self._services, self._key, id)
+    async def retry(
+        self, *, id: str | None = None, release: Literal["pinned", "current"] = "pinned"
+    ) -> "MissionHandle":
+        """Carry a failed or cancelled Mission on from its finished Tasks, as a new, linked Mission.
+
+        On the `current` release it still has the ledger. That also takes a live Mission which is not moving.
+        """
+        if release not in ("pinned", "current"):
+            raise InvalidInput(f"there is no retry on the release {release!r:.60}: give 'pinned' or 'current'")
+        key, created = await steering.retry(self._services, self._key, id, moved=release == "current")
         return MissionHandle(self._services, key, self._output, not created)
 
     async def fork(self, from_task: str, *, guidance: str | None = None, id: str | None = None) -> "MissionHandle":

@@ -20,26 +20,23 @@ from temporalio.client import Client as TemporalClient
 from temporalio.worker import UnsandboxedWorkflowRunner
 from temporalio.worker import Worker as TemporalWorker
 
-from .activities import admission, bookkeeping, messages, stages, tool_gateway, turns, undo
+from .activities import admission, bookkeeping, lifespans, messages, stages, tool_gateway, turns, undo
 from .activities.runtime import Runtime, as_activity
+from .adapters.installed import Installed, install
 from .adapters.local_files import StrPath, find_workspace
 from .adapters.logs import log, notify
 from .adapters.models import Models
 from .adapters.postgres import attempts, workers
 from .adapters.profiles import of_app
+from .adapters.releases import check_versions
 from .adapters.services import Services
 from .adapters.settings import Settings
 from .adapters.stack import Stack
 from .adapters.temporal import RPC_TIMEOUT, is_open
-from .authoring.app import AnyTool, App, build_release, queue_of
+from .authoring.app import App, queue_of
 from .domain.base import build_models, expect
 from .domain.errors import PerdureError, SettingsError, Unavailable
-from .domain.release import Release
 from .domain.request import MissionKey, task_queue
-from .toolkit.artifacts import read_artifact, save_artifact
-from .toolkit.asking import ask_user
-from .toolkit.files import list_files, read_file, search_files, write_file
-from .toolkit.tables import describe_table, query_tables
 from .workflows.attempt import AttemptWorkflow
 from .workflows.mission import MissionWorkflow
 
@@ -56,12 +53,13 @@ _STEPS = [
     stages.aggregate,
     turns.take_turn,
     tool_gateway.call_tool,
+    lifespans.leave_attempt,
+    lifespans.leave_mission,
     undo.undo,
     messages.receive,
     messages.classify,
     messages.forward,
 ]
-_WORKSPACE_TOOLS = [list_files, read_file, search_files, write_file, describe_table, query_tables]
 
 _CLOSING_SECONDS = 5
 # A live poller asks again at least once a minute.
@@ -145,21 +143,19 @@ class Worker:
 
     async def _assemble(self, exits: AsyncExitStack) -> Runtime:
         app = self._app
-        release, tools = _with_built_in_tools(app)
+        installed = await install(app, self._settings, exits)
         models = await Models.open(self._profiles, Stack(self._settings.perdure_home, notify))
         exits.push_async_callback(models.close)
         services = await Services.open(self._settings, self._temporal)
         exits.push_async_callback(services.close)
         services.telemetry.start()
-        if warning := self._settings.secrets_warning():
+        for warning in filter(None, [self._settings.secrets_warning(), *await check_versions(services.db, installed)]):
             log(logging.WARNING, warning)
         return Runtime(
             services=services,
             models=models,
-            app=app,
-            release=release,
-            plain_release=_with_built_in_tools(App())[0],
-            tools=tools,
+            installed=installed,
+            plain_release=Installed(App()).release,
             deps=self._deps,
             workspace=self._workspace,
             output=app.output,
@@ -185,7 +181,7 @@ class Worker:
 
     async def _pulse(self, rt: Runtime, identity: str) -> None:
         temporal = rt.services.temporal
-        await workers.pulse(rt.db, identity, await temporal.namespace_id(), self.task_queues, rt.release.hash)
+        await workers.pulse(rt.db, identity, await temporal.namespace_id(), self.task_queues, rt.installed.release.hash)
         async with temporal.client() as client:
             await client.service_client.check_health(timeout=RPC_TIMEOUT)
         self._seen = time.monotonic()
@@ -238,11 +234,6 @@ class RunWorker(Worker):
         with suppress(PerdureError, TimeoutError):
             async with asyncio.timeout(60):
                 await _closed(self._runtime, MissionKey(org=org, id=id).workflow_id)
-
-
-def _with_built_in_tools(app: App) -> tuple[Release, dict[str, AnyTool]]:
-    general = [save_artifact, read_artifact, *([ask_user] if app.oversight.questions else [])]
-    return build_release(app, general, _WORKSPACE_TOOLS)
 
 
 def _unedited(queue: str) -> tuple[str, str]:

@@ -1,11 +1,11 @@
 """Admission: a request becomes a Mission, with one org, one App and one release."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import cast
 
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from ..adapters import dispatch, liveness
+from ..adapters import dispatch, liveness, releases
 from ..adapters.postgres import artifacts, conversations, documents, effects, journal, missions, reading
 from ..adapters.postgres.database import Database, MissionRow
 from ..adapters.redaction import redact
@@ -14,10 +14,11 @@ from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, abridge, headline
 from ..domain.errors import InvalidInput, Refused
 from ..domain.plan import InvalidPlan, Node, Plan, Task, check_size, outline, plan_faults
-from ..domain.release import Release
 from ..domain.request import MissionKey, key_of, read_order
 from ..domain.revision import carry_over
+from ..domain.state import MissionState
 from ..domain.steps import Admitted, Arrival, Forwarded
+from .lifespans import enter_mission
 from .runtime import Runtime
 from .vault import Vault
 
@@ -55,13 +56,17 @@ async def admit(rt: Runtime, arrival: Arrival) -> Admitted | Forwarded:
     rt.services.telemetry.bind(row)
     if not row.release and not row.ended_at:
         row = await _pin(rt, row)
-    release = await missions.release_of(rt.db, row) or rt.release
+    release = await missions.release_of(rt.db, row) or rt.plain_release
+    if "mission" in release.hooks:
+        await enter_mission(await rt.scope(row))
+        row = await rt.db.mission(key)
     return Admitted(
         mission=key,
         app=row.app,
         headline=row.title,
         limits=missions.limits_of(release, await missions.request_of(rt.db, row)),
         oversight=release.oversight.model_copy(update={"answerers": {}}),
+        hooks=tuple(release.hooks),
         has_journal=row.step > 0,
         searchable=await rt.services.temporal.has_search_attributes(),
         inline=dispatch.STORED not in given,
@@ -82,7 +87,7 @@ async def _take_over(rt: Runtime, row: MissionRow, chain: str) -> MissionRow:
 async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
     db = rt.db
     request = await missions.request_of(db, row)
-    release, workspace = rt.release, rt.workspace and str(rt.workspace)
+    release, workspace = None, rt.workspace and str(rt.workspace)
     if request.hosted and "@" not in row.task_queue:
         workspace = None
     if request.hosted and not row.app and "+" not in row.task_queue:
@@ -90,19 +95,26 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
     history = await conversations.recent_turns(db, row.org, row.conversation)
     origin = request.origin if request.origin and request.origin.relation != "follow_up" else None
     first: list[c.Change] = []
+    old = MissionState()
     original = origin and await db.mission(MissionKey(org=row.org, id=origin.mission))
     if origin and original and original.release and original.history:
-        release, workspace = await missions.release_of(db, original) or release, original.workspace
+        release, workspace = release if origin.moved else await missions.release_of(db, original), original.workspace
         history = cast(list[tuple[str, str]], await documents.get(db, original, original.history))
         async with db.session(original) as session:
             undone = await effects.undone_tasks(session)
-        first = carry_over(await reading.state_of(db, original), origin.task, *undone)
+        first = carry_over(old := await reading.state_of(db, original), origin.task, *undone)
+    try:
+        release = release or await releases.choose(db, rt.installed, row.org, request)
+    except InvalidInput as error:
+        release = rt.installed.release
+        first = [c.Ended(status="failed", cause=await documents.put(db, row, str(error)))]
+    db.releases.put(release.hash, release)
     vault = Vault(db, row)
     await (vault.inherit() if history or origin else vault.open(row))
     asked, *said = await vault.hide([request.request, *(text for _, text in history)])
     history = [(role, abridge(text, _TURN_CHARACTERS)) for (role, _), text in zip(history, said, strict=True)]
-    if request.plan and not any(isinstance(change, c.PlanAdopted) for change in first):
-        first += await _given_plan(db, row, vault, request.plan, release)
+    if request.plan and not any(isinstance(change, c.PlanAdopted | c.Ended) for change in first):
+        first += await _given_plan(db, row, vault, request.plan, release.catalogue(request.agents))
     if request.guidance:
         number = 1 + sum(isinstance(change, c.Guided) for change in first)
         guidance = await documents.put(db, row, await vault.hide(request.guidance))
@@ -123,7 +135,8 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
         tx.emit("mission.started", about | {"conversation": row.conversation, "release": release.hash}, request=text)
         if origin:
             kept = [change.task for change in first if isinstance(change, c.TaskCompleted)]
-            await missions.inherit(tx, origin.mission, kept)
+            called = [id for id, task in old.tasks.items() if task.node.callers and task.node.callers[0] in kept]
+            await missions.inherit(tx, origin.mission, [*kept, *called])
             if origin.relation == "fork":
                 await conversations.branch(tx, history)
         if not origin or origin.relation == "fork":
@@ -149,9 +162,11 @@ async def outlines(db: Database, row: MissionRow, vault: Vault, tasks: Sequence[
     return tuple(map(outline, safe, await documents.put_all(db, row, specs)))
 
 
-async def _given_plan(db: Database, row: MissionRow, vault: Vault, plan: Plan, release: Release) -> list[c.Change]:
+async def _given_plan(
+    db: Database, row: MissionRow, vault: Vault, plan: Plan, agents: Collection[str]
+) -> list[c.Change]:
     try:
-        if faults := plan_faults(plan, agents=[agent.name for agent in release.agents]):
+        if faults := plan_faults(plan, agents=agents):
             raise InvalidPlan(faults)
         nodes = await outlines(db, row, vault, plan.tasks)
         check_size(nodes)

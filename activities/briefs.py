@@ -1,4 +1,4 @@
-"""What an attempt is given to work with: its Task, its agent's tools, and the brief that opens it."""
+"""The brief that opens an attempt, and the type that its result must have."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,45 +6,23 @@ from typing import cast
 
 from pydantic import BaseModel
 
-from ..adapters.postgres import artifacts, attempts, documents, effects
+from ..adapters.postgres import artifacts, documents, effects
 from ..adapters.postgres.effects import EffectRow
-from ..authoring.app import schema_of
+from ..authoring.agents import schema_of
 from ..authoring.stages import read_as
 from ..domain import prompts
 from ..domain.base import JsonObject, abridge, clip, to_json
 from ..domain.changes import TaskStarted
-from ..domain.compaction import result_room, scaled, size_of
-from ..domain.context import LONGEST_RESULT
 from ..domain.errors import InvalidInput
-from ..domain.plan import Task
-from ..domain.replies import extract_json
-from ..domain.request import AttemptKey
+from ..domain.replies import as_object, extract_json
 from ..domain.schemas import check_against
 from ..domain.view import whole_goal
 from .files import attached_paths
-from .runtime import Assignment, CannotServe, Scope
+from .runtime import Assignment, Scope
 
 TOOLS = "the tools' definitions"
 
 _EFFECTS_TOLD = 200
-
-
-async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
-    cache_key = (scope.mission.uid, key.task, key.number)
-    if found := scope.rt.assignments.get(cache_key):
-        return found
-    async with scope.db.session(scope.mission) as session:
-        start = await attempts.start_of(session, key)
-        opening = await attempts.transcript(session, key, 1, 1)
-    task = Task.model_validate(await documents.get(scope.db, scope.mission, start.spec))
-    agent, models = scope.pinned.release.agent(task.agent), scope.rt.models
-    profile = agent and agent.model
-    if not (served := models.named(profile) if profile else models.of_operation("task")):
-        raise CannotServe(f"the agent {task.agent!r} needs the model profile {profile!r}: start a worker that has it")
-    work = Assignment(start, task, scope.offered(task.agent), served, LONGEST_RESULT)
-    floor = size_of([*(line.message for line in opening if line.is_brief), work.definitions or ""])
-    work.room = result_room(scaled(await served.room(), opening), floor)
-    return scope.rt.assignments.put(cache_key, work)
 
 
 @dataclass(frozen=True)
@@ -73,9 +51,10 @@ def mission_output(scope: Scope) -> OutputType:
 def task_output(scope: Scope, work: Assignment) -> OutputType:
     if work.start.direct and (output := mission_output(scope)).schema:
         return output
-    pinned = scope.pinned.release.agent(work.task.agent)
-    model = next((agent.output for agent in scope.rt.app.agents if agent.name == work.task.agent), None)
-    return OutputType(pinned.output if pinned else None, model)
+    if work.start.handed and work.caller and (output := task_output(scope, work.caller)).schema:
+        return output
+    agent = work.agent and scope.rt.installed.agent(work.agent)
+    return OutputType(work.agent.output if work.agent else None, agent.output if agent else None)
 
 
 async def history_of(scope: Scope) -> list[tuple[str, str]]:
@@ -111,7 +90,8 @@ async def told_of(scope: Scope, ledger: Sequence[EffectRow]) -> list[JsonObject]
 
 async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
     start, release = work.start, scope.pinned.release
-    texts = cast(dict[str, str], await scope.documents([*start.inputs.values(), start.failure]))
+    found = await scope.documents([*start.inputs.values(), start.failure, start.slots])
+    texts = cast(dict[str, str], found)
     async with scope.db.session(scope.mission) as session:
         abandoned = await effects.unclaimed(session)
         saved = await artifacts.of_tasks(session, list(start.inputs)) if start.inputs else []
@@ -119,7 +99,7 @@ async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
     for task, ref in start.inputs.items():
         names = [artifact.name for artifact in saved if artifact.task == task]
         inputs.append({"task": task, "result": texts[ref], **({"artifacts": [*names]} if names else {})})
-    agent = release.agent(work.task.agent)
+    agent, have = work.agent, work.equipment
     return prompts.Brief(
         task=work.task,
         direct=start.direct,
@@ -131,5 +111,8 @@ async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
         failure=texts.get(start.failure or "", ""),
         effects=await told_of(scope, abandoned),
         output=task_output(scope, work).schema,
-        readable="read_artifact" in work.tools,
+        slots=as_object(found.get(start.slots or "")),
+        skills=[(skill.name, skill.description) for skill in have.listed_skills(work.topic)],
+        delegates=[(other.name, other.description) for other in have.delegates],
+        readable="read_artifact" in have.tools,
     )

@@ -8,8 +8,7 @@ from functools import partial
 from ..adapters.postgres import effects, interactions
 from ..adapters.postgres.database import Transaction
 from ..adapters.postgres.effects import IN_DOUBT, EffectRow
-from ..authoring.app import AnyTool
-from ..authoring.tools import wanted_by
+from ..authoring.tools import AnyTool, wanted_by
 from ..domain.base import clip, to_json
 from ..domain.errors import ToolError
 from ..domain.interactions import Question, interaction_id
@@ -17,10 +16,10 @@ from ..domain.request import AttemptKey
 from ..domain.secrets import lacks_a_secret
 from ..domain.steps import Held, Nudge, Report
 from ..domain.view import EffectStatus
-from .files import TaskFiles
+from .files import TaskFiles, context
 from .persist import persist
 from .runtime import Halt, Scope, gate
-from .tool_call import ToolCall, context, recorded
+from .tool_call import ToolCall, recorded
 from .user_code import describe, invoke, render
 
 RECONCILED = "its reconcile function said so"

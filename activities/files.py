@@ -2,12 +2,14 @@
 
 import asyncio
 import re
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..adapters.blobs import write_atomically
 from ..adapters.postgres import artifacts, attempts, blob_holds
+from ..authoring.context import Desk, ToolContext
 from ..domain.artifacts import MAX_ARTIFACT_BYTES, Artifact, ArtifactKind, check_artifact_name
 from ..domain.base import digest
 from ..domain.compaction import recount, turn_artifact
@@ -88,6 +90,10 @@ class TaskFiles:
                     return recount([line for line in lines if not line.is_brief]).encode()
         return await persist(lambda: artifacts.read(scope.db, scope.mission, name))
 
+    async def hash_of(self, name: str) -> str | None:
+        async with self.scope.db.session(self.scope.mission) as session:
+            return await artifacts.hash_of(session, name)
+
     async def excerpt(self, text: str) -> str:
         """A result as an agent gets it: with its secrets hidden and, if it is long, as a preview."""
         text = await self.scope.vault.hide(text)
@@ -120,3 +126,19 @@ class TaskFiles:
             return artifact
 
         return await persist(write)
+
+
+def context(
+    files: TaskFiles, idempotency_key: str, stopping: threading.Event | None = None, desk: Desk | None = None
+) -> ToolContext:
+    return ToolContext(
+        **files.scope.caller,
+        task=files.attempt.task,
+        idempotency_key=idempotency_key,
+        room=files.room,
+        stopping=stopping or threading.Event(),
+        _files=files,
+        _mark=files.scope.vault.secrets.mark,
+        _hide=files.scope.vault.secrets.hide,
+        _desk=desk,
+    )

@@ -17,18 +17,18 @@ from ..adapters.logs import log
 from ..adapters.postgres import attempts, effects
 from ..adapters.postgres.database import Transaction
 from ..adapters.postgres.effects import IN_DOUBT, EffectRow, Intent
-from ..authoring.app import AnyTool
-from ..authoring.tools import wanted_by
+from ..authoring.tools import AnyTool, wanted_by
+from ..domain.agents import ToolSpec
 from ..domain.base import clip, fingerprint, storable, to_json
-from ..domain.errors import ToolError, Unavailable
-from ..domain.release import ToolSpec
-from ..domain.replies import parse_arguments
+from ..domain.errors import AuthRequired, ToolError, Unavailable
 from ..domain.steps import Done
 from ..domain.view import EffectStatus
 from .doubts import Doubt, record_settled, wake_waiters
+from .files import context
 from .persist import persist
+from .policy import cleared
 from .runtime import Underway, gate
-from .tool_call import Arguments, ToolCall, context, recorded, validate, with_edit_noted
+from .tool_call import Arguments, ToolCall, given
 from .user_code import describe, invoke, render
 
 # A call that keeps breaking off, and keeps being found not to have happened, goes back to the model.
@@ -45,8 +45,11 @@ class OnceCall:
     tool: AnyTool
     spec: ToolSpec
 
-    async def run(self) -> Done:
-        """Once a call has an effect only the ledger speaks for it, even if its arguments would now be refused."""
+    async def run(self) -> Done | None:
+        """Once a call has an effect only the ledger speaks for it, even if its arguments would now be refused.
+
+        None if it has turned out to lack credentials.
+        """
         call, db = self.call, self.call.scope.db
         while True:
             await self._join()
@@ -56,13 +59,16 @@ class OnceCall:
                 mine = effect is not None and effect.idempotency_key == call.idempotency_key
                 if not effect or effect.status not in ("happened", "failed"):
                     await gate(session, call.attempt)
+            if row.auth != call.row.auth:
+                return None
             if effect and effect.mission != call.scope.mission.id:
                 # A relative that is still running may have found secrets since this Mission was admitted.
                 await call.scope.vault.inherit()
             if effect and effect.status == "happened":
-                asked = await recorded(call.scope, self.tool, parse_arguments(row.arguments))
                 used = await call.scope.vault.hide(effect.arguments)
-                return await call.finish(with_edit_noted(effect.result or "", asked, used), excerpted=True)
+                return await call.finish(
+                    await call.with_edit_noted(self.tool, effect.result or "", used), excerpted=True
+                )
             if effect and effect.status == "failed" and mine:
                 return await call.finish(effect.result or "", failed=True, excerpted=True)
             if effect and effect.status in IN_DOUBT:
@@ -76,8 +82,8 @@ class OnceCall:
 
     async def _start(self, void: int | None) -> None:
         call, rt = self.call, self.call.scope.rt
-        asked = await validate(call.scope, self.tool, call.row.arguments)
-        approved = await call.approval(self.tool, asked)
+        asked = await call.validate(self.tool, given(call.row))
+        approved = await cleared(call, self.tool, asked)
         arguments = approved or asked
         await call.files.prepare()
         identity = await self._identity(arguments)
@@ -136,22 +142,25 @@ class OnceCall:
         if not (effect := await self._intend(arguments, identity, void, approved)):
             return
         call, tool = self.call, self.tool
-        given = tool.bind(arguments.values, context(call.files, call.idempotency_key, stopping))
+        values = tool.bind(arguments.values, context(call.files, call.idempotency_key, stopping))
 
         def checked() -> object:
             if max(time.time() - began[0], time.monotonic() - began[1]) >= self.spec.timeout:
                 raise _TooLate
-            return tool.function(**given)
+            return tool.function(**values)
 
         async def checked_async() -> object:
             return await cast(Awaitable[object], checked())
 
         status: EffectStatus
+        unauthorised = False
         try:
             with call.span(arguments) as span:
                 result = await invoke(checked_async if iscoroutinefunction(tool.function) else checked)
                 span.returned(text := render(result, call.scope.vault.secrets.hide))
             status = "happened"
+        except AuthRequired as error:
+            status, text, unauthorised = "not_happened", storable(str(error)), True
         except ToolError as error:
             status, text = "failed", storable(str(error))
         except _TooLate:
@@ -159,7 +168,7 @@ class OnceCall:
         except Exception as error:
             status, text = "unknown", f"the tool raised {describe(error)}"
         text = await call.files.excerpt(text)
-        await persist(lambda: self._record(effect, status, text))
+        await persist(lambda: self._record(effect, status, text, unauthorised))
 
     async def _intend(self, arguments: Arguments, identity: str, void: int | None, approved: bool) -> int | None:
         """Commit the intent, unless the ledger already has this effect or a person must decide first."""
@@ -180,7 +189,7 @@ class OnceCall:
                 tx.emit("effect.replayed", call.about | {"effect": match.id, "status": match.status})
                 return None
             unexplained = Counter(effect.identity for effect in earlier) - Counter(siblings)
-            if approved or not (spec.approval or unexplained):
+            if approved or (call.why_ask is None and not unexplained):
                 intent = Intent(
                     tool=spec.name,
                     effect="once",
@@ -203,17 +212,23 @@ class OnceCall:
         """The identities of this turn's other calls to the tool, which are about to claim their own matches."""
         call = self.call
         async with call.scope.db.session(call.scope.mission) as session:
-            if not await effects.unclaimed(session, self.spec.name):
+            # An executor's other calls may be ones that it will never make again.
+            if call.work.has_executor or not await effects.unclaimed(session, self.spec.name):
                 return []
             rows = await attempts.calls_of(session, call.at.turn)
         identities: list[str] = []
         for row in rows:
-            if row.tool == self.spec.name and row.ordinal != call.at.ordinal and not row.effect:
+            if (
+                row.tool == self.spec.name
+                and row.ordinal != call.at.ordinal
+                and not row.effect
+                and row.status == "recorded"
+            ):
                 with suppress(ToolError):
-                    identities.append(await self._identity(await validate(call.scope, self.tool, row.arguments)))
+                    identities.append(await self._identity(await call.validate(self.tool, given(row))))
         return identities
 
-    async def _record(self, id: int, status: EffectStatus, text: str) -> None:
+    async def _record(self, id: int, status: EffectStatus, text: str, unauthorised: bool) -> None:
         """The one write that is accepted from a worker that has lost its attempt."""
         scope = self.call.scope
         async with scope.db.locked(scope.mission.key) as tx:
@@ -221,6 +236,8 @@ class OnceCall:
             if effect.status in ("started", "unknown"):
                 certain = status in ("happened", "failed")
                 await record_settled(tx, effect, status, **{"result" if certain else "note": text})
+                if unauthorised:
+                    await self.call.lacks_credentials(tx, text)
             elif status != "unknown" and effect.status in ("happened", "not_happened"):
                 await self._correct(tx, effect, status, text)
             waiting = await effects.awaited_by(tx, id) if effect.status == "unknown" and status != "unknown" else []

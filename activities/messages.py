@@ -6,7 +6,7 @@ from typing import cast
 from pydantic import ValidationError
 
 from ..adapters import dispatch
-from ..adapters.postgres import documents, interactions, reading
+from ..adapters.postgres import documents, interactions, missions, reading
 from ..adapters.postgres.database import Database, MissionRow
 from ..adapters.redaction import redact
 from ..authoring.stages import read_as
@@ -14,14 +14,15 @@ from ..domain import prompts
 from ..domain.base import JsonObject, Ref, abridge, clip, digest, faults_of, headline
 from ..domain.context import Sectioned
 from ..domain.errors import InvalidInput, NotFound, Refused
-from ..domain.interactions import Answer, Question
+from ..domain.interactions import Answer, Question, term_id
 from ..domain.request import Origin, Request
 from ..domain.steering import Sender, Signal, refusal
 from ..domain.steps import Delivery, Forward, Mail, Message, Unclassified
 from ..domain.verdicts import Meaning
 from ..domain.view import picture, references
-from .model_gateway import CallFailed, ModelCall
-from .runtime import Runtime
+from ..domain.vocabulary import meaning_of
+from .model_gateway import ModelCall
+from .runtime import CallFailed, Runtime
 from .vault import Vault
 
 _SURE_ENOUGH = 0.7
@@ -120,6 +121,10 @@ async def _answer(
     if row.ask.task is None and row.ask.question:
         question = Question.model_validate(await documents.get(db, mission, row.ask.question))
         amendment = f"Asked: {question.prompt}\nThe user answered: {said}"
+        release = await missions.release_of(db, mission)
+        for term in release.vocabulary if release else ():
+            if term_id(term.term) == row.ask.id:
+                amendment = f'By "{term.term}" the user means: {meaning_of(term, said)}'
     elif row.ask.kind == "plan" and said:
         amendment = f"About the plan, the user said: {said}"
     text = await documents.put(db, mission, await vault.hide(amendment)) if amendment else None
@@ -176,8 +181,7 @@ async def forward(rt: Runtime, order: Forward) -> None:
     sender = await _sender(rt.db, mission, follow_up.sender) if follow_up.sender else scope.pinned.request
     request = Request(
         **scope.pinned.request.model_dump(include={"app", "limits", "files", "hosted"}),
-        user=sender.user,
-        context=sender.context,
+        **sender.model_dump(include={*Sender.model_fields}),
         # A Mission that is already live would not know this one's markers.
         request=scope.vault.reveal(text),
         conversation=mission.conversation,

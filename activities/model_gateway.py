@@ -1,9 +1,10 @@
 """Every model call passes here: the pause, the choice of model, the budget, and what a failure means."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from temporalio import activity
@@ -23,8 +24,9 @@ from ..domain.request import AttemptKey
 from ..domain.steps import Held
 from . import budget
 from .composing import Compose, Composed, of_turns
+from .hooks import Hooks
 from .persist import persist
-from .runtime import Halt, Scope, gate, still_open
+from .runtime import CallFailed, Halt, Scope, gate, still_open
 from .streaming import Stream
 
 T = TypeVar("T")
@@ -34,14 +36,6 @@ _TRIES_OF_UNPROVEN_ENDPOINT = 5
 _OVERFLOWS = 4
 # An outage is waited out for as long as it lasts, but only while that is free.
 _PAID_TRIES = 5
-
-
-class CallFailed(Exception):
-    """Trying again cannot help. It is `fatal` when no other prompt would get through either."""
-
-    def __init__(self, message: str, *, fatal: bool) -> None:
-        super().__init__(message)
-        self.fatal = fatal
 
 
 class _Unsuited(CallFailed):
@@ -89,6 +83,17 @@ class ModelCall:
 
     async def ask(self, turns: Sequence[tuple[str, str]], schema: JsonObject | None) -> Reply:
         return await self.once(storable(to_json([turns, schema])), of_turns(self.scope, turns, schema))
+
+    async def text(self, turns: Sequence[tuple[str, str]], schema: JsonObject | None) -> str:
+        """The reply as a stage or an executor gets it."""
+        reply = await self.ask(turns, schema)
+        if schema or not reply.truncated:
+            return reply.text
+        if not reply.text.strip():
+            raise CallFailed(
+                f"the model reached its token limit before it wrote anything: {self.cap_remedy}", fatal=True
+            )
+        return f"{reply.text}\n\n{prompts.CUT_OFF}"
 
     async def once(self, identity: str, compose: Compose) -> Reply:
         """The stored reply to this prompt, or else a new one. `identity` is the same whichever model is asked."""
@@ -200,12 +205,32 @@ class ModelCall:
             if not self._is_steering:
                 async with scope.db.reading(scope.mission.key) as session:
                     await gate(session, self.attempt)
-            paid = await self._receive(model, try_, composed)
+            paid, vetoed = await self._hooked(model, try_, composed)
             served.answered()
             if not paid.reply.distrust:
                 return await persist(lambda: commit(paid))
             await persist(lambda: self._write(paid.record))
-            raise CallFailed(paid.reply.distrust, fatal=True)
+            raise CallFailed(paid.reply.distrust, fatal=not vetoed)
+
+    async def _hooked(self, model: Model, try_: Try, composed: Composed) -> tuple[Paid, bool]:
+        """A reply, and whether a hook has failed it. It is then paid for, but not kept."""
+
+        def facts() -> dict[str, object]:
+            messages = [json.loads(message) for message in composed.prompt.messages]
+            return {"operation": self.operation, "model": model.name, "messages": messages}
+
+        hooks = Hooks(self.scope, "model", self.attempt, f"{self.key} {try_.input_hash}", facts)
+        await hooks.enter()
+        try:
+            paid = await self._receive(model, try_, composed)
+        except (ModelError, asyncio.CancelledError) as error:
+            await hooks.abandon(redact(storable(str(error))) or "it was broken off")
+            raise
+        try:
+            await hooks.leave(None if paid.reply.distrust else paid.reply.text, paid.reply.distrust)
+        except CallFailed as failure:
+            return replace(paid, reply=paid.reply.model_copy(update={"distrust": str(failure)})), True
+        return paid, False
 
     async def _receive(self, model: Model, try_: Try, composed: Composed) -> Paid:
         scope, prompt = self.scope, composed.prompt

@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cached_property
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -19,6 +18,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from ..adapters import liveness
+from ..adapters.installed import Installed
 from ..adapters.logs import log
 from ..adapters.models import ModelError, Models, Served
 from ..adapters.postgres import attempts, documents, missions
@@ -26,17 +26,20 @@ from ..adapters.postgres.attempts import AttemptRow
 from ..adapters.postgres.database import Database, MissionRow, Session
 from ..adapters.redaction import redact
 from ..adapters.services import Services
-from ..authoring.app import AnyTool, App
-from ..domain import tool_wire
+from ..authoring.hooks import Hook
+from ..authoring.tools import AnyTool
+from ..domain import prompts, tool_wire
+from ..domain.agents import AgentSpec, ToolSpec
 from ..domain.base import Ref, clip, storable
 from ..domain.changes import TaskStarted
 from ..domain.compaction import Compaction, Line
-from ..domain.errors import NotFound, PerdureError
+from ..domain.equipment import Equipment
+from ..domain.errors import CannotServe, NotFound, PerdureError
 from ..domain.plan import Task
-from ..domain.release import Limits, Release, ToolSpec
+from ..domain.recent import Recent
+from ..domain.release import Around, Limits, Release
 from ..domain.request import AttemptKey, MissionKey, Request
 from ..domain.steps import Gone, Held
-from .recent import Recent
 from .user_code import describe
 from .vault import Vault
 
@@ -51,8 +54,12 @@ class Halt(BaseException):
         self.result = result
 
 
-class CannotServe(PerdureError):
-    """This worker lacks something that the Mission was admitted with. The step waits for one that has it."""
+class CallFailed(Exception):
+    """Trying again cannot help. It is `fatal` when no other attempt would get through either."""
+
+    def __init__(self, message: str, *, fatal: bool) -> None:
+        super().__init__(message)
+        self.fatal = fatal
 
 
 @dataclass
@@ -77,24 +84,38 @@ class Assignment:
 
     start: TaskStarted
     task: Task
-    tools: dict[str, ToolSpec]
+    agent: AgentSpec | None
+    equipment: Equipment
     model: Served
     room: int
     """The characters of a tool's result that its agent is given at once."""
+    caller: "Assignment | None"
+    servable: bool = False
     transcript: list[Line] = field(default_factory=list[Line])
     compaction: tuple[Ref | None, Compaction] = (None, Compaction())
+    _sent: tuple[list[str], str | None] | None = None
 
-    @cached_property
-    def definitions(self) -> str | None:
-        return tool_wire.definitions(self.tools.values())
+    @property
+    def agent_name(self) -> str | None:
+        return self.agent.name if self.agent else None
 
-    @cached_property
-    def wire_names(self) -> dict[str, str]:
-        """Each tool's own name, by the one that the model knows."""
-        return {sent: name for name, sent in tool_wire.wire_names(self.tools).items()}
+    @property
+    def has_executor(self) -> bool:
+        return bool(self.agent and (self.agent.executor or self.agent.panel_rounds))
 
-    def tool_named(self, sent: str) -> str:
-        return self.wire_names.get(sent, sent)
+    @property
+    def topic(self) -> str:
+        return prompts.joined(self.task.title, self.task.instruction)
+
+    @property
+    def chain(self) -> list["Assignment"]:
+        """It and those that are waiting for it."""
+        return [self, *(self.caller.chain if self.caller else ())]
+
+    def definitions(self, active: Sequence[str]) -> str | None:
+        if not self._sent or self._sent[0] != [*active]:
+            self._sent = ([*active], tool_wire.definitions(self.equipment.shown(active)))
+        return self._sent[1]
 
 
 @dataclass(frozen=True)
@@ -110,11 +131,9 @@ class Underway:
 class Runtime:
     services: Services
     models: Models
-    app: App
-    release: Release
+    installed: Installed
     plain_release: Release
     """That of an App with nothing but the built-in tools."""
-    tools: dict[str, AnyTool]
     deps: object
     workspace: Path | None
     output: type[BaseModel] | None
@@ -134,9 +153,7 @@ class Runtime:
     async def scope(self, mission: MissionRow, attempt: AttemptKey | None = None) -> "Scope":
         self.services.telemetry.bind(mission, attempt)
         if not (pinned := self.pins.get(mission.uid)):
-            release = (
-                self.release if mission.release == self.release.hash else await missions.release_of(self.db, mission)
-            )
+            release = await missions.release_of(self.db, mission)
             assert release and mission.asked, "a Mission is admitted before anything else happens to it"
             request = await missions.request_of(self.db, mission)
             [asked] = await documents.texts(self.db, mission, [mission.asked])
@@ -188,22 +205,40 @@ class Scope:
             "deps": self.rt.deps,
         }
 
-    def offered(self, agent: str | None) -> dict[str, ToolSpec]:
-        workspace = bool(self.mission.workspace or self.pinned.request.files)
-        return self.pinned.release.offered(agent, workspace=workspace)
+    @property
+    def agents(self) -> dict[str, AgentSpec]:
+        return self.pinned.release.catalogue(self.pinned.request.agents)
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.mission.workspace or self.pinned.request.files)
+
+    @property
+    def plans_itself(self) -> bool:
+        """Whether every plan of the Mission is the built-in planner's."""
+        release = self.pinned.release
+        return not (self.pinned.request.plan or "planner" in release.stages or any(r.plan for r in release.routes))
+
+    @property
+    def policy(self) -> Callable[..., object] | None:
+        """A policy is code, so a new one reaches a live Mission. Only that of no App at all is left alone."""
+        self.rt.installed.check_guards(self.pinned.release)
+        return None if self.mission.release == self.rt.plain_release.hash else self.rt.installed.app.policy
+
+    def hooks(self, around: Around) -> list[Hook]:
+        if around not in self.pinned.release.hooks:
+            return []
+        self.rt.installed.check_guards(self.pinned.release)
+        return [hook for hook in self.rt.installed.app.hooks if hook.around == around]
 
     def tool(self, spec: ToolSpec) -> AnyTool:
-        """The code behind a pinned tool."""
-        tool = self.rt.tools.get(spec.name)
-        if tool is None or tool.effect != spec.effect:
-            has = f"has it as {tool.effect!r}" if tool else "lacks it"
-            raise CannotServe(
-                f"the Mission's release has the {spec.effect!r} tool {spec.name!r}, and this worker's App {has}: "
-                "start a worker with the App that admitted the Mission"
-            )
+        tool = self.rt.installed.tool(spec)
+        self.check_workspace()
+        return tool
+
+    def check_workspace(self) -> None:
         if self.mission.workspace and self.mission.workspace != str(self.rt.workspace):
             raise CannotServe("the Mission has a workspace that this worker does not: start one with that --workspace")
-        return tool
 
     async def check_workflow(self, *, now: bool = False) -> None:
         """Attempts outlive a Mission that is terminated. This is how they find out, and stop spending."""

@@ -5,32 +5,50 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from pydantic import BaseModel
-
-from ..adapters.models import ModelError
-from ..adapters.postgres import attempts, documents, journal
+from ..adapters.models import ModelError, Served
+from ..adapters.postgres import attempts, documents, interactions, journal
 from ..authoring.stages import StageContext
+from ..domain import routes
 from ..domain.base import JsonObject, Ref, abridge, clip, headline
+from ..domain.changes import Routed
 from ..domain.context import CHARACTERS_IN_A_TOKEN
-from ..domain.errors import Corrupted, InvalidInput, Unavailable
-from ..domain.interactions import Ask, Question
+from ..domain.equipment import FEW, MANY_TOOLS
+from ..domain.errors import CannotServe, Corrupted, InvalidInput, Unavailable
+from ..domain.interactions import Ask, Question, term_id
 from ..domain.plan import InvalidPlan, Node, Plan, Task, check_size, parse_plan, plan_faults
-from ..domain.prompts import CUT_OFF
 from ..domain.request import AttemptKey
+from ..domain.schedule import direct_answer
 from ..domain.state import MissionState
-from ..domain.steps import Answer, Done, Draft, Evaluation, Fatal, Outcome, Progress, Rejected, Routing, Think, Thought
+from ..domain.steps import (
+    Answer,
+    Done,
+    Draft,
+    Evaluation,
+    Fatal,
+    Held,
+    Outcome,
+    Progress,
+    Rejected,
+    Routing,
+    Think,
+    Thought,
+)
 from ..domain.verdicts import MAX_QUESTIONS, Route, Verdict
 from ..domain.view import picture, references
+from ..domain.vocabulary import question_for, vague_terms
 from ..toolkit import aggregation
 from ..toolkit import stages as built_in
 from .admission import outlines
-from .briefs import assignment, goal_of, history_of, mission_output
+from .assignment import assignment
+from .briefs import goal_of, history_of, mission_output
 from .files import attached_paths
-from .model_gateway import CallFailed, ModelCall
+from .lifespans import show_answer
+from .model_gateway import ModelCall
+from .outcomes import fail_attempt, is_evaluated
 from .persist import persist
-from .runtime import CannotServe, Runtime, Scope, gate, still_open
-from .turns import fail_attempt
-from .user_code import describe, invoke, render
+from .reflection import reflect
+from .runtime import CallFailed, Runtime, Scope, gate, still_open
+from .user_code import as_result, describe, invoke
 
 PLAN_TRIES = 3
 
@@ -42,50 +60,51 @@ _BUILT_IN: dict[str, Callable[..., Any]] = {
 }
 
 
-async def _context(scope: Scope, operation: str, key: str, attempt: AttemptKey | None, **facts: Any) -> StageContext:
+async def _context(
+    scope: Scope, operation: str, key: str, attempt: AttemptKey | None, model: Served | None = None, **facts: Any
+) -> StageContext:
     ordinals = itertools.count(1)
 
     async def gateway(turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool) -> str:
-        call = ModelCall(scope, operation, f"{key}/{next(ordinals)}", attempt, shows_text=shown)
-        reply = await call.ask(turns, schema)
-        if schema or not reply.truncated:
-            return reply.text
-        if not reply.text.strip():
-            raise CallFailed(
-                f"the model reached its token limit before it wrote anything: {call.cap_remedy}", fatal=True
-            )
-        return f"{reply.text}\n\n{CUT_OFF}"
+        return await ModelCall(scope, operation, f"{key}/{next(ordinals)}", attempt, model, shown).text(turns, schema)
 
-    release, output = scope.pinned.release, mission_output(scope)
+    release, output, agents = scope.pinned.release, mission_output(scope), scope.agents
+    private = (name for agent in agents.values() for name in agent.tools or ())
     tools = {
-        name: spec for agent in (None, *(a.name for a in release.agents)) for name, spec in scope.offered(agent).items()
+        name: spec.description
+        for name, spec in release.named([*release.shared_tools, *private]).items()
+        if scope.has_files or not spec.needs_workspace
     }
+    own = tools.keys() - release.built_in_tools
+    listed = [name for name in tools if name not in own or len(own) <= MANY_TOOLS]
+    listed += release.tool_index.best(facts["goal"], FEW, own) if len(own) > MANY_TOOLS else []
     return StageContext(
         **scope.caller,
         request=scope.pinned.asked,
         history=await history_of(scope),
         instructions=release.instructions,
         files=attached_paths(scope),
-        agents={agent.name: agent.description for agent in release.agents},
-        tools={name: spec.description for name, spec in tools.items()},
+        agents={name: agent.description for name, agent in agents.items()},
+        tools=tools,
         output=output.schema,
-        room=(await scope.rt.models.of_operation(operation).room()).tokens * CHARACTERS_IN_A_TOKEN,
+        room=(await (model or scope.rt.models.of_operation(operation)).room()).tokens * CHARACTERS_IN_A_TOKEN,
         _gateway=gateway,
         _check_output=output.check,
+        _listed_tools=listed,
         **facts,
     )
 
 
 async def _run(scope: Scope, role: str, read: Callable[[Any], Any], *arguments: object) -> Any:
     """Call the App's function for a role, or the built-in one, and `read` what it returns."""
-    function = getattr(scope.rt.app, role) if role in scope.pinned.release.stages else _BUILT_IN[role]
+    function = getattr(scope.rt.installed.app, role) if role in scope.pinned.release.stages else _BUILT_IN[role]
     if function is None:
         raise CannotServe(
             f"the Mission's release has its own {role}, and this worker's App does not: start one that does"
         )
     try:
         return read(await invoke(function, *arguments))
-    except (ModelError, Unavailable, Corrupted, CallFailed):
+    except (CannotServe, ModelError, Unavailable, Corrupted, CallFailed):
         raise
     except Exception as error:
         if isinstance(error, InvalidPlan) and role == "planner":
@@ -120,7 +139,8 @@ class _Stage:
         texts = await scope.documents(references(state))
         view = picture(scope.mission.id, state, texts, scope.pinned.asked)
         guidance = await scope.texts(state.guidance)
-        return await _context(scope, operation, key, None, goal=view.goal, tasks=view.tasks, guidance=guidance, **facts)
+        facts |= {"goal": view.goal, "slots": view.slots, "tasks": [task for task in view.tasks if not task.parent]}
+        return await _context(scope, operation, key, None, guidance=guidance, **facts)
 
     async def outline(self, tasks: Sequence[Task]) -> tuple[Node, ...]:
         return await outlines(self.scope.db, self.scope.mission, self.scope.vault, tasks)
@@ -129,26 +149,52 @@ class _Stage:
         # Once a person has amended the goal, a model's version of it could be a fragment.
         return await self.put(goal) if goal and not self.state.amendments else None
 
+    async def question(self, id: str, prompt: str, options: tuple[str, ...] = ()) -> Ask:
+        ref = await self.put(Question(prompt=prompt, options=options).model_dump(mode="json", exclude_defaults=True))
+        return Ask(id=id, kind="question", headline=headline(await self.scope.vault.hide(prompt), 120), question=ref)
+
+    async def _vague_term(self, goal: str) -> Ask | None:
+        """The next of the request's vague terms that the goal has not settled since."""
+        scope = self.scope
+        terms = vague_terms(scope.pinned.release.vocabulary, scope.pinned.asked)[:MAX_QUESTIONS]
+        for term in vague_terms(terms, goal):
+            async with scope.db.session(scope.mission) as session:
+                asked = await interactions.find(session, term_id(term.term))
+            if not asked:
+                return await self.question(term_id(term.term), question_for(term), term.labels)
+        return None
+
     async def route(self) -> Thought:
-        may_ask = self.scope.pinned.release.oversight.questions and not self.state.clarified
-        ctx = await self.context("route", "route", may_ask=may_ask)
-        chosen: Route = await _run(self.scope, "router", Route.model_validate, ctx)
-        route = "mission" if chosen.route == "clarify" and not may_ask else chosen.route
-        question = direct = None
-        if route == "clarify":
+        scope, release = self.scope, self.scope.pinned.release
+        may_ask = release.oversight.questions and not self.state.clarified
+        offered = {route.name: route for route in release.routes if route.agents <= scope.agents.keys()}
+        described = {name: route.description for name, route in offered.items()}
+        ctx = await self.context("route", "route", may_ask=may_ask, routes=described, wanted_slots=dict(release.slots))
+        if may_ask and release.vocabulary and (ask := await self._vague_term(ctx.goal)):
+            return Held(asks=(ask,))
+        chosen: Route = await _run(scope, "router", Route.model_validate, ctx)
+        floor = scope.pinned.limits.min_confidence
+        name, why = routes.settle(chosen, offered, release.fallback_route, floor, may_ask=may_ask)
+        custom, question, tasks = offered.get(name), None, ()
+        if name == "clarify":
             asked = [text for text in chosen.questions if text][:MAX_QUESTIONS]
             prompt = asked[0] if len(asked) == 1 else "\n".join(f"{n}. {text}" for n, text in enumerate(asked, 1))
-            ref = await self.put(Question(prompt=prompt).model_dump(mode="json"))
-            question = Ask(
-                id="clarify", kind="question", headline=headline(await self.scope.vault.hide(prompt), 120), question=ref
-            )
-        elif route == "direct":
-            agent = chosen.agent if chosen.agent in ctx.agents else ""
-            [direct] = await self.outline([Task(id="answer", instruction=clip(ctx.goal, 2000), agent=agent)])
-        reason = await self.put(chosen.reason) if chosen.reason else None
-        return Routing(
-            route=route, goal=await self.restatement(chosen.goal), reason=reason, question=question, direct=direct
+            question = await self.question("clarify", prompt)
+        elif custom and custom.plan:
+            tasks = custom.plan.tasks
+        elif name != "mission":
+            sure = chosen.agent in ctx.agents and chosen.confidence >= floor and not why
+            agent = custom.agent if custom else chosen.agent if sure else None
+            tasks = (Task(id="answer", instruction=clip(ctx.goal, 2000), agent=agent or ""),)
+        reason, slots = "; ".join(filter(None, [why, chosen.reason])), routes.declared(chosen.slots, release.slots)
+        routed = Routed(
+            route="clarify" if question else "mission" if name == "mission" or (custom and custom.plan) else "direct",
+            reason=await self.put(reason) if reason else None,
+            custom=custom.name if custom else None,
+            slots=await self.put(slots) if slots else None,
         )
+        nodes = await self.outline(tasks) if tasks else ()
+        return Routing(routed=routed, goal=await self.restatement(chosen.goal), question=question, nodes=nodes)
 
     async def plan(self) -> Thought:
         state = self.state
@@ -168,33 +214,29 @@ class _Stage:
 
     async def _draft(self, plan: Plan, ctx: StageContext, *, fallback: bool = False) -> Draft:
         tasks = self.state.tasks
-        finished = {id for id, task in tasks.items() if task.result}
+        finished = {id for id, task in tasks.items() if task.result and not task.node.callers}
         drop = [id for id in plan.drop if id in finished and ctx.revising == "goal"]
         completed = {id for id in finished if tasks[id].status == "completed" and id not in drop}
-        if faults := plan_faults(plan, completed=completed, retired=finished - completed, agents=ctx.agents):
+        retired = (finished - completed) | {id for id, task in tasks.items() if task.node.callers}
+        if faults := plan_faults(plan, completed=completed, retired=retired, agents=ctx.agents):
             raise InvalidPlan(faults)
         nodes = await self.outline([task for task in plan.tasks if task.id not in completed])
         check_size(({id: task.node for id, task in tasks.items()} | {node.id: node for node in nodes}).values())
         return Draft(nodes=nodes, drop=tuple(drop), goal=await self.restatement(plan.goal), fallback=fallback)
 
     async def aggregate(self) -> Thought:
+        answer = await self.scope.vault.hide(await self._answer())
+        await show_answer(self.scope, answer)
+        return Answer(text=await self.put(answer))
+
+    async def _answer(self) -> str:
+        if direct := direct_answer(self.state):
+            return (await self.scope.texts([direct]))[0]
         ctx = await self.context("aggregate", "aggregate")
         if self.state.finishing:
-            note = "The budget was spent before the work was done."
-            found = aggregation.concatenate(ctx)
-            return Answer(
-                text=await self.put(
-                    f"{note} This is what was finished:\n\n{found}" if found else f"{note} No Task was finished."
-                )
-            )
-
-        def read(answer: object) -> str:
-            if answer is None:
-                raise InvalidInput("it returned None: return the answer")
-            text = answer.model_dump_json(by_alias=True) if isinstance(answer, BaseModel) else render(answer)
-            return mission_output(self.scope).check(text)
-
-        return Answer(text=await self.put(await _run(self.scope, "aggregator", read, ctx)))
+            note, found = "The budget was spent before the work was done.", aggregation.concatenate(ctx)
+            return f"{note} This is what was finished:\n\n{found}" if found else f"{note} No Task was finished."
+        return await _run(self.scope, "aggregator", lambda each: mission_output(self.scope).check(as_result(each)), ctx)
 
 
 async def route(rt: Runtime, think: Think) -> Thought:
@@ -210,26 +252,34 @@ async def aggregate(rt: Runtime, think: Think) -> Thought:
 
 
 async def evaluate(rt: Runtime, evaluation: Evaluation) -> Progress:
-    """The attempt's outcome, or Done if guidance has come that the agent must see first."""
+    """The attempt's outcome, or Done if there is guidance or criticism that the agent must see first."""
     turn, key = evaluation.turn, evaluation.turn.attempt
     scope, attempt = await rt.enter(key)
     work = await assignment(scope, key)
     async with rt.db.reading(key.mission) as session:
         await gate(session, key)
-        if await attempts.unseen_guidance(session, attempt) or await attempts.transcript(
-            session, key, turn.number + 1, turn.number + 1
-        ):
+        lines = await attempts.transcript(session, key, turn.number, turn.number + 1)
+        # The results of an executor's calls stand in its first turn, after its own.
+        later = [line for line in lines if line.position > (turn.number, 2**31 * work.has_executor)]
+        if later or await attempts.unseen_guidance(session, attempt):
             return Done()
         guidance = await attempts.unseen_guidance(session, replace(attempt, guided=0))
         rows = await attempts.calls_of(session, turn, earlier=True)
     result, *told = await scope.texts([evaluation.result, *guidance])
     calls = [{"tool": row.tool, "arguments": clip(row.arguments, 300), "status": row.status} for row in rows]
-    position = f"task/{key.task}/{key.number}/{turn.number}/evaluate"
-    ctx = await _context(
-        scope, "evaluate", position, key, goal=await goal_of(scope, work.start), guidance=told, calls=calls
-    )
+    facts: dict[str, Any] = {"goal": await goal_of(scope, work.start), "guidance": told, "calls": calls}
+    verdict = Verdict(accepted=True)
     try:
-        verdict: Verdict = await _run(scope, "evaluator", Verdict.model_validate, ctx, work.task, result)
+        if reflection := work.agent and work.agent.reflection:
+            critic = rt.models.named(reflection.model) if reflection.model else rt.models.of_operation("evaluate")
+            if not critic:
+                raise CannotServe(f"a critic needs the model profile {reflection.model!r}: start a worker that has it")
+            ctx = await _context(scope, "critique", f"{key.turn(turn.number)}/critique", key, critic, **facts)
+            if not await reflect(scope, ctx, reflection, work.task, attempt, evaluation):
+                return Done()
+        if is_evaluated(scope, work):
+            ctx = await _context(scope, "evaluate", f"{key.turn(turn.number)}/evaluate", key, **facts)
+            verdict = await _run(scope, "evaluator", Verdict.model_validate, ctx, work.task, result)
     except CallFailed as failure:
         return await fail_attempt(scope, key, str(failure), fatal=failure.fatal)
     text = evaluation.result

@@ -1,35 +1,40 @@
 """One tool call, and the steps that every kind of tool shares."""
 
 import asyncio
-import threading
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
 
-from ..adapters.postgres import attempts, documents, effects, interactions
+from ..adapters.postgres import attempts, documents, effects, interactions, notes
 from ..adapters.postgres.attempts import CallRow
 from ..adapters.postgres.database import Session, Transaction
 from ..adapters.telemetry import ToolSpan
-from ..authoring.app import AnyTool
-from ..authoring.context import ToolContext
+from ..authoring.tools import AnyTool
 from ..domain import prompts
-from ..domain.base import JsonObject, clip, digest, faults_of, fingerprint, headline, to_json
+from ..domain.agents import ToolSpec
+from ..domain.base import JsonObject, Ref, clip, digest, faults_of, fingerprint, headline, to_json
 from ..domain.compaction import Line
+from ..domain.equipment import Equipment
 from ..domain.errors import InvalidInput, ToolError
 from ..domain.guards import mark
 from ..domain.interactions import Ask, Kind, Question, interaction_id
-from ..domain.release import MAX_TOOL_NAME
 from ..domain.replies import parse_arguments
 from ..domain.request import AttemptKey
+from ..domain.schemas import defaults_of
 from ..domain.steps import Call, Done, Held
+from ..domain.tool_wire import call_id
+from ..domain.verdicts import Decision
+from ..domain.view import BoardNote
 from .files import TaskFiles
+from .hooks import Hooks
 from .persist import persist
-from .runtime import Halt, Scope, gate, still_open
-from .turns import call_id
+from .runtime import Assignment, Halt, Scope, gate, still_open
 from .user_code import describe
+
+MAX_CALLS_IN_A_TURN = 128
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,14 @@ class Arguments:
     """The same for equal values, whichever of them have been marked by now."""
 
 
-async def validate(scope: Scope, tool: AnyTool, given: str | JsonObject) -> Arguments:
+async def validate(scope: Scope, tool: AnyTool, given: str | JsonObject, pinned: ToolSpec | None = None) -> Arguments:
+    defaults = defaults_of(tool.spec.parameters)
+    # An argument that is left out means what the model was told, whatever a deploy has made the default since.
+    told = {name: v for name, v in defaults_of(pinned.parameters).items() if v != defaults.get(name)} if pinned else {}
     if not scope.vault.secrets.knows(to_json(given)):
         await scope.vault.inherit()
     try:
-        revealed = scope.vault.reveal(parse_arguments(given) if isinstance(given, str) else given)
+        revealed = scope.vault.reveal(told | (parse_arguments(given) if isinstance(given, str) else given))
         values, marked = tool.validate(revealed, scope.vault.secrets.mark)
     except ValidationError as error:
         raise ToolError(f"the arguments are not valid: {'; '.join(faults_of(error))}") from None
@@ -54,29 +62,31 @@ async def validate(scope: Scope, tool: AnyTool, given: str | JsonObject) -> Argu
         raise ToolError(str(error)) from None
     except Exception as error:
         raise ToolError(f"the arguments could not be checked: {describe(error)}") from None
-    return Arguments(values, await scope.vault.hide(marked), fingerprint(scope.vault.reveal(marked)))
+    # Without the defaults, so that a call is still the same one after its tool has gained an optional argument.
+    telling = {name: value for name, value in marked.items() if name not in defaults or value != defaults[name]}
+    return Arguments(values, await scope.vault.hide(marked), fingerprint(scope.vault.reveal(telling)))
 
 
-async def recorded(scope: Scope, tool: AnyTool, arguments: JsonObject) -> Arguments:
+async def recorded(scope: Scope, tool: AnyTool, arguments: JsonObject, pinned: ToolSpec | None = None) -> Arguments:
     """Arguments that were valid when the call was made. If they no longer are, they stay plain JSON."""
     try:
-        return await validate(scope, tool, arguments)
+        return await validate(scope, tool, arguments, pinned)
     except ToolError:
         values = scope.vault.reveal(dict(arguments))
         return Arguments(values, arguments, fingerprint(values))
 
 
-def context(files: TaskFiles, idempotency_key: str, stopping: threading.Event | None = None) -> ToolContext:
-    return ToolContext(
-        **files.scope.caller,
-        task=files.attempt.task,
-        idempotency_key=idempotency_key,
-        room=files.room,
-        stopping=stopping or threading.Event(),
-        _files=files,
-        _mark=files.scope.vault.secrets.mark,
-        _hide=files.scope.vault.secrets.hide,
-    )
+def given(row: CallRow) -> str | JsonObject:
+    """A call's arguments, as the policy has left them."""
+    return Decision.model_validate(row.ruling).arguments or {} if row.ruling else row.arguments
+
+
+def tool_hooks(scope: Scope, at: Call, row: CallRow, agent: str | None) -> Hooks:
+    def facts() -> dict[str, object]:
+        [spec] = scope.pinned.release.named([row.tool]).values()
+        return {"agent": agent, "tool": row.tool, "effect": spec.effect, "arguments": given(row)}
+
+    return Hooks(scope, "tool", at.turn.attempt, at.model_dump_json(), facts)
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,24 @@ class ToolCall:
     scope: Scope
     at: Call
     row: CallRow
-    room: int
+    work: Assignment
+
+    @property
+    def spec(self) -> ToolSpec:
+        return self.work.equipment.tools[self.row.tool]
+
+    @property
+    def hooks(self) -> Hooks:
+        return tool_hooks(self.scope, self.at, self.row, self.work.agent_name)
+
+    @property
+    def why_ask(self) -> str | None:
+        """None if it needs no approval, and otherwise the policy's reason, if that has one."""
+        ruling = Decision.model_validate(self.row.ruling or {})
+        return ruling.reason if ruling.action == "ask" else "" if self.spec.approval else None
+
+    async def validate(self, tool: AnyTool, arguments: str | JsonObject) -> Arguments:
+        return await validate(self.scope, tool, arguments, self.spec)
 
     @property
     def attempt(self) -> AttemptKey:
@@ -101,18 +128,11 @@ class ToolCall:
 
     @property
     def files(self) -> TaskFiles:
-        return TaskFiles(self.scope, self.attempt, self.room)
+        return TaskFiles(self.scope, self.attempt, self.work.room)
 
     @property
     def about(self) -> JsonObject:
-        _, task, attempt, turn, ordinal = self.position
-        return {
-            "task": task,
-            "attempt": attempt,
-            "turn": turn,
-            "call": ordinal,
-            "tool": clip(self.row.tool, MAX_TOOL_NAME),
-        }
+        return attempts.about(self.at, self.row.tool)
 
     def span(self, arguments: Arguments) -> AbstractContextManager[ToolSpan]:
         id = call_id(self.at.turn.number, self.at.ordinal)
@@ -161,26 +181,47 @@ class ToolCall:
         if answer.choice == "deny":
             who = "Nobody approved this call in time" if answered.expired else "A person denied this call"
             raise ToolError(f"{who}, so it was not run" + (f". The reason: {answer.text}" if answer.text else ""))
-        return arguments if answer.arguments is None else await validate(self.scope, tool, answer.arguments)
+        return arguments if answer.arguments is None else await self.validate(tool, answer.arguments)
 
     async def ask_approval(self, arguments: Arguments, why: str = "") -> Halt:
         name = self.row.tool
-        prompt = prompts.joined(f"Run {name} with {clip(to_json(arguments.json), 2000)}?", why)
+        prompt = prompts.joined(f"Run {name} with {clip(to_json(arguments.json), 2000)}?", self.why_ask or "", why)
         question = Question(prompt=prompt, tool=name, arguments=arguments.json)
         return await self.hold(
             "approval", self._approval_id, question, f"Task {self.attempt.task} wants to run {name}."
         )
 
-    async def finish(self, result: str, *, failed: bool = False, excerpted: bool = False) -> Done:
-        """Give the model the result."""
+    async def lacks_credentials(self, tx: Transaction, said: str) -> None:
+        count = self.row.auth[0] + 1 if self.row.auth else 1
+        await attempts.update_call(tx, self.at, auth=(count, clip(said, 2000)), starts=0)
+
+    async def check_credentials(self) -> None:
+        """Hold a call that lacked credentials, until a person says that it has them now."""
+        if not self.row.auth:
+            return
+        (count, said), name = self.row.auth, self.row.tool
+        id = interaction_id("auth", *self.position, count)
+        if not (found := await interactions.committed_answer(self.scope.db, self.scope.mission, id)):
+            prompt = f"{name} lacks credentials, and did nothing: {said}\nAnswer 'retry' once it has them."
+            raise await self.hold("auth", id, Question(prompt=prompt, tool=name), f"{name} lacks credentials.")
+        if found[0].choice == "deny":
+            raise ToolError(f"the call was not run, because it lacks credentials: {said} {found[0].text}".strip())
+
+    async def finish(
+        self, result: str, *, failed: bool = False, excerpted: bool = False, handed: Ref | None = None
+    ) -> Done:
+        """Give the model the result. Raises CallFailed if a hook will not have that."""
         text = await (self.scope.vault.hide(result) if excerpted else self.files.excerpt(result))
+        if self.row.ruling is not None and self.hooks.listed:
+            whole = await self.scope.vault.hide(result)
+            await self.hooks.leave(*((None, whole) if failed else (whole, None)))
 
         async def write() -> None:
             async with self.scope.db.locked(self.attempt.mission) as tx:
                 still_open(await attempts.get(tx, self.attempt))
                 if failed and await self._may_have_acted(tx):
                     raise Halt(Held(seconds=0.1))
-                await self._write(tx, f"Error: {text}" if failed else text, failed=failed)
+                await self._write(tx, prompts.ERROR * failed + text, handed, failed=failed)
 
         await persist(write)
         return Done()
@@ -192,16 +233,47 @@ class ToolCall:
         effect = await effects.get(tx, id)
         return effect.effect == "once" and effect.status in ("happened", *effects.IN_DOUBT)
 
-    async def _write(self, tx: Transaction, text: str, *, failed: bool) -> None:
+    async def _write(self, tx: Transaction, text: str, handed: Ref | None, *, failed: bool) -> None:
         turn, ordinal = self.at.turn.number, self.at.ordinal
-        message = to_json({"role": "tool", "tool_call_id": call_id(turn, ordinal), "content": text or "(no output)"})
-        line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, text, failed=failed))
+        message = to_json(
+            {"role": "tool", "tool_call_id": call_id(turn, ordinal), "content": text or prompts.NO_OUTPUT}
+        )
+        line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, text, failed=failed), handed)
         if await attempts.add_line(tx, self.attempt, line):
-            await attempts.finish_call(tx, self.at, failed=failed)
+            await attempts.update_call(tx, self.at, status="failed" if failed else "completed")
             tx.emit("tool.failed" if failed else "tool.completed", self.about | {"result": clip(text, 300)})
 
+    async def with_edit_noted(self, tool: AnyTool, result: str, used: JsonObject) -> str:
+        """An executor gets the bare result, which it may well parse."""
+        asked = await recorded(self.scope, tool, parse_arguments(self.row.arguments), self.spec)
+        defaults = defaults_of(tool.spec.parameters)
+        if self.work.has_executor or defaults | asked.json == defaults | used:
+            return result
+        return f"{result}\n\n[This call ran with other arguments than you gave: {clip(to_json(used), 2000)}]"
 
-def with_edit_noted(result: str, asked: Arguments, used: JsonObject) -> str:
-    if asked.json == used:
-        return result
-    return f"{result}\n\n[This call ran with other arguments than you gave: {clip(to_json(used), 2000)}]"
+
+@dataclass(frozen=True)
+class CallersDesk:
+    call: ToolCall
+
+    @property
+    def equipment(self) -> Equipment:
+        return self.call.work.equipment
+
+    async def activate(self, names: Sequence[str]) -> Sequence[str]:
+        call = self.call
+        window = (await call.work.model.room()).window
+        async with call.scope.db.locked(call.attempt.mission) as tx:
+            active = self.equipment.activated(still_open(await attempts.get(tx, call.attempt)).active, names, window)
+            await attempts.update(tx, call.attempt, active=active)
+        return active
+
+    async def post(self, text: str) -> int:
+        call, text = self.call, await self.call.scope.vault.hide(text)
+        async with call.scope.db.locked(call.attempt.mission) as tx:
+            still_open(await attempts.get(tx, call.attempt))
+            return await notes.post(tx, call.idempotency_key, call.attempt.task, call.work.agent_name, text)
+
+    async def notes(self, after: int) -> Sequence[BoardNote]:
+        async with self.call.scope.db.session(self.call.scope.mission) as session:
+            return await notes.after(session, after, 200)

@@ -10,20 +10,34 @@ from temporalio import activity
 from ..adapters.logs import log
 from ..adapters.postgres import attempts, effects, interactions
 from ..adapters.postgres.effects import Intent
-from ..authoring.app import AnyTool
+from ..authoring.tools import AnyTool
+from ..domain.agents import ToolSpec
 from ..domain.base import clip, storable
-from ..domain.errors import Corrupted, InvalidInput, NotFound, Refused, ToolError, Unavailable
+from ..domain.errors import (
+    AuthRequired,
+    CannotServe,
+    Corrupted,
+    InvalidInput,
+    NotFound,
+    Refused,
+    ToolError,
+    Unavailable,
+)
 from ..domain.interactions import Question, interaction_id
-from ..domain.release import ToolSpec
-from ..domain.steps import Call, Done, Progress
+from ..domain.plan import Node
+from ..domain.steps import Call, Detour, Done, Progress
 from ..domain.view import EffectStatus
 from ..toolkit.asking import ask_user
-from .briefs import assignment
+from ..toolkit.teamwork import delegate, hand_over
+from . import delegation, policy
+from .assignment import assignment
 from .doubts import record_settled
+from .files import context
 from .ledger import OnceCall
+from .outcomes import fail_attempt
 from .persist import persist
-from .runtime import Halt, Runtime, gate
-from .tool_call import Arguments, ToolCall, context, validate, with_edit_noted
+from .runtime import CallFailed, Halt, Runtime, Scope, gate
+from .tool_call import Arguments, CallersDesk, ToolCall, given
 from .user_code import describe, invoke, render
 
 # A call that takes its worker down would otherwise do so for ever.
@@ -34,28 +48,46 @@ _QUICK_SECONDS = 5.0
 
 async def call_tool(rt: Runtime, at: Call) -> Progress:
     scope, _ = await rt.enter(at.turn.attempt)
+    is_local = activity.info().is_local
+    try:
+        if is_local and scope.policy:
+            return Detour()
+        while not (done := await _call(scope, at)):
+            pass
+        return done
+    except CallFailed as failure:
+        # Not an error for the model, which would take the call as not made.
+        return await fail_attempt(scope, at.turn.attempt, str(failure))
+    except CannotServe:
+        # A local activity is tried again on this worker, and only a regular one can reach another.
+        if is_local:
+            return Detour()
+        raise
+
+
+async def _call(scope: Scope, at: Call) -> Done | None:
+    """None if the call turned out to lack credentials, which its row now says."""
     work = await assignment(scope, at.turn.attempt)
-    offered = work.tools
-    async with rt.db.session(scope.mission) as session:
-        call = ToolCall(scope, at, await attempts.get_call(session, at), work.room)
+    async with scope.db.session(scope.mission) as session:
+        call = ToolCall(scope, at, await attempts.get_call(session, at), work)
     if call.row.status != "recorded":
         return Done()
     try:
-        if not (spec := offered.get(call.row.tool)):
-            raise ToolError(
-                f"there is no tool {clip(call.row.tool, 80)!r}. The tools are: {', '.join(work.wire_names) or 'none'}"
-            )
-        tool = scope.tool(spec)
-        if spec.effect == "once":
-            return await OnceCall(call, tool, spec).run()
-        arguments = await validate(scope, tool, call.row.arguments)
-        if tool is ask_user:
-            return await _ask(call, ask_user(**await scope.vault.hide(arguments.values)))
-        await call.files.prepare()
-        return await _repeatable(call, tool, spec, arguments)
+        if call.row.tool not in work.equipment.tools:
+            shown = ", ".join(work.equipment.wire_names[spec.name] for spec in work.equipment.shown(()))
+            raise ToolError(f"there is no tool {clip(call.row.tool, 80)!r}. The tools are: {shown or 'none'}")
+        if call.row.child:
+            return await delegation.wait(call, Node.model_validate(call.row.child))
+        call = await policy.admit(call, tool := scope.tool(call.spec))
+        await call.check_credentials()
+        return await (OnceCall(call, tool, call.spec).run() if call.spec.effect == "once" else _repeatable(call, tool))
     except (ToolError, Refused) as error:
-        begun = call.row.effect and offered[call.row.tool].effect == "idempotent"
-        doubt = ". An earlier try of this call may have taken effect" if begun else ""
+        doubt = ""
+        if call.row.effect and call.spec.effect == "idempotent" and call.row.starts:
+            doubt = ". An earlier try of this call may have taken effect"
+        if isinstance(error, policy.Denied):
+            async with scope.db.locked(at.turn.attempt.mission) as tx:
+                tx.emit("tool.ruled", call.about | {"action": "deny", "reason": error.reason, "arguments": None})
         return await call.finish(storable(f"{error}{doubt}"), failed=True)
 
 
@@ -69,16 +101,24 @@ async def _ask(call: ToolCall, question: str) -> Done:
     raise await call.hold("question", id, Question(prompt=question), question)
 
 
-async def _repeatable(call: ToolCall, tool: AnyTool, spec: ToolSpec, asked: Arguments) -> Done:
-    arguments = await call.approval(tool, asked) if spec.approval else asked
+async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
+    spec, asked = call.spec, await call.validate(tool, given(call.row))
+    arguments = asked if call.why_ask is None else await policy.cleared(call, tool, asked)
     if not arguments:
         async with call.scope.db.reading(call.attempt.mission) as session:
             await call.check_current(session)
         raise await call.ask_approval(asked)
+    if tool is ask_user:
+        return await _ask(call, ask_user(**await call.scope.vault.hide(arguments.values)))
+    if tool is delegate or tool is hand_over:
+        return await delegation.begin(call, *tool(**arguments.values), handed=tool is hand_over)
+    await call.files.prepare()
     async with call.slot(tool):
         effect = await _begin(call, spec, arguments)
         try:
             status, text = await _try(call, tool, spec, arguments)
+        except AuthRequired as error:
+            return await _lacked_credentials(call, effect, await call.scope.vault.hide(storable(str(error))))
         except (asyncio.CancelledError, Halt):
             # If the attempt goes on, the next try settles it after all.
             if effect:
@@ -88,7 +128,18 @@ async def _repeatable(call: ToolCall, tool: AnyTool, spec: ToolSpec, asked: Argu
     if effect:
         text = await call.scope.vault.hide(text)
         await persist(lambda: _settle(call, effect, status, text))
-    return await call.finish(with_edit_noted(text, asked, arguments.json), failed=status != "happened")
+    if call.row.ruling or arguments is not asked:
+        text = await call.with_edit_noted(tool, text, arguments.json)
+    return await call.finish(text, failed=status != "happened")
+
+
+async def _lacked_credentials(call: ToolCall, effect: int | None, said: str) -> None:
+    async with call.scope.db.locked(call.attempt.mission) as tx:
+        await call.lacks_credentials(tx, said)
+        if effect and not call.row.starts:
+            # The next try makes an intent of its own, with the same key.
+            await record_settled(tx, await effects.get(tx, effect, lock=True), "not_happened", note=clip(said, 2000))
+            await attempts.update_call(tx, call.at, effect=None)
 
 
 async def _begin(call: ToolCall, spec: ToolSpec, arguments: Arguments) -> int | None:
@@ -133,10 +184,12 @@ async def _try(call: ToolCall, tool: AnyTool, spec: ToolSpec, arguments: Argumen
         try:
             with call.span(arguments) as span:
                 async with asyncio.timeout(timeout) as limit:
-                    ctx = context(call.files, call.idempotency_key, stopping)
+                    ctx = context(call.files, call.idempotency_key, stopping, CallersDesk(call))
                     result = await invoke(tool.function, **tool.bind(arguments.values, ctx))
                     span.returned(text := render(result, call.scope.vault.secrets.hide))
                     return "happened", text
+        except AuthRequired:
+            raise
         except (ToolError, InvalidInput, NotFound, Refused, Corrupted) as error:
             # This try changed nothing, but one that broke off before it may have.
             return "unknown" if tries or call.row.starts else "failed", storable(str(error))

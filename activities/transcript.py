@@ -27,8 +27,8 @@ from ..domain.guards import LONGEST_CYCLE
 from .briefs import TOOLS, told_of
 from .composing import Composed
 from .files import TaskFiles
-from .model_gateway import CallFailed, ModelCall
-from .runtime import Assignment, Scope
+from .model_gateway import ModelCall
+from .runtime import Assignment, CallFailed, Scope
 
 # A refusal of less than this is about something other than length, and sets no ceiling.
 _SIZEABLE = 2000
@@ -131,7 +131,7 @@ class Window:
     async def commit(self, tx: Transaction, composed: Composed) -> None:
         if self.news and composed.compaction:
             key = self.attempt.key
-            await attempts.mark_compacted(tx, key, composed.compaction)
+            await attempts.update(tx, key, compaction=composed.compaction)
             tx.emit("context.compacted", {"task": key.task, "attempt": key.number, "turn": self.turn, **self.news})
 
     async def _summary(self) -> Callable[[int, str], list[Part]]:

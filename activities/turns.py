@@ -7,26 +7,29 @@ from itertools import groupby
 from pydantic import JsonValue, TypeAdapter
 
 from ..adapters.postgres import attempts, documents
+from ..adapters.postgres.attempts import AttemptRow
 from ..adapters.postgres.database import Transaction
 from ..domain import prompts
-from ..domain.base import JsonObject, abridge, clip, headline, to_json
+from ..domain.agents import MAX_TOOL_NAME
+from ..domain.base import JsonObject, abridge, headline, to_json
 from ..domain.compaction import Line, result_room
 from ..domain.context import Part, Room
 from ..domain.errors import InvalidInput
 from ..domain.guards import find_rut, mark
-from ..domain.release import MAX_TOOL_NAME
 from ..domain.replies import Reply, parse_arguments
-from ..domain.request import AttemptKey
-from ..domain.steps import Call, Calls, Outcome, Progress, Proposed, Turn, Wanted
-from ..domain.tool_wire import wire_names
-from .briefs import TOOLS, assignment, task_output, write_brief
+from ..domain.steps import Call, Calls, Outcome, Progress, Turn, Wanted
+from ..domain.tool_wire import call_id, wire_names
+from .assignment import assignment, check_servable
+from .briefs import TOOLS, task_output, write_brief
 from .composing import Composed, fitted
+from .executing import execute
 from .files import TaskFiles
-from .model_gateway import CallFailed, ModelCall, Paid
-from .runtime import Assignment, Runtime, Scope, still_open
+from .lifespans import enter_attempt
+from .model_gateway import ModelCall, Paid
+from .outcomes import conclude, fail_attempt, on_result
+from .runtime import Assignment, CallFailed, Runtime, Scope, still_open
+from .tool_call import MAX_CALLS_IN_A_TURN
 from .transcript import Window, catch_up, scale_of
-
-MAX_CALLS_IN_A_TURN = 128
 
 # Of the window, what a brief and a piece of guidance may take beyond their required parts. The rest is for work.
 _BRIEF_SHARE, _GUIDANCE_SHARE = 0.6, 0.15
@@ -36,25 +39,11 @@ _CUT_OFF = "it was cut off at the token limit, and nothing in it was run: be bri
 _PROGRESS: TypeAdapter[Progress] = TypeAdapter(Progress)
 
 
-def call_id(turn: int, ordinal: int) -> str:
-    """Providers' ids repeat, so the transcript has its own. Nine alphanumerics suit the strictest template."""
-    return f"c{turn % 100_000:05d}{ordinal:03d}"
-
-
 async def take_turn(rt: Runtime, turn: Turn) -> Progress:
     while True:
         scope, attempt = await rt.enter(turn.attempt)
-        work = await assignment(scope, turn.attempt)
-        lines, compaction = await catch_up(scope, work, attempt, turn.number)
-        if stored := next((line.progress for line in lines if line.position == (turn.number, 0)), None):
-            return _PROGRESS.validate_python(stored)
-        headers = {"X-Perdure-Turn": str(turn.number)}
-        call = ModelCall(scope, "task", turn.attempt.turn(turn.number), turn.attempt, work.model, True, headers)
-        tools = None if turn.number > scope.pinned.limits.max_turns else work.definitions
         try:
-            progress = await _Turn(
-                scope, work, turn, Window(call, attempt, turn.number, lines, compaction, tools)
-            ).take()
+            progress = await _take(scope, attempt, turn)
         except CallFailed as failure:
             progress = await fail_attempt(scope, turn.attempt, str(failure), fatal=failure.fatal)
         if isinstance(progress, Outcome):
@@ -63,11 +52,26 @@ async def take_turn(rt: Runtime, turn: Turn) -> Progress:
             return progress
 
 
-async def fail_attempt(scope: Scope, key: AttemptKey, reason: str, *, fatal: bool = False) -> Outcome:
-    text = await documents.put(scope.db, scope.mission, await scope.vault.hide(reason))
-    async with scope.db.locked(key.mission) as tx:
-        still_open(await attempts.get(tx, key))
-        return await attempts.close(tx, key, Outcome(status="fatal" if fatal else "failed", text=text))
+async def _take(scope: Scope, attempt: AttemptRow, turn: Turn) -> Progress | None:
+    work = await assignment(scope, turn.attempt)
+    if turn.number == 1 and work.equipment.hidden:
+        # The selection has just activated the tools that match the Task.
+        scope, attempt = await scope.rt.enter(turn.attempt)
+    lines, compaction = await catch_up(scope, work, attempt, turn.number)
+    if stored := next((line.progress for line in lines if line.position == (turn.number, 0)), None):
+        return _PROGRESS.validate_python(stored)
+    check_servable(scope, work)
+    await enter_attempt(scope, attempt, work.agent_name)
+    if work.has_executor:
+        return await execute(scope, work, turn)
+    if lines and isinstance(handed := lines[-1].progress, str):
+        [result] = await scope.texts([handed])
+        if progress := await conclude(scope, work, turn, result):
+            return progress
+    headers = {"X-Perdure-Turn": str(turn.number)}
+    call = ModelCall(scope, "task", turn.attempt.turn(turn.number), turn.attempt, work.model, True, headers)
+    tools = None if turn.number > scope.pinned.limits.max_turns else work.definitions(attempt.active)
+    return await _Turn(scope, work, turn, Window(call, attempt, turn.number, lines, compaction, tools)).take()
 
 
 @dataclass
@@ -85,8 +89,6 @@ class _Turn:
     async def take(self) -> Progress | None:
         """None if the reply does not stand: guidance came while it was written, or another try was faster."""
         scope, key = self.scope, self.turn.attempt
-        for spec in self.work.tools.values():
-            scope.tool(spec)
         turns = groupby(self.window.lines, key=lambda line: line.turn)
         rut = find_rut(
             [[line.mark for line in lines if line.mark] for _, lines in turns], scope.pinned.limits.max_repeats
@@ -116,7 +118,7 @@ class _Turn:
             guidance = await scope.texts(refs)
         return [
             prompts.passage(
-                "the guidance", "", prompts.guidance(guidance), readable="read_artifact" in self.work.tools
+                "the guidance", "", prompts.guidance(guidance), readable="read_artifact" in self.work.equipment.tools
             ),
             Part("a warning", prompts.warning(self.warning) if self.warning else ""),
             Part("the note on the last turn", prompts.LAST_TURN * self._is_last),
@@ -174,10 +176,10 @@ class _Turn:
             if await attempts.unseen_guidance(tx, replace(attempt, guided=scope.mission.guided)):
                 return None
             progress: Progress = Calls(calls=() if fault else tuple(self._wanted(call.name) for call in reply.calls))
-            if staged and result and self._needs_evaluation:
-                progress = Proposed(result=staged.ref)
+            if staged and result:
+                progress = on_result(scope, self.work, tx, staged.ref)
             elif staged:
-                progress = Outcome(status="accepted" if result else "failed", text=staged.ref, guided=tx.mission.guided)
+                progress = Outcome(status="failed", text=staged.ref)
             scale = None if reply.estimated else scale_of(reply.input_tokens, paid.tokens)
             said = Line(self.turn.number, 0, self._said(reply, fault), None, progress.model_dump(mode="json"), scale)
             if not await attempts.add_line(tx, key, said):
@@ -189,15 +191,11 @@ class _Turn:
                 await documents.add(tx, [staged])
             return await attempts.close(tx, key, progress) if isinstance(progress, Outcome) else progress
 
-    @property
-    def _needs_evaluation(self) -> bool:
-        return not self.work.start.direct and bool(
-            self.work.task.acceptance or "evaluator" in self.scope.pinned.release.stages
-        )
-
     def _wanted(self, sent: str) -> Wanted:
-        spec = self.work.tools.get(name := self.work.tool_named(sent))
-        return Wanted(tool=headline(name, MAX_TOOL_NAME), quick=spec.quick if spec else True)
+        have, release = self.work.equipment, self.scope.pinned.release
+        spec = have.tools.get(name := have.tool_named(sent))
+        quick = (not spec or spec.quick) and not (release.policy or "tool" in release.hooks)
+        return Wanted(tool=headline(name, MAX_TOOL_NAME), quick=quick)
 
     def _said(self, reply: Reply, fault: str | None) -> str:
         if fault or not reply.calls:
@@ -227,12 +225,8 @@ class _Turn:
             await attempts.add_line(tx, key, Line(number, 1, _refusal(fault), mark("", "", fault, failed=True)))
             return
         for ordinal, call in enumerate(reply.calls, 1):
-            name = self.work.tool_named(call.name)
+            name = self.work.equipment.tool_named(call.name)
             await attempts.record_call(tx, Call(turn=self.turn, ordinal=ordinal), name, call.arguments)
-            tx.emit(
-                "tool.called",
-                where | {"call": ordinal, "tool": clip(name, MAX_TOOL_NAME), "arguments": clip(call.arguments, 1000)},
-            )
 
 
 def _refusal(fault: str) -> str:

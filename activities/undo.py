@@ -7,18 +7,17 @@ from dataclasses import dataclass
 
 from ..adapters.postgres import effects, missions
 from ..adapters.postgres.effects import NOT_UNDONE, EffectRow
-from ..authoring.app import AnyTool
-from ..authoring.tools import wanted_by
+from ..authoring.tools import AnyTool, wanted_by
 from ..domain.base import clip, digest, to_json
-from ..domain.errors import ToolError
+from ..domain.errors import CannotServe, ToolError
 from ..domain.request import AttemptKey, MissionKey
 from ..domain.steps import Calls, Done, Held, Progress
 from ..domain.view import EffectStatus
 from .doubts import RECONCILED, reconcile, record_settled
-from .files import TaskFiles
+from .files import TaskFiles, context
 from .persist import persist
-from .runtime import CannotServe, Runtime, Scope
-from .tool_call import context, recorded
+from .runtime import Runtime, Scope
+from .tool_call import recorded
 from .user_code import describe, invoke
 
 
@@ -43,8 +42,9 @@ async def undo(rt: Runtime, key: MissionKey) -> Progress:
         return Held(seconds=min(*waits, max(1.0, waited / 10)))
     if due[-1].mission != key.id:
         await scope.vault.inherit()
-    spec = next(spec for spec in scope.pinned.release.tools if spec.name == due[-1].tool)
     try:
+        if not (spec := scope.pinned.release.named([due[-1].tool]).get(due[-1].tool)):
+            raise CannotServe("the release to which the Mission was moved no longer has the tool")
         await _Undo(scope, due[-1], scope.tool(spec)).run()
     except CannotServe as error:
         # A cancel does not wait for a deploy.

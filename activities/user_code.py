@@ -8,10 +8,12 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from ..adapters.redaction import redact
 from ..domain.base import storable, storable_json, to_json
+from ..domain.errors import InvalidInput
 from ..domain.secrets import in_strings
 
 
@@ -58,6 +60,13 @@ def render(result: object, hide: Callable[[str], str] = str) -> str:
         return to_json(in_strings(storable_json(to_jsonable_python(result, fallback=str, bytes_mode="base64")), hide))
     except Exception:
         return describe(result)
+
+
+def as_result(value: object) -> str:
+    """What an aggregator or an executor returned, as text."""
+    if value is None:
+        raise InvalidInput("it returned None: return the answer")
+    return value.model_dump_json(by_alias=True) if isinstance(value, BaseModel) else render(value)
 
 
 def describe(value: object) -> str:

@@ -132,7 +132,7 @@ async def converse(
             if not row.chain:
                 # Whoever reserved it has yet to start its workflow, or died before they could.
                 await launch(services, key, await missions.request_of(db, row), row.task_queue)
-            sender = await documents.put(db, row, Sender(user=request.user, context=request.context).model_dump())
+            sender = await documents.put(db, row, request.model_dump(mode="json", include={*Sender.model_fields}))
             if await post(services, row, "message", text, id=id, by=request.user, sender=sender, follow_up=follow_up):
                 return key, False
             async with db.session(row) as session:

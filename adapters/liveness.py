@@ -47,14 +47,15 @@ async def check(services: Services, row: MissionRow) -> Description | None:
     return None
 
 
-async def close(services: Services, row: MissionRow, why: str) -> None:
+async def close(services: Services, row: MissionRow, why: str, ended: Ended | None = None) -> None:
+    """End a Mission without its workflow."""
     async with services.db.locked(row.key) as tx:
         if tx.mission.ended_at:
             return
         state = await journal.load(tx, MissionState())
         await effects.abandon_intents(tx, why)
         error = f"{why}. `perdure retry {row.id}{_org_flag(row)}` carries on from its finished Tasks"
-        await journal.append(tx, end(state, Ended(status="failed", error=error)))
+        await journal.append(tx, end(state, ended or Ended(status="failed", error=error)))
     await asyncio.gather(*(services.temporal.signal(id, None) for id in _attempts(row, state)))
 
 

@@ -37,11 +37,11 @@ def _over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
 
 def of_app(settings: Settings, app: App) -> dict[str, ModelProfile]:
     profiles = resolve(settings, app.models)
-    for agent in app.agents:
-        if agent.model and agent.model not in profiles:
+    for agent, name in ((each, name) for each in app.agents for name in each.profiles):
+        if name not in profiles:
             raise SettingsError(
-                f"the agent {agent.name!r} has the model profile {agent.model!r}, which is not defined: choose from "
-                f"{', '.join(profiles)}, or set LLM_PROFILES__{agent.model.upper()}__MODEL"
+                f"the agent {agent.name!r} has the model profile {name!r}, which is not defined: choose from "
+                f"{', '.join(profiles)}, or set LLM_PROFILES__{name.upper()}__MODEL"
             )
     return profiles
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..domain.base import check_id, storable_json
-from ..domain.changes import MessageKind
+from ..domain.changes import Ended, MessageKind
 from ..domain.errors import NotFound, Refused
 from ..domain.request import MissionKey, Origin, check_name, check_text, retry_id
 from ..domain.steering import refusal
@@ -75,27 +75,40 @@ async def answer(
     return receipt
 
 
-async def retry(services: Services, key: MissionKey, id: str | None) -> tuple[MissionKey, bool]:
+async def retry(services: Services, key: MissionKey, id: str | None, *, moved: bool) -> tuple[MissionKey, bool]:
     row = await _current(services, key)
+    id = retry_id(key.id) if id is None else check_id(id, "Mission id")
+    if moved and not row.ended_at:
+        row = await _give_up(services, row, id)
     if row.status not in ("failed", "cancelled"):
         raise Refused(
             f"Mission {key.id!r} is {row.status}, and only a failed or cancelled one is retried: fork it instead"
         )
-    return await _derive(
-        services,
-        row,
-        retry_id(key.id) if id is None else id,
-        Origin(mission=key.id, relation="retry"),
-        row.conversation,
-        None,
-    )
+    origin = Origin(mission=key.id, relation="retry", moved=moved)
+    return await _derive(services, row, id, origin, row.conversation, None)
+
+
+async def _give_up(services: Services, row: MissionRow, heir: str) -> MissionRow:
+    """End a stranded Mission from here, since there may be no worker that can."""
+    if not (waiting := (await liveness.observe(services, row)).waiting_on):
+        raise Refused(f"Mission {row.id!r} is moving, so it needs no other release: let it finish, or cancel it first")
+    if await missions.find(services.db, MissionKey(org=row.org, id=heir)):
+        raise Refused(f"the id {heir!r} already belongs to a Mission: choose another id")
+    why = "the Mission was moved to the current release"
+    await liveness.close(services, row, why, Ended(status="cancelled", by="retry"))
+    if waiting and waiting.reason == "workflow_error":
+        await services.temporal.terminate(row.key.workflow_id, why)
+    else:
+        await services.temporal.signal(row.key.workflow_id, "cancel")
+    return await services.db.mission(row.key)
 
 
 async def fork(
     services: Services, key: MissionKey, task: str, guidance: str | None, id: str
 ) -> tuple[MissionKey, bool]:
     row = await _current(services, key)
-    tasks = [id for id, each in (await reading.state_of(services.db, row)).tasks.items() if each.status != "superseded"]
+    known = (await reading.state_of(services.db, row)).tasks
+    tasks = [id for id, each in known.items() if each.status != "superseded" and not each.node.callers]
     if task not in tasks:
         raise NotFound(
             f"the plan of Mission {key.id!r} has no Task {task!r}. Its Tasks: {', '.join(tasks[:20]) or 'none'}"

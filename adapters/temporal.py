@@ -166,6 +166,10 @@ class Temporal:
                 raise
         return True
 
+    async def terminate(self, workflow_id: str, reason: str) -> None:
+        async with self.client() as client:
+            await client.get_workflow_handle(workflow_id).terminate(reason=reason, rpc_timeout=RPC_TIMEOUT)
+
     async def _check_key(self, client: Client, workflow_id: str) -> None:
         """A signal under a key that its workers lack would hold the workflow up until they were given it."""
         for event in await _latest_events(client, workflow_id, "", 50):

@@ -1,51 +1,31 @@
-"""Apps and Agents."""
+"""Apps."""
 
+import graphlib
 import inspect
-import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
 
 from pydantic import BaseModel
 
-from ..domain.base import JsonObject, check_id, expect, storable_json
+from ..domain.base import check_id, expect, fingerprint
 from ..domain.errors import InvalidInput
 from ..domain.interactions import Oversight
-from ..domain.release import AgentSpec, Limits, Release
+from ..domain.release import Around, Limits, Release
 from ..domain.request import task_queue
+from ..domain.routes import CustomRoute
+from .agents import Agent, Skills, check_lists, read_skills, schema_of
+from .hooks import POLICY_FACTS, Hook
+from .mcp import McpServer, load_servers
 from .models import ModelProfile, check_profile_name
 from .stages import Aggregator, Evaluator, Planner, Router
-from .tools import Tool
+from .tools import AnyTool, Tool, check_takes
+from .vocabulary import load_vocabulary
 
-AnyTool = Tool[..., Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Agent:
-    """A role that the planner or the router may give a Task. A Task with none gets a general agent."""
-
-    name: str
-    """How plans refer to it."""
-    _: KW_ONLY
-    description: str = ""
-    """What it is for. The planner and the router choose by this."""
-    instructions: str = ""
-    """Its system prompt, after the App's."""
-    tools: Sequence[AnyTool | str] | None = None
-    """The only tools that it may call, built-in ones by name. By default the App's and the built-in ones."""
-    output: type[BaseModel] | None = None
-    """The type of its results. A reply that does not fit goes back to the model."""
-    model: str | None = None
-    """The name of the model profile that does its Tasks. By default that of the operation `task`."""
-
-    def __post_init__(self) -> None:
-        check_id(self.name, "agent name")
-        if self.model is not None:
-            check_profile_name(self.model)
-        schema_of(self.output)
+_STAGES = ("router", "planner", "evaluator", "aggregator")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +40,22 @@ class App:
     tools: Sequence[AnyTool] = ()
     """Offered beside the built-in tools. One with a built-in tool's name replaces it."""
     agents: Sequence[Agent] = ()
+    """Its catalogue. It may be empty."""
+    skills: Skills = ()
+    """Skills for every agent that has their tools, or paths to a skill's folder or to a folder of those."""
+    mcp: Sequence[McpServer | str | os.PathLike[str]] = ()
+    """MCP servers, or paths to `mcpServers` JSON. Their tools join `tools`, each as `SERVER__TOOL`."""
+    policy: Callable[..., object] | None = None
+    """Gives a `Decision` on each tool call. It takes by name any of `ctx`, `agent`, `tool`, `effect`, `arguments`."""
+    hooks: Sequence[Hook] = ()
+    routes: Sequence[CustomRoute] = ()
+    """Routes beside `direct`, `mission` and `clarify`."""
+    slots: Mapping[str, str] = field(default_factory=dict[str, str])
+    """What the router should take from a request, as a description by name. Every agent is told the values."""
+    fallback_route: str = "mission"
+    """The route of a request whose router is unsure, or names none that there is."""
+    vocabulary: str | os.PathLike[str] | None = None
+    """The path of a YAML file of vague terms, about which the user is asked."""
     models: Mapping[str, ModelProfile] = field(default_factory=dict[str, ModelProfile])
     """Model profiles, by name. `LLM_PROFILES` can add to them and override their fields."""
     limits: Limits = field(default_factory=Limits)
@@ -78,27 +74,88 @@ class App:
     def __post_init__(self) -> None:
         if self.name is not None:
             check_id(self.name, "App name")
-        schema_of(self.output)
+        check_lists("the App", self, "tools", "skills", "mcp")
         parts: list[tuple[object, type]] = [(self.limits, Limits), (self.oversight, Oversight)]
-        parts += [(profile, ModelProfile) for profile in self.models.values()]
+        listed = {Agent: self.agents, Hook: self.hooks, CustomRoute: self.routes, ModelProfile: self.models.values()}
+        for part, kind in [*parts, *((part, kind) for kind, each in listed.items() for part in each)]:
+            expect(part, kind)
         for name in self.models:
             check_profile_name(name)
-        for part, kind in [*parts, *((agent, Agent) for agent in self.agents)]:
-            expect(part, kind)
-        declared: list[object] = [
-            *self.tools,
-            *(t for agent in self.agents for t in agent.tools or () if not isinstance(t, str)),
-        ]
+        for name in self.slots:
+            check_id(name, "slot name")
+        check_takes("the policy", self.policy, POLICY_FACTS)
+        declared: list[object] = [*self.tools, *(tool for agent in self.agents for tool in agent.own_tools)]
         for item in declared:
             if not isinstance(item, Tool):
                 name = getattr(item, "__name__", item)
                 raise InvalidInput(f"{name!r} is not a tool: decorate its function with @tool(effect=...)")
-        _unique("tools", (tool.name for tool in self.own_tools()))
-        _unique("agents", (agent.name for agent in self.agents))
+        self._check_names()
+        self._check_references()
+
+    def _check_names(self) -> None:
+        own, skills = self.own_tools(), [skill.name for skill in self.definition.skills]
+        versioned = [agent for agent in self.agents if agent.version]
+        # The versions of one agent may each have their own tool of one name.
+        private = {tool: agent.name for agent in versioned for tool in agent.own_tools if tool not in own}
+        unique(
+            "tools", [*(tool.name for tool in own), *(name for name, _ in {(t.name, a) for t, a in private.items()})]
+        )
+        unique("agents", [*(a.name for a in self.agents if not a.version), *{agent.name for agent in versioned}])
+        unique("agents", (f"{agent.name}@{agent.version}" for agent in versioned))
+        unique("MCP servers", (server.name for server in self.servers))
+        unique("routes", (route.name.lower() for route in self.routes))
+        unique("skills", skills)
+        for agent in self.agents:
+            unique("tools", (tool.name for tool in set(agent.own_tools)))
+            unique("skills", [*skills, *(skill.name for skill in agent.spec.skills)] if agent.skills else ())
+
+    def _check_references(self) -> None:
+        calls: dict[str, set[str]] = {agent.name: set() for agent in self.agents}
+        for agent in self.agents:
+            calls[agent.name].update(agent.delegates)
+        users = {f"agent {name!r} delegates": others for name, others in calls.items()}
+        for user, names in (users | {f"route {route.name!r} leads": route.agents for route in self.routes}).items():
+            if unknown := names - calls.keys():
+                raise InvalidInput(f"{user} to the unknown agent {min(unknown)!r}: add that to the App's agents")
+        try:
+            graphlib.TopologicalSorter(calls).prepare()
+        except graphlib.CycleError as error:
+            cycle = " -> ".join(reversed(error.args[1]))
+            raise InvalidInput(f"the agents delegate in a cycle ({cycle}): take one out of its delegates") from None
+        if self.fallback_route not in (choices := ["direct", "mission", *(route.name for route in self.routes)]):
+            raise InvalidInput(f"there is no route {self.fallback_route!r} to fall back on: use {', '.join(choices)}")
 
     def own_tools(self) -> list[AnyTool]:
-        private = (tool for agent in self.agents for tool in agent.tools or () if not isinstance(tool, str))
+        """Those of the App and of its agents that have no version."""
+        private = (tool for agent in self.agents if not agent.version for tool in agent.own_tools)
         return list(dict.fromkeys([*self.tools, *private]))
+
+    @cached_property
+    def servers(self) -> list[McpServer]:
+        return [s for each in self.mcp for s in ([each] if isinstance(each, McpServer) else load_servers(each))]
+
+    @cached_property
+    def definition(self) -> Release:
+        """Its release, but for the tools and the versioned agents, which are known only where it is installed."""
+        hooks: dict[Around, bool] = {}
+        for hook in self.hooks:
+            hooks[hook.around] = hooks.get(hook.around, False) or hook.on_error == "fail"
+        return Release(
+            app=self.name,
+            instructions=self.instructions,
+            agents=tuple(agent.spec for agent in self.agents if not agent.version),
+            skills=read_skills(self.skills),
+            routes=tuple(self.routes),
+            slots=dict(self.slots),
+            fallback_route=self.fallback_route,
+            vocabulary=load_vocabulary(self.vocabulary) if self.vocabulary else (),
+            limits=self.limits,
+            oversight=self.oversight,
+            output=schema_of(self.output),
+            stages=tuple(role for role in _STAGES if getattr(self, role)),
+            policy=self.policy is not None,
+            hooks=hooks,
+        )
 
 
 def queue_of(app: App | str | None, workspace: Path | None) -> str:
@@ -117,68 +174,20 @@ def _home(function: object) -> list[str]:
 
 def _outline(app: App) -> str:
     """Only what is set counts, so that a new feature of Apps does not move the queues of those without it."""
-    stages = {"router": app.router, "planner": app.planner, "evaluator": app.evaluator, "aggregator": app.aggregator}
+    functions = [app.policy, *(getattr(app, role) for role in _STAGES), *(agent.executor for agent in app.agents)]
+    functions += [function for hook in app.hooks for function in (hook.before, hook.after)]
     parts: dict[str, object] = {
-        "instructions": app.instructions,
+        "definition": app.definition.model_dump(mode="json", exclude_defaults=True, exclude={"app"}),
+        "versions": [agent.spec.owner for agent in app.agents if agent.version],
         "tools": [[tool.spec.model_dump(exclude_defaults=True), _home(tool.function)] for tool in app.own_tools()],
-        "agents": [[agent.name, agent.instructions, schema_of(agent.output)] for agent in app.agents],
-        "stages": {role: _home(stage) for role, stage in stages.items() if stage},
+        "servers": [server.outline for server in app.servers],
+        "functions": [each if isinstance(each, str) else _home(each) for each in functions if each],
         "models": {name: [each.model, each.api_base, _home(each.provider)] for name, each in app.models.items()},
-        "limits": app.limits.model_dump(exclude_defaults=True),
-        "oversight": app.oversight.model_dump(exclude_defaults=True),
-        "output": schema_of(app.output),
     }
-    return json.dumps({name: part for name, part in parts.items() if part}) if any(parts.values()) else ""
+    return fingerprint({name: part for name, part in parts.items() if part}) if any(parts.values()) else ""
 
 
-def _unique(what: str, names: Iterable[str]) -> None:
+def unique(what: str, names: Iterable[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise InvalidInput(f"the App has {count} {what} named {name!r}: give each its own name")
-
-
-def schema_of(output: object) -> JsonObject | None:
-    if output is None:
-        return None
-    if not (isinstance(output, type) and issubclass(output, BaseModel)):
-        raise InvalidInput(f"the output type {output!r} is not a pydantic model: use a BaseModel, or a RootModel of it")
-    return cast(JsonObject, storable_json(output.model_json_schema()))
-
-
-def build_release(
-    app: App, general: Sequence[AnyTool], for_workspace: Sequence[AnyTool]
-) -> tuple[Release, dict[str, AnyTool]]:
-    """Freeze an App with the built-in tools, and return the code behind each tool with it."""
-    tools = {tool.name: tool for tool in [*for_workspace, *general, *app.own_tools()]}
-    private = {tool.name for tool in app.own_tools() if tool not in app.tools}
-    shared = tuple(name for name in tools if name not in private)
-    agents: list[AgentSpec] = []
-    for agent in app.agents:
-        names = shared if agent.tools is None else tuple(t if isinstance(t, str) else t.name for t in agent.tools)
-        if unknown := [name for name in names if name not in tools]:
-            raise InvalidInput(
-                f"agent {agent.name!r} names the unknown tool {unknown[0]!r}: choose from {', '.join(tools)}"
-            )
-        agents.append(
-            AgentSpec(
-                name=agent.name,
-                description=agent.description,
-                instructions=agent.instructions,
-                tools=names,
-                output=schema_of(agent.output),
-                model=agent.model,
-            )
-        )
-    stages = {"router": app.router, "planner": app.planner, "evaluator": app.evaluator, "aggregator": app.aggregator}
-    release = Release(
-        app=app.name,
-        instructions=app.instructions,
-        tools=tuple(tool.spec.model_copy(update={"needs_workspace": tool in for_workspace}) for tool in tools.values()),
-        shared_tools=shared,
-        agents=tuple(agents),
-        limits=app.limits,
-        oversight=app.oversight,
-        output=schema_of(app.output),
-        stages=tuple(name for name, stage in stages.items() if stage),
-    )
-    return release, tools

@@ -1,13 +1,15 @@
 """What a tool is told about the call that it serves."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, storable
+from ..domain.equipment import Equipment
+from ..domain.view import BoardNote
 
 
 def _unhidden(text: str, lines: bool = False) -> str:
@@ -41,12 +43,27 @@ class Files(Protocol):
         """Note that a file was written, so that a Mission's own folder can be rebuilt on another host."""
 
 
+class Desk(Protocol):
+    """The calling agent's own affairs, for the tools that come with a feature."""
+
+    @property
+    def equipment(self) -> Equipment: ...
+
+    async def activate(self, names: Sequence[str]) -> Sequence[str]:
+        """Gives the tools that are active afterwards."""
+        ...
+
+    async def post(self, text: str) -> int: ...
+
+    async def notes(self, after: int) -> Sequence[BoardNote]: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class ToolContext(Caller):
     """Annotate a tool's parameter with this type to receive it. The model does not see that parameter."""
 
     task: str
-    """The id of the Task that made the call."""
+    """The id of the Task that made the call. Empty for a hook outside any Task."""
     idempotency_key: str
     """The same on every try of this call, and different for every other call."""
     room: int
@@ -56,6 +73,7 @@ class ToolContext(Caller):
     _files: Files = field(repr=False)
     _mark: Callable[[str], str] = field(repr=False)
     _hide: Callable[..., str] = field(default=_unhidden, repr=False)
+    _desk: Desk | None = field(default=None, repr=False)
 
     @property
     def workspace(self) -> Path:

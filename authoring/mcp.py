@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, cast, get_args
 
+from ..domain.agents import Effect
 from ..domain.base import JsonObject, clip, fingerprint
 from ..domain.errors import InvalidInput
-from ..domain.release import Effect
 from .context import ToolContext
 
 Headers = Mapping[str, str]

@@ -27,8 +27,8 @@ class Gateway(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StageContext(Caller):
-    """The Mission as a stage sees it. A stage may run again after a crash, so it should change nothing."""
+class Asking(Caller):
+    """What stages and executors share."""
 
     request: str
     """What the user asked."""
@@ -42,29 +42,19 @@ class StageContext(Caller):
     """The App's instructions."""
     files: Sequence[str]
     """The workspace paths of the attached files."""
-    agents: dict[str, str]
-    """The description of each of the App's agents, by name."""
+    slots: JsonObject = field(default_factory=JsonObject)
+    """The App's slots, as the router filled them."""
     tools: dict[str, str]
     """The description of each tool, by name."""
-    tasks: Sequence[TaskView] = ()
-    """The Tasks so far, with their results and errors. Empty for an evaluator."""
-    calls: Sequence[JsonObject] = ()
-    """For an evaluator: the tool calls of the attempt."""
-    faults: Sequence[str] = ()
-    """For a planner: why its last plan was refused."""
-    revising: str | None = None
-    """For a planner: `failure`, `goal` or `review` when an earlier plan is being replaced."""
-    may_ask: bool = False
-    """For a router: whether it may choose `clarify`."""
     output: JsonObject | None = None
-    """The JSON Schema that the Mission's answer must satisfy."""
+    """The JSON Schema that the answer must satisfy."""
     room: int
     """How many characters of material fit into one prompt."""
     _gateway: Gateway = field(repr=False)
     _check_output: Callable[[str], str] = field(repr=False)
 
     async def ask(self, prompt: str, *, system: str = "", schema: JsonObject | None = None) -> str:
-        """One call to the model. It is counted and stored, so a stage that runs again does not pay again."""
+        """One call to the model. It is counted and stored, so code that runs again does not pay again."""
         return await self._gateway([("system", system), ("user", prompt)], schema, False)
 
     async def ask_for(self, output: type[M], prompt: str, *, system: str = "") -> M:
@@ -72,7 +62,7 @@ class StageContext(Caller):
         return await self._insist(prompt, system, output.model_json_schema(), lambda text: read_as(output, text), False)
 
     async def ask_for_answer(self, prompt: str, *, system: str = "") -> str:
-        """Like `ask`, for text that is not empty and that fits the Mission's output type, if it has one.
+        """Like `ask`, for text that is not empty and that fits the output type, if there is one.
 
         The text is streamed to readers as it is written.
         """
@@ -92,6 +82,29 @@ class StageContext(Caller):
                     ("user", f"That reply is not usable: {error}"),
                 ]
         return read(await self._gateway(turns, schema, shown))
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageContext(Asking):
+    """The Mission as a stage sees it. A stage may run again after a crash, so it should change nothing."""
+
+    agents: dict[str, str]
+    """The description of each agent that the Mission may use, by name."""
+    routes: dict[str, str] = field(default_factory=dict[str, str])
+    """For a router: the description of each custom route that it may choose."""
+    wanted_slots: dict[str, str] = field(default_factory=dict[str, str])
+    """For a router: the description of each slot that it may fill."""
+    tasks: Sequence[TaskView] = ()
+    """The planned Tasks so far, with their results and errors. Empty for an evaluator."""
+    calls: Sequence[JsonObject] = ()
+    """For an evaluator: the tool calls of the attempt."""
+    faults: Sequence[str] = ()
+    """For a planner: why its last plan was refused."""
+    revising: str | None = None
+    """For a planner: `failure`, `goal` or `review` when an earlier plan is being replaced."""
+    may_ask: bool = False
+    """For a router: whether it may choose `clarify`."""
+    _listed_tools: Sequence[str] = field(repr=False)
 
 
 def read_as(output: type[M], text: str) -> M:

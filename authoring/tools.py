@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, Secret, Se
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
+from ..domain.agents import MAX_TOOL_NAME, Effect, ToolSpec
 from ..domain.base import JsonObject, storable_json, to_json
 from ..domain.errors import InvalidInput
-from ..domain.release import MAX_TOOL_NAME, Effect, ToolSpec
 from .context import ToolContext
 
 P = ParamSpec("P")
@@ -66,11 +66,7 @@ class Tool(Generic[P, R]):
                 raise InvalidInput(f"tool {self.name!r}: {rule}")
         for role, helper in (("key", self.key), ("reconcile", self.reconcile), ("undo", self.undo)):
             known = {*self.spec_parameters, "ctx", *(["result"] if role == "undo" else [])}
-            if helper and (unknown := _required(helper) - known):
-                raise InvalidInput(
-                    f"tool {self.name!r}: its {role} function takes {', '.join(sorted(unknown))}, "
-                    f"but can only be given {', '.join(sorted(known))}"
-                )
+            check_takes(f"tool {self.name!r}: its {role} function", helper, known)
         _ = self.spec
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -138,6 +134,9 @@ class Tool(Generic[P, R]):
         return {name: values.get(name, ctx) for name in inspect.signature(self.function).parameters}
 
 
+AnyTool = Tool[..., Any]
+
+
 def _telling(python: Any, json: Any, secret: Callable[[str], str]) -> Any:
     """JSON that tells calls apart. Pydantic writes every secret as asterisks, and a set in its process's order."""
     if isinstance(python, SecretStr):
@@ -164,16 +163,24 @@ def _is_context(name: str, hints: Mapping[str, Any]) -> bool:
     return ToolContext in (hint, *get_args(hint)) or (name == "ctx" and hint is None)
 
 
-def _required(function: Callable[..., object]) -> set[str]:
-    return {
+def check_takes(what: str, function: object, known: Collection[str]) -> None:
+    """Raise unless a function that takes its arguments by name can be given all that it needs."""
+    if function is None:
+        return
+    if not callable(function):
+        raise InvalidInput(f"{what} is a {type(function).__name__}: give a function")
+    if unknown := {
         name
         for name, parameter in inspect.signature(function).parameters.items()
-        if parameter.default is parameter.empty and parameter.kind is not parameter.VAR_KEYWORD
-    }
+        if parameter.default is parameter.empty and parameter.kind is not parameter.VAR_KEYWORD and name not in known
+    }:
+        raise InvalidInput(
+            f"{what} takes {', '.join(sorted(unknown))}, but can only be given {', '.join(sorted(known))}"
+        )
 
 
 def wanted_by(function: Callable[..., object], values: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of `values` that a `key`, `reconcile` or `undo` function names as parameters."""
+    """Those of `values` that a function such as `key`, a policy or a hook names as parameters."""
     parameters = inspect.signature(function).parameters
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         return dict(values)

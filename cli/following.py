@@ -20,6 +20,8 @@ _BUSY_SECONDS, _QUIET_SECONDS = 0.3, 1.5
 _HINTS = {
     "approval": "approve, deny, 'deny: reason', or edited arguments as JSON",
     "plan": "approve or 'deny: reason'",
+    "auth": "retry, once it has credentials, or deny",
+    "question": "your answer",
     "credit": "retry, once there is credit again",
 }
 
@@ -110,7 +112,7 @@ class Follower:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
         note(*render.question(item))
         while True:
-            hint = _HINTS.get(item.kind) or " or ".join(item.options) or "your answer"
+            hint = _HINTS.get(item.kind) or " or ".join(item.options)
             stderr.print(text(f"  {hint} > ", "bold"), end="")
             line = None
             try:

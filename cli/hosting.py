@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
 _HEALTH_SECONDS = 5
 
+AppFlags = tuple[str | None, list[str] | None, list[str] | None]
+"""--app, --mcp and --skills."""
+
 Begin = Callable[[], Coroutine[Any, Any, tuple[MissionHandle, bool]]]
 """Starts or finds the Mission to follow, and says whether it is new."""
 
@@ -32,16 +36,19 @@ class Host:
     """What a command that starts a Mission was told about serving it."""
 
     app: App
-    spec: str | None
+    flags: list[str]
+    """Those that gave the App."""
     workspace: Path | None
     by: str | None
     detach: bool
     as_json: bool
 
     @classmethod
-    def checked(cls, spec: str | None, workspace: str | None, *, by: str | None, detach: bool, as_json: bool) -> Self:
-        spec = app_spec(spec)
-        host = cls(load_app(spec), spec, find_workspace(workspace), by, detach, as_json)
+    def checked(cls, given: AppFlags, workspace: str | None, *, by: str | None, detach: bool, as_json: bool) -> Self:
+        spec, mcp, skills = app_spec(given[0]), given[1] or [], given[2] or []
+        pairs = [*[("--app", spec or "")] * bool(spec), *product(["--mcp"], mcp), *product(["--skills"], skills)]
+        flags = [word for pair in pairs for word in pair]
+        host = cls(load_app(spec, mcp, skills), flags, find_workspace(workspace), by, detach, as_json)
         if not detach:
             from ..adapters.profiles import of_app
 
@@ -52,7 +59,7 @@ class Host:
         return self.workspace or (Path(known.workspace) if known and known.workspace else None)
 
     def _carry_on(self, id: str, org: str) -> str:
-        flags = ["--id", id, *(["--app", self.spec] if self.spec else [])]
+        flags = ["--id", id, *self.flags]
         return command("run", org=org, flags=flags + (["--workspace", str(self.workspace)] if self.workspace else []))
 
     async def run(self, client: Client, begin: Begin, known: Mission | None) -> int:

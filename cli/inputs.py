@@ -4,6 +4,7 @@ import json
 import sys
 import traceback
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
@@ -22,9 +23,12 @@ def app_spec(given: str | None) -> str | None:
     return given or Settings().variables("PERDURE_APP").get("PERDURE_APP")
 
 
-def load_app(spec: str | None) -> App:
-    if not spec:
-        return App()
+def load_app(spec: str | None, mcp: Sequence[str] | None = None, skills: Sequence[str] | None = None) -> App:
+    app = _imported(spec) if spec else App()
+    return replace(app, mcp=[*app.mcp, *(mcp or ())], skills=[*app.skills, *(skills or ())]) if mcp or skills else app
+
+
+def _imported(spec: str) -> App:
     module_name, _, name = spec.partition(":")
     if not all(module_name.split(".")) or not name or "/" in module_name or module_name.endswith(".py"):
         raise InvalidInput(f"--app {spec} is not MODULE:NAME: for `app` in shop/agents.py, write shop.agents:app")

@@ -24,3 +24,9 @@ Detach = Annotated[bool, Option("--detach", help="Only start the Mission and pri
 By = Annotated[
     str | None, Option("--by", metavar="NAME", help="Who is recorded as answering or steering. By default your login.")
 ]
+Mcp = Annotated[
+    list[str] | None, Option("--mcp", metavar="FILE", help="`mcpServers` JSON, whose tools join the App's. Repeatable.")
+]
+Skills = Annotated[
+    list[str] | None, Option("--skills", metavar="DIR", help="A skill, or a folder of them, for the App. Repeatable.")
+]

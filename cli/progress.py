@@ -26,6 +26,7 @@ _ROUTINE = {
     "task.blocked": "{task}: blocked by a failed Task",
     "task.cancelled": "{task}: cancelled",
     "task.superseded": "{task}: superseded",
+    "task.delegated": "{parent}: delegates {task}",
     "tool.called": "{task}: calls {tool}",
     "tool.failed": "{task}: {tool} failed: {result}",
 }
@@ -39,6 +40,9 @@ _NOTABLE = {
     "effect.undone": "{task}: {tool} was undone",
     "effect.not_undone": "{task}: {tool} was not undone: {reason}",
     "context.compacted": "{task}: compacted its context from {tokens_before} to {tokens_after} tokens",
+    "agent.reflected": "{task}: draft {round}: {outcome}",
+    "tool.ruled": "{task}: the policy says {action} of {tool} {reason}",
+    "hook.failed": "The hook {hook}, around the {around}, failed: {error}",
     "artifact.saved": "Stored {name}",
     "interaction.answered": "{interaction} is answered",
     "goal.revised": "The goal was amended: {text}",

@@ -84,12 +84,14 @@ def _task_row(task: TaskView, last: bool) -> list[Text]:
     state = "waiting" if task.status == "running" and task.waiting else task.status
     mark, style = _LOOKS.get(state, ("-", "dim"))
     after = f"after {headline(', '.join(task.depends_on), 50)}" if task.depends_on else ""
+    whose = " ".join(filter(None, [task.agent, task.parent and f"for {task.parent}"]))
+    title = f"[{whose}] {task.title}" if whose else task.title
     return [
         Text.assemble(("└─ " if last else "├─ ", "dim"), (f"{mark} ", style), text(task.id, "bold")),
         status(state) + (f" (attempt {task.attempts})" if task.attempts > 1 else ""),
         text(tokens(task.usage), "dim"),
         text(elapsed(task.started_at, task.ended_at), "dim"),
-        text(after if after and state in ("pending", "blocked") else headline(task.title, 60), "dim"),
+        text(after if after and state in ("pending", "blocked") else headline(title, 80), "dim"),
     ]
 
 
@@ -170,7 +172,9 @@ def details(mission: Mission) -> list[Text]:
         "Conversation": mission.conversation,
         "Origin": origin and f"{origin.relation.replace('_', '-')} of {origin.mission}",
         "Workspace": mission.workspace,
-        "Route": mission.route and f"{mission.route}, plan version {mission.plan_version}",
+        "Route": mission.route and f"{mission.custom_route or mission.route}, plan version {mission.plan_version}",
+        "Slots": headline(to_json(mission.slots), 400) if mission.slots else None,
+        "Release": mission.release and mission.release[:12],
         "Started": moment(mission.created_at),
         "Usage": spent(mission.usage),
     }

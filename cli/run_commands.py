@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from .options import AppSpec, By, Detach, Json, MissionId, Org, Workspace
+from .options import AppSpec, By, Detach, Json, Mcp, MissionId, Org, Skills, Workspace
 
 
 def run(
@@ -15,6 +15,8 @@ def run(
         Path | None, Option(metavar="FILE", help="A plan in YAML or JSON. It skips routing and first planning.")
     ] = None,
     app: AppSpec = None,
+    mcp: Mcp = None,
+    skills: Skills = None,
     workspace: Workspace = None,
     file: Annotated[list[str] | None, Option(metavar="PATH", help="A file for the agents. Repeatable.")] = None,
     id: Annotated[str | None, Option("--id", metavar="ID", help="The Mission's id. A known one is joined.")] = None,
@@ -29,6 +31,13 @@ def run(
     limit: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUE", help="Replace one of the App's Limits, as in max_tokens=50000. Repeatable."),
+    ] = None,
+    agent: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[@VERSION]", help="An agent that it may use, and then no others. Repeatable."),
+    ] = None,
+    channel: Annotated[
+        str | None, Option(metavar="NAME", help="Where its agents' versions come from. By default stable.")
     ] = None,
     detach: Detach = False,
     by: By = None,
@@ -45,10 +54,10 @@ def run(
         from . import starting
         from .hosting import Host
 
-        wish = starting.Wish(request, id, plan, file or [], conversation, user, context, limit or [])
+        wish = starting.Wish(request, id, plan, file or [], conversation, user, context, limit or [], agent, channel)
         parsed = wish.check()
         return await starting.run(
-            wish, parsed, Host.checked(app, workspace, by=by, detach=detach, as_json=as_json), org
+            wish, parsed, Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json), org
         )
 
     execute(work(), refused=USAGE)
@@ -77,6 +86,8 @@ def wait(id: MissionId, by: By = None, org: Org = "default", as_json: Json = Fal
 
 def worker(
     app: AppSpec = None,
+    mcp: Mcp = None,
+    skills: Skills = None,
     workspace: Workspace = None,
     health_file: Annotated[
         Path | None, Option(metavar="PATH", help="Touch this file every 5 s while Postgres and Temporal are in reach.")
@@ -91,7 +102,7 @@ def worker(
     from .inputs import app_spec, load_app
 
     async def work() -> None:
-        await serve(load_app(app_spec(app)), workspace, health_file)
+        await serve(load_app(app_spec(app), mcp, skills), workspace, health_file)
 
     execute(work(), log_level="info")
 
@@ -106,7 +117,12 @@ def retry(
     since: Annotated[
         datetime | None, Option(metavar="TIME", help="With --status: only those started since this local date or time.")
     ] = None,
+    current: Annotated[
+        bool, Option("--current-release", help="Move it to the current release. It may be live, if it is not moving.")
+    ] = False,
     app: AppSpec = None,
+    mcp: Mcp = None,
+    skills: Skills = None,
     workspace: Workspace = None,
     detach: Detach = False,
     by: By = None,
@@ -124,12 +140,16 @@ def retry(
     from .inputs import app_spec
 
     async def work() -> int:
+        if current and status:
+            raise InvalidInput("--current-release moves one Mission at a time: give its ID")
         if status and id is None:
             return await starting.retry_many(status, app_spec(app), user, since, org, as_json)
         if id is None or status or user or since:
             raise InvalidInput("give either a Mission's ID, or a filter that begins with --status failed")
-        host = Host.checked(app, workspace, by=by, detach=detach, as_json=as_json)
-        return await starting.derive(host, org, id, lambda original: original.retry())
+        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json)
+        return await starting.derive(
+            host, org, id, lambda original: original.retry(release="current" if current else "pinned")
+        )
 
     execute(work(), refused=USAGE)
 
@@ -140,6 +160,8 @@ def fork(
     guidance: Annotated[str | None, Option(metavar="TEXT", help="What the agents should do differently.")] = None,
     new_id: Annotated[str | None, Option("--id", metavar="ID", help="The new Mission's id.")] = None,
     app: AppSpec = None,
+    mcp: Mcp = None,
+    skills: Skills = None,
     workspace: Workspace = None,
     detach: Detach = False,
     by: By = None,
@@ -155,7 +177,7 @@ def fork(
     from .hosting import Host
 
     async def work() -> int:
-        host = Host.checked(app, workspace, by=by, detach=detach, as_json=as_json)
+        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json)
         return await starting.derive(
             host, org, id, lambda original: original.fork(from_task, guidance=guidance, id=new_id)
         )

@@ -32,6 +32,8 @@ class Wish:
     user: str | None
     context: str | None
     limits: list[str]
+    agents: list[str] | None
+    channel: str | None
 
     def check(self) -> dict[str, Any]:
         """The arguments for `Client.start` that had to be read or parsed."""
@@ -39,9 +41,12 @@ class Wish:
             check_id(self.id, "Mission id")
         if self.request is None and self.id is None:
             raise InvalidInput('say what to do, as in `perdure run "Summarise notes.txt"`, or join a Mission with --id')
-        if self.request is None and (self.plan or self.files or self.context or self.limits):
+        if self.request is None and (
+            self.plan or self.files or self.context or self.limits or self.agents or self.channel
+        ):
             raise InvalidInput(
-                "--plan, --file, --context and --limit belong to a REQUEST: give it, or only --id to join a Mission"
+                "--plan, --file, --context, --limit, --agent and --channel belong to a REQUEST: "
+                "give it, or only --id to join a Mission"
             )
         check_files(self.files)
         plan = load_plan(self.plan) if self.plan else None
@@ -52,9 +57,10 @@ class Wish:
 
 async def run(wish: Wish, parsed: dict[str, Any], host: Host, org: str) -> int:
     request, whose = wish.request, {"user": wish.user, "conversation": wish.conversation}
+    choice: dict[str, Any] = {"agents": wish.agents, "channel": wish.channel}
     if request is not None:
         agents = [agent.name for agent in host.app.agents]
-        make_request(request=request, plan=parsed["plan"], context=parsed["context"], agents=agents, **whose)
+        make_request(request=request, plan=parsed["plan"], context=parsed["context"], known=agents, **whose, **choice)
     async with await (Client if host.detach else RunClient).connect(org=org) as client:
         known = await _find(client, wish.id, required=request is None) if wish.id else None
         # A message to a live Mission has no place for these, so with them `start` refuses and says why.
@@ -67,13 +73,18 @@ async def run(wish: Wish, parsed: dict[str, Any], host: Host, org: str) -> int:
                 return _announced(client.handle(wish.id or ""), new=False)
             if live and wish.conversation:
                 chat = client.conversation(
-                    wish.conversation, app=host.app, user=wish.user, context=parsed["context"], workspace=folder
+                    wish.conversation,
+                    app=host.app,
+                    user=wish.user,
+                    context=parsed["context"],
+                    workspace=folder,
+                    **choice,
                 )
                 sent = await chat.send(request)
                 note(describe(sent.receipt, free_text=True))
                 return sent.handle, sent.receipt.kind == "new"
             options: dict[str, Any] = {"id": wish.id, "files": wish.files, "workspace": folder, **whose, **parsed}
-            handle = await client.start(request, app=host.app, **options)
+            handle = await client.start(request, app=host.app, **options, **choice)
             return _announced(handle, new=not handle.joined)
 
         return await host.run(client, begin, known or live)

@@ -19,6 +19,9 @@ class Routed(Frozen):
     type: Literal["routed"] = "routed"
     route: Route
     reason: Ref | None = None
+    custom: str | None = None
+    """The App's own route that led to this one."""
+    slots: Ref | None = None
 
 
 class GoalRestated(Frozen):
@@ -61,11 +64,22 @@ class TaskStarted(Frozen):
     amendments: tuple[Ref, ...] = ()
     inputs: dict[str, Ref] = Field(default_factory=dict[str, Ref])
     failure: Ref | None = None
+    slots: Ref | None = None
+    callers: tuple[str, ...] = ()
+    handed: bool = False
+
+
+class Delegated(Frozen):
+    """A running attempt has called another agent, whose work is a Task beside the plan."""
+
+    type: Literal["delegated"] = "delegated"
+    node: Node
 
 
 class TaskWaiting(Frozen):
     type: Literal["task_waiting"] = "task_waiting"
     task: str
+    on: Literal["person", "delegate"] = "person"
 
 
 class TaskResumed(Frozen):
@@ -186,6 +200,7 @@ Change = Annotated[
     | PlanRejected
     | PlanAdopted
     | TaskStarted
+    | Delegated
     | TaskWaiting
     | TaskResumed
     | TaskNudged

@@ -32,7 +32,8 @@ class Line:
     """One message of a transcript, as the JSON that the model is sent.
 
     In a turn, slots below 0 come before the model's reply, 0 is the reply, and 1, 2, ... answer it.
-    A reply's `scale` is the provider's count of its prompt's tokens, divided by the estimate.
+    A reply's `scale` is the provider's count of its prompt's tokens, divided by the estimate. Its `progress` is
+    what the turn came to, and that of a call's result is the result which a hand-over brought.
     """
 
     turn: int

@@ -25,9 +25,17 @@ class Unavailable(PerdureError):
     """Temporal, Postgres or the blob store cannot be reached. Trying again later may work."""
 
 
+class CannotServe(PerdureError):
+    """This worker lacks something that the Mission was admitted with. The step waits for one that has it."""
+
+
 class Corrupted(PerdureError):
     """Stored content is missing or does not match its hash."""
 
 
 class ToolError(PerdureError):
     """Raise this in a tool to say that the call failed and changed nothing. The model reads the message."""
+
+
+class AuthRequired(ToolError):
+    """Raise this in a tool whose user must first connect an account. The message is put to a person."""

@@ -9,7 +9,7 @@ from .interactions import OPTIONS
 
 EVENT_TYPES = {
     "mission.started": "Admitted. Holds the request and the release.",
-    "mission.routed": "The router chose direct, clarify or mission.",
+    "mission.routed": "The router chose direct, clarify or mission, perhaps by a `custom` route. Holds the slots.",
     "mission.paused": "From here no model or tool call starts.",
     "mission.resumed": "The pause is over.",
     "mission.undoing": "Cancelled with undo: its effects are being reversed.",
@@ -24,15 +24,18 @@ EVENT_TYPES = {
     "plan.created": "The first plan. Holds every Task.",
     "plan.revised": "A later version. Holds every Task, and which were kept.",
     "task.started": "An attempt began.",
-    "task.waiting": "The Task waits for a person and has freed its slot.",
+    "task.delegated": "An agent called another. Names the new Task and its `parent`.",
+    "task.waiting": "The Task waits `on` a person or a delegate, and has freed its slot.",
     "task.resumed": "The Task has a slot again.",
     "task.completed": "Holds the result.",
     "task.failed": "The Task has no attempts left.",
     "task.blocked": "A Task that it depends on failed.",
-    "task.cancelled": "The Mission ended before the Task did.",
+    "task.cancelled": "The Mission, or the attempt that had delegated the Task, ended before it did.",
     "task.superseded": "A plan revision replaced or dropped the Task.",
     "attempt.failed": "An attempt ended without a result. Holds the reason.",
     "attempt.rejected": "The evaluator rejected a result. Holds its feedback.",
+    "agent.selected": "Which definition an attempt runs, and `by` what it was chosen.",
+    "agent.reflected": "A draft was criticised. Holds the `round`, its `outcome` and the feedback.",
     "agent.warned": "An agent that repeats itself or keeps failing was told so.",
     "context.compacted": "An agent's older turns were replaced by a summary. The stored transcript stays whole.",
     "model.text": "A piece of the text that a model is writing, with its `call` and `try`.",
@@ -40,6 +43,7 @@ EVENT_TYPES = {
     "model.failed": "A try came to nothing, so discard its pieces. Holds the error.",
     "model.replied": "A call was paid for. Holds its usage, and the whole `text`, which overrules the pieces.",
     "tool.called": "A call was recorded, before it ran.",
+    "tool.ruled": "The policy denied a call, asked about it or rewrote it.",
     "tool.completed": "A call returned. Holds the start of its result.",
     "tool.failed": "A call was refused or failed, and the model was told.",
     "effect.started": "The intent to make a change was committed.",
@@ -49,6 +53,8 @@ EVENT_TYPES = {
     "effect.undone": "An effect was reversed.",
     "effect.not_undone": "An effect could not be reversed. Holds the reason.",
     "artifact.saved": "Holds the name, size and hash.",
+    "note.posted": "A note was added to the blackboard.",
+    "hook.failed": "A hook that warns or fails raised an error.",
     "interaction.opened": "Something waits for a person.",
     "interaction.answered": "Holds the answer and who gave it.",
     "interaction.withdrawn": "It no longer needs an answer.",
@@ -79,7 +85,7 @@ def _told(type: str, change: c.Change, *fields: str, **refs: Ref | list[Ref] | N
 def notes(change: c.Change) -> list[Note]:
     match change:
         case c.Routed():
-            return [_told("mission.routed", change, "route", reason=change.reason)]
+            return [_told("mission.routed", change, "route", "custom", reason=change.reason, slots=change.slots)]
         case c.GoalRestated():
             return [_told("goal.restated", change, goal=change.text)]
         case c.GoalAmended():
@@ -92,8 +98,11 @@ def notes(change: c.Change) -> list[Note]:
             return [_told("plan.fallback", change, "version"), plan] if change.fallback else [plan]
         case c.TaskStarted():
             return [_told("task.started", change, "task", "attempt")]
+        case c.Delegated(node=node):
+            about = {"task": node.id, "parent": node.callers[-1], "handed_over": node.handed}
+            return [Note("task.delegated", about, {"spec": node.spec})]
         case c.TaskWaiting():
-            return [_told("task.waiting", change, "task")]
+            return [_told("task.waiting", change, "task", "on")]
         case c.TaskResumed():
             return [_told("task.resumed", change, "task")]
         case c.TaskNudged() | c.Guided(live=True):

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from .base import Frozen, JsonObject, Ref, clip, digest, storable, storable_json, to_json
 from .errors import InvalidInput
 
-Kind = Literal["question", "approval", "plan", "unknown_effect", "budget", "credit"]
+Kind = Literal["question", "approval", "plan", "unknown_effect", "budget", "credit", "auth"]
 
 OPTIONS: dict[Kind, tuple[str, ...]] = {
     "question": (),
@@ -18,6 +18,7 @@ OPTIONS: dict[Kind, tuple[str, ...]] = {
     "unknown_effect": ("happened", "not-happened"),
     "budget": ("more", "finish"),
     "credit": ("retry",),
+    "auth": ("retry", "deny"),
 }
 
 _CHOICE = re.compile(r"(not[-_ ]happened|\w+)[.!]?(?:\s*[:,]\s*(.*))?", re.IGNORECASE | re.DOTALL)
@@ -84,6 +85,8 @@ class Oversight(Frozen):
                 raise ValueError("a plan denied with a reason is planned again, with no bound: expire to a bare 'deny'")
             if choice == "not-happened":
                 raise ValueError("'not-happened' would repeat an effect on a guess: expire to 'happened'")
+            if kind == "auth" and choice == "retry":
+                raise ValueError("a request for credentials that expires to 'retry' has no bound: expire to 'deny'")
             if choice == "more":
                 raise ValueError("a budget that expires to 'more' has no bound: expire to 'finish'")
         return self
@@ -95,6 +98,8 @@ class Question(Frozen):
     prompt: str
     tool: str | None = None
     arguments: JsonObject | None = None
+    options: tuple[str, ...] = ()
+    """For a question, some answers to choose from. Any other text will do too."""
 
 
 class Ask(Frozen):
@@ -110,6 +115,10 @@ class Ask(Frozen):
 def interaction_id(kind: Kind, *binding: object) -> str:
     """An id short enough to type, and bound to the one thing that is asked."""
     return f"{kind.split('_')[0]}-{digest(to_json(binding))[:10]}"
+
+
+def term_id(term: str) -> str:
+    return interaction_id("question", "term", term)
 
 
 def budget_id(grants: int) -> str:

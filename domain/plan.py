@@ -67,7 +67,7 @@ class Task(Typed):
     deliverable: Text = Field(default="", description="What its result must contain.")
     acceptance: Lines = Field(default=(), description="Criteria by which the evaluator judges its result.")
     out_of_scope: Lines = Field(default=(), description="What it must leave alone.")
-    agent: Text = Field(default="", description="The agent that runs it. The general agent by default.")
+    agent: Text = Field(default="", description="The agent that runs it. By default, the one that matches it.")
     priority: int = Field(default=0, description="Among ready Tasks, the highest starts first.")
     writes: Lines = Field(default=(), description="What it may change. The agent is told; nothing enforces it.")
     reads: Lines = Field(default=(), description="What it reads. The agent is told; nothing enforces it.")
@@ -110,6 +110,10 @@ class Node(Frozen):
     gist: str
     depends_on: tuple[str, ...] = ()
     priority: int = 0
+    callers: tuple[str, ...] = ()
+    """For delegated work: the planned Task that it serves, and each one down to its parent."""
+    handed: bool = False
+    """Its parent has handed its whole Task over to it."""
 
 
 def outline(task: Task, spec: Ref) -> Node:
@@ -141,7 +145,7 @@ def plan_faults(
         if task.id in retired:
             faults.append(f"{task.id!r} already ran and was dropped: give the new Task another id")
         if task.agent and agents is not None and task.agent not in agents:
-            known = f"choose from {', '.join(agents)}, or leave it out" if agents else "leave it out"
+            known = f"choose from {clip(', '.join(agents), 500)}, or leave it out" if agents else "leave it out"
             faults.append(f"{task.id!r} names the unknown agent {clip(task.agent, 60)!r}: {known}")
         faults += [
             f"{task.id!r} depends on the unknown Task {clip(other, 60)!r}: add it, or remove the dependency"
@@ -158,7 +162,8 @@ def plan_faults(
 
 def check_size(nodes: Collection[Node]) -> None:
     """`nodes` are all that a Mission would then know, superseded ones included."""
-    if len(nodes) > MAX_TASKS or sum(len(node.model_dump_json().encode()) for node in nodes) > MAX_OUTLINE_BYTES:
+    size = sum(len(node.model_dump_json().encode()) for node in nodes)
+    if len(nodes) > MAX_TASKS or size > MAX_OUTLINE_BYTES:
         raise InvalidPlan(
             [
                 f"a Mission holds at most {MAX_TASKS:,} Tasks, whose ids, titles and dependencies take at most "

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .base import JsonObject, abridge, to_json
+from .base import JsonObject, abridge, headline, to_json
 from .context import Part, fair_share, preview
 from .plan import Task
 
@@ -25,6 +25,7 @@ INSTRUCTION, CONTRACT = "the Task's instruction", "the Task's deliverable and cr
 _SHORTEST_ITEM = 200
 _LONGEST_RESULT = 32_000
 
+ERROR, NO_OUTPUT = "Error: ", "(no output)"
 CUT_OFF = "[Cut off at the model's token limit.]"
 LAST_TURN = "You have used all your turns, and no more tools are available. Give your result now, from what you have."
 TAKE_NOTES = (
@@ -128,6 +129,10 @@ def attachments(files: Sequence[str]) -> Part:
     return Part("the names of the attached files", listed(sum(map(len, files))), listed, priority=2)
 
 
+def slots(values: JsonObject) -> Part:
+    return records("the slots", "Details that were read from the request", "slots", [values] if values else [])
+
+
 def reply_as(schema: JsonObject | None) -> str:
     if not schema:
         return ""
@@ -136,6 +141,12 @@ def reply_as(schema: JsonObject | None) -> str:
 
 def guidance(texts: Sequence[str]) -> str:
     return joined(*(f"Guidance from the user, which applies from now on: {text}" for text in texts))
+
+
+def criticism(feedback: str) -> str:
+    return joined(
+        "A critic found fault with that draft. Reply with the whole result again, revised.", data("faults", feedback)
+    )
 
 
 def warning(rut: str) -> str:
@@ -153,6 +164,10 @@ def contract(task: Task) -> str:
     )
 
 
+def _roster(name: str, title: str, entries: Sequence[tuple[str, str]]) -> Part:
+    return passage(name, title, bullets([f"{each}: {headline(text, 1024)}" for each, text in entries]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Brief:
     """All that an attempt is told when it begins."""
@@ -167,12 +182,17 @@ class Brief:
     failure: str
     effects: Sequence[JsonObject]
     output: JsonObject | None
+    slots: JsonObject
+    skills: Sequence[tuple[str, str]] = ()
+    delegates: Sequence[tuple[str, str]] = ()
     readable: bool = True
     """Whether the agent can read artifacts. If not, it is given as much as fits, and no previews."""
 
     def system(self) -> list[Part]:
         return [
             Part("the instructions", joined(_DIRECT if self.direct else _PLANNED, AS_DATA, *self.instructions)),
+            _roster("the skills", "Skills. Read one with read_skill before you do what it is for", self.skills),
+            _roster("the delegates", "Agents that you can delegate or hand over to", self.delegates),
             Part("the output type's schema", reply_as(self.output)),
         ]
 
@@ -186,6 +206,7 @@ class Brief:
         background = [
             conversation(self.history),
             attachments(self.files),
+            slots(self.slots),
             records(
                 "the results of its dependencies",
                 "Results of the Tasks that yours depends on",

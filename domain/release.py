@@ -1,14 +1,21 @@
 """A release: everything about an App that the model sees, frozen and hashed."""
 
+import re
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import ConfigDict, Field
 
+from .agents import AgentSpec, AgentVersion, ToolSpec
 from .base import Frozen, JsonObject, Text, fingerprint
 from .interactions import Oversight
+from .ranking import Index
+from .routes import CustomRoute
+from .skills import Skill
+from .vocabulary import Term
 
-Effect = Literal["read", "idempotent", "once"]
+Around = Literal["mission", "agent", "model", "tool"]
 
 
 class Limits(Frozen):
@@ -25,6 +32,10 @@ class Limits(Frozen):
     max_repeats: int = Field(
         default=6, ge=3, description="Times an agent may repeat itself, or fail in a row, before it is stopped."
     )
+    max_depth: int = Field(default=3, ge=0, le=10, description="Delegations in a row, from a planned Task down.")
+    min_confidence: float = Field(
+        default=0.6, ge=0, le=1, description="Below this, a model's choice of agent or custom route is not taken."
+    )
     max_tokens: int | None = Field(default=None, ge=1, description="Budget: input plus output tokens.")
     max_cost: float | None = Field(default=None, gt=0, description="Budget: cost at the configured prices.")
     max_model_calls: int | None = Field(default=None, ge=1, description="Budget: model calls.")
@@ -33,54 +44,84 @@ class Limits(Frozen):
     )
 
 
-MAX_TOOL_NAME = 128
-
-
-class ToolSpec(Frozen):
-    name: str
-    description: Text
-    parameters: JsonObject
-    effect: Effect
-    approval: bool = False
-    quick: bool = False
-    replay: bool = True
-    timeout: float = 60.0
-    needs_workspace: bool = False
-
-
-class AgentSpec(Frozen):
-    name: str
-    description: Text
-    instructions: Text
-    tools: tuple[str, ...]
-    output: JsonObject | None = None
-    model: str | None = None
-
-
 class Release(Frozen):
     app: str | None
     instructions: Text = ""
     tools: tuple[ToolSpec, ...] = ()
     shared_tools: tuple[str, ...] = ()
+    built_in_tools: tuple[str, ...] = ()
     agents: tuple[AgentSpec, ...] = ()
+    skills: tuple[Skill, ...] = ()
+    routes: tuple[CustomRoute, ...] = ()
+    slots: dict[str, Text] = Field(default={})
+    fallback_route: str = "mission"
+    vocabulary: tuple[Term, ...] = ()
     limits: Limits = Limits()
     oversight: Oversight = Oversight()
     output: JsonObject | None = None
     stages: tuple[str, ...] = ()
     """The stages that the App has replaced."""
+    policy: bool = False
+    hooks: dict[Around, bool] = Field(default={})
+    """What the App has hooks around, and whether one of those may fail it."""
 
     @cached_property
     def hash(self) -> str:
-        return fingerprint(self.model_dump(mode="json"))
+        # Without the defaults, so that a new feature leaves the hashes of those who do not use it alone.
+        return fingerprint(self.model_dump(mode="json", exclude_defaults=True))
+
+    def with_versions(self, versions: Iterable[AgentVersion]) -> Self:
+        chosen = sorted(versions, key=lambda version: version.agent.name)
+        parts = {name: getattr(self, name) for name in type(self).model_fields}
+        parts["agents"] += tuple(version.agent for version in chosen)
+        parts["tools"] += tuple(tool for version in chosen for tool in version.tools)
+        return type(self)(**parts) if chosen else self
+
+    @cached_property
+    def _tools(self) -> dict[str, ToolSpec]:
+        # In reverse, so that a version's private tool never stands in for the App's.
+        return {tool.name: tool for tool in reversed(self.tools)}
+
+    @cached_property
+    def _agents(self) -> dict[str, AgentSpec]:
+        return {agent.name: agent for agent in self.agents}
 
     def agent(self, name: str | None) -> AgentSpec | None:
-        return next((agent for agent in self.agents if agent.name == name), None)
+        return self._agents.get(name or "")
 
-    def offered(self, agent: str | None, *, workspace: bool) -> dict[str, ToolSpec]:
-        """The tools that an agent may call. The general agent has all but those private to another."""
-        spec = self.agent(agent)
-        # Long results are cut and refer to `read_artifact`, so an agent with any tool has that one.
-        names = {*spec.tools, *(["read_artifact"] if spec.tools else [])} if spec else set(self.shared_tools)
-        return {
-            tool.name: tool for tool in self.tools if tool.name in names and (workspace or not tool.needs_workspace)
-        }
+    def catalogue(self, allowed: Iterable[str] | None) -> dict[str, AgentSpec]:
+        """The agents that a Mission may use. Its caller may have named each with an `@version`."""
+        if allowed is None:
+            return self._agents
+        names = {name.partition("@")[0] for name in allowed}
+        return {name: agent for name, agent in self._agents.items() if name in names}
+
+    def named(self, names: Iterable[str]) -> dict[str, ToolSpec]:
+        return {name: self._tools[name] for name in names if name in self._tools}
+
+    def meant_by(self, pattern: str) -> list[str]:
+        """The tool with this name or, where it has a `*`, the shared ones that it matches."""
+        if "*" not in pattern:
+            return [pattern] if pattern in self._tools else []
+        shape = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))))
+        return [name for name in self.shared_tools if shape.fullmatch(name)]
+
+    def tools_of(self, agent: AgentSpec | None) -> dict[str, ToolSpec]:
+        """The tools that an agent lists. A dynamic one has all but those private to another."""
+        if agent is None or agent.tools is None:
+            return self.named(self.shared_tools)
+        listed = self.named(name for pattern in agent.tools for name in self.meant_by(pattern))
+        return listed | {tool.name: tool for tool in self.tools if tool.owner and tool.owner == agent.owner}
+
+    @cached_property
+    def tool_index(self) -> Index:
+        return Index({name: tool.description for name, tool in self._tools.items()})
+
+    @cached_property
+    def skill_index(self) -> Index:
+        skills = (*self.skills, *(skill for agent in self.agents for skill in agent.skills))
+        return Index({skill.name: skill.description for skill in skills})
+
+    @cached_property
+    def agent_index(self) -> Index:
+        return Index({agent.name: " ".join([*agent.keywords, agent.description]) for agent in self.agents})

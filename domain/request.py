@@ -13,6 +13,7 @@ from .base import (
     JsonObject,
     Text,
     check_id,
+    clip,
     digest,
     faults_of,
     fingerprint,
@@ -70,6 +71,8 @@ class Origin(Frozen):
     mission: str
     relation: Literal["retry", "fork", "follow_up"]
     task: str | None = None
+    moved: bool = False
+    """A retry that has the current release, and not its original's."""
 
 
 class Order(Frozen):
@@ -85,12 +88,26 @@ class Order(Frozen):
     plan: Plan | None = Field(default=None, description="Skips routing and first planning.")
     output: JsonObject | None = Field(default=None, description="A JSON Schema that the answer must satisfy.")
     limits: JsonObject = Field(default={}, description="Fields of `Limits` that replace the App's.")
+    agents: tuple[str, ...] | None = Field(
+        default=None, max_length=10_000, description="The only agents that it may use. `NAME@VERSION` picks a version."
+    )
+    channel: Id | None = Field(default=None, description="Where its agents' versions come from. By default `stable`.")
     traceparent: Text | None = Field(default=None, max_length=MAX_NAME, description="The W3C trace that it joins.")
 
     @field_validator("request")
     @classmethod
     def _says_something(cls, request: str) -> str:
         return check_text(request)
+
+    @field_validator("agents")
+    @classmethod
+    def _agents(cls, agents: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        picked: dict[str, str] = {}
+        for each in agents or ():
+            name, at, version = each.partition("@")
+            if picked.setdefault(check_id(name, "agent name"), at and check_id(version, "agent version")) != version:
+                raise ValueError(f"{name!r} is given with two versions: keep one")
+        return agents and tuple(sorted(set(agents)))
 
     @field_validator("traceparent", mode="before")
     @classmethod
@@ -137,13 +154,18 @@ class Request(Order):
         return fingerprint(self.model_dump(mode="json", exclude=_INCIDENTAL, exclude_defaults=True))
 
 
-def make_request(*, agents: Collection[str] | None = None, **fields: Any) -> Request:
-    """Check what a caller gave. `agents` are those that its plan may name, where they are known."""
+def make_request(*, known: Collection[str] | None = None, **fields: Any) -> Request:
+    """Check what a caller gave. `known` are the App's agents, where the App is at hand."""
     try:
         request = Request(**fields)
     except ValidationError as error:
         raise InvalidInput("; ".join(faults_of(error))) from None
-    if request.plan and (faults := plan_faults(request.plan, agents=agents)):
+    if request.agents is not None:
+        allowed = dict.fromkeys(name.partition("@")[0] for name in request.agents)
+        if known is not None and (unknown := [name for name in allowed if name not in known]):
+            raise InvalidInput(f"the App has no agent {unknown[0]!r}: choose from {clip(', '.join(known), 500)}")
+        known = allowed
+    if request.plan and (faults := plan_faults(request.plan, agents=known)):
         raise InvalidPlan(faults)
     return request
 

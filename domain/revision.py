@@ -28,6 +28,8 @@ def revise(state: MissionState, draft: Draft, reason: c.PlanReason) -> list[c.Ch
     kept: dict[str, Node] = {}
     changes: list[c.Change] = []
     for id, task in state.tasks.items():
+        if task.node.callers:
+            continue
         unchanged = task.status == "running" and id in listed and _same(task, listed[id])
         if unchanged or (task.status == "completed" and id not in draft.drop):
             kept[id] = task.node
@@ -44,11 +46,12 @@ def revise(state: MissionState, draft: Draft, reason: c.PlanReason) -> list[c.Ch
 def on_thought(state: MissionState, thought: Thought, now: datetime) -> list[c.Change]:
     """What follows from a stage's result. No changes means that the stage runs again."""
     match thought:
-        case Routing(route=route, goal=goal, reason=reason, question=question, direct=direct):
-            changes: list[c.Change] = [c.Routed(route=route, reason=reason)]
+        case Routing(routed=routed, goal=goal, question=question, nodes=nodes):
+            changes: list[c.Change] = [routed]
             changes += [c.GoalRestated(text=goal)] if goal else []
             changes += ask(state, [question], now) if question else []
-            return changes + (revise(state, Draft(nodes=(direct,)), "direct") if direct else [])
+            reason = "direct" if routed.route == "direct" else "given"
+            return changes + (revise(state, Draft(nodes=nodes), reason) if nodes else [])
         case Draft():
             return [] if is_stale(state, thought) else revise(state, thought, state.replan or "failure")
         case Rejected():
@@ -66,10 +69,13 @@ def carry_over(old: MissionState, *redo: str | None) -> list[c.Change]:
     changes: list[c.Change] = [c.GoalRestated(text=old.goal)] if old.goal else []
     changes += [c.GoalAmended(text=text, cause="carried") for text in old.amendments]
     changes += [c.Guided(number=number, text=text) for number, text in enumerate(old.guidance, 1)]
-    tasks = [task for task in old.tasks.values() if task.status != "superseded"]
+    tasks = [task for task in old.tasks.values() if task.status != "superseded" and not task.node.callers]
     if not tasks:
         return changes
-    again = {id for source in redo if source for id in (source, *downstream(old, source))}
+    if old.route and (old.custom_route or old.slots):
+        changes.append(c.Routed(route=old.route, custom=old.custom_route, slots=old.slots))
+    sources = [(*old.tasks[id].node.callers, id)[0] if id in old.tasks else id for id in redo if id]
+    again = {id for source in sources for id in (source, *downstream(old, source))}
     known = {task.node.id for task in tasks}
     nodes = tuple(
         task.node.model_copy(update={"depends_on": tuple(id for id in task.node.depends_on if id in known)})

@@ -19,13 +19,14 @@ def ready(state: MissionState) -> list[TaskState]:
         for task in state.having("pending")
         if all(tasks[other].status == "completed" for other in task.node.depends_on)
     ]
-    return sorted(found, key=lambda task: -task.node.priority)
+    # Delegated work goes first, because an attempt that has begun is waiting for it.
+    return sorted(found, key=lambda task: (-len(task.node.callers), -task.node.priority))
 
 
 def downstream(state: MissionState, source: str) -> set[str]:
     dependants: defaultdict[str, list[str]] = defaultdict(list)
     for task in state.tasks.values():
-        for other in task.node.depends_on:
+        for other in () if task.node.callers else task.node.depends_on:
             dependants[other].append(task.node.id)
     found: set[str] = set()
     frontier = [source]
@@ -57,12 +58,12 @@ def next_stage(state: MissionState) -> Stage | None:
         return Stage(name="plan", basis=basis)
     if not _settled(state) or _conclusion(state):
         return None
-    return Stage(name="plan" if state.having("failed") else "aggregate", basis=basis)
+    return Stage(name="plan" if state.planned("failed") else "aggregate", basis=basis)
 
 
 def _conclusion(state: MissionState) -> list[c.Change]:
     """How a Mission whose Tasks have settled ends, where that takes no model."""
-    if failed := state.having("failed"):
+    if failed := state.planned("failed"):
         if state.charged_versions < state.limits.max_plan_versions:
             return []
         error = (
@@ -70,10 +71,15 @@ def _conclusion(state: MissionState) -> list[c.Change]:
             f"(max_plan_versions is {state.limits.max_plan_versions})"
         )
         return end(state, c.Ended(status="failed", error=error, cause=failed[0].failure))
-    # Guidance that came just after a direct Task's last turn still applies, through the aggregator.
-    if state.route == "direct" and state.heard == state.guided:
-        return end(state, c.Ended(status="completed", answer=state.having("completed")[0].result))
+    if (answer := direct_answer(state)) and not state.hooked:
+        return end(state, c.Ended(status="completed", answer=answer))
     return []
+
+
+def direct_answer(state: MissionState) -> Ref | None:
+    """Guidance that came just after a direct Task's last turn still applies, through the aggregator."""
+    stands = state.route == "direct" and state.heard == state.guided
+    return next((task.result for task in state.planned("completed")), None) if stands else None
 
 
 def advance(state: MissionState, now: datetime) -> list[c.Change]:
@@ -100,7 +106,7 @@ def needs_a_person(state: MissionState) -> bool:
     """Nothing can go on until an open Interaction is answered."""
     return (
         bool(state.interactions)
-        and all(task.hold == "person" for task in state.having("running"))
+        and all(task.hold in ("person", "delegate") for task in state.having("running"))
         and bool(state.blocker or not (next_stage(state) or ready(state)))
     )
 
@@ -111,11 +117,14 @@ def _start(state: MissionState, task: TaskState) -> c.TaskStarted:
         task=task.node.id,
         attempt=task.attempt + 1,
         spec=task.node.spec,
-        direct=state.route == "direct",
+        direct=state.route == "direct" and not task.node.callers,
         goal=state.goal,
         amendments=tuple(state.amendments),
         inputs={other: result for other, result in results.items() if result},
         failure=task.failure,
+        slots=state.slots,
+        callers=task.node.callers,
+        handed=task.node.handed,
     )
 
 
@@ -138,11 +147,16 @@ def on_report(state: MissionState, report: Report, now: datetime) -> list[c.Chan
     if state.end or task is None or task.status != "running" or task.attempt != report.attempt:
         return []
     match report.news:
-        case Waiting(asks=asks, wakes=wakes):
+        case Waiting(asks=asks, children=children, wakes=wakes):
             # An attempt that has been woken since will look again, and ask again if it must.
             if wakes != task.wakes or task.hold:
                 return []
-            return [*ask(state, asks, now), c.TaskWaiting(task=report.task)]
+            called = [c.Delegated(node=node) for node in children if node.id not in state.tasks]
+            return [
+                *ask(state, asks, now),
+                *called,
+                c.TaskWaiting(task=report.task, on="person" if asks else "delegate"),
+            ]
         case Nudge(interaction=interaction):
             withdrawn = [c.Withdrawn(interaction=interaction)] if interaction in state.interactions else []
             return [*withdrawn, c.TaskNudged(task=report.task)]
@@ -152,16 +166,17 @@ def on_report(state: MissionState, report: Report, now: datetime) -> list[c.Chan
 
 def _on_outcome(state: MissionState, task: TaskState, outcome: Outcome) -> list[c.Change]:
     id = task.node.id
+    parent = [c.TaskNudged(task=caller) for caller in task.node.callers[-1:]]
     if outcome.status == "accepted":
         done = c.TaskCompleted(task=id, attempt=task.attempt, result=outcome.text, guided=outcome.guided)
-        return [*withdraw(state, id), done, *_missed_guidance(state, task, outcome)]
+        return [*withdraw(state, id), done, *_missed_guidance(state, task, outcome), *parent]
     failed = c.AttemptFailed(task=id, attempt=task.attempt, reason=outcome.text, rejected=outcome.status == "rejected")
     if outcome.status == "fatal":
         return [failed, c.TaskStopped(task=id, status="failed"), *fail(state, outcome.text, spare=id)]
     changes = [*withdraw(state, id), failed]
     if task.spent >= state.limits.max_attempts:
         blocked = downstream(state, id)
-        changes.append(c.TaskStopped(task=id, status="failed"))
+        changes += [c.TaskStopped(task=id, status="failed"), *parent]
         changes += [
             c.TaskStopped(task=other.node.id, status="blocked")
             for other in state.having("pending")
@@ -171,14 +186,19 @@ def _on_outcome(state: MissionState, task: TaskState, outcome: Outcome) -> list[
 
 
 def _missed_guidance(state: MissionState, task: TaskState, outcome: Outcome) -> list[c.Change]:
-    if state.route == "direct" or task.guided <= outcome.guided:
+    if (state.route == "direct" and not task.node.callers) or task.guided <= outcome.guided:
         return []
     note = f"Task {task.node.id!r} had just finished when guidance {task.guided} came"
     return [c.Handled(message=f"guidance-{task.guided}", kind="guide", sent_as="guide", fate="late", note=note)]
 
 
 def withdraw(state: MissionState, task: str) -> list[c.Change]:
-    return [c.Withdrawn(interaction=id) for id, asked in state.interactions.items() if asked.ask.task == task]
+    """An attempt is over. Close its Interactions, and stop the agents that it has called."""
+    called = [other.node.id for other in state.having("pending", "running") if task in other.node.callers]
+    return [
+        *(c.Withdrawn(interaction=id) for id, asked in state.interactions.items() if asked.ask.task in (task, *called)),
+        *(c.TaskStopped(task=id, status="cancelled") for id in called),
+    ]
 
 
 def stop_work(state: MissionState, *, spare: str | None = None) -> list[c.Change]:

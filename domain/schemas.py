@@ -6,6 +6,7 @@ from pydantic import JsonValue
 
 from .base import JsonObject, clip
 from .errors import InvalidInput
+from .replies import as_object
 
 
 def check_against(schema: JsonObject, value: JsonValue, what: str) -> None:
@@ -22,6 +23,12 @@ def check_against(schema: JsonObject, value: JsonValue, what: str) -> None:
     if errors:
         faults = "; ".join(f"{error.json_path}: {clip(error.message, 200)}" for error in errors)
         raise InvalidInput(f"{what} not fit the schema: {faults}")
+
+
+def defaults_of(schema: JsonObject) -> JsonObject:
+    """The default of each top-level property that has one."""
+    properties = {name: as_object(each) for name, each in as_object(schema.get("properties")).items()}
+    return {name: each["default"] for name, each in properties.items() if "default" in each}
 
 
 def check_schema(schema: JsonObject) -> None:

@@ -14,6 +14,8 @@ from .release import Limits
 Status = Literal["running", "paused", "completed", "failed", "cancelled"]
 TaskStatus = Literal["pending", "running", "completed", "failed", "blocked", "cancelled", "superseded", "skipped"]
 
+Hold = Literal["person", "delegate", "slot"]
+
 # Enough to recognise any message that a client sends again or that a reset applies again.
 _REMEMBERED_MESSAGES = 2000
 
@@ -27,7 +29,7 @@ class TaskState(BaseModel):
     """Attempts that count against `max_attempts` in this plan version."""
     result: Ref | None = None
     failure: Ref | None = None
-    hold: Literal["person", "slot"] | None = None
+    hold: Hold | None = None
     """What a running Task that has given up its slot waits for."""
     wakes: int = 0
     """How often the attempt has been told to look again at what holds it."""
@@ -45,8 +47,12 @@ class TaskState(BaseModel):
 class MissionState(BaseModel):
     limits: Limits = Limits()
     oversight: Oversight = Oversight()
+    hooked: bool = False
+    """Hooks must see the answer before it stands."""
     step: int = 0
     route: c.Route | None = None
+    custom_route: str | None = None
+    slots: Ref | None = None
     clarified: bool = False
     goal: Ref | None = None
     amendments: list[Ref] = Field(default_factory=list[Ref])
@@ -82,6 +88,10 @@ class MissionState(BaseModel):
     def having(self, *statuses: TaskStatus) -> list[TaskState]:
         return [task for task in self.tasks.values() if task.status in statuses]
 
+    def planned(self, *statuses: TaskStatus) -> list[TaskState]:
+        """Without delegated work, which is its caller's affair."""
+        return [task for task in self.having(*statuses) if not task.node.callers]
+
     def fold(self, entries: Iterable[c.Entry]) -> None:
         for entry in entries:
             for change in entry.changes:
@@ -91,7 +101,7 @@ class MissionState(BaseModel):
     def _apply(self, change: c.Change) -> None:
         match change:
             case c.Routed():
-                self.route = change.route
+                self.route, self.custom_route, self.slots = change.route, change.custom, change.slots
                 self.clarified |= change.route == "clarify"
                 self.replan = "request" if change.route == "mission" else None
             case c.GoalRestated():
@@ -109,8 +119,10 @@ class MissionState(BaseModel):
                 task = self.tasks[change.task]
                 task.status, task.attempt, task.hold, task.wakes = "running", change.attempt, None, 0
                 task.spent += 1
+            case c.Delegated():
+                self.tasks[change.node.id] = TaskState(node=change.node)
             case c.TaskWaiting():
-                self.tasks[change.task].hold = "person"
+                self.tasks[change.task].hold = change.on
             case c.TaskResumed():
                 self.tasks[change.task].hold = None
                 self.tasks[change.task].rouse()
@@ -119,7 +131,7 @@ class MissionState(BaseModel):
             case c.TaskCompleted():
                 task = self.tasks[change.task]
                 task.status, task.result, task.failure, task.hold = "completed", change.result, None, None
-                self.heard = change.guided
+                self.heard = self.heard if task.node.callers else change.guided
             case c.AttemptFailed():
                 task = self.tasks[change.task]
                 task.status, task.failure, task.hold = "pending", change.reason, None

@@ -29,7 +29,7 @@ class Signal(Frozen):
     by: Text | None = Field(default=None, max_length=MAX_NAME, description="Who sent it.")
     id: Id | None = Field(default=None, description="A message that repeats an id is applied once.")
     ref: Ref | None = Field(default=None, description="Set by the SDK, in place of text that it has stored.")
-    sender: Ref | None = Field(default=None, description="Set by the SDK: the stored user and context of a message.")
+    sender: Ref | None = Field(default=None, description="Set by the SDK: for whom a message was sent.")
 
 
 class Sender(Frozen):
@@ -37,6 +37,8 @@ class Sender(Frozen):
 
     user: Text | None = Field(max_length=MAX_NAME)
     context: JsonObject
+    agents: tuple[str, ...] | None = None
+    channel: Id | None = None
 
 
 def refusal(state: MissionState, kind: c.MessageKind, task: str | None) -> str | None:
@@ -50,6 +52,8 @@ def refusal(state: MissionState, kind: c.MessageKind, task: str | None) -> str |
     if task not in state.tasks:
         known = ", ".join(list(state.tasks)[:20]) or "none yet"
         return f"the Mission has no Task {task!r}. Its Tasks: {known}"
+    if state.tasks[task].node.callers and state.tasks[task].status in ("failed", "cancelled"):
+        return f"the delegated Task {task!r} is over: guide {state.tasks[task].node.callers[0]!r}, which it served"
     if state.tasks[task].status in ("completed", "superseded"):
         return f"Task {task!r} is {state.tasks[task].status}: guide the whole Mission, or fork it from that Task"
     return None
@@ -92,7 +96,7 @@ def _effect(state: MissionState, message: Message) -> list[c.Change]:
         case Message(kind="resume") if state.paused:
             return [c.Resumed(by=by), *_nudge(running)]
         case Message(kind="guide", text=str(text), task=task):
-            reached = [other for other in running if task in (None, other.node.id)]
+            reached = [other for other in running if task in (None, other.node.id, *other.node.callers)]
             return [c.Guided(number=state.guided + 1, text=text, task=task, by=by), *_interrupt(state, reached)]
         case Message(kind="revise_goal", text=str(text)):
             return _revise_goal(state, text, by)

@@ -1,5 +1,6 @@
 """What passes between workflows and activities. All of it enters a history, so all of it is small."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
@@ -8,7 +9,7 @@ from . import changes as c
 from .base import Frozen, Ref
 from .interactions import Ask, Oversight
 from .plan import Node
-from .release import Limits
+from .release import Around, Limits
 from .request import AttemptKey, MissionKey
 
 # Admission and the journal
@@ -29,6 +30,7 @@ class Admitted(Frozen):
     headline: str
     limits: Limits
     oversight: Oversight
+    hooks: tuple[Around, ...] = ()
     has_journal: bool
     searchable: bool
     inline: bool
@@ -70,11 +72,21 @@ class Think(Frozen):
 
 
 class Held(Frozen):
-    """The step must wait: for answers to `asks`, for `seconds`, or else for the Mission to be resumed."""
+    """The step must wait: for answers to `asks` or for `children`, for `seconds`, or else for a resume."""
 
     type: Literal["held"] = "held"
     asks: tuple[Ask, ...] = ()
+    children: tuple[Node, ...] = ()
     seconds: float | None = None
+
+    @classmethod
+    def of(cls, holds: Sequence["Held"]) -> "Held":
+        """The wait of several steps together."""
+        return cls(
+            asks=tuple(ask for held in holds for ask in held.asks),
+            children=tuple(node for held in holds for node in held.children),
+            seconds=min((held.seconds for held in holds if held.seconds), default=None),
+        )
 
 
 class Fatal(Frozen):
@@ -84,11 +96,11 @@ class Fatal(Frozen):
 
 class Routing(Frozen):
     type: Literal["routing"] = "routing"
-    route: c.Route
+    routed: c.Routed
     goal: Ref | None = None
-    reason: Ref | None = None
     question: Ask | None = None
-    direct: Node | None = None
+    nodes: tuple[Node, ...] = ()
+    """The one Task of the direct route, or the plan of a custom one."""
 
 
 class Draft(Frozen):
@@ -167,17 +179,25 @@ class Gone(Frozen):
     type: Literal["gone"] = "gone"
 
 
-Progress = Annotated[Calls | Proposed | Outcome | Done | Held | Gone, Field(discriminator="type")]
+class Detour(Frozen):
+    """A quick call needs a regular activity after all: this worker cannot make it, or cannot make it quickly."""
+
+    type: Literal["detour"] = "detour"
+
+
+Progress = Annotated[Calls | Proposed | Outcome | Done | Held | Gone | Detour, Field(discriminator="type")]
 
 
 class AttemptStart(Frozen):
     turn: Turn
     wakes: int = 0
+    hooked: bool = False
 
 
 class Waiting(Frozen):
     type: Literal["waiting"] = "waiting"
     asks: tuple[Ask, ...]
+    children: tuple[Node, ...] = ()
     wakes: int
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from pydantic import JsonValue
 
+from .agents import ToolSpec
 from .base import JsonObject, digest, storable, to_json
-from .release import ToolSpec
 from .replies import as_object
 
 _VALID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -25,6 +25,11 @@ _LARGEST_COUNT = 200
 _MAX_REFERENCES = 200
 _MAX_DEPTH = 24
 _JSON_TYPES = ("string", "number", "boolean", "object", "array", "null")
+
+
+def call_id(turn: int, ordinal: int) -> str:
+    """Providers' ids repeat, so the transcript has its own. Nine alphanumerics suit the strictest template."""
+    return f"c{turn % 100_000:05d}{ordinal:03d}"
 
 
 def wire_names(names: Iterable[str]) -> dict[str, str]:

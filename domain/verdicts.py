@@ -1,11 +1,11 @@
 """What the router, the evaluator and the message classifier decide."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
-from . import changes
-from .base import Text
+from .base import Frozen, JsonObject, Text, storable_json
 from .plan import Lines, Typed
 
 MAX_QUESTIONS = 3
@@ -15,14 +15,32 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _sureness(value: object, read: Callable[[object], float]) -> float:
+    """Models also write a percentage, or a word."""
+    try:
+        number = read(value)
+    except ValidationError:
+        return {"high": 0.9, "medium": 0.5}.get(str(_lower(value)), 0)
+    return number if 0 <= number <= 1 else number / 100 if 1 < number <= 100 else 0
+
+
+def _filled(value: object) -> object:
+    return slots if isinstance(slots := storable_json(value), dict) else {}
+
+
+Confidence = Annotated[float, WrapValidator(_sureness)]
+
+
 class Route(Typed):
     """A router's decision."""
 
-    route: Annotated[changes.Route, BeforeValidator(_lower)] = Field(description="direct, clarify or mission.")
+    route: Annotated[Text, BeforeValidator(_lower)] = Field(description="direct, clarify, mission or a custom route.")
     questions: Lines = Field(default=(), description="For clarify: what to ask. The first three are asked.")
     goal: Text = Field(default="", description="The request, restated so that it stands alone.")
     agent: Text = Field(default="", description="For direct: the agent that answers.")
     reason: Text = Field(default="", description="Why. It goes into the `mission.routed` event.")
+    confidence: Confidence = Field(default=1.0, description="From 0 to 1. See `Limits.min_confidence`.")
+    slots: Annotated[JsonObject, BeforeValidator(_filled)] = Field(default={}, description="Values of the App's slots.")
 
     @model_validator(mode="after")
     def _clarify_asks(self) -> Self:
@@ -36,6 +54,23 @@ class Verdict(Typed):
 
     accepted: bool = Field(description="Whether the result stands.")
     feedback: Text = Field(default="", description="What the next attempt must do differently.")
+
+
+class Pick(Typed):
+    agent: Text = ""
+    confidence: Confidence = 0
+
+
+class Decision(Frozen):
+    """What a policy says of one tool call. One that returns None allows it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    action: Literal["allow", "deny", "ask"] = Field(
+        default="allow", description="`ask` opens an approval. `allow` does not waive one that the tool requires."
+    )
+    reason: Text = Field(default="", description="For the model if it is denied, and for the person who is asked.")
+    arguments: JsonObject | None = Field(default=None, description="To be used in place of the model's.")
 
 
 class Meaning(Typed):

@@ -7,11 +7,13 @@ from typing import Any, Literal, cast
 from pydantic import Field, JsonValue
 
 from . import changes as c
+from .agents import Selection
 from .base import Frozen, JsonObject, Ref
 from .interactions import OPTIONS, Kind, Question
+from .replies import as_object
 from .request import Origin
 from .schedule import needs_a_person
-from .state import MissionState, Status, TaskState, TaskStatus
+from .state import Hold, MissionState, Status, TaskState, TaskStatus
 
 Reason = Literal["person", "paused", "effect", "no_worker", "retry", "release", "workflow_error", "temporal"]
 EffectStatus = Literal["started", "happened", "failed", "unknown", "not_happened", "undoing", "undone"]
@@ -54,7 +56,10 @@ class Interaction(Frozen):
 
 
 class TaskView(Frozen):
-    """A Task of a Mission. `waiting` is set while it has given up its slot."""
+    """A Task of a Mission. `waiting` is set while it has given up its slot.
+
+    One with a `parent` is work that this other Task has delegated. `selection` says what its last attempt ran.
+    """
 
     id: str
     status: TaskStatus
@@ -62,8 +67,10 @@ class TaskView(Frozen):
     depends_on: tuple[str, ...] = ()
     instruction: str | None = None
     agent: str | None = None
+    selection: Selection | None = None
+    parent: str | None = None
     attempts: int = 0
-    waiting: Literal["person", "slot"] | None = None
+    waiting: Hold | None = None
     result: str | None = None
     error: str | None = None
     usage: Usage | None = None
@@ -82,6 +89,16 @@ class EffectView(Frozen):
     status: EffectStatus
     result: str | None = None
     note: str | None = None
+    time: datetime
+
+
+class BoardNote(Frozen):
+    """A note on a Mission's blackboard. `number` counts 1, 2, 3, ... and is the cursor for the later ones."""
+
+    number: int
+    task: str
+    agent: str | None
+    text: str
     time: datetime
 
 
@@ -106,6 +123,8 @@ class Mission(Summary):
     """A Mission at one moment. `output` is the answer as data, where an output type was declared."""
 
     route: c.Route | None = None
+    custom_route: str | None = None
+    slots: JsonObject = Field(default_factory=JsonObject)
     goal: str | None = None
     plan_version: int = 0
     tasks: tuple[TaskView, ...] = ()
@@ -145,7 +164,7 @@ class Receipt(Frozen):
 
 def references(state: MissionState) -> set[Ref]:
     """The documents that `picture` shows."""
-    refs = {state.goal, *state.amendments, *(asked.ask.question for asked in state.interactions.values())}
+    refs = {state.goal, state.slots, *state.amendments, *(asked.ask.question for asked in state.interactions.values())}
     refs |= {state.end.answer, state.end.cause} if state.end else set()
     for task in state.tasks.values():
         refs |= {task.node.spec, task.result, task.failure}
@@ -169,6 +188,8 @@ def picture(id: str, state: MissionState, documents: Mapping[Ref, JsonValue], re
         id=id,
         status=state.status,
         route=state.route,
+        custom_route=state.custom_route,
+        slots=as_object(documents.get(state.slots or "")),
         goal=base and whole_goal(base, [text(ref) or "" for ref in state.amendments]),
         plan_version=state.plan_version,
         tasks=tuple(_task(task, documents) for task in state.tasks.values()),
@@ -189,6 +210,7 @@ def _task(task: TaskState, documents: Mapping[Ref, JsonValue]) -> TaskView:
         depends_on=task.node.depends_on,
         instruction=spec.get("instruction"),
         agent=spec.get("agent"),
+        parent=task.node.callers[-1] if task.node.callers else None,
         attempts=task.attempt,
         waiting=task.hold,
         result=cast(str | None, documents.get(task.result or "")),
@@ -202,11 +224,11 @@ def _interaction(asked: c.Asked, documents: Mapping[Ref, JsonValue]) -> Interact
     return Interaction(
         id=ask.id,
         kind=ask.kind,
-        options=OPTIONS[ask.kind],
         task=ask.task,
         expires_at=asked.expires_at,
         default=asked.default,
-        **dict(question),
+        options=question.options or OPTIONS[ask.kind],
+        **question.model_dump(exclude={"options"}),
     )
 
 

@@ -75,10 +75,10 @@ def test_workflows_reach_activities_by_name_alone():
 
 def test_the_public_names_are_the_promised_ones():
     promised = """
-        Agent App Artifact Client Conversation Corrupted Event Expiry Interaction InvalidInput Limits Mission
-        MissionHandle ModelProfile NotFound Oversight PerdureError Plan Receipt Refused Route Settings SettingsError
-        StageContext Task Tool ToolContext ToolError Unavailable Verdict Worker command_tool concatenate run
-        single_task tool
+        Agent AgentContext App Artifact AuthRequired Client Conversation Corrupted CustomRoute Decision Event Expiry
+        Hook Interaction InvalidInput Limits McpServer Mission MissionHandle ModelProfile NotFound Oversight
+        PerdureError Plan Receipt Reflection Refused Route Settings SettingsError Skill StageContext Task Tool
+        ToolContext ToolError Unavailable Verdict Worker command_tool concatenate discover run single_task tool
     """
     assert perdure.__all__ == promised.split()
     assert all(getattr(perdure, name).__name__ == name for name in perdure.__all__)

@@ -7,6 +7,7 @@ from ..authoring.stages import StageContext, read_as
 from ..domain import prompts
 from ..domain.base import JsonObject, abridge, clip
 from ..domain.context import Part, Sectioned
+from ..domain.equipment import MANY_AGENTS
 from ..domain.errors import InvalidInput
 from ..domain.plan import InvalidPlan, Plan, Task, parse_plan
 from ..domain.prompts import AS_DATA, bullets, data, joined, passage, quotation, records, section
@@ -19,6 +20,9 @@ _ROUTER = """Decide how a request should be handled. Do not answer it. Reply wit
 - {"route": "mission"}: it has several parts or steps that should be planned, run side by side and checked."""
 _CLARIFY = """- {"route": "clarify", "questions": ["..."]}: something essential is missing, and no tool can find \
 it. Ask 1 to 3 short questions."""
+_CUSTOM = "Where one of these fits, choose it instead:"
+_CONFIDENCE = 'Add "confidence": how sure you are of your choice, from 0 to 1.'
+_SLOTS = 'Add "slots": an object with those of these details that the request states. Guess none.'
 
 _PLANNER = """Break a goal into Tasks for agents to carry out. Reply with one JSON object:
 {"tasks": [{"id": "short-id", "instruction": "what to do", "depends_on": ["id of another Task"], \
@@ -44,7 +48,7 @@ _EVALUATOR = """Judge whether a Task's result meets every one of its acceptance 
 Reply with one JSON object: {"accepted": true}, or {"accepted": false, "feedback": "what is missing or wrong"}."""
 
 
-def _object(required: Sequence[str], **properties: JsonObject) -> JsonObject:
+def _object(required: Sequence[str], /, **properties: JsonObject) -> JsonObject:
     return {"type": "object", "properties": dict(properties), "required": [*required], "additionalProperties": False}
 
 
@@ -54,13 +58,20 @@ _TEXTS: JsonObject = {"type": "array", "items": _TEXT, "maxItems": 8}
 _IDS: JsonObject = {"type": "array", "items": _TEXT, "maxItems": 50}
 
 
+def _listed_agents(ctx: StageContext) -> dict[str, str]:
+    """A large catalogue stays out of the prompt. Each Task is then matched against it by itself."""
+    return ctx.agents if len(ctx.agents) <= MANY_AGENTS else {}
+
+
 def _agent_choice(ctx: StageContext) -> dict[str, JsonObject]:
-    return {"agent": {"type": "string", "enum": [*ctx.agents]}} if ctx.agents else {}
+    return {"agent": {"type": "string", "enum": [*agents]}} if (agents := _listed_agents(ctx)) else {}
 
 
 def _system(ctx: StageContext, role: str) -> str:
-    agents = [f"{name}: {clip(text, 300)}" for name, text in ctx.agents.items()]
-    tools = [f"{name}: {clip(text.partition(chr(10))[0], 160)}" for name, text in ctx.tools.items()]
+    agents = [f"{name}: {clip(text, 300)}" for name, text in _listed_agents(ctx).items()]
+    listed = ctx._listed_tools  # pyright: ignore[reportPrivateUsage]
+    tools = [f"{name}: {clip(ctx.tools[name].partition(chr(10))[0], 160)}" for name in listed]
+    tools += [f"and {more:,} more"] if (more := len(ctx.tools) - len(listed)) else []
     return Sectioned(
         Part("the stage's instructions", joined(role, AS_DATA)),
         Part(
@@ -79,6 +90,7 @@ def situation(ctx: StageContext) -> list[Part]:
         prompts.attachments(ctx.files),
         passage("the request", "The user's request", ctx.request if restated else "", priority=4),
         passage("the goal", "Goal", ctx.goal),
+        prompts.slots(ctx.slots),
         passage("the guidance", "Guidance from the user", bullets(ctx.guidance)),
     ]
 
@@ -90,15 +102,25 @@ def record(task: TaskView) -> JsonObject:
 
 
 async def route(ctx: StageContext) -> Route:
-    routes = ["direct", "mission", *(["clarify"] if ctx.may_ask else [])]
-    asks = {"questions": _TEXTS | {"maxItems": 3}} if ctx.may_ask else {}
-    schema = _object(["route"], route={"type": "string", "enum": [*routes]}, **asks, **_agent_choice(ctx))
-    system = _system(ctx, f"{_ROUTER}\n{_CLARIFY}" if ctx.may_ask else _ROUTER)
-    reply = await ctx.ask(Sectioned(*situation(ctx)), system=system, schema=schema)
+    routes = ["direct", "mission", *(["clarify"] if ctx.may_ask else []), *ctx.routes]
+    fields: dict[str, JsonObject] = {"route": {"type": "string", "enum": [*routes]}, **_agent_choice(ctx)}
+    lines = [_ROUTER, *[_CLARIFY] * ctx.may_ask]
+    if ctx.may_ask:
+        fields["questions"] = _TEXTS | {"maxItems": 3}
+    if ctx.routes:
+        lines += [_CUSTOM, *(f'- {{"route": "{name}"}}: {text}' for name, text in ctx.routes.items())]
+    if ctx.routes or "agent" in fields:
+        lines.append(_CONFIDENCE)
+        fields["confidence"] = {"type": "number"}
+    if ctx.wanted_slots:
+        lines += [_SLOTS, bullets([f"{name}: {text}" for name, text in ctx.wanted_slots.items()])]
+        fields["slots"] = _object([], **dict.fromkeys(ctx.wanted_slots, _TEXT))
+    schema = _object(["route", *["confidence"] * bool(ctx.routes)], **fields)
+    reply = await ctx.ask(Sectioned(*situation(ctx)), system=_system(ctx, "\n".join(lines)), schema=schema)
     try:
         return read_as(Route, reply)
     except InvalidInput as error:
-        return Route(route="mission", reason=f"the router's reply was not usable ({error})")
+        return Route(route="", reason=f"the router's reply was not usable ({error})")
 
 
 async def plan(ctx: StageContext) -> Plan:

@@ -1,18 +1,18 @@
 """One attempt at a Task: the agent's loop of model turns and tool calls, then the evaluation."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
 from temporalio import workflow
-from temporalio.exceptions import FailureError
+from temporalio.exceptions import ActivityError, FailureError
 
 from ..domain import steps as s
 from ..domain.request import AttemptKey
 from . import calls
 
-Step = Callable[[], calls.Running[s.Progress]]
+Step = Callable[[], Awaitable[s.Progress]]
 
 
 @workflow.defn(name="MissionTask")
@@ -24,6 +24,20 @@ class AttemptWorkflow:
 
     @workflow.run
     async def run(self, start: s.AttemptStart) -> str:
+        try:
+            end = await self._work(start)
+        except (asyncio.CancelledError, ActivityError):
+            if start.hooked:
+                await calls.leave_attempt(self.key)
+            raise
+        if start.hooked:
+            end = await calls.leave_attempt(self.key)
+        if not isinstance(end, s.Outcome):
+            return "closed by its Mission"
+        await self._report(end)
+        return end.status
+
+    async def _work(self, start: s.AttemptStart) -> s.Progress:
         turn = start.turn
         while True:
             progress = await self._run(partial(calls.take_turn, turn))
@@ -39,14 +53,11 @@ class AttemptWorkflow:
                     progress = await self._run(partial(calls.evaluate, s.Evaluation(turn=turn, result=result)))
                 case _:
                     pass
-            if isinstance(progress, s.Gone):
-                return "closed by its Mission"
-            if isinstance(progress, s.Outcome):
-                await self._report(progress)
-                return progress.status
+            if isinstance(progress, s.Gone | s.Outcome):
+                return progress
             turn = s.Turn(attempt=self.key, number=turn.number + 1)
             if workflow.info().is_continue_as_new_suggested():
-                workflow.continue_as_new(s.AttemptStart(turn=turn, wakes=self.wakes))
+                workflow.continue_as_new(s.AttemptStart(turn=turn, wakes=self.wakes, hooked=start.hooked))
 
     async def _run(self, *steps: Step) -> s.Progress:
         """Run steps side by side. One that is held runs again after the wait, and looks for itself why."""
@@ -58,16 +69,14 @@ class AttemptWorkflow:
                     return result
             steps = tuple(step for step, result in zip(steps, results, strict=True) if isinstance(result, s.Held))
             if steps:
-                await self._hold([result for result in results if isinstance(result, s.Held)], wakes)
+                await self._hold(s.Held.of([result for result in results if isinstance(result, s.Held)]), wakes)
         return s.Done()
 
-    async def _hold(self, holds: list[s.Held], wakes: int) -> None:
-        asks = tuple(ask for held in holds for ask in held.asks)
-        timeout = None
-        if asks:
-            await self._report(s.Waiting(asks=asks, wakes=wakes))
-        else:
-            timeout = min((held.seconds for held in holds if held.seconds), default=None)
+    async def _hold(self, held: s.Held, wakes: int) -> None:
+        timeout = held.seconds
+        if held.asks or held.children:
+            await self._report(s.Waiting(asks=held.asks, children=held.children, wakes=wakes))
+            timeout = None
         with suppress(TimeoutError):
             await workflow.wait_condition(
                 lambda: self.wakes != wakes, timeout=timeout, timeout_summary="Wait, then look again"

@@ -8,7 +8,7 @@ from temporalio.common import RetryPolicy
 
 from ..domain import steps as s
 from ..domain.labels import summary
-from ..domain.request import MissionKey
+from ..domain.request import AttemptKey, MissionKey
 
 # An outage costs a Mission time and nothing else, so these never give up. An activity that must not be
 # tried again says so in its result.
@@ -90,8 +90,19 @@ def take_turn(turn: s.Turn) -> Running[s.Progress]:
     return _remote("take_turn", turn, s.Progress, f"Model, turn {turn.number}")
 
 
-def call_tool(call: s.Call, wanted: s.Wanted) -> Running[s.Progress]:
-    return (_local if wanted.quick else _remote)("call_tool", call, s.Progress, f"Tool: {wanted.tool}")
+async def call_tool(call: s.Call, wanted: s.Wanted) -> s.Progress:
+    step = ("call_tool", call, s.Progress, f"Tool: {wanted.tool}")
+    if wanted.quick and not isinstance(progress := await _local(*step), s.Detour):
+        return progress
+    return await _remote(*step)
+
+
+def leave_attempt(attempt: AttemptKey) -> Running[s.Progress]:
+    return _remote("leave_attempt", attempt, s.Progress, "Run the hooks after the agent")
+
+
+def leave_mission(mission: MissionKey) -> Running[None]:
+    return _remote("leave_mission", mission, None, "Run the hooks after the Mission")
 
 
 def evaluate(evaluation: s.Evaluation) -> Running[s.Progress]:

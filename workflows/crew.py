@@ -9,9 +9,9 @@ from temporalio import workflow
 from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 
 from ..domain.labels import summary
-from ..domain.request import AttemptKey, MissionKey
+from ..domain.request import AttemptKey
 from ..domain.state import MissionState
-from ..domain.steps import AttemptStart, Outcome, Report, Turn, Waiting
+from ..domain.steps import Admitted, AttemptStart, Outcome, Report, Turn, Waiting
 
 _AUDIT_INTERVAL = timedelta(seconds=15)
 
@@ -20,10 +20,11 @@ Roster = dict[str, tuple[int, int]]
 
 
 class Crew:
-    def __init__(self, mission: MissionKey, roster: Roster) -> None:
+    def __init__(self, admitted: Admitted, roster: Roster) -> None:
         self.roster = roster
         self.audit_due = False
-        self._mission = mission
+        self._mission = admitted.mission
+        self._hooked = "agent" in admitted.hooks or "tool" in admitted.hooks
         self._errands: list[asyncio.Task[None]] = []
         self._starting: set[str] = set()
 
@@ -82,7 +83,7 @@ class Crew:
         try:
             child = await workflow.start_child_workflow(
                 "MissionTask",
-                AttemptStart(turn=Turn(attempt=key, number=1), wakes=wakes),
+                AttemptStart(turn=Turn(attempt=key, number=1), wakes=wakes, hooked=self._hooked),
                 id=key.workflow_id,
                 parent_close_policy=workflow.ParentClosePolicy.ABANDON,
                 static_summary=summary(f"{key.task}, attempt {key.number}: {title}"),

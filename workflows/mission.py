@@ -75,11 +75,13 @@ class MissionWorkflow:
             admitted = await self._admit(inputs)
             if isinstance(admitted, s.Forwarded):
                 return admitted.model_dump()
-            self.state = MissionState(limits=admitted.limits, oversight=admitted.oversight)
+            self.state = MissionState(
+                limits=admitted.limits, oversight=admitted.oversight, hooked="mission" in admitted.hooks
+            )
             self.behind |= admitted.has_journal
         self.journal = Journal(admitted, self.state)
         self.journal.publish()
-        self.crew = Crew(admitted.mission, carried.roster if carried else {})
+        self.crew = Crew(admitted, carried.roster if carried else {})
         self.watch = asyncio.create_task(self.crew.watch(self.state))
         outcome: str | None = None
         while True:
@@ -130,6 +132,9 @@ class MissionWorkflow:
             self.crew.audit_due = False
             if attempts := self.crew.started:
                 self.inbox.reports.extend((await calls.audit(s.Audit(mission=mission, attempts=attempts))).reports)
+        elif state.end and state.hooked:
+            state.hooked = False
+            await calls.leave_mission(mission)
         elif state.end and self.forwarded < len(state.follow_ups):
             await calls.forward(s.Forward(mission=mission, follow_up=state.follow_ups[self.forwarded]))
             self.forwarded += 1

@@ -43,9 +43,13 @@ async def add(tx: Transaction, artifact: Artifact) -> None:
     tx.emit("artifact.saved", artifact.model_dump())
 
 
+async def hash_of(session: Session, name: str) -> str | None:
+    return next((found.sha256 for found in await _latest(session, "name = $3", storable(name))), None)
+
+
 async def read(db: Database, mission: MissionRow, name: str) -> bytes:
     async with db.session(mission) as session:
-        found = await _latest(session, "name = $3", storable(name))
-    if not found:
+        sha256 = await hash_of(session, name)
+    if not sha256:
         raise NotFound(f"Mission {mission.id!r} has no artifact named {clip(name, 100)!r}: check the name")
-    return await db.blobs.get(mission.org, found[0].sha256)
+    return await db.blobs.get(mission.org, sha256)

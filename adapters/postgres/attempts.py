@@ -1,14 +1,18 @@
 """Attempts, their transcripts and their tool calls."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ...domain.base import Ref
+from pydantic import JsonValue
+
+from ...domain.agents import MAX_TOOL_NAME, Selection
+from ...domain.base import JsonObject, Ref, clip
 from ...domain.changes import TaskStarted
 from ...domain.compaction import Line
 from ...domain.request import AttemptKey
 from ...domain.steps import Call, Outcome, Turn
-from .database import Session, Transaction
+from .database import Hooks, Session, Transaction
 
 _ATTEMPT = "org = $1 AND mission = $2 AND task = $3 AND attempt = $4"
 _CALL = f"{_ATTEMPT} AND turn = $5 AND ordinal = $6"
@@ -26,23 +30,40 @@ class AttemptRow:
     closed: bool
     outcome: Outcome | None
     compaction: Ref | None = None
+    callers: Sequence[str] = ()
+    active: Sequence[str] = ()
+    drafts: Sequence[tuple[int, Ref]] = ()
+    hooks: Hooks = None
 
 
 async def get(session: Session, key: AttemptKey) -> AttemptRow:
     row = await session.row(
-        f"SELECT born, guided, closed_at, outcome, compaction FROM perdure.attempts WHERE {_ATTEMPT}",
+        f"""SELECT born, guided, closed_at IS NOT NULL AS closed, outcome, compaction, callers, active, drafts, hooks
+            FROM perdure.attempts WHERE {_ATTEMPT}""",
         key.task,
         key.number,
     )
     if row is None:
         return AttemptRow(key, 0, 0, True, None)
-    outcome = Outcome.model_validate(row["outcome"]) if row["outcome"] else None
-    return AttemptRow(key, row["born"], row["guided"], row["closed_at"] is not None, outcome, row["compaction"])
+    born, guided, closed, outcome, *rest = row
+    return AttemptRow(key, born, guided, closed, outcome and Outcome.model_validate(outcome), *rest)
 
 
-async def start_of(session: Session, key: AttemptKey) -> TaskStarted:
-    start = await session.value(f"SELECT start FROM perdure.attempts WHERE {_ATTEMPT}", key.task, key.number)
-    return TaskStarted.model_validate(start)
+async def start_of(session: Session, key: AttemptKey) -> tuple[TaskStarted, Selection | None]:
+    sql = f"SELECT start, selection FROM perdure.attempts WHERE {_ATTEMPT}"
+    [(start, selection)] = await session.fetch(sql, key.task, key.number)
+    return TaskStarted.model_validate(start), selection and Selection.model_validate(selection)
+
+
+async def live(session: Session, task: str) -> AttemptKey | None:
+    sql = "SELECT attempt FROM perdure.attempts WHERE org = $1 AND mission = $2 AND task = $3 AND closed_at IS NULL"
+    number = await session.value(sql, task)
+    return number and AttemptKey(mission=session.mission.key, task=task, number=number)
+
+
+async def update(tx: Transaction, key: AttemptKey, **values: object) -> None:
+    changes = ", ".join(f"{name} = ${number}" for number, name in enumerate(values, 5))
+    await tx.value(f"UPDATE perdure.attempts SET {changes} WHERE {_ATTEMPT}", key.task, key.number, *values.values())
 
 
 async def close(tx: Transaction, key: AttemptKey, outcome: Outcome) -> Outcome:
@@ -67,8 +88,8 @@ async def unseen_guidance(session: Session, attempt: AttemptRow) -> list[Ref]:
         return []
     rows = await session.fetch(
         """SELECT text FROM perdure.guidance WHERE org = $1 AND mission = $2 AND number > $3 AND number <= $6
-           AND (task IS NULL OR task = $4) AND (NOT live OR number > $5) ORDER BY number""",
-        *(attempt.guided, attempt.key.task, attempt.born, session.mission.guided),
+           AND (task IS NULL OR task = ANY($4)) AND (NOT live OR number > $5) ORDER BY number""",
+        *(attempt.guided, [attempt.key.task, *attempt.callers], attempt.born, session.mission.guided),
     )
     return [row["text"] for row in rows]
 
@@ -80,14 +101,7 @@ async def seen_guidance(session: Session, attempt: AttemptRow) -> list[Ref]:
 
 async def mark_guided(tx: Transaction, attempt: AttemptRow) -> None:
     if tx.mission.guided > attempt.guided:
-        key = attempt.key
-        await tx.value(
-            f"UPDATE perdure.attempts SET guided = $5 WHERE {_ATTEMPT}", key.task, key.number, tx.mission.guided
-        )
-
-
-async def mark_compacted(tx: Transaction, key: AttemptKey, compaction: Ref) -> None:
-    await tx.value(f"UPDATE perdure.attempts SET compaction = $5 WHERE {_ATTEMPT}", key.task, key.number, compaction)
+        await update(tx, attempt.key, guided=tx.mission.guided)
 
 
 async def transcript(session: Session, key: AttemptKey, first: int, last: int, *, brief: bool = False) -> list[Line]:
@@ -126,9 +140,20 @@ class CallRow:
     status: Literal["recorded", "completed", "failed"]
     starts: int
     effect: int | None
+    ruling: JsonObject | None
+    auth: tuple[int, str] | None
+    """How often the call has lacked credentials, and what its tool said the last time."""
+    child: JsonObject | None
+    turn: int
 
 
-_CALL_COLUMNS = "ordinal, tool, arguments, status, starts, effect"
+_CALL_COLUMNS = "ordinal, tool, arguments, status, starts, effect, ruling, auth, child, turn"
+
+
+def about(call: Call, tool: str) -> JsonObject:
+    """What every event of a call says."""
+    task, attempt, turn, ordinal = _at(call)
+    return {"task": task, "attempt": attempt, "turn": turn, "call": ordinal, "tool": clip(tool, MAX_TOOL_NAME)}
 
 
 async def record_call(tx: Transaction, call: Call, tool: str, arguments: str) -> None:
@@ -136,6 +161,7 @@ async def record_call(tx: Transaction, call: Call, tool: str, arguments: str) ->
     await tx.insert(
         "tool_calls", task=task, attempt=attempt, turn=turn, ordinal=ordinal, tool=tool, arguments=arguments
     )
+    tx.emit("tool.called", about(call, tool) | {"arguments": clip(arguments, 1000)})
 
 
 async def get_call(session: Session, call: Call) -> CallRow:
@@ -162,7 +188,33 @@ async def start_call(session: Session, call: Call, effect: int | None, *, counte
     )
 
 
-async def finish_call(tx: Transaction, call: Call, *, failed: bool) -> None:
-    await tx.value(
-        f"UPDATE perdure.tool_calls SET status = $7 WHERE {_CALL}", *_at(call), "failed" if failed else "completed"
-    )
+async def update_call(tx: Transaction, call: Call, **values: object) -> None:
+    changes = ", ".join(f"{name} = ${number}" for number, name in enumerate(values, 7))
+    await tx.value(f"UPDATE perdure.tool_calls SET {changes} WHERE {_CALL}", *_at(call), *values.values())
+
+
+async def remembered(session: Session, key: AttemptKey) -> JsonObject:
+    rows = await session.fetch(f"SELECT key, value FROM perdure.remembered WHERE {_ATTEMPT}", key.task, key.number)
+    return {name: value for name, [value] in rows}
+
+
+async def remember(tx: Transaction, key: AttemptKey, name: str, value: JsonValue) -> JsonValue:
+    """The value that stands, which is that of whichever try came first."""
+    first = "ON CONFLICT (org, mission, task, attempt, key) DO UPDATE SET key = excluded.key RETURNING value"
+    # In a list, because a bare null would be SQL's.
+    return (await tx.insert("remembered", first, task=key.task, attempt=key.number, key=name, value=[value]))[0]
+
+
+async def forget(tx: Transaction, key: AttemptKey, name: str) -> None:
+    await tx.value(f"DELETE FROM perdure.remembered WHERE {_ATTEMPT} AND key = $5", key.task, key.number, name)
+
+
+async def next_ordinal(tx: Transaction, turn: Turn) -> int:
+    sql = f"SELECT coalesce(max(ordinal), 0) + 1 FROM perdure.tool_calls WHERE {_ATTEMPT} AND turn = $5"
+    return await tx.value(sql, turn.attempt.task, turn.attempt.number, turn.number)
+
+
+async def result_of(session: Session, call: Call) -> str:
+    """The message that answers a finished call."""
+    sql = f"SELECT message FROM perdure.transcripts WHERE {_ATTEMPT} AND turn = $5 AND slot = $6"
+    return await session.value(sql, *_at(call))

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 from urllib.parse import urlsplit
 
 import asyncpg
@@ -14,6 +14,8 @@ import asyncpg
 from ...domain.base import JsonObject, Ref, to_json
 from ...domain.errors import NotFound, PerdureError, SettingsError, Unavailable
 from ...domain.events import EVENT_TYPES, Note
+from ...domain.recent import Recent
+from ...domain.release import Release
 from ...domain.request import MissionKey
 from ...domain.state import Status
 from ..blobs import Blobs
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 else:
     Connection = asyncpg.Connection
+
+Hooks = Literal["open", "closed"] | None
 
 _MIGRATION_LOCK = 0x7065726475726501
 _OUTAGES = (
@@ -80,6 +84,7 @@ class MissionRow:
     spent_at_grant: JsonObject
     worked_seconds: float
     working_since: datetime | None
+    hooks: Hooks
     created_at: datetime
     ended_at: datetime | None
     now: datetime
@@ -159,6 +164,8 @@ class Database:
         self._pool = pool
         self.blobs = blobs
         self.place = place
+        self.releases: Recent[str, Release] = Recent(50)
+        """Those that this process has read, by hash. One with a thousand tools is too large to read each time."""
         self.on_commit: Callable[[MissionRow, list[Note]], Awaitable[None]] | None = None
         """Told of the events that this process has committed. It must not raise."""
 

@@ -79,6 +79,10 @@ async def claim(tx: Transaction, effect: int, task: str) -> None:
     await tx.insert("claims", "ON CONFLICT DO NOTHING", effect=effect, task=task)
 
 
+async def unclaim(tx: Transaction, ids: Collection[int]) -> None:
+    await tx.value("DELETE FROM perdure.claims WHERE org = $1 AND mission = $2 AND effect = ANY($3)", list(ids))
+
+
 async def get(session: Session, id: int, *, lock: bool = False) -> EffectRow:
     row = await session.connection.fetchrow(f"{_SELECT} WHERE id = $1 {'FOR NO KEY UPDATE' if lock else ''}", id)
     assert row, "a call refers only to effects that exist"

@@ -9,7 +9,8 @@ from ...domain.compaction import Compaction, alternating, arrange
 from ...domain.errors import NotFound
 from ...domain.request import AttemptKey
 from ...domain.secrets import in_strings
-from . import attempts, documents, secrets
+from ...domain.view import BoardNote
+from . import attempts, documents, notes, secrets
 from .database import Database, MissionRow
 
 _LISTED = """number, operation, task, attempt, profile, model, tries, time, error,
@@ -28,6 +29,13 @@ async def transcript(db: Database, mission: MissionRow, key: AttemptKey) -> list
     async with db.session(mission) as session:
         lines = await attempts.transcript(session, key, 0, 2**31 - 1)
     return in_strings([json.loads(line.message) for line in lines], (await secrets.load(db, mission)).redact)
+
+
+async def board(db: Database, mission: MissionRow, after: int) -> list[BoardNote]:
+    async with db.session(mission) as session:
+        found = await notes.after(session, after)
+    redact = (await secrets.load(db, mission)).redact
+    return [note.model_copy(update={"text": redact(note.text)}) for note in found]
 
 
 async def details(db: Database, mission: MissionRow, number: int) -> ModelCallDetails:

@@ -95,5 +95,5 @@ async def _check(db: Database, mission: MissionRow, ask: Ask, answer: Answer, by
         raise Refused(f"{who} may not answer this {ask.kind}: the App lets only certain people, named with `by`")
     if answer.arguments is not None and ask.question:
         question = Question.model_validate(await documents.get(db, mission, ask.question))
-        schema = next(tool.parameters for tool in release.tools if tool.name == question.tool)
-        check_against(schema, answer.arguments, "the edited arguments do")
+        [tool] = release.named([question.tool or ""]).values()
+        check_against(tool.parameters, answer.arguments, "the edited arguments do")

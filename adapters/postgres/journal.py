@@ -84,7 +84,9 @@ async def _keep_time(tx: Transaction) -> None:
             """SELECT EXISTS (
                    SELECT FROM perdure.attempts a WHERE org = $1 AND mission = $2 AND closed_at IS NULL
                    AND NOT EXISTS (SELECT FROM perdure.interactions WHERE org = $1 AND mission = $2
-                                   AND status = 'open' AND coalesce(ask ->> 'task', a.task) = a.task))"""
+                                   AND status = 'open' AND coalesce(ask ->> 'task', a.task) = a.task)
+                   AND NOT EXISTS (SELECT FROM perdure.attempts WHERE org = $1 AND mission = $2
+                                   AND closed_at IS NULL AND a.task = ANY(callers)))"""
         )
     if working != bool(mission.working_since):
         tx.update(worked_seconds=spent(mission).seconds, working_since=mission.now if working else None)
@@ -93,8 +95,8 @@ async def _keep_time(tx: Transaction) -> None:
 async def _project(tx: Transaction, change: c.Change) -> None:
     match change:
         case c.TaskStarted():
-            start = change.model_dump(mode="json")
-            await tx.insert("attempts", task=change.task, attempt=change.attempt, start=start, born=tx.mission.guided)
+            facts = {"start": change.model_dump(mode="json"), "born": tx.mission.guided, "callers": change.callers}
+            await tx.insert("attempts", task=change.task, attempt=change.attempt, **facts)
         case c.AttemptFailed() | c.TaskStopped():
             await tx.value(
                 """WITH closed AS (
@@ -103,7 +105,8 @@ async def _project(tx: Transaction, change: c.Change) -> None:
                    freed AS (
                        DELETE FROM perdure.reservations
                        WHERE org = $1 AND mission = $2 AND starts_with(key, 'task/' || $3 || '/'))
-                   DELETE FROM perdure.claims WHERE org = $1 AND mission = $2 AND task = $3""",
+                   DELETE FROM perdure.claims WHERE org = $1 AND mission = $2 AND (task = $3 OR task IN (
+                       SELECT task FROM perdure.attempts WHERE org = $1 AND mission = $2 AND $3 = ANY(callers)))""",
                 change.task,
             )
         case c.Asked():

@@ -92,19 +92,25 @@ async def request_of(db: Database, mission: MissionRow) -> Request:
 
 
 async def pin(tx: Transaction, release: Release) -> None:
-    await tx.connection.execute(
-        "INSERT INTO perdure.releases (org, user_id, hash, body) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-        *(tx.mission.org, tx.mission.user_id, release.hash, release.model_dump(mode="json")),
-    )
     tx.update(release=release.hash)
+    stored = "SELECT true FROM perdure.releases WHERE org = $1 AND hash = $2"
+    if not await tx.connection.fetchval(stored, tx.mission.org, release.hash):
+        await tx.connection.execute(
+            "INSERT INTO perdure.releases (org, user_id, hash, body) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+            *(tx.mission.org, tx.mission.user_id, release.hash, release.model_dump(mode="json")),
+        )
 
 
 async def release_of(db: Database, mission: MissionRow) -> Release | None:
+    if not mission.release:
+        return None
+    if known := db.releases.get(mission.release):
+        return known
     async with db.connection() as connection:
         body = await connection.fetchval(
             "SELECT body FROM perdure.releases WHERE org = $1 AND hash = $2", mission.org, mission.release
         )
-    return Release.model_validate(body) if body else None
+    return db.releases.put(mission.release, Release.model_validate(body))
 
 
 def limits_of(release: Release, request: Request) -> Limits:
@@ -117,7 +123,7 @@ async def has_retry(db: Database, mission: MissionRow) -> bool:
 
 
 async def inherit(session: Session, original: str, kept: list[str]) -> None:
-    """Give a retry or fork its original's text and artifacts, and the claims of the Tasks that it keeps."""
+    """Give a retry or fork its original's text and artifacts, and the notes and claims of the Tasks that it keeps."""
     await session.value(
         """WITH texts AS (
                INSERT INTO perdure.documents (org, mission, user_id, hash, body)
@@ -126,7 +132,11 @@ async def inherit(session: Session, original: str, kept: list[str]) -> None:
            files AS (
                INSERT INTO perdure.artifacts (org, mission, user_id, name, sha256, size, kind, task, time)
                SELECT org, $2, user_id, name, sha256, size, kind, task, time FROM perdure.artifacts
-               WHERE org = $1 AND mission = $3 AND (kind <> 'output' OR task = ANY($4)) ON CONFLICT DO NOTHING)
+               WHERE org = $1 AND mission = $3 AND (kind <> 'output' OR task = ANY($4)) ON CONFLICT DO NOTHING),
+           board AS (
+               INSERT INTO perdure.notes (org, mission, user_id, number, key, task, agent, text, time)
+               SELECT org, $2, user_id, row_number() OVER (ORDER BY number), key, task, agent, text, time
+               FROM perdure.notes WHERE org = $1 AND mission = $3 AND task = ANY($4))
            INSERT INTO perdure.claims (org, mission, user_id, effect, task)
            SELECT org, $2, user_id, effect, task FROM perdure.claims
            WHERE org = $1 AND mission = $3 AND task = ANY($4)""",

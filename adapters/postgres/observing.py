@@ -13,13 +13,14 @@ class Began:
     task: str
     attempt: int
     spec: Ref
+    agent: str | None
     time: datetime
 
 
 async def beginnings(session: Session, attempts: Sequence[tuple[str, int]]) -> list[Began]:
     """A Task that was carried over from another Mission has none."""
     rows = await session.fetch(
-        """SELECT task, attempt, start ->> 'spec', started_at FROM perdure.attempts
+        """SELECT task, attempt, start ->> 'spec', selection ->> 'agent', started_at FROM perdure.attempts
            JOIN unnest($3::text[], $4::integer[]) AS wanted (task, attempt) USING (task, attempt)
            WHERE org = $1 AND mission = $2""",
         [task for task, _ in attempts],

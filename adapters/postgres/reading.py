@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, cast
 
+from ...domain.agents import Selection
 from ...domain.base import Ref, abridge
 from ...domain.events import Refs
 from ...domain.secrets import in_strings
@@ -73,10 +74,15 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
 
 async def _task_figures(session: Session) -> dict[str, dict[str, Any]]:
     times = await session.fetch(
-        """SELECT task, min(started_at), max(closed_at) FROM perdure.attempts
+        """SELECT task, min(started_at), max(closed_at), (array_agg(selection ORDER BY attempt DESC))[1]
+           FROM perdure.attempts
            WHERE org = $1 AND mission = $2 GROUP BY task"""
     )
-    figures: dict[str, dict[str, Any]] = {task: {"started_at": start, "ended_at": end} for task, start, end in times}
+    figures: dict[str, dict[str, Any]] = {}
+    for task, start, end, selection in times:
+        figures[task] = {"started_at": start, "ended_at": end}
+        if selection:
+            figures[task] |= {"selection": Selection.model_validate(selection), "agent": selection["agent"]}
     for row in await session.fetch(
         """SELECT task, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
                   sum(cached_tokens) AS cached_tokens, sum(replies) AS model_calls, sum(cost) AS cost

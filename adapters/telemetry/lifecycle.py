@@ -76,7 +76,7 @@ async def export(tracing: "Tracing", recorder: Recorder, mission: MissionRow, no
     for each in began:
         note, spec = ends[each.task, each.attempt], cast(JsonObject, specs[each.spec])
         place = Place(mission, AttemptKey(mission=mission.key, task=each.task, number=each.attempt))
-        agent = content.label(str(spec.get("agent") or "general"))
+        agent = content.label(each.agent or "dynamic")
         about = {"gen_ai.operation.name": "invoke_agent", "gen_ai.provider.name": "perdure", "gen_ai.agent.name": agent}
         attributes = content.labels({**about, **place.attributes, "perdure.status": status_of(note)})
         span = tracing.of(place, f"invoke_agent {agent}", attributes, _nanoseconds(each.time))

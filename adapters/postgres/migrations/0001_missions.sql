@@ -26,6 +26,7 @@ CREATE TABLE perdure.releases (
 
 -- Every write for a Mission locks this row first. `step` counts its journal and `sequence` its events.
 -- `request` is what was sent, with its context, and `asked` is its text with the secrets hidden.
+-- Here and below, `hooks` is 'open' between the hooks before and those after, and then 'closed'.
 CREATE TABLE perdure.missions (
     org text NOT NULL,
     id text NOT NULL,
@@ -63,6 +64,7 @@ CREATE TABLE perdure.missions (
     spent_at_grant json NOT NULL DEFAULT '{}',
     worked_seconds double precision NOT NULL DEFAULT 0,
     working_since timestamptz,
+    hooks text,
     created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     ended_at timestamptz,
     PRIMARY KEY (org, id)
@@ -112,6 +114,7 @@ CREATE TABLE perdure.events (
 CREATE INDEX ON perdure.events (org, mission, sequence) WHERE type NOT IN ('model.text', 'model.reasoning', 'model.failed');
 
 -- `born` and `guided` are the Mission's guidance count when the attempt began and at its last turn.
+-- `active` are the tools that its agent has activated, and `drafts` the turns and results that were criticised.
 CREATE TABLE perdure.attempts (
     org text NOT NULL,
     mission text NOT NULL,
@@ -121,6 +124,11 @@ CREATE TABLE perdure.attempts (
     start json NOT NULL,
     born integer NOT NULL,
     guided integer NOT NULL DEFAULT 0,
+    callers text[] NOT NULL,
+    selection json,
+    active text[] NOT NULL DEFAULT '{}',
+    drafts json NOT NULL DEFAULT '[]',
+    hooks text,
     compaction text,
     outcome json,
     started_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -206,6 +214,7 @@ CREATE TABLE perdure.reservations (
     FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
 );
 
+-- `ruling` is the policy's decision, `auth` the latest request for credentials, and `child` the Task that it delegated.
 CREATE TABLE perdure.tool_calls (
     org text NOT NULL,
     mission text NOT NULL,
@@ -219,10 +228,42 @@ CREATE TABLE perdure.tool_calls (
     status text NOT NULL DEFAULT 'recorded',
     starts integer NOT NULL DEFAULT 0,
     effect bigint,
+    ruling json,
+    auth json,
+    child json,
     PRIMARY KEY (org, mission, task, attempt, turn, ordinal),
     FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
 );
 CREATE INDEX ON perdure.tool_calls (effect) WHERE effect IS NOT NULL;
+
+-- What an executor gets back when it runs again. `key` is a hash of what it asked for, with a count of repeats.
+CREATE TABLE perdure.remembered (
+    org text NOT NULL,
+    mission text NOT NULL,
+    user_id text,
+    task text NOT NULL,
+    attempt integer NOT NULL,
+    key text NOT NULL,
+    value json NOT NULL,
+    PRIMARY KEY (org, mission, task, attempt, key),
+    FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
+);
+
+-- The blackboard. `key` is that of the call which posted the note.
+CREATE TABLE perdure.notes (
+    org text NOT NULL,
+    mission text NOT NULL,
+    user_id text,
+    number integer NOT NULL,
+    key text NOT NULL,
+    task text NOT NULL,
+    agent text,
+    text text NOT NULL,
+    time timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (org, mission, number),
+    UNIQUE (org, mission, key),
+    FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
+);
 
 -- The ledger: one row for each intent to change the outside world. A Mission shares its lineage with its
 -- retries and forks.

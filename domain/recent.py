@@ -1,4 +1,4 @@
-"""A bounded cache. Whatever it drops is read again from Postgres."""
+"""A bounded cache. Whatever it drops is read or worked out again."""
 
 from collections import OrderedDict
 from typing import Generic, TypeVar

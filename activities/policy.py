@@ -1,0 +1,94 @@
+"""What a call passes before its tool is looked at: the App's policy, and then the hooks before it."""
+
+import asyncio
+import copy
+from dataclasses import replace
+
+from ..adapters.postgres import attempts
+from ..authoring.tools import AnyTool, wanted_by
+from ..domain.base import clip, storable
+from ..domain.errors import ToolError
+from ..domain.verdicts import Decision
+from .files import context
+from .runtime import CallFailed
+from .tool_call import Arguments, ToolCall
+from .user_code import describe, invoke
+
+_SECONDS = 120
+
+
+async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
+    """The ruling is stored, so that every try of the call, and its approval, have the same arguments."""
+    scope = call.scope
+    if call.row.ruling is not None or call.row.effect or not (scope.policy or call.hooks.listed):
+        return call
+    arguments = await call.validate(tool, call.row.arguments)
+    async with scope.db.reading(call.attempt.mission) as session:
+        await call.check_current(session)
+    decision = await _decide(call, arguments)
+    if decision.arguments is not None:
+        try:
+            arguments = await call.validate(tool, decision.arguments)
+        except ToolError as error:
+            raise ToolError(f"the call was not run, because the policy rewrote it and {error}") from None
+    ruling = decision.model_copy(update={"arguments": arguments.json}).model_dump(mode="json")
+    ruled = replace(call, row=replace(call.row, ruling=ruling))
+    try:
+        await ruled.hooks.enter()
+    except CallFailed as failure:
+        raise ToolError(f"the call was not run, because {failure}") from None
+    async with scope.db.locked(call.attempt.mission) as tx:
+        if (row := await attempts.get_call(tx, call.at)).ruling is not None:
+            return replace(call, row=row)
+        await attempts.update_call(tx, call.at, ruling=ruling)
+        if decision.action == "ask" or decision.arguments is not None:
+            tx.emit("tool.ruled", call.about | ruling)
+    return ruled
+
+
+async def cleared(call: ToolCall, tool: AnyTool, asked: Arguments) -> Arguments | None:
+    """The arguments that a person approved, if one has. The policy may still deny them, after an edit or a wait."""
+    approved = await call.approval(tool, asked)
+    if approved and call.scope.policy and not call.row.starts:
+        decision = await _decide(call, approved)
+        edited = approved.identity != asked.identity
+        if edited and decision.arguments is not None:
+            wanted = await call.validate(tool, decision.arguments)
+            if wanted.identity != approved.identity:
+                raise ToolError("the call was not run, because the policy would rewrite what a person had approved")
+    return approved
+
+
+async def _decide(call: ToolCall, arguments: Arguments) -> Decision:
+    """Raises ToolError unless the call may go on. A policy that fails allows nothing."""
+    scope = call.scope
+    if not (policy := scope.policy):
+        return Decision()
+    facts = {
+        "ctx": context(call.files, call.idempotency_key),
+        "agent": call.work.agent_name,
+        "tool": call.row.tool,
+        "effect": call.spec.effect,
+        "arguments": copy.deepcopy(scope.vault.reveal(arguments.json)),
+    }
+    try:
+        async with asyncio.timeout(_SECONDS):
+            decision = await invoke(policy, **wanted_by(policy, facts))
+        if not isinstance(decision, Decision | None):
+            raise TypeError(f"it returned a {type(decision).__name__}, and must return a perdure.Decision or None")
+    except Exception as error:
+        decision = Decision(action="deny", reason=f"the policy itself failed ({describe(error)})")
+    if decision is None:
+        return Decision()
+    decision = decision.model_copy(update={"reason": clip(await scope.vault.hide(storable(decision.reason)), 2000)})
+    if decision.action == "deny":
+        raise Denied(decision.reason)
+    return decision
+
+
+class Denied(ToolError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            "The policy denied this call, so it was not run" + (f". The reason: {reason}" if reason else "")
+        )
+        self.reason = reason

@@ -1,0 +1,68 @@
+"""What a custom executor is given."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pydantic import BaseModel
+
+from ..domain.artifacts import Artifact
+from ..domain.plan import Task
+from .stages import Asking
+from .tools import AnyTool
+
+
+class Recorded(Protocol):
+    """An attempt's calls, each of which is made once however often its executor runs."""
+
+    async def call(self, tool: str, arguments: Mapping[str, Any]) -> str: ...
+
+    async def remember(self, name: str, produce: Callable[[], Any]) -> Any: ...
+
+    async def save(self, name: str, content: bytes) -> Artifact: ...
+
+    async def read(self, name: str) -> bytes: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentContext(Asking):
+    """An attempt as its executor sees it.
+
+    After a crash, a wait or new guidance the executor starts again, and the calls that it has made through this
+    object give what they gave before. So it should reach the outside world in no other way.
+    """
+
+    task: Task
+    """Its Task, which cannot be changed."""
+    attempt: int
+    """1 for the Task's first attempt, and so on."""
+    brief: str
+    """All that the default loop would tell its model of the Task, as a prompt."""
+    inputs: Mapping[str, str]
+    """The result of each Task that this one depends on."""
+    failure: str
+    """Why the last attempt failed, if one did."""
+    _recorded: Recorded = field(repr=False)
+
+    async def call(self, tool: AnyTool | str, /, **arguments: Any) -> str:
+        """Call one of the agent's tools, and give the result as a model would get it. A failure is a `ToolError`."""
+        return await self._recorded.call(tool if isinstance(tool, str) else tool.name, arguments)
+
+    async def delegate(self, agent: str, instruction: str) -> str:
+        """Have one of its `delegates` do something, and give the result. A failure is a `ToolError`."""
+        return await self.call("delegate", agent=agent, instruction=instruction)
+
+    async def remember(self, name: str, produce: Callable[[], Any]) -> Any:
+        """What `produce()` gave the first time, as JSON data. This is for the time, random numbers and the like."""
+        return await self._recorded.remember(name, produce)
+
+    async def save_artifact(self, name: str, content: str | bytes) -> Artifact:
+        """Store a file with the Mission."""
+        return await self._recorded.save(name, content.encode() if isinstance(content, str) else content)
+
+    async def read_artifact(self, name: str) -> bytes:
+        """The content of one of the Mission's artifacts."""
+        return await self._recorded.read(name)
+
+
+Executor = Callable[[AgentContext], Awaitable[str | BaseModel | Mapping[str, Any] | Sequence[Any]]]

@@ -46,6 +46,8 @@ def files_in(folder: Path, *, hidden: bool = False) -> dict[str, Path]:
             real = Path(os.path.realpath(path))
             if (seen := seen + 1) > MAX_FILES:
                 raise InvalidInput(f"{folder} holds over {MAX_FILES:,} files: move out those that no agent needs")
+            if "\\" in path.name:
+                raise InvalidInput(f"{path} has a backslash in its name, which reads as a folder's end: rename it")
             if not real.is_relative_to(root):
                 raise InvalidInput(f"{path} is a link that leaves {folder}: put a copy in its place")
             if real.is_file():

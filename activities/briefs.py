@@ -1,7 +1,7 @@
 """The brief that opens an attempt, and the type that its result must have."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from pydantic import BaseModel
@@ -95,6 +95,9 @@ async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
     async with scope.db.session(scope.mission) as session:
         abandoned = await effects.unclaimed(session)
         saved = await artifacts.of_tasks(session, list(start.inputs)) if start.inputs else []
+    if release.hooks.get("tool"):
+        # A hook may have kept one of these results from the model, and gets to see it again if it is replayed.
+        abandoned = [replace(effect, result=None) for effect in abandoned]
     inputs: list[JsonObject] = []
     for task, ref in start.inputs.items():
         names = [artifact.name for artifact in saved if artifact.task == task]

@@ -81,7 +81,7 @@ async def leave_attempt(rt: Runtime, key: AttemptKey) -> Progress:
     scope, outcome = await rt.scope(session.mission, key), attempt.outcome
     agent = selection.agent if selection else None
     for row in reversed(calls):
-        if row.status == "recorded" and row.ruling is not None:
+        if row.hooks == "open":
             at = Call(turn=Turn(attempt=key, number=row.turn), ordinal=row.ordinal)
             await tool_hooks(scope, at, row, agent).abandon("its attempt ended before its result came")
     if attempt.hooks != "open":

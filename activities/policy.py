@@ -32,7 +32,7 @@ async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
         except ToolError as error:
             raise ToolError(f"the call was not run, because the policy rewrote it and {error}") from None
     ruling = decision.model_copy(update={"arguments": arguments.json}).model_dump(mode="json")
-    ruled = replace(call, row=replace(call.row, ruling=ruling))
+    ruled = replace(call, row=replace(call.row, ruling=ruling, hooks="open" if call.hooks.listed else None))
     try:
         await ruled.hooks.enter()
     except CallFailed as failure:
@@ -40,7 +40,7 @@ async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
     async with scope.db.locked(call.attempt.mission) as tx:
         if (row := await attempts.get_call(tx, call.at)).ruling is not None:
             return replace(call, row=row)
-        await attempts.update_call(tx, call.at, ruling=ruling)
+        await attempts.update_call(tx, call.at, ruling=ruling, hooks=ruled.row.hooks)
         if decision.action == "ask" or decision.arguments is not None:
             tx.emit("tool.ruled", call.about | ruling)
     return ruled

@@ -212,9 +212,8 @@ class ToolCall:
     ) -> Done:
         """Give the model the result. Raises CallFailed if a hook will not have that."""
         text = await (self.scope.vault.hide(result) if excerpted else self.files.excerpt(result))
-        if self.row.ruling is not None and self.hooks.listed:
-            whole = await self.scope.vault.hide(result)
-            await self.hooks.leave(*((None, whole) if failed else (whole, None)))
+        if self.row.hooks:
+            await self._leave_hooks(await self.scope.vault.hide(result), failed)
 
         async def write() -> None:
             async with self.scope.db.locked(self.attempt.mission) as tx:
@@ -225,6 +224,13 @@ class ToolCall:
 
         await persist(write)
         return Done()
+
+    async def _leave_hooks(self, text: str, failed: bool) -> None:
+        try:
+            await self.hooks.leave(*((None, text) if failed else (text, None)))
+        finally:
+            async with self.scope.db.locked(self.attempt.mission) as tx:
+                await attempts.update_call(tx, self.at, hooks="closed")
 
     async def _may_have_acted(self, tx: Transaction) -> bool:
         """Another try may have begun a `once` call meanwhile. Told that it failed, the model would repeat it."""

@@ -13,7 +13,7 @@ from ..domain.errors import InvalidInput
 
 DEFAULT_PROFILE = "default"
 
-Operation = Literal["route", "plan", "task", "evaluate", "aggregate", "classify"]
+Operation = Literal["route", "plan", "select", "task", "evaluate", "aggregate", "classify"]
 Provider = Callable[[JsonObject, dict[str, str]], Any]
 
 
@@ -83,7 +83,8 @@ class ModelProfile(Frozen):
 
     model: str | None = Field(default=None, description="Its name at the endpoint, or `local` or `local:PATH`.")
     operations: Annotated[tuple[Annotated[Operation, AnyCase], ...], Listed] = Field(
-        default=(), description="What it is used for: `route`, `plan`, `task`, `evaluate`, `aggregate`, `classify`."
+        default=(),
+        description="What it is used for: `route`, `plan`, `select`, `task`, `evaluate`, `aggregate`, `classify`.",
     )
     fallback: Annotated[tuple[str, ...], Listed] = Field(
         default=(), description="The profiles to try, in order, while this one cannot answer."

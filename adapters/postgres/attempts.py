@@ -141,13 +141,14 @@ class CallRow:
     starts: int
     effect: int | None
     ruling: JsonObject | None
+    hooks: Hooks
     auth: tuple[int, str] | None
     """How often the call has lacked credentials, and what its tool said the last time."""
     child: JsonObject | None
     turn: int
 
 
-_CALL_COLUMNS = "ordinal, tool, arguments, status, starts, effect, ruling, auth, child, turn"
+_CALL_COLUMNS = "ordinal, tool, arguments, status, starts, effect, ruling, hooks, auth, child, turn"
 
 
 def about(call: Call, tool: str) -> JsonObject:

@@ -8,8 +8,9 @@ from typing import Annotated
 import pytest
 from pydantic import BaseModel, Field
 
-from perdure import Agent, App, InvalidInput, ToolContext, tool
-from perdure.authoring.app import build_release, queue_of
+from perdure import Agent, App, CustomRoute, Hook, InvalidInput, ToolContext, tool
+from perdure.adapters.installed import Installed
+from perdure.authoring.app import queue_of
 
 
 class Address(BaseModel):
@@ -63,7 +64,21 @@ def plain(order: str): ...
         (lambda: App("my app"), "not a valid App name"),
         (lambda: App(limits={"max_turns": 3}), "pass a perdure.Limits"),
         (lambda: tool(effect="read", name="f")(lambda self: 0), "a plain function or a bound method"),
-        (lambda: build_release(App(agents=[Agent("a", tools=["shp"])]), [], []), "unknown tool 'shp'"),
+        (lambda: Installed(App(agents=[Agent("a", tools=["shp"])])), "unknown tool 'shp'"),
+        (lambda: Installed(App(agents=[Agent("a", tools=["git__*"])])), "unknown tool 'git__*'"),
+        (lambda: Installed(App(agents=[Agent("a", tools=["delegate"])])), "unknown tool 'delegate'"),
+        (lambda: Installed(App(tools=[tool(effect="read", name="search_tools")(plain)])), "named 'search_tools'"),
+        (lambda: App(agents=[Agent("a", version="1"), Agent("a", version="1")]), "2 agents named 'a@1'"),
+        (lambda: App(agents=[Agent("a", version="1"), Agent("a")]), "2 agents named 'a'"),
+        (lambda: Agent("a", keywords="refund"), "write keywords=['refund']"),
+        (lambda: Agent("a", executor="shop.py"), "or 'module:function'"),
+        (lambda: Agent("a", panel_rounds=2), "a panel needs delegates"),
+        (lambda: App(policy=lambda call: None), "the policy takes call, but can only be given agent, arguments"),
+        (lambda: Hook("tools", before=plain), "use mission, agent, model, tool"),
+        (lambda: Hook("tool", before=lambda result: None), "takes result, but"),
+        (lambda: Hook("tool"), "give it before= or after="),
+        (lambda: App(routes=[CustomRoute(name="r", description="R", agent="nobody")]), "unknown agent 'nobody'"),
+        (lambda: App(fallback_route="clarify"), "use direct, mission"),
     ],
 )
 def test_a_mistake_is_named_with_its_remedy(declare, said):
@@ -75,7 +90,7 @@ def test_a_mistake_is_named_with_its_remedy(declare, said):
 def test_a_release_changes_with_what_the_model_sees_and_not_with_a_tools_code():
     def hash_of(function, instructions):
         app = App("a", instructions=instructions, tools=[tool(effect="read", name="f")(function)])
-        return build_release(app, [], [])[0].hash
+        return Installed(app).release.hash
 
     assert hash_of(lambda n: 1, "Be brief") == hash_of(lambda n: 2, "Be brief")
     assert hash_of(lambda n: 1, "Be brief") != hash_of(lambda n: 1, "Be thorough")
@@ -83,8 +98,11 @@ def test_a_release_changes_with_what_the_model_sees_and_not_with_a_tools_code():
 
 
 def test_a_tool_given_only_to_one_agent_is_offered_to_no_other():
-    release, _ = build_release(App(agents=[Agent("shipping", tools=[ship]), Agent("other")]), [], [])
-    offered = {agent: list(release.offered(agent, workspace=False)) for agent in ("shipping", "other", None)}
+    release = Installed(App(agents=[Agent("shipping", tools=[ship]), Agent("other")])).release
+    offered = {
+        agent: [name for name in release.tools_of(release.agent(agent)) if name not in release.built_in_tools]
+        for agent in ("shipping", "other", None)
+    }
     assert offered == {"shipping": ["ship"], "other": [], None: []}
 
 

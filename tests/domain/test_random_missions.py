@@ -245,8 +245,8 @@ class Simulation:
             return self._plan() if stage.name == "plan" else s.Answer(text="aggregated")
         route = self.chance.choice(["direct", "mission", "mission", "mission" if self.state.clarified else "clarify"])
         question = Ask(id="clarify", kind="question", headline="?") if route == "clarify" else None
-        direct = outline(Task(id="answer", instruction="answer"), "spec") if route == "direct" else None
-        return s.Routing(route=route, question=question, direct=direct)
+        nodes = (outline(Task(id="answer", instruction="answer"), "spec"),) if route == "direct" else ()
+        return s.Routing(routed=c.Routed(route=route), question=question, nodes=nodes)
 
     def _plan(self):
         state, chance = self.state, self.chance

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from pydantic import BaseModel, Field
 
 from perdure import tool
-from perdure.domain.release import ToolSpec
+from perdure.domain.agents import ToolSpec
 from perdure.domain.tool_wire import definitions, wire_names
 
 

@@ -50,9 +50,9 @@ async def test_a_worker_logs_json_lines_that_lead_to_their_spans(model, client, 
     spans = {span.id: span for span in otlp.spans}
     assert [(line["level"], line["event"], line.get("task"), spans[line["span_id"]].name) for line in lines] == [
         ("info", "mission.started", None, "invoke_workflow shop"),
-        ("info", "task.started", "answer", "invoke_agent general"),
+        ("info", "task.started", "answer", "invoke_agent dynamic"),
         *[("error", "refused \ufffd[2J [redacted]", "answer", "execute_tool look")] * 2,
-        ("info", "task.completed", "answer", "invoke_agent general"),
+        ("info", "task.completed", "answer", "invoke_agent dynamic"),
         ("info", "mission.completed", None, "invoke_workflow shop"),
     ]
     assert {(line["org"], line["mission"], line["trace_id"]) for line in lines} == {

@@ -65,7 +65,7 @@ async def test_a_mission_is_one_trace_from_its_caller_to_each_call(model, client
 
     trace_id, caller_id = ids(caller)
     paying = ("invoke_agent billing", ("task",), ("execute_tool refund",), ("task",), ("evaluate",))
-    finding = ("invoke_agent general", ("task",), ("execute_tool look",), ("task",))
+    finding = ("invoke_agent dynamic", ("task",), ("execute_tool look",), ("task",))
     assert outline(otlp.spans, caller_id) == [
         ("invoke_workflow shop", ("route",), ("route",), ("plan",), finding, paying, paying, ("aggregate",))
     ]
@@ -175,5 +175,5 @@ async def test_the_next_worker_carries_on_the_trace_of_one_that_was_killed(otlp,
     assert len({span.id for span in otlp.spans}) == len(otlp.spans)
     assert {span.trace for span in otlp.spans} == {root.trace}
     a, _, last = outline(otlp.spans, root.id)
-    assert (a, last) == (("invoke_agent general", ("task",), ("execute_tool look",), ("task",)), ("aggregate",))
+    assert (a, last) == (("invoke_agent dynamic", ("task",), ("execute_tool look",), ("task",)), ("aggregate",))
     assert len({span.resource["service.instance.id"] for span in otlp.named("invoke_agent")}) == 2

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from perdure import App, Limits, ToolContext, tool
+from perdure import Agent, App, Limits, ToolContext, tool
 
 
 class World:
@@ -49,7 +49,21 @@ def _find_refund(order, ctx):
     return f"refund {order}: found" if any(call["key"] == ctx.idempotency_key for call in calls) else None
 
 
-def build(name, *, deadline=600, without=(), limits=None):
+async def _clerk(ctx):
+    order, paying = await ctx.ask("Which order?"), ctx.request.split()[-1]
+    seen = [await ctx.call("look", order=order), await ctx.call(paying, order=order)]
+    await ctx.call(paying, order=f"{order} again")
+    return await ctx.ask(f"Sum up: {seen}")
+
+
+TEAM = [
+    Agent("clerk", keywords=["clerk"], executor=_clerk),
+    Agent("lead", keywords=["lead"], delegates=["helper"], blackboard=True),
+    Agent("helper", blackboard=True),
+]
+
+
+def build(name, *, deadline=600, without=(), limits=None, team=False):
     """`deadline` is the seconds that a `once` call may take."""
 
     @tool(effect="read", timeout=600)
@@ -83,7 +97,7 @@ def build(name, *, deadline=600, without=(), limits=None):
         return _act("ship", order, ctx)
 
     tools = [each for each in (look, peek, label, charge, refund, ship) if each.name not in without]
-    return App(name, tools=tools, limits=limits or Limits())
+    return App(name, tools=tools, agents=TEAM * team, limits=limits or Limits())
 
 
 app = build(os.environ.get("FAULT_APP"))

@@ -229,6 +229,7 @@ CREATE TABLE perdure.tool_calls (
     starts integer NOT NULL DEFAULT 0,
     effect bigint,
     ruling json,
+    hooks text,
     auth json,
     child json,
     PRIMARY KEY (org, mission, task, attempt, turn, ordinal),

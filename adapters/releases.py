@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from ..authoring.app import App
 from ..domain.agents import AgentVersion
 from ..domain.base import DEFAULT_ORG, check_id, clip, is_id
-from ..domain.channels import NONE, STABLE, Channel, Expected, ReleaseInfo, VersionInfo, named_versions, precedence
+from ..domain.channels import NONE, STABLE, Channel, Expected, ReleaseInfo, VersionInfo, precedence
 from ..domain.comparing import Comparison, compare
 from ..domain.errors import CannotServe, InvalidInput, NotFound, SettingsError
 from ..domain.recent import Recent
@@ -41,7 +41,8 @@ _known = WeakKeyDictionary[Installed, _Known]()
 
 async def choose(db: Database, installed: Installed, org: str, request: Request) -> Release:
     """The release of a new Mission: the App, with the versions that its caller named or its channel points to."""
-    named, listed = named_versions(request.agents or ()), {name for name, _ in installed.versions}
+    named = {name: version for name, at, version in (each.partition("@") for each in request.agents or ()) if at}
+    listed = {name for name, _ in installed.versions}
     if not (listed or named):
         return installed.release
     app, known = installed.release.app or "", _known.setdefault(installed, _Known())

@@ -7,6 +7,7 @@ import typer
 
 from . import operate_commands as operate
 from . import read_commands as read
+from . import release_commands as release
 from . import run_commands as run
 from . import steer_commands as steer
 
@@ -35,7 +36,13 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Read": [read.list_missions, read.show, read.events, read.calls, read.artifacts],
     "Steer": [steer.answer, steer.pause, steer.resume, steer.cancel, steer.guide, steer.revise, steer.say],
     "Operate": [operate.up, operate.down, operate.migrate, operate.prune, operate.doctor],
+    "Release": [release.replay],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(_command.__name__.removesuffix("_missions"), rich_help_panel=_panel)(_command)
+
+_releases = typer.Typer(no_args_is_help=True, help="Validate, list, compare, promote and roll back versions of agents.")
+for _command in (release.validate, release.list_releases, release.diff, release.promote, release.rollback):
+    _releases.command(_command.__name__.removesuffix("_releases"))(_command)
+app.add_typer(_releases, name="releases", rich_help_panel="Release")

@@ -14,9 +14,10 @@ from pydantic import BaseModel
 
 import perdure
 import perdure.testing
+from perdure.adapters.releases import Releases
 from perdure.cli.app import app
 from perdure.client import Sent
-from perdure.domain import view
+from perdure.domain import channels, comparing, view
 from perdure.domain.events import EVENT_TYPES
 from perdure.domain.request import Order
 from perdure.domain.steering import Signal
@@ -24,6 +25,8 @@ from perdure.testing import fixtures
 
 DOCS = Path(__file__).parent
 PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, view.WaitingOn, view.Usage]
+PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, comparing.Comparison]
+PARTS += [comparing.Difference]
 
 
 def table(head, rows):
@@ -99,15 +102,18 @@ def entry(thing):
     return parts
 
 
-def commands():
-    for name, command in typer.main.get_command(app).commands.items():
+def commands(group, prefix="perdure"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix} {name}")
+            continue
         rows = []
         for parameter in command.params:
             is_option = parameter.param_type_name == "option"
             shown = parameter.opts[0] if is_option else (parameter.metavar or parameter.name).upper()
             value = f" {parameter.metavar}" if is_option and parameter.metavar else ""
             rows.append((f"`{shown}{value}`", parameter.help or ""))
-        yield from [f"### perdure {name}", inspect.cleandoc(command.help or ""), table(["", "Meaning"], rows)]
+        yield from [f"### {prefix} {name}", inspect.cleandoc(command.help or ""), table(["", "Meaning"], rows)]
 
 
 def reference():
@@ -123,7 +129,7 @@ def reference():
         "From the environment, or a `.env` file in the current folder.",
         table(["Variable", "Default", "Meaning"], settings),
         "## Commands",
-        *commands(),
+        *commands(typer.main.get_command(app)),
         "## Python",
         *(part for thing in [*public, *PARTS] if thing not in errors for part in entry(thing)),
         "## Errors",

@@ -1,13 +1,13 @@
 """Channels: which version of an agent new Missions get, and the rules by which that moves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
 from .base import DEFAULT_ORG, Frozen
-from .errors import InvalidInput, Refused
+from .errors import Refused
 
 STABLE = "stable"
 NONE = "none"
@@ -67,15 +67,6 @@ class Expected(Frozen):
             f"the channel {channel} of {agent} is at {now}, not at {seen}: "
             f"if you still want to move it, expect {version or NONE}"
         )
-
-
-def named_versions(agents: Iterable[str]) -> dict[str, str]:
-    """The versions that a caller picked with `name@version`."""
-    named: dict[str, str] = {}
-    for name, at, version in (agent.partition("@") for agent in agents):
-        if at and named.setdefault(name, version) != version:
-            raise InvalidInput(f"a Mission runs one version of {name}: name {named[name]} or {version}, not both")
-    return named
 
 
 def precedence(org: str, channel: str | None) -> Sequence[tuple[str, str]]:

@@ -103,7 +103,10 @@ def test_every_command_that_the_docs_show_has_those_flags():
     assert len(lines) > 20
     for line in lines:
         name, *words = shlex.split(line.rstrip("\\"), comments=True)
-        known = {option for parameter in commands[name].params for option in parameter.opts} | {"--help"}
+        command = commands[name]
+        if words and hasattr(command, "commands") and not words[0].startswith("-"):
+            command = command.commands[words.pop(0)]
+        known = {option for parameter in command.params for option in parameter.opts} | {"--help"}
         assert {word for word in words if word.startswith("--")} <= known, line
 
 

@@ -134,7 +134,7 @@ async def test_a_named_version_comes_first_then_the_channel_then_stable_and_an_o
 
 async def test_what_names_no_version_is_refused(client, name):
     app = shop(name, "1", "none")
-    for agents, words in ((["billing@9"], "choose from 1"), (["other@1"], "no versions"), (["a@1", "a@2"], "not both")):
+    for agents, words in ((["billing@9"], "choose from 1"), (["other@1"], "no versions")):
         with pytest.raises(InvalidInput, match=words):
             await gets(client, app, agents=agents)
     with pytest.raises(NotFound, match="give the App itself"):

@@ -1,0 +1,6 @@
+name: billing
+version: 1.0.0
+description: Invoices and late fees
+keywords: [invoice, fee]
+instructions: Look the invoice up, then work out its late fee.
+tools: [invoice, "fees.py:late_fee"]

@@ -108,14 +108,13 @@ _packages = _Packages()
 
 
 def _failure(snapshot: _Snapshot, error: BaseException) -> str:
-    frames = [
-        each for each in traceback.extract_tb(error.__traceback__) if snapshot.folder in Path(each.filename).parents
-    ]
-    place = f" at {Path(frames[-1].filename).relative_to(snapshot.folder)}, line {frames[-1].lineno}" if frames else ""
-    said = f"importing it failed{place}: {type(error).__name__}: {error}"
-    if isinstance(error, ModuleNotFoundError) and error.name in {
-        Path(name).parts[0].removesuffix(".py") for name in snapshot.sources
-    }:
+    said = f"{type(error).__name__}: {error}"
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if (file := Path(frame.filename)).is_relative_to(snapshot.folder):
+            said = f"at {file.relative_to(snapshot.folder)}, line {frame.lineno}: {said}"
+            break
+    siblings = {name.split("/")[0].removesuffix(".py") for name in snapshot.sources}
+    if isinstance(error, ModuleNotFoundError) and error.name in siblings:
         return f"{said}. A version is a package: write `from . import {error.name}`"
     return said
 
@@ -125,7 +124,7 @@ def _imported(snapshot: _Snapshot, code: Code, role: str) -> Any:
     try:
         module = importlib.import_module(".".join([_packages.add(snapshot), *parts]).removesuffix(".__init__"))
     except (Exception, SystemExit) as error:
-        raise InvalidInput(f"{code}: {_failure(snapshot, error)}") from error
+        raise InvalidInput(f"importing {code.file} failed: {_failure(snapshot, error)}") from error
     if not hasattr(module, code.name):
         raise InvalidInput(f"{code.file} defines no {code.name!r}: check the name")
     fits, remedy = _KINDS[role]
@@ -181,7 +180,7 @@ def _versions(root: Path, faults: list[str]) -> Iterator[Version]:
     for home in [root] if alone else _folders(root):
         strays = [path for depth in range(MAX_DEPTH) for path in sorted(home.glob("*/" * depth + "agent.y*ml"))]
         faults += [
-            f"{path}: {layout}" for path in strays if root != path.parent and path.parent.parent != home / VERSIONS
+            f"{path}: {layout}" for path in strays if root != path.parent and home / VERSIONS not in path.parent.parents
         ]
         for folder in _folders(home / VERSIONS) if (home / VERSIONS).is_dir() else ():
             if not folder.resolve().is_relative_to(root.resolve()):

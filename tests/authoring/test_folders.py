@@ -68,7 +68,7 @@ def root(tmp_path):
     ],
 )
 async def test_a_folder_becomes_an_agent_however_its_manifest_is_saved(root, manifest):
-    write(root, {"agent.yaml": manifest, "data/.env": "KEY=1"})
+    write(root, {"agent.yaml": manifest, "data/.env": "KEY=1", "lib/agent.yaml": ""})
     [agent] = discover(root)
     assert (agent.name, agent.version, agent.instructions) == ("billing", "1.10", "Be exact.\nBe brief.")
     assert (list(agent.keywords), list(agent.delegates)) == (["invoice", "late fee"], ["ledger"])

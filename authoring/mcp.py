@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast, get_args
@@ -157,8 +158,10 @@ def _read(file: Path) -> object:
         raise InvalidInput("it is not UTF-8: save it again with that encoding") from None
     except json.JSONDecodeError as error:
         raise InvalidInput(f"it is not JSON ({error.msg}): correct line {error.lineno}, column {error.colno}") from None
-    except RecursionError:
-        raise InvalidInput("it is nested too deeply: give the path of an mcpServers JSON file") from None
+    except InvalidInput:
+        raise
+    except (RecursionError, ValueError):
+        raise InvalidInput("it is not JSON that can be read, or is nested too deeply: check the path") from None
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -202,6 +205,10 @@ def _server(name: str, given: object, root: Path) -> McpServer | None:
     if entry.get("envFile"):
         raise fault("envFile is not read: put the variables in .env, and name them under 'env' as ${VAR}")
     known = {each.name for each in fields(McpServer)} - {"name", "credentials"}
+    for key in entry.keys() - known:
+        # Unknown keys belong to other clients, but a slip in one of these would drop a safeguard.
+        if meant := get_close_matches(key.lower(), ("approval", "effects", "tools"), cutoff=0.85):
+            raise fault(f"it has the key {clip(key, 40)!r}: write {meant[0]!r}")
     options = {key: value for key, value in entry.items() if key in known}
     for key in options.keys() & {"command", "args", "env", "cwd", "url", "headers"}:
         options[key] = _as_text(options[key], root)

@@ -1,0 +1,162 @@
+"""One call to a server's tool. Until the request is sent a failure is a ToolError, and after that it is a doubt."""
+
+import asyncio
+import inspect
+import logging
+import time
+from collections.abc import Callable, Mapping
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import cast
+
+from mcp import MCPError, types
+
+from ...authoring.context import ToolContext
+from ...domain.base import JsonObject, clip, to_json
+from ...domain.errors import AuthRequired, SettingsError, ToolError
+from ..logs import log
+from .address import checked, secrets_in
+from .connection import Connection, root_of
+from .http import Rejected, Unauthorized, Unreached
+from .pool import Pool
+
+KEY_FIELD = "perdure/idempotency-key"
+
+_PAUSES = (0, 0.5, 1, 2, 4)
+# The share of a call's time in which it may be sent. One sent later would only end as unknown.
+_SENDING = 0.75
+
+
+class Unanswered(Exception):
+    """The call was sent, and the server may have acted on it."""
+
+
+class _NotSent(Exception):
+    """The server has not taken the call up, and a new connection may get it through."""
+
+
+@dataclass
+class Call:
+    pool: Pool
+    name: str
+    arguments: JsonObject
+    ctx: ToolContext
+    check: Callable[[types.Tool | None], None]
+    """Raises ToolError unless the tool, as the server lists it now, is still the one that the agent was offered."""
+    # Two clocks, because the monotonic one stands still while a laptop sleeps.
+    _began: tuple[float, float] = field(default_factory=lambda: (time.time(), time.monotonic()))
+    _sent: bool = False
+
+    @property
+    def _server(self) -> str:
+        return f"the MCP server {self.pool.server.name!r}"
+
+    def _left(self, share: float) -> float:
+        spent = max(time.time() - self._began[0], time.monotonic() - self._began[1])
+        return self.pool.server.timeout * share - spent
+
+    def _not_run(self, why: str) -> ToolError:
+        return ToolError(f"the call was not run, because {why}")
+
+    async def run(self) -> types.CallToolResult:
+        """Cancelling the request makes the SDK tell the server."""
+        task = asyncio.create_task(self._persist())
+        try:
+            # Past its time too, since nobody sets `stopping` for a worker that has lost touch with Temporal.
+            while not (task.done() or self.ctx.stopping.is_set() or self._left(1) < -1):
+                await asyncio.wait([task], timeout=0.05)
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+        if not task.cancelled():
+            return task.result()
+        if self._sent:
+            raise Unanswered(f"{self._server} was told to stop before it had answered")
+        raise self._not_run("it was stopped first")
+
+    async def _persist(self) -> types.CallToolResult:
+        headers, pauses = await self._credentials(), iter(_PAUSES)
+        while True:
+            try:
+                return await self._try(headers)
+            except _NotSent as error:
+                if (pause := next(pauses, None)) is None or pause >= self._left(_SENDING):
+                    raise self._not_run(f"{self._server} is not available: {error}") from None
+            await asyncio.sleep(pause)
+
+    async def _credentials(self) -> dict[str, str]:
+        if not (credentials := self.pool.server.credentials):
+            return {}
+        try:
+            async with asyncio.timeout(self._left(_SENDING)):
+                found = await asyncio.to_thread(credentials, self.ctx)
+                found = await found if inspect.isawaitable(found) else found
+            headers = checked(cast(Mapping[str, str], found or {}))
+        except ToolError:
+            raise
+        except Exception as error:
+            raise self._not_run(f"the credentials function of {self._server} failed: {error!r}") from None
+        if not headers:
+            raise AuthRequired(f"{self._user} has no credentials for {self._server}: sign in to it.")
+        for _, secret in secrets_in(headers):
+            self.ctx.mark_secret(secret)
+        return headers
+
+    @property
+    def _user(self) -> str:
+        return f"The user {self.ctx.user}" if self.ctx.user else "This Mission"
+
+    async def _try(self, headers: Mapping[str, str]) -> types.CallToolResult:
+        connection = None
+        try:
+            async with (
+                asyncio.timeout(self._left(_SENDING)) as limit,
+                self.pool.connection(self.ctx, headers) as connection,
+            ):
+                self.check(await self._listed(connection))
+                session = await connection.session()
+                if self._left(_SENDING) <= 0 or self.ctx.stopping.is_set():
+                    raise self._not_run("its time was up before it could be sent")
+                limit.reschedule(None)
+                self._sent = True
+                meta = cast(types.RequestParamsMeta, {KEY_FIELD: self.ctx.idempotency_key})
+                return await session.call_tool(self.name, self.arguments, meta=meta)
+        except ToolError:
+            raise
+        except Exception as error:
+            if connection:
+                raise self._verdict(connection, root_of(error)) from None
+            why = str(error) if isinstance(error, SettingsError) else "all its connections are busy"
+            raise self._not_run(f"{self._server} is not available: {why}") from None
+
+    async def _listed(self, connection: Connection) -> types.Tool | None:
+        """Asked before each call: a server without sessions shows in no other way that it has been replaced.
+
+        It also finds a dead connection while that is harmless, and not with the call in flight.
+        """
+        async with aclosing(connection.listing()) as pages:
+            async for page in pages:
+                if found := next((tool for tool in page if tool.name == self.name), None):
+                    return found
+        return None
+
+    def _verdict(self, connection: Connection, cause: BaseException) -> Exception:
+        why = connection.explain(cause)
+        # Its subclasses are the SDK's word for a reply that never came.
+        code = cause.code if isinstance(cause, MCPError) and type(cause) is MCPError else None
+        if isinstance(cause, Rejected) or code in (types.INVALID_PARAMS, types.METHOD_NOT_FOUND):
+            was_call, self._sent = self._sent, False
+            if was_call and not isinstance(cause, Unreached | Unauthorized):
+                return ToolError(f"{self._server} refused the call: {why}")
+        if isinstance(cause, MCPError) and code == types.URL_ELICITATION_REQUIRED:
+            return AuthRequired(f"{self._server} asks for a sign-in: {why} {clip(to_json(cause.data), 1000)}")
+        if not self._sent and not connection.starting:
+            self.pool.retire(connection)
+        if isinstance(cause, Unauthorized):
+            whose = "credentials" if self.pool.server.credentials else "configured headers"
+            return AuthRequired(f"{self._user} was refused by {self._server}: {why}. Renew the {whose}.")
+        # What a shared process prints may be about other users, so it goes to the operator alone.
+        output = connection.last_words.strip() or None
+        level = logging.WARNING if self._sent else logging.INFO
+        log(level, "an MCP server failed", server=self.pool.server.name, error=why, output=output)
+        return Unanswered(f"{self._server} gave no result: {why}") if self._sent else _NotSent(why)

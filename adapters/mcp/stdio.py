@@ -85,16 +85,21 @@ class Child(asyncio.SubprocessProtocol):
         self._leaving = not self._silent.is_set()
         try:
             await writing
-            for next_step in (signal.SIGTERM, signal.SIGKILL, None):
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._exited.wait(), _GRACE_SECONDS)
-                    return
-                if next_step:
-                    self._signal(next_step)
+            await self._end_with(None)
+            await self._end_with(signal.SIGTERM)
         finally:
-            if not self._exited.is_set():
-                self._signal(signal.SIGKILL)
-            self._process.close()
+            try:
+                await self._end_with(signal.SIGKILL)
+            finally:
+                self._process.close()
+
+    async def _end_with(self, number: int | None) -> None:
+        if not self._exited.is_set():
+            if number:
+                self._signal(number)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_GRACE_SECONDS):
+                    await self._exited.wait()
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):

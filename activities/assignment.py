@@ -8,7 +8,7 @@ from ..domain.agents import AgentSpec, Selection
 from ..domain.base import JsonObject, abridge, clip
 from ..domain.changes import TaskStarted
 from ..domain.compaction import result_room, scaled, size_of
-from ..domain.context import LONGEST_RESULT, Part, Sectioned
+from ..domain.context import Part, Sectioned
 from ..domain.equipment import MANY_AGENTS, Equipment, equip
 from ..domain.errors import CannotServe, InvalidInput
 from ..domain.plan import Task
@@ -33,7 +33,6 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
         return found
     async with scope.db.session(scope.mission) as session:
         start, selection = await attempts.start_of(session, key)
-        opening = await attempts.transcript(session, key, 1, 1) if selection else []
         calling = await attempts.live(session, start.callers[-1]) if start.callers else None
     if start.callers and not calling:
         raise Halt(Gone())
@@ -45,12 +44,15 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
     if not (served := models.named(profile) if profile else models.of_operation("task")):
         raise CannotServe(f"the agent {chosen.agent!r} needs the model profile {profile!r}: start a worker that has it")
     equipment = equip(scope.pinned.release, agent, scope.agents, caller and caller.equipment, scope.has_files)
-    work = Assignment(start, task, agent, equipment, served, LONGEST_RESULT, caller)
+    work = Assignment(start, task, agent, equipment, served, _ROOM_OF_AN_EXECUTOR, caller)
     room = await served.room()
     if not selection and not await _record(scope, key, chosen, equipment, work.topic, room.window):
         return await assignment(scope, key)
-    floor = size_of([*(line.message for line in opening if line.is_brief), work.definitions(()) or ""])
-    work.room = _ROOM_OF_AN_EXECUTOR if work.has_executor else result_room(scaled(room, opening), floor)
+    if not work.has_executor:
+        async with scope.db.session(scope.mission) as session:
+            opening = await attempts.transcript(session, key, 1, 1) if selection else []
+        floor = size_of([*(line.message for line in opening if line.is_brief), work.definitions(()) or ""])
+        work.room = result_room(scaled(room, opening), floor)
     return scope.rt.assignments.put(cache_key, work)
 
 

@@ -52,6 +52,8 @@ async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None
         guidance = await attempts.unseen_guidance(tx, replace(attempt, guided=0))
         await attempts.mark_guided(tx, attempt)
         run = _Run(scope, work, Turn(attempt=key, number=1), await attempts.remembered(tx, key))
+        ordinal = await attempts.next_ordinal(tx, run.turn)
+        run.since = cast(int, await attempts.remember(tx, key, f"guided/{len(guidance)}", ordinal))
         rows = await attempts.calls_of(tx, run.turn)
     run.unclaimed = {row.ordinal: row for row in rows if row.ordinal in run.ordinals}
     ctx = await run.context(await scope.texts(guidance))
@@ -96,6 +98,8 @@ class _Run:
         self.unclaimed: dict[int, CallRow] = {}
         """The recorded tool calls that this run has not made again."""
         self.guidance: Sequence[str] = ()
+        self.since = 1
+        """The first call that was made under the present guidance. A run has good reason to stray from earlier ones."""
         self._repeats = Counter[str]()
         self._steps = Counter[str]()
 
@@ -200,7 +204,8 @@ class _Run:
         if rivals() and spec and (spec.effect == "once" or any(row.status == "recorded" for row in rivals())):
             await asyncio.sleep(_GRACE_SECONDS)
         await self._check_guidance()
-        if sum(row.status == "recorded" or bool(row.child) for row in rivals()) >= _MOST_STRAYS + len(self.guidance):
+        strays = [row for row in rivals() if row.ordinal >= self.since and (row.status == "recorded" or row.child)]
+        if len(strays) >= _MOST_STRAYS:
             raise CallFailed(
                 f"the executor calls {tool} with other arguments each time that it starts: "
                 "take the time, random numbers and the like through ctx.remember",

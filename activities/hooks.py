@@ -11,6 +11,7 @@ from ..adapters.logs import log
 from ..authoring.hooks import Hook
 from ..authoring.tools import wanted_by
 from ..domain.base import clip, digest
+from ..domain.errors import CannotServe
 from ..domain.release import Around
 from ..domain.request import AttemptKey
 from .files import TaskFiles, context
@@ -45,8 +46,8 @@ class Hooks:
         await self._unwind(self.listed, result, error)
 
     async def abandon(self, error: str) -> None:
-        """Leave something that has failed already."""
-        with suppress(CallFailed):
+        """Leave something that has failed already. That does not wait for a worker which has every hook."""
+        with suppress(CallFailed, CannotServe):
             await self.leave(None, error)
 
     async def _unwind(self, hooks: Sequence[Hook], result: str | None, error: str | None) -> None:

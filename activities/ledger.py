@@ -28,7 +28,7 @@ from .files import context
 from .persist import persist
 from .policy import cleared
 from .runtime import Underway, gate
-from .tool_call import Arguments, ToolCall, given
+from .tool_call import Arguments, ToolCall
 from .user_code import describe, invoke, render
 
 # A call that keeps breaking off, and keeps being found not to have happened, goes back to the model.
@@ -82,7 +82,7 @@ class OnceCall:
 
     async def _start(self, void: int | None) -> None:
         call, rt = self.call, self.call.scope.rt
-        asked = await call.validate(self.tool, given(call.row))
+        asked = await call.validate(self.tool, call.row.given)
         approved = await cleared(call, self.tool, asked)
         arguments = approved or asked
         await call.files.prepare()
@@ -225,7 +225,7 @@ class OnceCall:
                 and row.status == "recorded"
             ):
                 with suppress(ToolError):
-                    identities.append(await self._identity(await call.validate(self.tool, given(row))))
+                    identities.append(await self._identity(await call.validate(self.tool, row.given)))
         return identities
 
     async def _record(self, id: int, status: EffectStatus, text: str, unauthorised: bool) -> None:

@@ -20,7 +20,7 @@ _SECONDS = 120
 async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
     """The ruling is stored, so that every try of the call, and its approval, have the same arguments."""
     scope = call.scope
-    if call.row.ruling is not None or call.row.effect or not (scope.policy or call.hooks.listed):
+    if call.row.ruling or call.row.effect or not (scope.policy or call.hooks.listed):
         return call
     arguments = await call.validate(tool, call.row.arguments)
     async with scope.db.reading(call.attempt.mission) as session:
@@ -31,19 +31,18 @@ async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
             arguments = await call.validate(tool, decision.arguments)
         except ToolError as error:
             raise ToolError(f"the call was not run, because the policy rewrote it and {error}") from None
-    ruling = decision.model_copy(update={"arguments": arguments.json}).model_dump(mode="json")
-    ruled = replace(call, row=replace(call.row, ruling=ruling, hooks="open" if call.hooks.listed else None))
+    ruling = {**await scope.vault.hide(decision.model_dump(mode="json")), "valid": arguments.json}
+    hooks = "open" if call.hooks.listed else None
     try:
-        await ruled.hooks.enter()
+        await replace(call, row=replace(call.row, _ruling=ruling)).hooks.enter()
     except CallFailed as failure:
         raise ToolError(f"the call was not run, because {failure}") from None
     async with scope.db.locked(call.attempt.mission) as tx:
-        if (row := await attempts.get_call(tx, call.at)).ruling is not None:
-            return replace(call, row=row)
-        await attempts.update_call(tx, call.at, ruling=ruling, hooks=ruled.row.hooks)
-        if decision.action == "ask" or decision.arguments is not None:
-            tx.emit("tool.ruled", call.about | ruling)
-    return ruled
+        if not (await attempts.get_call(tx, call.at)).ruling:
+            await attempts.update_call(tx, call.at, ruling=ruling, hooks=hooks)
+            if decision.action == "ask" or decision.arguments is not None:
+                tx.emit("tool.ruled", call.about | {name: ruling[name] for name in Decision.model_fields})
+        return replace(call, row=await attempts.get_call(tx, call.at))
 
 
 async def cleared(call: ToolCall, tool: AnyTool, asked: Arguments) -> Arguments | None:

@@ -258,9 +258,8 @@ async def evaluate(rt: Runtime, evaluation: Evaluation) -> Progress:
     work = await assignment(scope, key)
     async with rt.db.reading(key.mission) as session:
         await gate(session, key)
-        lines = await attempts.transcript(session, key, turn.number, turn.number + 1)
         # The results of an executor's calls stand in its first turn, after its own.
-        later = [line for line in lines if line.position > (turn.number, 2**31 * work.has_executor)]
+        later = await attempts.goes_past(session, key, (turn.number, (2**31 - 1) * work.has_executor))
         if later or await attempts.unseen_guidance(session, attempt):
             return Done()
         guidance = await attempts.unseen_guidance(session, replace(attempt, guided=0))

@@ -9,6 +9,7 @@ from .runtime import Halt
 
 T = TypeVar("T")
 
+_LULL_SECONDS = 0.05
 _WINDING_UP_SECONDS = 2
 
 
@@ -21,10 +22,11 @@ class Supervisor:
 
     def __init__(self, stops: tuple[type[BaseException], ...]) -> None:
         self._stops = stops
-        self._reasons: list[BaseException] = []
+        self._holds: list[Held] = []
+        self._failure: BaseException | None = None
         self._callers: set[asyncio.Task[Any]] = set()
         self._busy = 0
-        self._at_rest = asyncio.Event()
+        self._stirred = asyncio.Event()
         self._over = False
 
     async def guard(self, call: Callable[[], Awaitable[T]]) -> T:
@@ -34,23 +36,35 @@ class Supervisor:
         assert caller
         self._callers.add(caller)
         try:
-            if not self._reasons:
+            if not self._failure:
                 self._busy += 1
                 try:
                     return await call()
                 except self._stops as reason:
-                    self._reasons.append(reason)
+                    if isinstance(reason, Halt) and isinstance(reason.result, Held):
+                        self._holds.append(reason.result)
+                    else:
+                        self._failure = self._failure or reason
                 finally:
                     self._busy -= 1
-                    if self._reasons and not self._busy:
-                        self._at_rest.set()
+                    self._stirred.set()
             return await asyncio.Future[T]()
         finally:
             self._callers.discard(caller)
 
+    async def _stuck(self) -> None:
+        """One branch cannot go on, and the others have stopped making calls."""
+        while True:
+            await self._stirred.wait()
+            self._stirred.clear()
+            if self._holds or self._failure:
+                await asyncio.sleep(_LULL_SECONDS)
+                if not (self._busy or self._stirred.is_set()):
+                    return
+
     async def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Its result, or else the reason why it had to stop, once the calls that were under way have returned."""
-        main, resting = asyncio.create_task(work()), asyncio.create_task(self._at_rest.wait())
+        main, resting = asyncio.create_task(work()), asyncio.create_task(self._stuck())
         try:
             await asyncio.wait([main, resting], return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -59,10 +73,8 @@ class Supervisor:
                 task.cancel()
                 task.add_done_callback(lambda task: task.cancelled() or task.exception())
             await asyncio.wait(tasks, timeout=_WINDING_UP_SECONDS)
-        if not self._reasons:
-            return main.result()
-        holds = [each.result for each in self._reasons if isinstance(each, Halt) and isinstance(each.result, Held)]
-        for reason in self._reasons:
-            if not (isinstance(reason, Halt) and isinstance(reason.result, Held)):
-                raise reason
-        raise Halt(Held.of(holds))
+        if self._failure:
+            raise self._failure
+        if self._holds:
+            raise Halt(Held.of(self._holds))
+        return main.result()

@@ -76,15 +76,10 @@ async def recorded(scope: Scope, tool: AnyTool, arguments: JsonObject, pinned: T
         return Arguments(values, arguments, fingerprint(values))
 
 
-def given(row: CallRow) -> str | JsonObject:
-    """A call's arguments, as the policy has left them."""
-    return Decision.model_validate(row.ruling).arguments or {} if row.ruling else row.arguments
-
-
 def tool_hooks(scope: Scope, at: Call, row: CallRow, agent: str | None) -> Hooks:
     def facts() -> dict[str, object]:
         [spec] = scope.pinned.release.named([row.tool]).values()
-        return {"agent": agent, "tool": row.tool, "effect": spec.effect, "arguments": given(row)}
+        return {"agent": agent, "tool": row.tool, "effect": spec.effect, "arguments": row.ruling and row.ruling.valid}
 
     return Hooks(scope, "tool", at.turn.attempt, at.model_dump_json(), facts)
 
@@ -107,7 +102,7 @@ class ToolCall:
     @property
     def why_ask(self) -> str | None:
         """None if it needs no approval, and otherwise the policy's reason, if that has one."""
-        ruling = Decision.model_validate(self.row.ruling or {})
+        ruling = self.row.ruling or Decision()
         return ruling.reason if ruling.action == "ask" else "" if self.spec.approval else None
 
     async def validate(self, tool: AnyTool, arguments: str | JsonObject) -> Arguments:

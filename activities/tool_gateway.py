@@ -37,7 +37,7 @@ from .ledger import OnceCall
 from .outcomes import fail_attempt
 from .persist import persist
 from .runtime import CallFailed, Halt, Runtime, Scope, gate
-from .tool_call import Arguments, CallersDesk, ToolCall, given
+from .tool_call import Arguments, CallersDesk, ToolCall
 from .user_code import describe, invoke, render
 
 # A call that takes its worker down would otherwise do so for ever.
@@ -102,7 +102,7 @@ async def _ask(call: ToolCall, question: str) -> Done:
 
 
 async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
-    spec, asked = call.spec, await call.validate(tool, given(call.row))
+    spec, asked = call.spec, await call.validate(tool, call.row.given)
     arguments = asked if call.why_ask is None else await policy.cleared(call, tool, asked)
     if not arguments:
         async with call.scope.db.reading(call.attempt.mission) as session:
@@ -128,7 +128,7 @@ async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
     if effect:
         text = await call.scope.vault.hide(text)
         await persist(lambda: _settle(call, effect, status, text))
-    if call.row.ruling or arguments is not asked:
+    if call.row.given != call.row.arguments or arguments is not asked:
         text = await call.with_edit_noted(tool, text, arguments.json)
     return await call.finish(text, failed=status != "happened")
 

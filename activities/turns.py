@@ -12,7 +12,7 @@ from ..adapters.postgres.database import Transaction
 from ..domain import prompts
 from ..domain.agents import MAX_TOOL_NAME
 from ..domain.base import JsonObject, abridge, headline, to_json
-from ..domain.compaction import Line, result_room
+from ..domain.compaction import Compaction, Line, result_room
 from ..domain.context import Part, Room
 from ..domain.errors import InvalidInput
 from ..domain.guards import find_rut, mark
@@ -57,8 +57,14 @@ async def _take(scope: Scope, attempt: AttemptRow, turn: Turn) -> Progress | Non
     if turn.number == 1 and work.equipment.hidden:
         # The selection has just activated the tools that match the Task.
         scope, attempt = await scope.rt.enter(turn.attempt)
-    lines, compaction = await catch_up(scope, work, attempt, turn.number)
-    if stored := next((line.progress for line in lines if line.position == (turn.number, 0)), None):
+    if work.has_executor:
+        lines, compaction = list[Line](), Compaction()
+        async with scope.db.session(scope.mission) as session:
+            stored = await attempts.progress_of(session, turn)
+    else:
+        lines, compaction = await catch_up(scope, work, attempt, turn.number)
+        stored = next((line.progress for line in lines if line.position == (turn.number, 0)), None)
+    if stored:
         return _PROGRESS.validate_python(stored)
     check_servable(scope, work)
     await enter_attempt(scope, attempt, work.agent_name)

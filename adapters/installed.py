@@ -67,7 +67,7 @@ class Installed:
     def _check(self) -> None:
         release = self.release
         for skill in release.skills:
-            if missing := [name for name in skill.requires if not release.meant_by(name)]:
+            if missing := [name for name in skill.requires if not release.named([name])]:
                 raise InvalidInput(f"the skill {skill.name!r} requires the tool {missing[0]!r}: add it to the App")
         for version in [*(AgentVersion(agent=agent) for agent in release.agents), *self.versions.values()]:
             agent = version.agent

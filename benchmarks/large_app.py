@@ -45,7 +45,7 @@ def app_with(tools: int, agents: int) -> App:
             Agent(
                 f"{grade}-{unit}-{thing}",
                 description=f"The {grade} desk for questions about the {thing} of the {unit} business.",
-                instructions=f"You look after {thing} in the {unit} business. Give figures, and say where they are from.",
+                instructions=f"You look after {thing} in the {unit} business. Give figures and their source.",
             )
             for grade, unit, thing in roles
         ],

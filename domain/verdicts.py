@@ -73,6 +73,12 @@ class Decision(Frozen):
     arguments: JsonObject | None = Field(default=None, description="To be used in place of the model's.")
 
 
+class Ruling(Decision):
+    """A decision as it is stored with its call. `valid` are the arguments with their defaults, for hooks."""
+
+    valid: JsonObject = Field(default={})
+
+
 class Meaning(Typed):
     kind: Annotated[
         Literal["cancel", "pause", "resume", "guide", "revise_goal", "status", "answer", "follow_up"],

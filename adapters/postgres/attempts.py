@@ -9,9 +9,10 @@ from pydantic import JsonValue
 from ...domain.agents import MAX_TOOL_NAME, Selection
 from ...domain.base import JsonObject, Ref, clip
 from ...domain.changes import TaskStarted
-from ...domain.compaction import Line
+from ...domain.compaction import Line, Position
 from ...domain.request import AttemptKey
 from ...domain.steps import Call, Outcome, Turn
+from ...domain.verdicts import Ruling
 from .database import Hooks, Session, Transaction
 
 _ATTEMPT = "org = $1 AND mission = $2 AND task = $3 AND attempt = $4"
@@ -114,6 +115,17 @@ async def transcript(session: Session, key: AttemptKey, first: int, last: int, *
     return [Line(*row) for row in rows]
 
 
+async def progress_of(session: Session, turn: Turn) -> JsonValue:
+    """What a turn came to, once it has been taken."""
+    sql = f"SELECT progress FROM perdure.transcripts WHERE {_ATTEMPT} AND turn = $5 AND slot = 0"
+    return await session.value(sql, turn.attempt.task, turn.attempt.number, turn.number)
+
+
+async def goes_past(session: Session, key: AttemptKey, position: Position) -> bool:
+    sql = f"SELECT EXISTS (SELECT FROM perdure.transcripts WHERE {_ATTEMPT} AND (turn, slot) > ($5, $6))"
+    return await session.value(sql, key.task, key.number, *position)
+
+
 async def add_line(tx: Transaction, key: AttemptKey, line: Line) -> bool:
     """False if another try got there first."""
     return bool(
@@ -140,12 +152,21 @@ class CallRow:
     status: Literal["recorded", "completed", "failed"]
     starts: int
     effect: int | None
-    ruling: JsonObject | None
+    _ruling: JsonObject | None
     hooks: Hooks
     auth: tuple[int, str] | None
     """How often the call has lacked credentials, and what its tool said the last time."""
     child: JsonObject | None
     turn: int
+
+    @property
+    def ruling(self) -> Ruling | None:
+        return Ruling.model_validate(self._ruling) if self._ruling else None
+
+    @property
+    def given(self) -> str | JsonObject:
+        """Its arguments, as the policy has left them."""
+        return ruling.arguments if (ruling := self.ruling) and ruling.arguments is not None else self.arguments
 
 
 _CALL_COLUMNS = "ordinal, tool, arguments, status, starts, effect, ruling, hooks, auth, child, turn"

@@ -87,6 +87,22 @@ async def test_after_a_wait_on_another_worker_it_gets_every_call_back_whatever_i
     assert len(await logged(handle, "artifact.saved")) == 2
 
 
+async def test_one_branch_goes_on_while_another_waits_for_a_person(model, client):
+    bank = Bank()
+
+    async def clerk(ctx):
+        async def pay_all():
+            return [await ctx.call("refund", order=order) for order in "ABC"]
+
+        return await asyncio.gather(ctx.call("ask_user", question="Well?"), pay_all())
+
+    async with running(client, app_of(clerk, bank.tool())) as handle:
+        question = await asked(handle)
+        assert bank.orders == ["A", "B", "C"]
+        await handle.answer(question.id, "Yes")
+        assert (await ended(handle)).answer == '["Yes",["receipt-1","receipt-2","receipt-3"]]'
+
+
 @pytest.mark.guarantee(19)
 @pytest.mark.parametrize("keyed", [True, False])
 async def test_an_executor_that_strays_on_its_next_start_does_not_repeat_an_effect(model, client, keyed):

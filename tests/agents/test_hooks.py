@@ -38,7 +38,9 @@ async def test_hooks_nest_and_unwind_in_reverse_once_each_through_a_wait(model, 
         assert (await ended(handle)).answer == "receipt-1"
 
     assert names(log) == (
-        "mission mission2 model /model agent model /model tool tool2 /tool2 /tool model /model /agent /mission2 /mission"
+        "mission mission2 model /model "
+        "agent model /model tool tool2 /tool2 /tool model /model /agent "
+        "/mission2 /mission"
     )
     assert {(result, error) for _, result, error in log[-3:]} == {("receipt-1", None)}
     assert told["tool"]["arguments"] == {"order": "A-1", "cents": 100} and told["model"]["operation"] == "route"

@@ -38,6 +38,7 @@ class Child:
     asleep: bool = False
     done: bool = False
     asks: tuple = ()
+    called: tuple = ()
 
 
 class Referee:
@@ -64,6 +65,8 @@ class Referee:
                 assert (change.status, state.replan) == ("superseded", "goal"), "only a new goal drops finished work"
             elif isinstance(change, c.Ended) and change.status == "completed" and state.route == "mission":
                 assert change.answer == "aggregated"
+            elif isinstance(change, c.Ended) and change.status == "completed":
+                assert change.answer in ("aggregated", self.results.get("answer"))
 
     def _started(self, state, start):
         task = state.tasks[start.task]
@@ -82,6 +85,8 @@ class Referee:
         assert self._busy(state) <= state.limits.max_concurrency
         assert all(state.tasks[id].result == result for id, result in self.results.items())
         assert all(status[asked.ask.task] == "running" for asked in state.interactions.values() if asked.ask.task)
+        for task in state.having("pending", "running"):
+            assert all(status[caller] == "running" for caller in task.node.callers), "work outlives its caller"
         if state.end:
             assert not state.interactions and not {"pending", "running"} & set(status.values())
         elif not (state.undoing or state.finishing):
@@ -227,8 +232,15 @@ class Simulation:
         if not child.asks and self.interrupts(0.2):
             kinds = self.chance.choices(["question", "approval", "unknown_effect"], k=self.chance.randint(1, 2))
             child.asks = tuple(Ask(id=self.ref(kind), kind=kind, headline="?", task=id) for kind in kinds)
-        if asks := child.asks or self._budget():
-            child.asleep, news = True, s.Waiting(asks=asks, wakes=child.looked)
+        tasks = self.state.tasks
+        child.called = tuple(
+            node for node in child.called if node.id not in tasks or tasks[node.id].status in ("pending", "running")
+        )
+        while self.interrupts(0.25):
+            node = outline(Task(id=self.ref("called"), instruction="help"), "spec")
+            child.called += (node.model_copy(update={"callers": (*tasks[id].node.callers, id)}),)
+        if (asks := child.asks or self._budget()) or child.called:
+            child.asleep, news = True, s.Waiting(asks=asks, children=child.called, wakes=child.looked)
         else:
             bad = self.chance.choices(["failed", "rejected", "fatal"], [10, 10, 1])[0]
             status = bad if self.sometimes(self.failure_rate) else "accepted"
@@ -250,7 +262,7 @@ class Simulation:
 
     def _plan(self):
         state, chance = self.state, self.chance
-        finished = [id for id, task in state.tasks.items() if task.result]
+        finished = [id for id, task in state.tasks.items() if task.result and not task.node.callers]
         drop = [id for id in finished if state.replan == "goal" and self.sometimes(0.25)]
         completed = [id for id in finished if state.tasks[id].status == "completed" and id not in drop]
         if len(state.rejections) >= 3:
@@ -300,7 +312,7 @@ def descendants(state, source):
 chances = st.randoms(use_true_random=True)
 
 
-@pytest.mark.guarantee(4, 5, 6, 8, 9, 10, 11)
+@pytest.mark.guarantee(4, 5, 6, 8, 9, 10, 11, 39)
 @settings(max_examples=500)
 @given(chances)
 def test_a_mission_keeps_its_rules_and_ends_whatever_happens_to_it(chance):
@@ -313,13 +325,13 @@ def test_a_mission_keeps_its_rules_and_ends_whatever_happens_to_it(chance):
 def test_retries_and_forks_keep_exactly_the_finished_work_that_still_stands(chance):
     old = Simulation(chance).run()
     for _ in range(2):
-        live = [id for id, task in old.tasks.items() if task.status != "superseded"]
+        live = [id for id, task in old.tasks.items() if task.status != "superseded" and not task.node.callers]
         redo = chance.choice(live) if live and (old.status == "completed" or chance.random() < 0.4) else None
         again = descendants(old, redo) if redo else set()
         heir = Simulation(chance, carry_over(old, redo))
         assert list(heir.state.tasks) == live
         assert {task.node.id: task.result for task in heir.state.having("completed")} == {
-            task.node.id: task.result for task in old.having("completed") if task.node.id not in again
+            task.node.id: task.result for task in old.planned("completed") if task.node.id not in again
         }
         assert (heir.state.amendments, heir.state.guidance) == (old.amendments, old.guidance)
         assert (heir.state.replan is not None) == (bool(live) and old.replan in ("goal", "review"))

@@ -103,17 +103,17 @@ async def test_every_run_that_other_workflow_code_wrote_fails_the_replay(model, 
     assert "no histories" in empty.err
 
 
-async def test_a_history_that_stops_in_the_middle_of_a_quick_tools_retries_replays(model, client):
+async def test_a_mission_that_already_waits_at_a_quick_tool_replays_and_is_listed(model, client):
     @tool(effect="read", quick=True)
     def look() -> str:
         return "late"
 
     name = unique("app")
     model.on("task", [Call("ask_user", question="Go on?"), Call("look")], "Done")
-    async with serving(App(name, tools=[look]), cached=False):
+    async with serving(App(name, tools=[look])):
         handle = await client.start(REQUEST, app=name, id=unique("m"))
         question = await asked(handle)
-    async with serving(App(name), cached=False):
+    async with serving(App(name)):
         await handle.answer(question.id, "yes")
         await until(handle, lambda mission: mission.waiting_on and mission.waiting_on.reason == "release")
         report = await replay(App(name), Settings(), WORKFLOWS, None, 10)

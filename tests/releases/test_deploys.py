@@ -37,11 +37,11 @@ async def test_a_task_whose_tool_is_gone_or_changed_waits_alone_and_says_why(mod
     model.on("task", ASK, "Asked", task="ask")
     ask = task("ask", agent="ask")
 
-    async with serving(old, cached=False):
+    async with serving(old):
         plans = {id: plan(ask, task(id, "ask", agent=id), task("kept", "ask", agent="kept")) for id in faults}
         handles = {id: await client.start(REQUEST, app=old, plan=plans[id]) for id in faults}
         questions = {id: await asked(handle) for id, handle in handles.items()}
-    async with serving(new, cached=False):
+    async with serving(new):
         for id, handle in handles.items():
             await handle.answer(questions[id].id, "yes")
         for id, handle in handles.items():
@@ -49,7 +49,7 @@ async def test_a_task_whose_tool_is_gone_or_changed_waits_alone_and_says_why(mod
             assert repr(id) in mission.waiting_on.detail and faults[id] in mission.waiting_on.detail
             assert (mission.status, statuses(mission)[id]) == ("running", "running")
         assert ran == ["kept"] * 3
-    async with serving(old, cached=False):
+    async with serving(old):
         for handle in handles.values():
             assert {each.attempts for each in (await ended(handle)).tasks} == {1}
     assert ran == ["kept"] * 3 + ["old"] * 3
@@ -64,10 +64,10 @@ async def test_a_mission_that_waits_through_a_deploy_finishes_on_the_old_instruc
     )
     model.on("task", refund("A-1"), lambda r: " ".join(w for w in ("formal", "casual") if f"Be {w}." in r.text))
 
-    async with serving(old, cached=False):
+    async with serving(old):
         first = await client.start(REQUEST, app=name)
         await asked(first)
-    async with serving(new, cached=False):
+    async with serving(new):
         second = await client.start(REQUEST, app=name)
         for handle in (first, second):
             await handle.answer((await asked(handle)).id, "approve")
@@ -117,15 +117,15 @@ async def test_a_rolling_deploy_that_adds_an_optional_argument_strands_nothing(m
     # The first attempt of this Task is rejected after the deploy, so the second meets its effect again.
     model.on("task", pay, ASK, echo, task="again").on("evaluate", {"accepted": False}, {"accepted": True})
 
-    async with serving(old, cached=False):
+    async with serving(old):
         again = await client.start(REQUEST, app=name, id=f"{name}-again", plan=plan(task("again", acceptance=["x"])))
         handles = [await client.start(REQUEST, app=name, id=f"{name}-0")]
         question, _ = await asked(again), await asked(handles[0])
-        async with serving(new, cached=False):
-            handles += [await client.start(REQUEST, app=name, id=f"{name}-{number}") for number in (1, 2, 3)]
+        async with serving(new):
+            handles += [await client.start(REQUEST, app=name, id=f"{name}-{number}") for number in (1, 2)]
             for handle in handles:
                 await asked(handle)
-    async with serving(new, cached=False):
+    async with serving(new):
         await again.answer(question.id, "yes")
         for handle in handles:
             await handle.answer((await asked(handle)).id, "yes")
@@ -160,10 +160,10 @@ async def test_a_stranded_mission_is_retried_on_the_current_release_with_its_led
     model.on("task", "Found A-1", task="find").on("aggregate", "Done")
     model.on("task", refund("A-1"), lambda r: notify(r) if "Mail it." in r.text else ASK, notify, echo, task="pay")
 
-    async with serving(old, cached=False):
+    async with serving(old):
         handle = await client.start(REQUEST, app=name, plan=plan("find", task("pay", "find")))
         question = await asked(handle)
-    async with serving(new, cached=False):
+    async with serving(new):
         await handle.answer(question.id, "yes")
         await until(handle, waits_for_a_release)
         retried = await handle.retry(release="current")

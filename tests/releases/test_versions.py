@@ -59,11 +59,11 @@ async def test_a_promotion_that_comes_before_its_deploy_makes_the_task_wait(clie
     old, new = App(name, agents=[billing("1")]), App(name, agents=[billing("2")])
     await client.releases.promote("billing", "2", app=new, expect=None)
 
-    async with serving(old, cached=False):
+    async with serving(old):
         handle = await client.start(REQUEST, app=name, plan=BILL)
         mission = await until(handle, lambda m: m.waiting_on and m.waiting_on.reason == "release")
         assert "billing@2" in mission.waiting_on.detail
-    async with serving(new, cached=False):
+    async with serving(new):
         assert await result(handle) == "handbook 2, code of 2"
 
 

@@ -5,10 +5,11 @@ import random
 import runpy
 import secrets
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from command import perdure, together
-from harness import database, eventually, plain_temporal, until
+from harness import database, endpoints, eventually, plain_temporal, until
 from scenes import REQUEST, asked, at_rest, bare, ended, refund, serving
 from temporalio import workflow
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
@@ -120,3 +121,14 @@ async def test_a_mission_that_already_waits_at_a_quick_tool_replays_and_is_liste
 
     assert (report.histories, report.diverged) == (2, ())
     assert [each.mission for each in report.stranded] == [handle.id]
+
+
+async def test_a_database_that_perdure_has_never_used_is_named_and_not_migrated(model):
+    name = unique("db").replace("-", "_")
+    url = urlsplit((await endpoints()).database_url)._replace(path=f"/{name}").geturl()
+    async with database() as connection:
+        await connection.execute(f"CREATE DATABASE {name}")
+
+    for _ in range(2):
+        report = await replay(App(), Settings(perdure_database_url=url), WORKFLOWS, None, 10)
+        assert report.histories == 0 and "never used the database" in report.warnings[0]

@@ -140,5 +140,6 @@ def context(
         _files=files,
         _mark=files.scope.vault.secrets.mark,
         _hide=files.scope.vault.secrets.hide,
+        _conceal=files.scope.vault.secrets.configure,
         _desk=desk,
     )

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from inspect import iscoroutinefunction
 from typing import cast
 
-from temporalio import activity
-
 from ..adapters.logs import log
 from ..adapters.postgres import attempts, effects
 from ..adapters.postgres.database import Transaction
@@ -118,7 +116,7 @@ class OnceCall:
             # Temporal also cancels a try that it has merely lost touch with. The next one then joins the call.
             with suppress(Unavailable):
                 async with scope.db.session(scope.mission) as session:
-                    if activity.is_worker_shutdown() or (await attempts.get(session, self.call.attempt)).closed:
+                    if (await attempts.get(session, self.call.attempt)).closed:
                         underway.stopping.set()
             raise
         underway.stopping.set()

@@ -1,5 +1,6 @@
 """Routing, planning, evaluation and aggregation: an App's function or the built-in one, then the checks."""
 
+import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
@@ -156,8 +157,9 @@ class _Stage:
     async def _vague_term(self, goal: str) -> Ask | None:
         """The next of the request's vague terms that the goal has not settled since."""
         scope = self.scope
-        terms = vague_terms(scope.pinned.release.vocabulary, scope.pinned.asked)[:MAX_QUESTIONS]
-        for term in vague_terms(terms, goal):
+        # A long request takes seconds, in which heartbeats must go on.
+        terms = await asyncio.to_thread(vague_terms, scope.pinned.release.vocabulary, scope.pinned.asked)
+        for term in await asyncio.to_thread(vague_terms, terms[:MAX_QUESTIONS], goal) if terms else ():
             async with scope.db.session(scope.mission) as session:
                 asked = await interactions.find(session, term_id(term.term))
             if not asked:

@@ -73,6 +73,8 @@ class ToolContext(Caller):
     _files: Files = field(repr=False)
     _mark: Callable[[str], str] = field(repr=False)
     _hide: Callable[..., str] = field(default=_unhidden, repr=False)
+    _conceal: Callable[[str, str], None] = field(default=lambda value, name: None, repr=False)
+    """Unlike a marked value, one that is concealed is not stored, and no agent can pass it on."""
     _desk: Desk | None = field(default=None, repr=False)
 
     @property

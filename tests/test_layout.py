@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 # Top to bottom. A layer imports only from those after it.
 LAYERS = ["cli", "testing", "client", "worker", "workflows", "activities", "adapters", "toolkit", "authoring", "domain"]
 PURE = {"collections", "dataclasses", "datetime", "functools", "graphlib", "hashlib", "itertools", "json", "math", "re"}
-PURE |= {"contextlib", "typing", "pydantic", "jsonschema", "referencing", "unicodedata"}
+PURE |= {"contextlib", "heapq", "typing", "pydantic", "jsonschema", "referencing", "unicodedata"}
 
 
 def sources(layer):

@@ -99,7 +99,7 @@ class Call:
         if not headers:
             raise AuthRequired(f"{self._user} has no credentials for {self._server}: sign in to it.")
         for _, secret in secrets_in(headers):
-            self.ctx.mark_secret(secret)
+            self.ctx._conceal(secret, "credentials")  # pyright: ignore[reportPrivateUsage]
         return headers
 
     @property

@@ -1,9 +1,10 @@
 """A `once` call whose outcome is in doubt."""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from harness import events, plan, statuses, task, until
+from harness import events, eventually, plan, statuses, task, until, worker
 from scenes import Bank, Gate, asked, at_rest, echo, ended, logged, refund, running
 
 from perdure import App, Expiry, Limits, Oversight, Refused, ToolError, tool
@@ -236,3 +237,20 @@ async def test_a_doubt_can_expire_to_happened_but_never_to_not_happened(client):
     assert bank.orders == ["A"]
     with pytest.raises(ValueError, match="on a guess"):
         Oversight(expiry={"unknown_effect": Expiry(seconds=1, default="not-happened")})
+
+
+async def test_a_worker_that_is_leaving_lets_a_once_call_finish_and_does_not_tell_it_to_stop(model, client, caplog):
+    bank, slow = Bank(), Gate()
+    model.on("task", refund("A-1"), echo)
+    app = App("a", tools=[bank.tool(slow)])
+    leaving = worker(app)
+    await leaving.__aenter__()
+    handle = await client.start("Refund it", app=app)
+    ctx = await slow.reached()
+    left = asyncio.create_task(leaving.__aexit__())
+    await eventually(lambda: "before stopping" in caplog.text)
+    told = ctx.stopping.is_set()
+    slow.open()
+    await left
+
+    assert (told, [effect.status for effect in (await handle.status()).effects]) == (False, ["happened"])

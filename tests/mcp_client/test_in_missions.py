@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 from command import PERDURE, perdure
-from harness import events, eventually, until
+from harness import database, events, eventually, until
 from mcp_servers import TRANSPORTS, listed
 from scenes import Gate, asked, echo, ended, running
 
-from perdure import App
+from perdure import App, Decision
 from perdure.testing import Call
 
 ROOT = Path(__file__).parents[2]
@@ -37,6 +37,22 @@ async def test_a_tool_without_annotations_is_once_and_waits_for_its_approval(mod
     [call] = server.received("tools/call")
     assert call["params"]["_meta"]["perdure/idempotency-key"]
     await eventually(lambda: not server.running)
+
+
+async def test_the_policy_rules_on_a_servers_tools_and_its_rewrite_is_validated(model, client, serve):
+    decisions = {
+        "A": Decision(action="deny"),
+        "B": Decision(arguments={"order": 7}),
+        "C": Decision(arguments={"order": "D"}),
+    }
+    model.on("task", [pay(order=order) for order in decisions], echo)
+    server = serve()
+    async with running(
+        client, App(mcp=[server.declared()], policy=lambda arguments: decisions[arguments["order"]])
+    ) as handle:
+        denied, invalid, rewritten = (await ended(handle)).answer.split(" | ")
+    assert "denied" in denied and "7 is not of type" in invalid and rewritten.startswith("done D")
+    assert len(server.received("tools/call")) == 1
 
 
 async def test_an_error_result_goes_to_the_model_and_a_structured_one_is_read(model, client, serve):
@@ -118,7 +134,9 @@ async def test_a_user_is_asked_to_sign_in_and_their_token_is_never_shown(model, 
     assert "has no credentials" in missing.prompt
     assert "HTTP 401" in stale.prompt
     assert [each["headers"]["authorization"] for each in server.received("tools/call")] == ["Bearer valid-token-of-ann"]
-    assert json.loads(mission.answer)["authorization"].startswith("Bearer [secret:")
+    assert json.loads(mission.answer)["authorization"] in ("Bearer [redacted:credentials]", "[redacted:credentials]")
+    async with database() as connection:
+        assert await connection.fetchval("SELECT count(*) FROM perdure.secrets") == 0
     assert "token-of-ann" not in f"{stale} {mission} {await events(handle)} {[each.body for each in model.requests]}"
 
 

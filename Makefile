@@ -37,6 +37,7 @@ docs: $(READY)
 bench: $(READY)
 	$(BIN)/python benchmarks/recovery.py
 	$(BIN)/python benchmarks/long_run.py
+	$(BIN)/python benchmarks/large_app.py
 
 # Moves every pin to the newest version that pyproject.toml allows.
 constraints:

@@ -45,6 +45,7 @@ from .vault import Vault
 
 _HEARTBEAT_SECONDS = 0.4
 _LIVENESS_SECONDS = 3.0
+_QUICK_HAND_BACKS = 12
 
 
 class Halt(BaseException):
@@ -305,6 +306,9 @@ def _retry(step: str, error: PerdureError | ModelError) -> ApplicationError:
         level = logging.INFO if isinstance(error, ModelError) else logging.WARNING
         log(level, "will try again", step=step, workflow=info.workflow_id, tries=info.attempt, error=message)
     wait = error.retry_after if isinstance(error, ModelError) else None
+    if isinstance(error, CannotServe) and info.attempt <= _QUICK_HAND_BACKS:
+        # In a rolling deploy, the next worker to be asked may well have what this one lacks.
+        wait = 0.25
     return ApplicationError(
         message,
         type=liveness.CANNOT_SERVE if isinstance(error, CannotServe) else type(error).__name__,

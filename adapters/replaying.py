@@ -1,7 +1,7 @@
 """Whether the installed code could take over a deployment: its histories, and its live Missions. Only reads."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack
 from datetime import timedelta
 
 from temporalio.client import Client, WorkflowHistory
@@ -12,16 +12,13 @@ from ..authoring.app import App, queue_of
 from ..domain.base import Frozen, build_models, clip
 from ..domain.errors import SettingsError
 from . import histories, redaction
-from .blobs import Blobs
 from .installed import Installed, install
-from .logs import notify
 from .postgres import channels, missions, pruning
 from .postgres.database import Database, MissionRow
 from .releases import check_versions
-from .services import embedded
+from .services import Services
 from .settings import Settings
-from .stack import Stack
-from .temporal import RPC_TIMEOUT, Temporal, connect_config, is_open
+from .temporal import RPC_TIMEOUT, Temporal, is_open
 
 # Longer than Temporal's list of workflows lags behind them.
 _FRESH = timedelta(minutes=5)
@@ -66,7 +63,10 @@ class Replayed(Frozen):
 async def replay(app: App, settings: Settings, workflows: Sequence[type], org: str | None, limit: int) -> Replayed:
     async with AsyncExitStack() as exits:
         installed = await install(app, settings, exits)
-        db, temporal = await exits.enter_async_context(_stores(settings))
+        # The deployment's database must not be migrated to code that is only being tried.
+        services = await Services.open(settings, migrate=False)
+        exits.push_async_callback(services.close)
+        db, temporal = services.db, services.temporal
         if not await channels.has_schema(db):
             return Replayed(warnings=(f"Perdure has never used the database at {db.place}.",))
         rows, total = await channels.to_replay(db, await temporal.namespace_id(), org, limit)
@@ -92,24 +92,6 @@ async def replay(app: App, settings: Settings, workflows: Sequence[type], org: s
         refusal=refusal,
         warnings=tuple(warnings),
     )
-
-
-@asynccontextmanager
-async def _stores(settings: Settings) -> AsyncGenerator[tuple[Database, Temporal]]:
-    """Not `Services`, which would migrate the deployment's database to code that is only being tried."""
-    redaction.configure(settings.secrets())
-    url = settings.perdure_database_url.get_secret_value() if settings.perdure_database_url else ""
-    config = connect_config(settings)
-    if needed := embedded(settings):
-        endpoints = await Stack(settings.perdure_home, notify).up(needed)
-        url, config["target_host"] = url or endpoints.database_url or "", endpoints.temporal_address or ""
-    temporal = Temporal(config, settings.perdure_encryption_key)
-    blobs = Blobs(settings.perdure_blob_url or str(settings.perdure_home / "blobs"), settings.variables("AWS_"))
-    db = await Database.connect(url, blobs)
-    try:
-        yield db, temporal
-    finally:
-        await db.close()
 
 
 def _is_of(app: App, row: MissionRow) -> bool:

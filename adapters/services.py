@@ -44,7 +44,7 @@ class Services:
     telemetry: Telemetry
 
     @classmethod
-    async def open(cls, settings: Settings, client: Client | None = None) -> Self:
+    async def open(cls, settings: Settings, client: Client | None = None, *, migrate: bool = True) -> Self:
         redaction.configure(settings.secrets())
         blobs = Blobs(settings.perdure_blob_url or str(settings.perdure_home / "blobs"), settings.variables("AWS_"))
         url = settings.perdure_database_url.get_secret_value() if settings.perdure_database_url else ""
@@ -60,7 +60,7 @@ class Services:
         try:
             telemetry = Telemetry(settings, db)
             db.on_commit = telemetry.committed
-            return cls(settings, db, temporal, ui, await db.migrate(), telemetry)
+            return cls(settings, db, temporal, ui, await db.migrate() if migrate else [], telemetry)
         except BaseException:
             await db.close()
             raise

@@ -15,6 +15,7 @@ from .scripted import ScriptedModel
 T = TypeVar("T")
 
 _SETTINGS = ("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_")
+_TABLES = ("missions", "conversation_turns", "conversation_messages", "workers", "channel_moves", "agent_versions")
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:
@@ -42,8 +43,8 @@ def perdure_home(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Path]:
 def scripted_model(perdure_home: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[ScriptedModel]:
     """A `ScriptedModel`, with this process and its children set up to use it and the temporary home.
 
-    The test runs in `tmp_path`, so that a project's `.env` cannot point it at real stores. Its Missions are
-    removed afterwards.
+    The test runs in `tmp_path`, so that a project's `.env` cannot point it at real stores. Its Missions and
+    channels are removed afterwards.
     """
     for name in list(os.environ):
         if name.upper().startswith(_SETTINGS):
@@ -88,7 +89,7 @@ async def _remove_missions(home: Path) -> None:
             for id in ids:
                 with suppress(RPCError):
                     await client.get_workflow_handle(id).terminate(reason="its test has ended")
-            for table in ("missions", "conversation_turns", "conversation_messages", "workers"):
+            for table in _TABLES:
                 await connection.execute(f"DELETE FROM perdure.{table}")
     finally:
         await db.close()

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from ...domain.pruning import Member, Wanted, may_go
 from ...domain.request import AttemptKey, MissionKey
+from . import channels
 from .database import Connection, Database
 from .effects import IN_DOUBT
 
@@ -143,3 +144,5 @@ async def delete_the_rest(db: Database, selection: Selection) -> None:
                 AND NOT EXISTS (SELECT FROM perdure.missions m WHERE m.org = $1 AND m.user_id = r.user_id)""",
             *selection.values,
         )
+    if user := selection.wanted.user:
+        await channels.forget(db, selection.org, user, selection.cutoff)

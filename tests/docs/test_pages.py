@@ -24,6 +24,8 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 CALLS = {
+    "delegate": Call("delegate", agent="warehouse", instruction="Count the kettles"),
+    "post_note": Call("post_note", text="Seven kettles"),
     "stock": Call("stock", item="kettle"),
     "invoice": Call("invoice", order="A-1"),
     "refund": Call("refund", order="A-1", cents=900),

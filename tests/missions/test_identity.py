@@ -146,8 +146,19 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         await handle.result()
         written = await rows() - before
     assert {(row[1], row[2]) for row in written} == {(org, "u-7")}
-    # Those left out hold rows only for a budgeted call, an abandoned effect, an attached file or a secret.
-    assert {row[0] for row in written} >= tables - {"reservations", "claims", "attachments", "secrets"}
+    # Those left out hold rows only for a budgeted call, an abandoned effect, an attached file or a secret,
+    # or for an executor, a note or a promotion.
+    rare = {
+        "reservations",
+        "claims",
+        "attachments",
+        "secrets",
+        "remembered",
+        "notes",
+        "agent_versions",
+        "channel_moves",
+    }
+    assert {row[0] for row in written} >= tables - rare
 
 
 @pytest.mark.guarantee(1, 30)

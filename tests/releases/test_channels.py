@@ -1,14 +1,12 @@
 """Versions are published once, and channels move only from where their mover saw them."""
 
 import asyncio
-from datetime import UTC, datetime
 
 import pytest
 from harness import database, worker
 
 from perdure import Agent, App, InvalidInput, NotFound, Refused, SettingsError, tool
 from perdure.adapters.installed import Installed
-from perdure.adapters.postgres import channels
 from perdure.adapters.releases import check_versions, choose
 from perdure.domain.errors import CannotServe
 from perdure.domain.request import Request
@@ -174,12 +172,12 @@ async def test_a_release_is_composed_once_and_without_versions_needs_no_database
     assert (await choose(db, installed, "acme", request)).agent("billing").version == "2"
 
 
-async def test_forgetting_a_user_takes_their_name_and_leaves_the_channel(client, name):
+async def test_pruning_a_user_takes_their_name_and_leaves_the_channel(client, name):
     app, user = shop(name, "1", "2"), f"ann-{name}"
     await walk(client, app, "1", by=user)
     await client.releases.promote("billing", "2", app=app, expect="1", by="bob")
 
-    await channels.forget(client._services.db, client.org, user, datetime.now(UTC))
+    await client.prune(user=user, confirm=True)
 
     assert [(m.version, m.by) for m in await client.releases.history("billing", app=name)] == [
         ("2", "bob"),

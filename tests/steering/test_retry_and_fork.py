@@ -117,7 +117,7 @@ async def test_a_fork_does_the_chosen_task_and_all_after_it_again_with_its_guida
     assert results(mission) == {"a": "a by m", "b": "b by f", "c": "c by f", "aside": "aside by m"}
     assert (mission.answer, mission.origin.model_dump()) == (
         "answer of f",
-        {"mission": "m", "relation": "fork", "task": "b"},
+        {"mission": "m", "relation": "fork", "task": "b", "moved": False},
     )
     assert "use euros" in model.received("task", "b")[-1].text
     assert await handle.status() == before

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from harness import eventually, plain_temporal, plan, task, until, worker
 
-from perdure import App, Expiry, Limits, Oversight, tool
+from perdure import Agent, App, CustomRoute, Expiry, Hook, Limits, Oversight, Reflection, tool
 from perdure.testing import Call, Failure
 
 HISTORIES = Path(__file__).parent / "histories"
@@ -132,3 +132,23 @@ async def test_waiting_and_paused(model, recording):
     async with recording() as handle:
         await handle.wait()
         assert (await handle.pause()).status == "applied"
+
+
+async def test_delegated(model, recording):
+    model.on("route", {"route": "late"}).on("critique", {"accepted": False, "feedback": "Vague"})
+    model.on("task", Call("delegate", agent="clerk", instruction="Look"), "Draft", "Revised", task="answer")
+    model.on("task", Call("look_up", order="A-1"), "A-1 is late")
+    agents = [Agent("lead", delegates=["clerk"], reflection=Reflection(rubric=["Exact"], rounds=1)), Agent("clerk")]
+    routes = [CustomRoute(name="late", description="Late orders", agent="lead")]
+    async with recording(agents=agents, routes=routes) as handle:
+        assert (await handle.result()).answer == "Revised"
+
+
+async def test_hooked_and_cancelled(model, recording):
+    left = []
+    model.on("task", Call("refund", order="A-1"))
+    hooks = [Hook(around, after=lambda: left.append(None)) for around in ("mission", "agent")]
+    async with recording(hooks=hooks) as handle:
+        await handle.wait()
+        await handle.cancel()
+        await eventually(lambda: len(left) == 2)

@@ -22,6 +22,7 @@ _CONFIG = {
     # Leases share the repository's refs, and git gives up on a busy one almost at once.
     "core.filesRefLockTimeout": "3000",
     "core.packedRefsTimeout": "3000",
+    "commit.cleanup": "verbatim",
     "commit.gpgSign": "false",
     "merge.autoStash": "false",
     "merge.verifySignatures": "false",

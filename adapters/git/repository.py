@@ -11,6 +11,8 @@ from ...domain.errors import InvalidInput
 from .program import Git, GitFailed, listed, locked
 
 HEADS = "refs/heads/"
+# Editors and shell prompts take the index's lock for a moment, and git does not wait for it.
+_PAUSES = (0.1, 0.4, 1.5)
 
 
 async def capture(workspace: Path) -> str:
@@ -101,7 +103,7 @@ class Repository:
         if checkout is None:
             result = await self.git.attempt("update-ref", "-m", "perdure: fast-forward", ref, new, old)
         else:
-            git = Git(checkout, config={f"branch.{branch}.mergeOptions": "", "pull.twohead": "recursive"})
+            git = Git(checkout, config={f"branch.{branch}.mergeOptions": "", "pull.twohead": "ort"})
             # Git guards every uncommitted change but a deletion.
             deleted = set(await git.names("ls-files", "--deleted"))
             if lost := deleted & set(await self.changed(old, new, "--diff-filter=MT")):
@@ -109,7 +111,12 @@ class Repository:
                     f"{branch} cannot move without bringing back {listed(lost)}, deleted in {checkout}: "
                     "commit or undo the deletion, then retry the Task"
                 )
-            result = await git.attempt("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", new)
+            merge = ("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", new)
+            result = await git.attempt(*merge)
+            for pause in _PAUSES:
+                if "index.lock" in result.said:
+                    await asyncio.sleep(pause)
+                    result = await git.attempt(*merge)
         tip = await self.resolve(ref)
         if tip != old or not result.code:
             return await self.descends(tip, new)

@@ -121,7 +121,8 @@ class Worktree:
                 )
             author = git.having(await self._repository.identity())
             write(own / _REBASING, nul_separated(await _untracked(git)))
-            result = await author.attempt("rebase", "--quiet", "--merge", "--no-fork-point", "--onto", tip, fork)
+            # The strategy is named because a configured one, such as `ours`, could drop the work without a word.
+            result = await author.attempt("rebase", "--quiet", "--strategy=ort", "--no-fork-point", "--onto", tip, fork)
             if result.code:
                 conflicts = await git.names("diff-files", "--name-only", "--diff-filter=U")
                 await self._recover()

@@ -1,10 +1,15 @@
 """Real git repositories for tests, and ways to kill git in the middle of its work."""
 
 import os
+import runpy
 import subprocess
+import sys
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perdure.adapters.git import Worktree
+
+MILESTONES = Path(__file__).parents[2] / "examples/milestones/milestones.py"
 
 _ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -91,3 +96,34 @@ def interrupt(repo, name, action="kill -9 0", *, stage="smudge"):
     write(repo, {".git/info/attributes": f"{name} filter=trap\n"})
     armed.touch()
     return armed
+
+
+def milestones():
+    """The example's names."""
+    return runpy.run_path(str(MILESTONES))
+
+
+@dataclass(frozen=True)
+class MilestonesWorker:
+    """Prepares a fault test's worker to serve the example's App, with `programs` first on its PATH."""
+
+    programs: Path | None = None
+
+    def __call__(self):
+        import fault_app
+
+        fault_app.build = lambda name: replace(milestones()["app"], name=name)
+        if self.programs:
+            os.environ["PATH"] = f"{self.programs}{os.pathsep}{os.environ['PATH']}"
+
+
+def assert_milestones_landed(repo):
+    """One commit for each, in a line and in order, with passing tests and no lease left."""
+    commits = [line.split() for line in git(repo, "rev-list", "--reverse", "--parents", "HEAD").splitlines()]
+    assert [len(line) - 1 for line in commits] == [0, 1, 1, 1, 1]
+    first, *middle, last = [set(git(repo, "show", "--format=", "--name-only", id).split()) for id, _ in commits[1:]]
+    files = [{f"{name}.py", f"test_{name}.py"} for name in ("contract", "shipping", "tax", "total")]
+    assert [first, *sorted(middle, key=min), last] == files
+    tests = subprocess.run([sys.executable, "-m", "unittest"], cwd=repo, capture_output=True, text=True)
+    assert (tests.returncode, "Ran 4 tests" in tests.stderr) == (0, True), tests.stderr
+    assert (git(repo, "branch"), len(git(repo, "worktree", "list").splitlines())) == ("* trunk", 1)

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .domain.interactions import Expiry, Oversight
     from .domain.plan import Plan, Task
     from .domain.release import Limits
+    from .domain.review import Leases, Review
     from .domain.routes import CustomRoute
     from .domain.skills import Skill
     from .domain.verdicts import Decision, Route, Verdict
@@ -71,6 +72,7 @@ _HOMES = {
     "domain.interactions": ["Expiry", "Oversight"],
     "domain.plan": ["Plan", "Task"],
     "domain.release": ["Limits"],
+    "domain.review": ["Leases", "Review"],
     "domain.routes": ["CustomRoute"],
     "domain.skills": ["Skill"],
     "domain.verdicts": ["Decision", "Route", "Verdict"],
@@ -97,6 +99,7 @@ __all__ = [
     "Hook",
     "Interaction",
     "InvalidInput",
+    "Leases",
     "Limits",
     "McpServer",
     "Mission",
@@ -109,6 +112,7 @@ __all__ = [
     "Receipt",
     "Reflection",
     "Refused",
+    "Review",
     "Route",
     "Settings",
     "SettingsError",

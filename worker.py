@@ -20,7 +20,18 @@ from temporalio.client import Client as TemporalClient
 from temporalio.worker import UnsandboxedWorkflowRunner
 from temporalio.worker import Worker as TemporalWorker
 
-from .activities import admission, bookkeeping, lifespans, messages, stages, tool_gateway, turns, undo
+from .activities import (
+    admission,
+    bookkeeping,
+    evaluation,
+    integration,
+    lifespans,
+    messages,
+    stages,
+    tool_gateway,
+    turns,
+    undo,
+)
 from .activities.runtime import Runtime, as_activity
 from .adapters.installed import Installed, install
 from .adapters.local_files import StrPath, find_workspace
@@ -49,7 +60,8 @@ _STEPS = [
     bookkeeping.quote,
     stages.route,
     stages.plan,
-    stages.evaluate,
+    evaluation.evaluate,
+    integration.integrate,
     stages.aggregate,
     turns.take_turn,
     tool_gateway.call_tool,

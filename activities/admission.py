@@ -1,11 +1,13 @@
 """Admission: a request becomes a Mission, with one org, one App and one release."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import cast
 
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from ..adapters import dispatch, liveness, releases
+from ..adapters.git import capture
 from ..adapters.postgres import artifacts, conversations, documents, effects, journal, missions, reading
 from ..adapters.postgres.database import Database, MissionRow
 from ..adapters.redaction import redact
@@ -15,6 +17,7 @@ from ..domain.base import JsonObject, abridge, headline
 from ..domain.errors import InvalidInput, Refused
 from ..domain.plan import InvalidPlan, Node, Plan, Task, check_size, outline, plan_faults
 from ..domain.request import MissionKey, key_of, read_order
+from ..domain.review import Leases
 from ..domain.revision import carry_over
 from ..domain.state import MissionState
 from ..domain.steps import Admitted, Arrival, Forwarded
@@ -103,18 +106,22 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
         async with db.session(original) as session:
             undone = await effects.undone_tasks(session)
         first = carry_over(old := await reading.state_of(db, original), origin.task, *undone)
+    base = None
     try:
         release = release or await releases.choose(db, rt.installed, row.org, request)
+        if workspace and release.leases and release.leases.commit != "none":
+            base = (original.base if original else None) or await _base_of(rt, Path(workspace))
     except InvalidInput as error:
-        release = rt.installed.release
+        release = release or rt.installed.release
         first = [c.Ended(status="failed", cause=await documents.put(db, row, str(error)))]
     db.releases.put(release.hash, release)
+    leases = release.leases if workspace else None
     vault = Vault(db, row)
     await (vault.inherit() if history or origin else vault.open(row))
     asked, *said = await vault.hide([request.request, *(text for _, text in history)])
     history = [(role, abridge(text, _TURN_CHARACTERS)) for (role, _), text in zip(history, said, strict=True)]
     if request.plan and not any(isinstance(change, c.PlanAdopted | c.Ended) for change in first):
-        first += await _given_plan(db, row, vault, request.plan, release.catalogue(request.agents))
+        first += await _given_plan(db, row, vault, request.plan, release.catalogue(request.agents), leases)
     if request.guidance:
         number = 1 + sum(isinstance(change, c.Guided) for change in first)
         guidance = await documents.put(db, row, await vault.hide(request.guidance))
@@ -126,6 +133,7 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
         await missions.pin(tx, release)
         tx.update(
             workspace=workspace or None,
+            base=base,
             history=turns,
             asked=text,
             title=headline(asked[:4000]),
@@ -148,7 +156,15 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
         return tx.mission
 
 
-async def outlines(db: Database, row: MissionRow, vault: Vault, tasks: Sequence[Task]) -> tuple[Node, ...]:
+async def _base_of(rt: Runtime, workspace: Path) -> str:
+    if rt.services.settings.perdure_home.resolve().is_relative_to(workspace):
+        raise InvalidInput("worktrees must lie outside the repository, and PERDURE_HOME is inside it: move that")
+    return await capture(workspace)
+
+
+async def outlines(
+    db: Database, row: MissionRow, vault: Vault, tasks: Sequence[Task], leases: Leases | None
+) -> tuple[Node, ...]:
     """Store Tasks, and give what the workflow holds of each."""
     # An id cannot hold a marker, and it goes into Temporal as it is.
     if ids := [shown for task in tasks if (shown := vault.secrets.redact(task.id)) != task.id]:
@@ -159,16 +175,17 @@ async def outlines(db: Database, row: MissionRow, vault: Vault, tasks: Sequence[
     safe = [
         task if spec == was else Task.model_validate(spec) for task, spec, was in zip(tasks, specs, given, strict=True)
     ]
-    return tuple(map(outline, safe, await documents.put_all(db, row, specs)))
+    refs = await documents.put_all(db, row, specs)
+    return tuple(outline(task, ref, leases) for task, ref in zip(safe, refs, strict=True))
 
 
 async def _given_plan(
-    db: Database, row: MissionRow, vault: Vault, plan: Plan, agents: Collection[str]
+    db: Database, row: MissionRow, vault: Vault, plan: Plan, agents: Collection[str], leases: Leases | None
 ) -> list[c.Change]:
     try:
         if faults := plan_faults(plan, agents=agents):
             raise InvalidPlan(faults)
-        nodes = await outlines(db, row, vault, plan.tasks)
+        nodes = await outlines(db, row, vault, plan.tasks, leases)
         check_size(nodes)
     except InvalidPlan as error:
         return [c.Ended(status="failed", cause=await documents.put(db, row, await vault.hide(str(error))))]

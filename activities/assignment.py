@@ -43,7 +43,14 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
     profile = agent and agent.model
     if not (served := models.named(profile) if profile else models.of_operation("task")):
         raise CannotServe(f"the agent {chosen.agent!r} needs the model profile {profile!r}: start a worker that has it")
-    equipment = equip(scope.pinned.release, agent, scope.agents, caller and caller.equipment, scope.has_files)
+    equipment = equip(
+        scope.pinned.release,
+        agent,
+        scope.agents,
+        caller and caller.equipment,
+        files=scope.has_files,
+        bounded=task.is_bounded,
+    )
     work = Assignment(start, task, agent, equipment, served, _ROOM_OF_AN_EXECUTOR, caller)
     room = await served.room()
     if not selection and not await _record(scope, key, chosen, equipment, work.topic, room.window):

@@ -90,11 +90,17 @@ async def told_of(scope: Scope, ledger: Sequence[EffectRow]) -> list[JsonObject]
 
 async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
     start, release = work.start, scope.pinned.release
-    found = await scope.documents([*start.inputs.values(), start.failure, start.slots])
+    found = await scope.documents(
+        [*start.inputs.values(), start.failure, start.slots, *(ref for _, ref in start.impacts)]
+    )
     texts = cast(dict[str, str], found)
     async with scope.db.session(scope.mission) as session:
         abandoned = await effects.unclaimed(session)
         saved = await artifacts.of_tasks(session, list(start.inputs)) if start.inputs else []
+    if scope.is_leased:
+        # What was written in another worktree is not in this one.
+        writers = {tool.name for tool in release.tools if tool.writes_files and tool.effect == "idempotent"}
+        abandoned = [effect for effect in abandoned if effect.tool not in writers]
     if release.hooks.get("tool"):
         # A hook may have kept one of these results from the model, and gets to see it again if it is replayed.
         abandoned = [replace(effect, result=None) for effect in abandoned]
@@ -115,6 +121,7 @@ async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
         effects=await told_of(scope, abandoned),
         output=task_output(scope, work).schema,
         slots=as_object(found.get(start.slots or "")),
+        impacts=[prompts.Impact(source, texts[ref]) for source, ref in start.impacts],
         skills=[(skill.name, skill.description) for skill in have.listed_skills(work.topic)],
         delegates=[(other.name, other.description) for other in have.delegates],
         readable="read_artifact" in have.tools,

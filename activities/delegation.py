@@ -34,11 +34,26 @@ async def begin(call: ToolCall, name: str, text: str, *, handed: bool) -> Done:
 async def _child(call: ToolCall, agent: str, text: str, handed: bool) -> Node:
     scope, own = call.scope, call.work.task
     id = f"{agent[:100]}-{digest(to_json(call.position))[:8]}"
-    task = Task(id=id, agent=agent, instruction=text.strip() or "-", writes=own.writes, out_of_scope=own.out_of_scope)
+    task = Task(
+        id=id,
+        agent=agent,
+        instruction=text.strip() or "-",
+        writes=own.writes,
+        reads=own.reads,
+        out_of_scope=own.out_of_scope,
+    )
     if handed:
         note = prompts.section("A note from the agent that handed this over", text and prompts.data("note", text))
-        task = own.model_copy(update={"id": id, "agent": agent, "instruction": prompts.joined(own.instruction, note)})
-    [node] = await outlines(scope.db, scope.mission, scope.vault, [task])
+        task = own.model_copy(
+            update={
+                "id": id,
+                "agent": agent,
+                "instruction": prompts.joined(own.instruction, note),
+                "when": "",
+                "impacts": (),
+            }
+        )
+    [node] = await outlines(scope.db, scope.mission, scope.vault, [task], scope.leases)
     callers = (*call.work.start.callers, own.id)
     return node.model_copy(
         update={"callers": callers, "handed": handed, "depends_on": (*call.work.start.inputs,) * handed}

@@ -56,7 +56,7 @@ async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None
         run.since = cast(int, await attempts.remember(tx, key, f"guided/{len(guidance)}", ordinal))
         rows = await attempts.calls_of(tx, run.turn)
     run.unclaimed = {row.ordinal: row for row in rows if row.ordinal in run.ordinals}
-    ctx = await run.context(await scope.texts(guidance))
+    ctx = await run.context(await scope.guidance(guidance))
 
     async def attempted() -> str:
         try:

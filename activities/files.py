@@ -9,15 +9,17 @@ from pathlib import Path
 
 from ..adapters.blobs import write_atomically
 from ..adapters.postgres import artifacts, attempts, blob_holds
-from ..authoring.context import Desk, ToolContext
+from ..authoring.context import Desk, Lease, ToolContext
 from ..domain.artifacts import MAX_ARTIFACT_BYTES, Artifact, ArtifactKind, check_artifact_name
 from ..domain.base import digest
 from ..domain.compaction import recount, turn_artifact
 from ..domain.context import LONGEST_RESULT, Part, overflow_name, preview
-from ..domain.errors import InvalidInput, Refused
+from ..domain.errors import InvalidInput, Refused, ToolError
+from ..domain.globs import covers
 from ..domain.request import Attachment, AttemptKey
+from .outcomes import stop_if_frozen
 from .persist import persist
-from .runtime import Scope
+from .runtime import Assignment, Scope
 
 _TURN = re.compile(r"[0-9]{1,9}$")
 
@@ -36,12 +38,29 @@ class TaskFiles:
     scope: Scope
     attempt: AttemptKey
     room: int = LONGEST_RESULT
+    work: Assignment | None = None
+
+    @property
+    def lease(self) -> Lease | None:
+        return self.work.chain[-1].lease if self.work else None
+
+    async def check_write(self, name: str) -> None:
+        if not (self.work and (task := self.work.task).is_bounded) or covers(task.writes, name):
+            return
+        await stop_if_frozen(self.scope, self.attempt, [name])
+        remedy = "say so in your result" if self.work.caller else "call request_revision"
+        raise ToolError(
+            f"{name!r} is outside your Task's write set ({', '.join(task.writes) or 'nothing'}). "
+            f"If the Task cannot be done without it, {remedy}."
+        )
 
     @property
     def _own(self) -> Path:
         return self.scope.rt.services.settings.perdure_home / "workspaces" / self.scope.mission.uid
 
     def folder(self) -> Path:
+        if self.lease:
+            return self.lease.worktree
         if shared := self.scope.mission.workspace:
             return Path(shared)
         (self._own / "files").mkdir(parents=True, exist_ok=True)
@@ -70,7 +89,7 @@ class TaskFiles:
                 await self._note(name, sha256)
 
     def _stamp(self, name: str) -> Path:
-        return self._own / "stamps" / digest(name)
+        return self._own / "stamps" / digest(f"{self.lease.branch}/{name}" if self.lease else name)
 
     async def _note(self, name: str, sha256: str) -> None:
         await asyncio.to_thread(write_atomically, self._stamp(name), sha256.encode())

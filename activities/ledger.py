@@ -83,6 +83,8 @@ class OnceCall:
         asked = await call.validate(self.tool, call.row.given)
         approved = await cleared(call, self.tool, asked)
         arguments = approved or asked
+        if approved or call.why_ask is None:
+            await call.take_turn_to_write()
         await call.files.prepare()
         identity = await self._identity(arguments)
         async with call.slot(self.tool):

@@ -1,20 +1,36 @@
 """How an attempt comes to its outcome."""
 
-from ..adapters.postgres import attempts, documents
+from collections.abc import Iterable
+from typing import Literal
+
+from ..adapters.postgres import attempts, documents, reading
 from ..adapters.postgres.database import Transaction
 from ..domain import prompts
 from ..domain.base import Ref
 from ..domain.compaction import Line
+from ..domain.conflicts import frozen_by
 from ..domain.request import AttemptKey
 from ..domain.steps import Outcome, Progress, Proposed, Turn
-from .runtime import Assignment, Scope, still_open
+from .runtime import Assignment, Halt, Scope, still_open
+
+Ending = Literal["failed", "stuck", "skipped", "fatal"]
 
 
-async def fail_attempt(scope: Scope, key: AttemptKey, reason: str, *, fatal: bool = False) -> Outcome:
+async def end_attempt(scope: Scope, key: AttemptKey, status: Ending, reason: str) -> Outcome:
     text = await documents.put(scope.db, scope.mission, await scope.vault.hide(reason))
     async with scope.db.locked(key.mission) as tx:
         still_open(await attempts.get(tx, key))
-        return await attempts.close(tx, key, Outcome(status="fatal" if fatal else "failed", text=text))
+        return await attempts.close(tx, key, Outcome(status=status, text=text))
+
+
+async def fail_attempt(scope: Scope, key: AttemptKey, reason: str, *, fatal: bool = False) -> Outcome:
+    return await end_attempt(scope, key, "fatal" if fatal else "failed", reason)
+
+
+async def stop_if_frozen(scope: Scope, key: AttemptKey, paths: Iterable[str]) -> None:
+    """Others have built on a finished contract, so only a new plan may change it."""
+    if why := frozen_by(await reading.state_of(scope.db, await scope.db.mission(key.mission)), paths):
+        raise Halt(await end_attempt(scope, key, "stuck", f"the Task stopped, because {why}"))
 
 
 def is_evaluated(scope: Scope, work: Assignment) -> bool:
@@ -24,7 +40,8 @@ def is_evaluated(scope: Scope, work: Assignment) -> bool:
 
 
 def on_result(scope: Scope, work: Assignment, tx: Transaction, result: Ref) -> Proposed | Outcome:
-    if is_evaluated(scope, work) or (work.agent and work.agent.reflection):
+    gated = scope.gate_of(work) or work.task.impacts or (scope.is_leased and not work.caller)
+    if gated or is_evaluated(scope, work) or (work.agent and work.agent.reflection):
         return Proposed(result=result)
     return Outcome(status="accepted", text=result, guided=tx.mission.guided)
 

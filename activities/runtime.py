@@ -26,6 +26,7 @@ from ..adapters.postgres.attempts import AttemptRow
 from ..adapters.postgres.database import Database, MissionRow, Session
 from ..adapters.redaction import redact
 from ..adapters.services import Services
+from ..authoring.context import Lease
 from ..authoring.hooks import Hook
 from ..authoring.tools import AnyTool
 from ..domain import prompts, tool_wire
@@ -39,6 +40,7 @@ from ..domain.plan import Task
 from ..domain.recent import Recent
 from ..domain.release import Around, Limits, Release
 from ..domain.request import AttemptKey, MissionKey, Request
+from ..domain.review import Leases, Review, gate_of
 from ..domain.steps import Gone, Held
 from .user_code import describe
 from .vault import Vault
@@ -92,6 +94,7 @@ class Assignment:
     """The characters of a tool's result that its agent is given at once."""
     caller: "Assignment | None"
     servable: bool = False
+    lease: Lease | None = None
     transcript: list[Line] = field(default_factory=list[Line])
     compaction: tuple[Ref | None, Compaction] = (None, Compaction())
     _sent: tuple[list[str], str | None] | None = None
@@ -195,6 +198,10 @@ class Scope:
     async def texts(self, refs: Sequence[Ref]) -> list[str]:
         return await self.vault.hide(await documents.texts(self.db, self.mission, refs))
 
+    async def guidance(self, rows: Sequence[attempts.Guidance]) -> list[str]:
+        texts = zip(await self.texts([ref for ref, _ in rows]), rows, strict=True)
+        return [prompts.Impact(source, text) if source else text for text, (_, source) in texts]
+
     @property
     def caller(self) -> dict[str, Any]:
         mission, context = self.mission, copy.deepcopy(self.pinned.request.context)
@@ -213,6 +220,17 @@ class Scope:
     @property
     def has_files(self) -> bool:
         return bool(self.mission.workspace or self.pinned.request.files)
+
+    @property
+    def leases(self) -> Leases | None:
+        return self.pinned.release.leases if self.mission.workspace else None
+
+    @property
+    def is_leased(self) -> bool:
+        return self.mission.base is not None
+
+    def gate_of(self, work: Assignment) -> Review | None:
+        return None if work.caller else gate_of(self.pinned.release.review, work.task.review)
 
     @property
     def plans_itself(self) -> bool:

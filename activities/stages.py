@@ -1,54 +1,37 @@
-"""Routing, planning, evaluation and aggregation: an App's function or the built-in one, then the checks."""
+"""Routing, planning and aggregation: an App's function or the built-in one, then the checks."""
 
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from ..adapters.models import ModelError, Served
-from ..adapters.postgres import attempts, documents, interactions, journal
+from ..adapters.postgres import documents, interactions, journal
 from ..authoring.stages import StageContext
 from ..domain import routes
-from ..domain.base import JsonObject, Ref, abridge, clip, headline
+from ..domain.base import JsonObject, Ref, clip, headline
 from ..domain.changes import Routed
 from ..domain.context import CHARACTERS_IN_A_TOKEN
 from ..domain.equipment import FEW, MANY_TOOLS
 from ..domain.errors import CannotServe, Corrupted, InvalidInput, Unavailable
 from ..domain.interactions import Ask, Question, term_id
-from ..domain.plan import InvalidPlan, Node, Plan, Task, check_size, parse_plan, plan_faults
+from ..domain.plan import InvalidPlan, Node, Plan, Task, check_size, parse_plan, plan_faults, with_gates
 from ..domain.request import AttemptKey
 from ..domain.schedule import direct_answer
 from ..domain.state import MissionState
-from ..domain.steps import (
-    Answer,
-    Done,
-    Draft,
-    Evaluation,
-    Fatal,
-    Held,
-    Outcome,
-    Progress,
-    Rejected,
-    Routing,
-    Think,
-    Thought,
-)
-from ..domain.verdicts import MAX_QUESTIONS, Route, Verdict
+from ..domain.steps import Answer, Draft, Fatal, Held, Rejected, Routing, Think, Thought
+from ..domain.verdicts import MAX_QUESTIONS, Route
 from ..domain.view import picture, references
 from ..domain.vocabulary import question_for, vague_terms
 from ..toolkit import aggregation
 from ..toolkit import stages as built_in
 from .admission import outlines
-from .assignment import assignment
-from .briefs import goal_of, history_of, mission_output
+from .briefs import history_of, mission_output
 from .files import attached_paths
 from .lifespans import show_answer
 from .model_gateway import ModelCall
-from .outcomes import fail_attempt, is_evaluated
-from .persist import persist
-from .reflection import reflect
-from .runtime import CallFailed, Runtime, Scope, gate, still_open
+from .runtime import CallFailed, Runtime, Scope, gate
 from .user_code import as_result, describe, invoke
 
 PLAN_TRIES = 3
@@ -61,7 +44,7 @@ _BUILT_IN: dict[str, Callable[..., Any]] = {
 }
 
 
-async def _context(
+async def stage_context(
     scope: Scope, operation: str, key: str, attempt: AttemptKey | None, model: Served | None = None, **facts: Any
 ) -> StageContext:
     ordinals = itertools.count(1)
@@ -96,7 +79,7 @@ async def _context(
     )
 
 
-async def _run(scope: Scope, role: str, read: Callable[[Any], Any], *arguments: object) -> Any:
+async def run_stage(scope: Scope, role: str, read: Callable[[Any], Any], *arguments: object) -> Any:
     """Call the App's function for a role, or the built-in one, and `read` what it returns."""
     function = getattr(scope.rt.installed.app, role) if role in scope.pinned.release.stages else _BUILT_IN[role]
     if function is None:
@@ -141,10 +124,10 @@ class _Stage:
         view = picture(scope.mission.id, state, texts, scope.pinned.asked)
         guidance = await scope.texts(state.guidance)
         facts |= {"goal": view.goal, "slots": view.slots, "tasks": [task for task in view.tasks if not task.parent]}
-        return await _context(scope, operation, key, None, guidance=guidance, **facts)
+        return await stage_context(scope, operation, key, None, guidance=guidance, **facts)
 
     async def outline(self, tasks: Sequence[Task]) -> tuple[Node, ...]:
-        return await outlines(self.scope.db, self.scope.mission, self.scope.vault, tasks)
+        return await outlines(self.scope.db, self.scope.mission, self.scope.vault, tasks, self.scope.leases)
 
     async def restatement(self, goal: str) -> Ref | None:
         # Once a person has amended the goal, a model's version of it could be a fragment.
@@ -174,7 +157,7 @@ class _Stage:
         ctx = await self.context("route", "route", may_ask=may_ask, routes=described, wanted_slots=dict(release.slots))
         if may_ask and release.vocabulary and (ask := await self._vague_term(ctx.goal)):
             return Held(asks=(ask,))
-        chosen: Route = await _run(scope, "router", Route.model_validate, ctx)
+        chosen: Route = await run_stage(scope, "router", Route.model_validate, ctx)
         floor = scope.pinned.limits.min_confidence
         name, why = routes.settle(chosen, offered, release.fallback_route, floor, may_ask=may_ask)
         custom, question, tasks = offered.get(name), None, ()
@@ -210,7 +193,7 @@ class _Stage:
             except InvalidPlan as error:
                 raise CallFailed(str(error), fatal=True) from None
         try:
-            return await self._draft(await _run(self.scope, "planner", parse_plan, ctx), ctx)
+            return await self._draft(await run_stage(self.scope, "planner", parse_plan, ctx), ctx)
         except InvalidPlan as error:
             return Rejected(faults=await self.put(error.faults))
 
@@ -220,9 +203,12 @@ class _Stage:
         drop = [id for id in plan.drop if id in finished and ctx.revising == "goal"]
         completed = {id for id in finished if tasks[id].status == "completed" and id not in drop}
         retired = (finished - completed) | {id for id, task in tasks.items() if task.node.callers}
-        if faults := plan_faults(plan, completed=completed, retired=retired, agents=ctx.agents):
+        skipped = {id for id, task in tasks.items() if task.status == "skipped"} - {task.id for task in plan.tasks}
+        if faults := plan_faults(plan, completed=completed | skipped, retired=retired, agents=ctx.agents):
             raise InvalidPlan(faults)
-        nodes = await self.outline([task for task in plan.tasks if task.id not in completed])
+        unfinished = [task.node.spec for task in self.state.planned("pending", "running", "failed", "blocked")]
+        replaced = [Task.model_validate(spec) for spec in (await self.scope.documents(unfinished)).values()]
+        nodes = await self.outline(with_gates((task for task in plan.tasks if task.id not in completed), replaced))
         check_size(({id: task.node for id, task in tasks.items()} | {node.id: node for node in nodes}).values())
         return Draft(nodes=nodes, drop=tuple(drop), goal=await self.restatement(plan.goal), fallback=fallback)
 
@@ -238,7 +224,9 @@ class _Stage:
         if self.state.finishing:
             note, found = "The budget was spent before the work was done.", aggregation.concatenate(ctx)
             return f"{note} This is what was finished:\n\n{found}" if found else f"{note} No Task was finished."
-        return await _run(self.scope, "aggregator", lambda each: mission_output(self.scope).check(as_result(each)), ctx)
+        return await run_stage(
+            self.scope, "aggregator", lambda each: mission_output(self.scope).check(as_result(each)), ctx
+        )
 
 
 async def route(rt: Runtime, think: Think) -> Thought:
@@ -251,54 +239,3 @@ async def plan(rt: Runtime, think: Think) -> Thought:
 
 async def aggregate(rt: Runtime, think: Think) -> Thought:
     return await _Stage.run(rt, think, _Stage.aggregate)
-
-
-async def evaluate(rt: Runtime, evaluation: Evaluation) -> Progress:
-    """The attempt's outcome, or Done if there is guidance or criticism that the agent must see first."""
-    turn, key = evaluation.turn, evaluation.turn.attempt
-    scope, attempt = await rt.enter(key)
-    work = await assignment(scope, key)
-    async with rt.db.reading(key.mission) as session:
-        await gate(session, key)
-        # The results of an executor's calls stand in its first turn, after its own.
-        later = await attempts.goes_past(session, key, (turn.number, (2**31 - 1) * work.has_executor))
-        if later or await attempts.unseen_guidance(session, attempt):
-            return Done()
-        guidance = await attempts.unseen_guidance(session, replace(attempt, guided=0))
-        rows = await attempts.calls_of(session, turn, earlier=True)
-    result, *told = await scope.texts([evaluation.result, *guidance])
-    calls = [{"tool": row.tool, "arguments": clip(row.arguments, 300), "status": row.status} for row in rows]
-    facts: dict[str, Any] = {"goal": await goal_of(scope, work.start), "guidance": told, "calls": calls}
-    verdict = Verdict(accepted=True)
-    try:
-        if reflection := work.agent and work.agent.reflection:
-            critic = rt.models.named(reflection.model) if reflection.model else rt.models.of_operation("evaluate")
-            if not critic:
-                raise CannotServe(f"a critic needs the model profile {reflection.model!r}: start a worker that has it")
-            ctx = await _context(scope, "critique", f"{key.turn(turn.number)}/critique", key, critic, **facts)
-            if not await reflect(scope, ctx, reflection, work.task, attempt, evaluation):
-                return Done()
-        if is_evaluated(scope, work):
-            ctx = await _context(scope, "evaluate", f"{key.turn(turn.number)}/evaluate", key, **facts)
-            verdict = await _run(scope, "evaluator", Verdict.model_validate, ctx, work.task, result)
-    except CallFailed as failure:
-        return await fail_attempt(scope, key, str(failure), fatal=failure.fatal)
-    text = evaluation.result
-    if not verdict.accepted:
-        feedback = await scope.vault.hide(verdict.feedback) or "The evaluator gave no reason."
-        text = await documents.put(
-            rt.db,
-            scope.mission,
-            f"The result was rejected. {feedback}\n\nThe rejected result:\n{abridge(result, 4000)}",
-        )
-
-    async def close() -> Progress:
-        async with rt.db.locked(key.mission) as tx:
-            if await attempts.unseen_guidance(tx, still_open(await attempts.get(tx, key))):
-                return Done()
-            outcome = Outcome(
-                status="accepted" if verdict.accepted else "rejected", text=text, guided=tx.mission.guided
-            )
-            return await attempts.close(tx, key, outcome)
-
-    return await persist(close)

@@ -123,7 +123,7 @@ class ToolCall:
 
     @property
     def files(self) -> TaskFiles:
-        return TaskFiles(self.scope, self.attempt, self.work.room)
+        return TaskFiles(self.scope, self.attempt, self.work.room, self.work)
 
     @property
     def about(self) -> JsonObject:
@@ -140,6 +140,15 @@ class ToolCall:
         attempt = await gate(session, self.attempt)
         if attempt and await attempts.unseen_guidance(session, attempt):
             raise ToolError(prompts.NOT_RUN)
+
+    async def take_turn_to_write(self) -> None:
+        """A Task that has not said what it writes might write anything, so it needs a shared workspace to itself."""
+        scope = self.scope
+        if self.spec.writes_files and scope.mission.workspace and not (scope.leases or self.work.task.is_bounded):
+            async with scope.db.reading(self.attempt.mission) as session:
+                if not (await attempts.get(session, self.attempt)).writing:
+                    await self.check_current(session)
+                    raise Halt(Held(wants="write"))
 
     @asynccontextmanager
     async def slot(self, tool: AnyTool) -> AsyncGenerator[None]:

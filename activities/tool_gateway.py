@@ -27,16 +27,17 @@ from ..domain.interactions import Question, interaction_id
 from ..domain.plan import Node
 from ..domain.steps import Call, Detour, Done, Progress
 from ..domain.view import EffectStatus
-from ..toolkit.asking import ask_user
+from ..toolkit.asking import ask_user, request_revision
 from ..toolkit.teamwork import delegate, hand_over
 from . import delegation, policy
 from .assignment import assignment
 from .doubts import record_settled
 from .files import context
+from .leases import holding
 from .ledger import OnceCall
-from .outcomes import fail_attempt
+from .outcomes import end_attempt, fail_attempt
 from .persist import persist
-from .runtime import CallFailed, Halt, Runtime, Scope, gate
+from .runtime import Assignment, CallFailed, Halt, Runtime, Scope, gate
 from .tool_call import Arguments, CallersDesk, ToolCall
 from .user_code import describe, invoke, render
 
@@ -52,8 +53,10 @@ async def call_tool(rt: Runtime, at: Call) -> Progress:
     try:
         if is_local and scope.policy:
             return Detour()
-        while not (done := await _call(scope, at)):
-            pass
+        work = await assignment(scope, at.turn.attempt)
+        async with holding(scope, work):
+            while not (done := await _call(scope, work, at)):
+                pass
         return done
     except CallFailed as failure:
         # Not an error for the model, which would take the call as not made.
@@ -65,9 +68,8 @@ async def call_tool(rt: Runtime, at: Call) -> Progress:
         raise
 
 
-async def _call(scope: Scope, at: Call) -> Done | None:
+async def _call(scope: Scope, work: Assignment, at: Call) -> Done | None:
     """None if the call turned out to lack credentials, which its row now says."""
-    work = await assignment(scope, at.turn.attempt)
     async with scope.db.session(scope.mission) as session:
         call = ToolCall(scope, at, await attempts.get_call(session, at), work)
     if call.row.status != "recorded":
@@ -112,6 +114,12 @@ async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
         return await _ask(call, ask_user(**await call.scope.vault.hide(arguments.values)))
     if tool is delegate or tool is hand_over:
         return await delegation.begin(call, *tool(**arguments.values), handed=tool is hand_over)
+    if tool is request_revision:
+        async with call.scope.db.reading(call.attempt.mission) as session:
+            await call.check_current(session)
+        reason = f"the agent asked for a new plan: {request_revision(**arguments.values)}"
+        raise Halt(await end_attempt(call.scope, call.attempt, "stuck", reason))
+    await call.take_turn_to_write()
     await call.files.prepare()
     async with call.slot(tool):
         effect = await _begin(call, spec, arguments)

@@ -140,7 +140,7 @@ class Window:
         async with scope.db.session(scope.mission) as session:
             made = await effects.of_attempt(session, attempt.key)
             guidance = await attempts.seen_guidance(session, attempt)
-        return partial(prompts.summary, effects=await told_of(scope, made), guided=await scope.texts(guidance))
+        return partial(prompts.summary, effects=await told_of(scope, made), guided=await scope.guidance(guidance))
 
     async def _notes(self, where: Cut, tokens: int) -> tuple[str, str]:
         """An account of the turns that go, and who wrote it."""

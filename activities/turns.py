@@ -22,11 +22,13 @@ from ..domain.tool_wire import call_id, wire_names
 from .assignment import assignment, check_servable
 from .briefs import TOOLS, task_output, write_brief
 from .composing import Composed, fitted
+from .conditions import reason_to_skip
 from .executing import execute
 from .files import TaskFiles
+from .leases import holding, open_lease
 from .lifespans import enter_attempt
 from .model_gateway import ModelCall, Paid
-from .outcomes import conclude, fail_attempt, on_result
+from .outcomes import conclude, end_attempt, fail_attempt, on_result
 from .runtime import Assignment, CallFailed, Runtime, Scope, still_open
 from .tool_call import MAX_CALLS_IN_A_TURN
 from .transcript import Window, catch_up, scale_of
@@ -67,6 +69,13 @@ async def _take(scope: Scope, attempt: AttemptRow, turn: Turn) -> Progress | Non
     if stored:
         return _PROGRESS.validate_python(stored)
     check_servable(scope, work)
+    if turn.number == 1 and (reason := await reason_to_skip(scope, work, turn.attempt)):
+        return await end_attempt(scope, turn.attempt, "skipped", reason)
+    await open_lease(scope, work, turn.attempt)
+    if turn.number > 1 and scope.is_leased and scope.leases and scope.leases.commit == "step" and not work.caller:
+        async with holding(scope, work) as held:
+            assert held
+            await held.commit(work, turn.number - 1)
     await enter_attempt(scope, attempt, work.agent_name)
     if work.has_executor:
         return await execute(scope, work, turn)
@@ -121,7 +130,7 @@ class _Turn:
         if scope.mission.guided > attempt.guided:
             async with scope.db.session(scope.mission) as session:
                 refs = await attempts.unseen_guidance(session, attempt)
-            guidance = await scope.texts(refs)
+            guidance = await scope.guidance(refs)
         return [
             prompts.passage(
                 "the guidance", "", prompts.guidance(guidance), readable="read_artifact" in self.work.equipment.tools
@@ -200,7 +209,7 @@ class _Turn:
     def _wanted(self, sent: str) -> Wanted:
         have, release = self.work.equipment, self.scope.pinned.release
         spec = have.tools.get(name := have.tool_named(sent))
-        quick = (not spec or spec.quick) and not (release.policy or "tool" in release.hooks)
+        quick = (not spec or spec.quick) and not (release.policy or "tool" in release.hooks or self.scope.is_leased)
         return Wanted(tool=headline(name, MAX_TOOL_NAME), quick=quick)
 
     def _said(self, reply: Reply, fault: str | None) -> str:

@@ -44,7 +44,7 @@ async def undo(rt: Runtime, key: MissionKey) -> Progress:
         await scope.vault.inherit()
     try:
         if not (spec := scope.pinned.release.named([due[-1].tool]).get(due[-1].tool)):
-            raise CannotServe("the release to which the Mission was moved no longer has the tool")
+            raise CannotServe("no tool of the Mission's release can undo it")
         await _Undo(scope, due[-1], scope.tool(spec)).run()
     except CannotServe as error:
         # A cancel does not wait for a deploy.

@@ -13,7 +13,7 @@ from ..domain.equipment import RESERVED
 from ..domain.errors import CannotServe, InvalidInput
 from ..domain.release import Release
 from ..toolkit.artifacts import read_artifact, save_artifact
-from ..toolkit.asking import ask_user
+from ..toolkit.asking import ask_user, request_revision
 from ..toolkit.equipment import activate_tools, read_skill, search_tools
 from ..toolkit.files import list_files, read_file, search_files, write_file
 from ..toolkit.tables import describe_table, query_tables
@@ -21,7 +21,16 @@ from ..toolkit.teamwork import delegate, hand_over, post_note, read_notes
 from .settings import Settings
 
 _FOR_WORKSPACE: list[AnyTool] = [list_files, read_file, search_files, write_file, describe_table, query_tables]
-_FOR_FEATURES: list[AnyTool] = [search_tools, activate_tools, read_skill, delegate, hand_over, post_note, read_notes]
+_FOR_FEATURES: list[AnyTool] = [
+    search_tools,
+    activate_tools,
+    read_skill,
+    delegate,
+    hand_over,
+    post_note,
+    read_notes,
+    request_revision,
+]
 
 REMEDY = "start a worker with the App that admitted the Mission, or move it with `perdure retry ID --current-release`"
 

@@ -54,7 +54,7 @@ class Services:
             url, ui = url or endpoints.database_url or "", endpoints.temporal_ui
             config["target_host"] = endpoints.temporal_address or ""
         temporal = Temporal(client or config, settings.perdure_encryption_key)
-        own = {"stack": bool(needed), "blobs": not settings.perdure_blob_url, "workspaces": True}
+        own = {"stack": bool(needed), "blobs": not settings.perdure_blob_url, "workspaces": True, "leases": True}
         _fence(settings.perdure_home, [name for name, used in own.items() if used])
         db = await Database.connect(url, blobs)
         try:

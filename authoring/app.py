@@ -16,6 +16,7 @@ from ..domain.errors import InvalidInput
 from ..domain.interactions import Oversight
 from ..domain.release import Around, Limits, Release
 from ..domain.request import task_queue
+from ..domain.review import Leases, Review
 from ..domain.routes import CustomRoute
 from .agents import Agent, Skills, check_lists, read_skills, schema_of
 from .hooks import POLICY_FACTS, Hook
@@ -60,6 +61,10 @@ class App:
     """Model profiles, by name. `LLM_PROFILES` can add to them and override their fields."""
     limits: Limits = field(default_factory=Limits)
     oversight: Oversight = field(default_factory=Oversight)
+    review: Review | None = None
+    """A gate for the result of every Task that is not delegated."""
+    leases: Leases | None = None
+    """For Missions with a shared workspace, which must then be a git repository."""
     output: type[BaseModel] | None = None
     """The type of its Missions' answers, unless a Mission declares its own."""
     router: Router | None = None
@@ -76,6 +81,7 @@ class App:
             check_id(self.name, "App name")
         check_lists("the App", self, "tools", "skills", "mcp")
         parts: list[tuple[object, type]] = [(self.limits, Limits), (self.oversight, Oversight)]
+        parts += [(part, kind) for part, kind in ((self.review, Review), (self.leases, Leases)) if part is not None]
         listed = {Agent: self.agents, Hook: self.hooks, CustomRoute: self.routes, ModelProfile: self.models.values()}
         for part, kind in [*parts, *((part, kind) for kind, each in listed.items() for part in each)]:
             expect(part, kind)
@@ -151,6 +157,8 @@ class App:
             vocabulary=load_vocabulary(self.vocabulary) if self.vocabulary else (),
             limits=self.limits,
             oversight=self.oversight,
+            review=self.review,
+            leases=self.leases,
             output=schema_of(self.output),
             stages=tuple(role for role in _STAGES if getattr(self, role)),
             policy=self.policy is not None,

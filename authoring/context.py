@@ -30,10 +30,30 @@ class Caller:
     """What the worker was given as `deps`."""
 
 
+@dataclass(frozen=True)
+class Lease:
+    """What one attempt has to itself, so that its tests and servers do not meet another's."""
+
+    branch: str
+    worktree: Path
+    scratch: Path
+    """A folder outside the worktree. Commands get it as `PERDURE_SCRATCH`."""
+    ports: range
+    """Commands get the ends as `PERDURE_FIRST_PORT` and `PERDURE_LAST_PORT`."""
+    database: str
+    """A name for databases that it creates. Commands get it as `PERDURE_DATABASE_NAME`."""
+
+
 class Files(Protocol):
     """A Mission's folder and artifacts, as the worker provides them."""
 
+    @property
+    def lease(self) -> Lease | None: ...
+
     def folder(self) -> Path: ...
+
+    async def check_write(self, name: str) -> None:
+        """Raise unless the Task may write that path."""
 
     async def save(self, name: str, content: bytes) -> Artifact: ...
 
@@ -79,8 +99,13 @@ class ToolContext(Caller):
 
     @property
     def workspace(self) -> Path:
-        """The worker's shared workspace, or else the Mission's own folder."""
+        """The Task's worktree, the worker's shared workspace, or else the Mission's own folder."""
         return self._files.folder()
+
+    @property
+    def lease(self) -> Lease | None:
+        """The Task's lease, if it has one."""
+        return self._files.lease
 
     def mark_secret(self, value: str) -> str:
         """Keep a value from the model and from all that is shown. Returns the marker that stands in for it.

@@ -13,8 +13,8 @@ from pydantic import ConfigDict, ValidationError
 from ..domain.agents import Reflection
 from ..domain.base import Text, clip
 from ..domain.errors import InvalidInput
-from ..domain.plan import Ids, Lines, Typed
 from ..domain.skills import Skill
+from ..domain.typed import Ids, Lines, Typed
 from ..domain.vocabulary import Phrases
 from .skills import bundle, files_in, load_skills, read_text
 from .yaml_files import faults_in, load

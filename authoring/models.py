@@ -13,7 +13,9 @@ from ..domain.errors import InvalidInput
 
 DEFAULT_PROFILE = "default"
 
-Operation = Literal["route", "plan", "select", "task", "evaluate", "aggregate", "classify"]
+Operation = Literal[
+    "route", "plan", "select", "condition", "task", "review", "evaluate", "impact", "aggregate", "classify"
+]
 Provider = Callable[[JsonObject, dict[str, str]], Any]
 
 
@@ -84,7 +86,7 @@ class ModelProfile(Frozen):
     model: str | None = Field(default=None, description="Its name at the endpoint, or `local` or `local:PATH`.")
     operations: Annotated[tuple[Annotated[Operation, AnyCase], ...], Listed] = Field(
         default=(),
-        description="What it is used for: `route`, `plan`, `select`, `task`, `evaluate`, `aggregate`, `classify`.",
+        description="The [operations](models.md) that it is used for, such as `route` or `task`.",
     )
     fallback: Annotated[tuple[str, ...], Listed] = Field(
         default=(), description="The profiles to try, in order, while this one cannot answer."

@@ -10,8 +10,8 @@ from typing import cast
 from pydantic import ValidationError
 
 from ..domain.errors import InvalidInput
-from ..domain.plan import Ids, Typed
 from ..domain.skills import MAIN_FILE, Skill
+from ..domain.typed import Ids, Typed
 from .yaml_files import MAX_BYTES, faults_in, parse, read_bytes, refusal
 
 MAX_FILES = 5000

@@ -42,6 +42,7 @@ class Tool(Generic[P, R]):
     retries: int = 2
     max_concurrency: int | None = None
     replay: bool = True
+    writes_files: bool = False
     key: Callable[..., object] | None = None
     reconcile: Callable[..., object] | None = None
     undo: Callable[..., object] | None = None
@@ -59,6 +60,7 @@ class Tool(Generic[P, R]):
             "its retries cannot be negative": self.retries >= 0,
             "its max_concurrency must be 1 or more": self.max_concurrency is None or self.max_concurrency > 0,
             "only a 'once' tool takes key or reconcile": once or not (self.key or self.reconcile),
+            "a 'read' tool writes no files": self.effect != "read" or not self.writes_files,
             "a 'read' tool has nothing to undo": self.effect != "read" or not self.undo,
         }
         for rule, holds in rules.items():
@@ -121,6 +123,7 @@ class Tool(Generic[P, R]):
             quick=self.quick,
             replay=self.replay,
             timeout=self.timeout,
+            writes_files=self.writes_files,
         )
 
     def validate(self, arguments: JsonObject, secret: Callable[[str], str] = str) -> tuple[dict[str, Any], JsonObject]:
@@ -199,6 +202,7 @@ def tool(
     retries: int = 2,
     max_concurrency: int | None = None,
     replay: bool = True,
+    writes_files: bool = False,
     key: Callable[..., object] | None = None,
     reconcile: Callable[..., object] | None = None,
     undo: Callable[..., object] | None = None,
@@ -218,6 +222,7 @@ def tool(
         max_concurrency: Calls that one worker runs at once.
         replay: A `once` call that an abandoned attempt already made gets the recorded outcome.
             Switch it off for a tool that must really run each time.
+        writes_files: It changes `ctx.workspace`, so Tasks that have declared no write set take turns at it.
         key: Says which `once` calls are the same effect, such as `lambda order: order`.
             By default, those with equal arguments.
         reconcile: Looks up a `once` call whose outcome is unknown. It returns the call's result if it
@@ -238,6 +243,7 @@ def tool(
             retries=retries,
             max_concurrency=max_concurrency,
             replay=replay,
+            writes_files=writes_files,
             key=key,
             reconcile=reconcile,
             undo=undo,

@@ -7,7 +7,7 @@ from typing import cast
 
 from pydantic import ConfigDict, ValidationError
 
-from ..domain.plan import Typed
+from ..domain.typed import Typed
 from ..domain.vocabulary import Option, Term
 from .yaml_files import faults_in, load, refusal
 

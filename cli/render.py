@@ -91,7 +91,12 @@ def _task_row(task: TaskView, last: bool) -> list[Text]:
         status(state) + (f" (attempt {task.attempts})" if task.attempts > 1 else ""),
         text(tokens(task.usage), "dim"),
         text(elapsed(task.started_at, task.ended_at), "dim"),
-        text(after if after and state in ("pending", "blocked") else headline(title, 80), "dim"),
+        text(
+            headline(
+                task.why or (after if after and state in ("pending", "blocked") else title), 200 if task.why else 80
+            ),
+            "dim",
+        ),
     ]
 
 
@@ -186,6 +191,11 @@ def details(mission: Mission) -> list[Text]:
         "Tasks": task_lines(mission.tasks),
         "Open Interactions": [line for item in mission.interactions for line in interaction(mission, item)],
         "Effects": effects(mission.effects),
+        "Leases": [
+            indented(f"{each.task}: {each.status}, {each.branch} in {each.host}:{each.worktree} {each.note or ''}")
+            for each in mission.leases
+            if each.status != "removed"
+        ],
         "Results": work(mission),
         "Error": [indented(mission.error, "red")] if mission.error else [],
         "Answer": [indented(mission.answer)] if mission.answer else [],

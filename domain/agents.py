@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from .base import Frozen, JsonObject, Text, fingerprint
-from .plan import Lines
 from .skills import Skill
+from .typed import Lines
 
 Effect = Literal["read", "idempotent", "once"]
 
@@ -25,6 +25,7 @@ class ToolSpec(Frozen):
     replay: bool = True
     timeout: float = 60.0
     needs_workspace: bool = False
+    writes_files: bool = False
     owner: str | None = None
     """The version of an agent whose code it is."""
 

@@ -12,6 +12,8 @@ from .plan import Node
 Route = Literal["direct", "clarify", "mission"]
 PlanReason = Literal["request", "direct", "given", "carried", "failure", "goal", "review"]
 MessageKind = Literal["cancel", "pause", "resume", "guide", "revise_goal", "answer", "status", "follow_up", "message"]
+Want = Literal["write", "integration"]
+Wait = Literal["person", "delegate", "write", "integration"]
 Fate = Literal["applied", "ignored", "rejected", "late"]
 
 
@@ -67,6 +69,31 @@ class TaskStarted(Frozen):
     slots: Ref | None = None
     callers: tuple[str, ...] = ()
     handed: bool = False
+    impacts: tuple[tuple[str, Ref], ...] = ()
+
+
+class WriteGranted(Frozen):
+    """An attempt that declared no write set has the shared workspace to itself, until it ends."""
+
+    type: Literal["write_granted"] = "write_granted"
+    task: str
+
+
+class Impacted(Frozen):
+    """What `source` changed amends the brief of `task`."""
+
+    type: Literal["impacted"] = "impacted"
+    task: str
+    source: str
+    text: Ref
+    reached: Literal["brief", "guidance", "nobody"]
+
+
+class TaskSkipped(Frozen):
+    type: Literal["task_skipped"] = "task_skipped"
+    task: str
+    attempt: int
+    reason: Ref
 
 
 class Delegated(Frozen):
@@ -79,7 +106,7 @@ class Delegated(Frozen):
 class TaskWaiting(Frozen):
     type: Literal["task_waiting"] = "task_waiting"
     task: str
-    on: Literal["person", "delegate"] = "person"
+    on: Wait = "person"
 
 
 class TaskResumed(Frozen):
@@ -150,13 +177,14 @@ class Resumed(Frozen):
 
 
 class Guided(Frozen):
-    """`live` marks a goal revision passed to the attempts under way: later ones read it in the goal."""
+    """`live` marks a goal revision or an impact passed to the attempts under way: later ones read it in their brief."""
 
     type: Literal["guided"] = "guided"
     number: int
     text: Ref
     task: str | None = None
     live: bool = False
+    source: str | None = None
     by: str | None = None
 
 
@@ -200,6 +228,9 @@ Change = Annotated[
     | PlanRejected
     | PlanAdopted
     | TaskStarted
+    | WriteGranted
+    | Impacted
+    | TaskSkipped
     | Delegated
     | TaskWaiting
     | TaskResumed

@@ -13,7 +13,7 @@ from .skills import Skill
 SEARCHING = ("search_tools", "activate_tools")
 DELEGATING = ("delegate", "hand_over")
 NOTING = ("post_note", "read_notes")
-RESERVED = (*SEARCHING, *DELEGATING, *NOTING, "read_skill")
+RESERVED = (*SEARCHING, *DELEGATING, *NOTING, "read_skill", "request_revision")
 """The tools that come with a feature, and that no agent lists."""
 
 # Above these, a prompt holds only the few that match its Task, and the rest are searched for.
@@ -73,7 +73,13 @@ class Equipment:
 
 
 def equip(
-    release: Release, agent: AgentSpec | None, catalogue: Mapping[str, AgentSpec], caller: Equipment | None, files: bool
+    release: Release,
+    agent: AgentSpec | None,
+    catalogue: Mapping[str, AgentSpec],
+    caller: Equipment | None,
+    *,
+    files: bool,
+    bounded: bool,
 ) -> Equipment:
     """`catalogue` has the agents that the Mission may use. An agent that was called gets no more than its `caller`."""
     own = {name: spec for name, spec in release.tools_of(agent).items() if files or not spec.needs_workspace}
@@ -93,6 +99,7 @@ def equip(
         SEARCHING: hidden or len(skills) > MANY_SKILLS,
         ("read_skill",): skills,
         DELEGATING: delegates,
+        ("request_revision",): bounded and tools and not caller,
         # Long results are cut and refer to this one, so an agent with any tool has it.
         ("read_artifact",): tools or skills or delegates,
     }

@@ -25,9 +25,12 @@ EVENT_TYPES = {
     "plan.revised": "A later version. Holds every Task, and which were kept.",
     "task.started": "An attempt began.",
     "task.delegated": "An agent called another. Names the new Task and its `parent`.",
-    "task.waiting": "The Task waits `on` a person or a delegate, and has freed its slot.",
+    "task.waiting": "The Task waits `on` a person, a delegate, its turn to write, or its integration.",
     "task.resumed": "The Task has a slot again.",
     "task.completed": "Holds the result.",
+    "task.skipped": "Its condition does not hold. Holds the reason.",
+    "task.writing": "A Task without a write set has the shared workspace to itself.",
+    "task.impacted": "What its `source` changed has `reached` the Task's brief, its agent as guidance, or nobody.",
     "task.failed": "The Task has no attempts left.",
     "task.blocked": "A Task that it depends on failed.",
     "task.cancelled": "The Mission, or the attempt that had delegated the Task, ended before it did.",
@@ -37,6 +40,14 @@ EVENT_TYPES = {
     "agent.selected": "Which definition an attempt runs, and `by` what it was chosen.",
     "agent.reflected": "A draft was criticised. Holds the `round`, its `outcome` and the feedback.",
     "agent.warned": "An agent that repeats itself or keeps failing was told so.",
+    "review.verified": "A `verify` or `check` command ran. Holds whether it `passed`, and its output.",
+    "review.completed": "The reviewers have read a result. Holds their merged `findings`.",
+    "review.returned": "The result went back to its agent, for that `round` of fixes.",
+    "lease.opened": "An attempt has its branch and worktree.",
+    "lease.rebased": "The base had moved, and the lease's commits are now on top of it.",
+    "lease.integrated": "The base has the lease's commits.",
+    "lease.removed": "The worktree and the branch are gone.",
+    "lease.kept": "The worktree stays. Holds the reason.",
     "context.compacted": "An agent's older turns were replaced by a summary. The stored transcript stays whole.",
     "model.text": "A piece of the text that a model is writing, with its `call` and `try`.",
     "model.reasoning": "A piece of a model's reasoning, with its `call` and `try`.",
@@ -98,6 +109,12 @@ def notes(change: c.Change) -> list[Note]:
             return [_told("plan.fallback", change, "version"), plan] if change.fallback else [plan]
         case c.TaskStarted():
             return [_told("task.started", change, "task", "attempt")]
+        case c.WriteGranted():
+            return [_told("task.writing", change, "task")]
+        case c.Impacted():
+            return [_told("task.impacted", change, "task", "source", "reached", text=change.text)]
+        case c.TaskSkipped():
+            return [_told("task.skipped", change, "task", "attempt", reason=change.reason)]
         case c.Delegated(node=node):
             about = {"task": node.id, "parent": node.callers[-1], "handed_over": node.handed}
             return [Note("task.delegated", about, {"spec": node.spec})]

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from .base import Frozen, JsonObject, Ref, clip, digest, storable, storable_json, to_json
 from .errors import InvalidInput
 
-Kind = Literal["question", "approval", "plan", "unknown_effect", "budget", "credit", "auth"]
+Kind = Literal["question", "approval", "plan", "unknown_effect", "budget", "credit", "auth", "review"]
 
 OPTIONS: dict[Kind, tuple[str, ...]] = {
     "question": (),
@@ -18,6 +18,7 @@ OPTIONS: dict[Kind, tuple[str, ...]] = {
     "unknown_effect": ("happened", "not-happened"),
     "budget": ("more", "finish"),
     "credit": ("retry",),
+    "review": ("approve", "deny"),
     "auth": ("retry", "deny"),
 }
 

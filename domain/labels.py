@@ -28,7 +28,7 @@ def details(title: str, state: MissionState) -> str:
     if state.tasks:
         lines += ["", "| Task | Status | Attempt | After | Title |", "|---|---|---|---|---|"]
     for id, task in islice(state.tasks.items(), _LISTED):
-        status = f"waits for a {task.hold}" if task.hold else task.status
+        status = f"waiting: {task.hold}" if task.hold else task.status
         after = ", ".join(task.node.depends_on[:8]) + (", …" if len(task.node.depends_on) > 8 else "")
         lines.append(f"| `{id}` | {status} | {task.attempt} | {literal(after)} | {literal(task.node.title)} |")
     if len(state.tasks) > _LISTED:

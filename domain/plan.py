@@ -1,15 +1,18 @@
 """Plans and Tasks, and the rules that decide whether a plan may run."""
 
 import graphlib
-import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
 from typing import Annotated, cast
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
 
+from . import globs
 from .base import Frozen, Id, Ref, Text, clip, digest, faults_of, headline
 from .errors import InvalidInput
+from .review import Leases, Review, gate_of
+from .typed import Ids, Lines, Typed, commas
 
 # A Mission carries its outline from one run to the next in one Temporal payload, which holds 2 MiB.
 MAX_TASKS = 2000
@@ -17,42 +20,14 @@ MAX_DEPENDENCIES = 10_000
 MAX_OUTLINE_BYTES = 900_000
 
 
-def _listed(value: object) -> object:
-    if isinstance(value, str | int):
-        return [value] if str(value).strip() else []
-    return value
+Touched = Annotated[
+    tuple[Annotated[Text, AfterValidator(globs.check)], ...], BeforeValidator(commas), Field(max_length=100)
+]
 
 
-def _split(value: object) -> object:
-    return value.replace(",", " ").split() if isinstance(value, str) else _listed(value)
-
-
-Lines = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
-Ids = Annotated[tuple[Text, ...], BeforeValidator(_split)]
-
-
-class Typed(Frozen):
-    """Something that a person or a model types: `Depends-On` is `depends_on`, and null is absent."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
-
-    @classmethod
-    def field_for(cls, key: str) -> str | None:
-        bare = re.sub(r"[-_\s]", "", key.lower())
-        return next((name for name in cls.model_fields if name.replace("_", "") == bare), None)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _spell_keys(cls, value: object) -> object:
-        if not isinstance(value, Mapping):
-            return value
-        spelled: dict[str, object] = {}
-        for key, item in cast(Mapping[object, object], value).items():
-            name = cls.field_for(str(key)) or str(key)
-            if name in spelled:
-                raise ValueError(f"{name} is given twice: keep one")
-            spelled[name] = item
-        return {name: item for name, item in spelled.items() if item is not None}
+def _switched(value: object) -> object:
+    words: dict[str, object] = {"true": {}, "yes": {}, "false": None, "no": None}
+    return words.get(str(value).lower(), value)
 
 
 class Task(Typed):
@@ -69,9 +44,18 @@ class Task(Typed):
     out_of_scope: Lines = Field(default=(), description="What it must leave alone.")
     agent: Text = Field(default="", description="The agent that runs it. By default, the one that matches it.")
     priority: int = Field(default=0, description="Among ready Tasks, the highest starts first.")
-    writes: Lines = Field(default=(), description="What it may change. The agent is told; nothing enforces it.")
-    reads: Lines = Field(default=(), description="What it reads. The agent is told; nothing enforces it.")
-    impacts: Ids = Field(default=(), description="Tasks that its work may affect. The agent is told.")
+    writes: Touched = Field(default=(), description="The globs and names, such as `contract:api`, that it may change.")
+    reads: Touched = Field(default=(), description="Those that no other Task may change while it runs.")
+    impacts: Ids = Field(default=(), description="Tasks whose briefs are checked against what it has changed.")
+    when: Text = Field(default="", description="A condition, in words. If it does not hold, the Task is skipped.")
+    review: Annotated[Review | None, BeforeValidator(_switched)] = Field(
+        default=None, description="A gate for its result, beside the App's. A planner cannot give one."
+    )
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it has said what it touches, and so may write nothing else."""
+        return bool(self.writes or self.reads)
 
 
 class Plan(Typed):
@@ -110,18 +94,29 @@ class Node(Frozen):
     gist: str
     depends_on: tuple[str, ...] = ()
     priority: int = 0
+    writes: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
+    reads: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
     callers: tuple[str, ...] = ()
     """For delegated work: the planned Task that it serves, and each one down to its parent."""
     handed: bool = False
     """Its parent has handed its whole Task over to it."""
 
 
-def outline(task: Task, spec: Ref) -> Node:
+def outline(task: Task, spec: Ref, leases: Leases | None = None) -> Node:
+    writes, reads = task.writes, task.reads
+    if leases and leases.commit == "none":
+        writes = (*writes, "in-place:workspace")
+    elif leases:
+        # In its own worktree it sees no other Task's writes.
+        reads = tuple(filter(globs.is_name, reads))
+    terms = [task.agent, *task.instruction.lower().split(), *task.when.split(), *task.writes, *task.reads]
     return Node(
         id=task.id,
         title=headline(task.title or task.instruction, 60),
         spec=spec,
-        gist=digest(" ".join([task.agent, *task.instruction.lower().split()]))[:12],
+        gist=digest(" ".join(terms))[:12],
+        writes=writes,
+        reads=reads,
         depends_on=tuple(dict.fromkeys(task.depends_on)),
         priority=task.priority,
     )
@@ -152,12 +147,30 @@ def plan_faults(
             for other in task.depends_on
             if other not in ids and other not in completed
         ]
+        faults += [
+            f"{task.id!r} impacts {clip(other, 60)!r}, which is no other Task: name one, or leave it out"
+            for other in task.impacts
+            if other == task.id or (other not in ids and other not in completed)
+        ]
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         cycle = clip(" -> ".join(reversed(error.args[1])), 500)
         faults.append(f"there is a cycle of dependencies ({cycle}): remove one of them")
     return faults[:20]
+
+
+def with_gates(tasks: Iterable[Task], replaced: Sequence[Task]) -> list[Task]:
+    """A planner's Tasks, with the gates of those that they replace and no others: its commands are a model's."""
+
+    def gate(task: Task) -> Review | None:
+        same = [old for old in replaced if old.id == task.id]
+        akin = [
+            old for old in replaced if not (old.writes and task.writes) or globs.any_overlap(old.writes, task.writes)
+        ]
+        return reduce(gate_of, (old.review for old in same or akin), None)
+
+    return [task.model_copy(update={"review": gate(task)}) for task in tasks]
 
 
 def check_size(nodes: Collection[Node]) -> None:

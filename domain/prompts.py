@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from .base import JsonObject, abridge, headline, to_json
 from .context import Part, fair_share, preview
@@ -140,7 +141,19 @@ def reply_as(schema: JsonObject | None) -> str:
 
 
 def guidance(texts: Sequence[str]) -> str:
-    return joined(*(f"Guidance from the user, which applies from now on: {text}" for text in texts))
+    lead = "Guidance from the user, which applies from now on: "
+    return joined(*(text if isinstance(text, Impact) else lead + text for text in texts))
+
+
+class Impact(str):
+    """What another Task's work means for this one. A model wrote it, so it is quoted and never put as the user's."""
+
+    def __new__(cls, source: str, text: str) -> Self:
+        return super().__new__(cls, f"Task {source} has finished, and this follows for yours:\n{data('impact', text)}")
+
+
+def mend(feedback: str) -> str:
+    return joined("Your result has not passed its review. Mend the work, then give the whole result again.", feedback)
 
 
 def criticism(feedback: str) -> str:
@@ -158,7 +171,7 @@ def contract(task: Task) -> str:
         section("Deliverable", task.deliverable),
         section("Acceptance criteria", task.acceptance),
         section("Out of scope", task.out_of_scope),
-        section("Change only", task.writes),
+        section("Change only", task.writes or ["nothing"] * task.is_bounded),
         section("Relevant material", task.reads),
         section("Tasks that your work may affect", task.impacts),
     )
@@ -183,6 +196,7 @@ class Brief:
     effects: Sequence[JsonObject]
     output: JsonObject | None
     slots: JsonObject
+    impacts: Sequence[str] = ()
     skills: Sequence[tuple[str, str]] = ()
     delegates: Sequence[tuple[str, str]] = ()
     readable: bool = True
@@ -235,6 +249,7 @@ class Brief:
             *background,
             passage(INSTRUCTION, f"Your Task: {self.task.id}", self.task.instruction, readable=readable),
             Part(CONTRACT, contract(self.task)),
+            passage("the impacts of other Tasks", "Amendments", joined(*self.impacts), readable=readable),
         ]
 
 

@@ -11,6 +11,7 @@ from .agents import AgentSpec, AgentVersion, ToolSpec
 from .base import Frozen, JsonObject, Text, fingerprint
 from .interactions import Oversight
 from .ranking import Index
+from .review import Leases, Review
 from .routes import CustomRoute
 from .skills import Skill
 from .vocabulary import Term
@@ -58,6 +59,8 @@ class Release(Frozen):
     vocabulary: tuple[Term, ...] = ()
     limits: Limits = Limits()
     oversight: Oversight = Oversight()
+    review: Review | None = None
+    leases: Leases | None = None
     output: JsonObject | None = None
     stages: tuple[str, ...] = ()
     """The stages that the App has replaced."""

@@ -31,7 +31,7 @@ def revise(state: MissionState, draft: Draft, reason: c.PlanReason) -> list[c.Ch
         if task.node.callers:
             continue
         unchanged = task.status == "running" and id in listed and _same(task, listed[id])
-        if unchanged or (task.status == "completed" and id not in draft.drop):
+        if unchanged or (task.is_done and id not in draft.drop and (task.result or id not in listed)):
             kept[id] = task.node
         elif task.status == "running" or (task.status != "superseded" and id not in listed):
             changes += [*withdraw(state, id), c.TaskStopped(task=id, status="superseded")]
@@ -89,8 +89,15 @@ def carry_over(old: MissionState, *redo: str | None) -> list[c.Change]:
                     task=task.node.id, attempt=0, result=task.result, guided=min(old.heard, len(old.guidance))
                 )
             )
-        elif task.failure:
-            changes.append(c.AttemptFailed(task=task.node.id, attempt=0, reason=task.failure))
+        elif task.skipped and task.node.id not in again:
+            changes.append(c.TaskSkipped(task=task.node.id, attempt=0, reason=task.skipped))
+        else:
+            changes += [c.AttemptFailed(task=task.node.id, attempt=0, reason=task.failure)] if task.failure else []
+            changes += [
+                c.Impacted(task=task.node.id, source=source, text=text, reached="brief")
+                for source, text in task.impacts
+                if source not in again
+            ]
     if old.route != "direct":
         own = [(task.node.id, text) for task in tasks for text in task.guidance]
         changes += [c.Guided(number=n, text=text, task=id) for n, (id, text) in enumerate(own, len(old.guidance) + 1)]

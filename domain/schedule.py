@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from . import changes as c
 from .base import Ref
+from .conflicts import conflict
 from .interactions import Ask, budget_id, credit_id
 from .state import MissionState, TaskState
 from .steps import Nudge, Outcome, Report, Stage, Waiting
@@ -14,13 +15,47 @@ from .steps import Nudge, Outcome, Report, Stage, Waiting
 def ready(state: MissionState) -> list[TaskState]:
     """Pending Tasks whose dependencies are all complete, in the order in which they should start."""
     tasks = state.tasks
-    found = [
-        task
-        for task in state.having("pending")
-        if all(tasks[other].status == "completed" for other in task.node.depends_on)
-    ]
+    found = [task for task in state.having("pending") if all(tasks[other].is_done for other in task.node.depends_on)]
     # Delegated work goes first, because an attempt that has begun is waiting for it.
     return sorted(found, key=lambda task: (-len(task.node.callers), -task.node.priority))
+
+
+def startable(state: MissionState, slots: int) -> list[TaskState]:
+    """Ready Tasks that conflict with nothing that runs, nor with each other. One that does holds up no other."""
+    running, found = state.having("running"), list[TaskState]()
+    for task in ready(state):
+        if len(found) >= slots:
+            break
+        if not conflict(task, [*running, *found]):
+            found.append(task)
+    return found
+
+
+def _next_writer(state: MissionState) -> TaskState | None:
+    running = state.having("running")
+    return next((task for task in running if task.hold == "write" and not conflict(task, running)), None)
+
+
+def next_integration(state: MissionState) -> TaskState | None:
+    waiting = (task for task in state.having("running") if task.hold == "integration")
+    return None if state.paused else next(waiting, None)
+
+
+def why_waiting(state: MissionState) -> dict[str, str]:
+    """For each Task that is ready, or that has begun and is held by another, what it is waiting for."""
+    running = state.having("running")
+    whole = {
+        "the Mission is paused": state.paused,
+        f"the Interaction {state.blocker and state.blocker.ask.id} holds the Mission": state.blocker,
+        "the plan is being revised": state.replan,
+        "every slot is taken (max_concurrency)": True,
+    }
+    otherwise = next(reason for reason, holds in whole.items() if holds)
+    found = {task.node.id: conflict(task, running) or otherwise for task in ready(state)}
+    for task in running:
+        if task.hold in ("write", "slot"):
+            found[task.node.id] = (task.hold == "write" and conflict(task, running)) or otherwise
+    return found
 
 
 def downstream(state: MissionState, source: str) -> set[str]:
@@ -86,8 +121,10 @@ def advance(state: MissionState, now: datetime) -> list[c.Change]:
     """The changes that need neither a model nor a person."""
     if state.end or state.undoing or state.paused or state.finishing:
         return []
+    if writer := _next_writer(state):
+        return [c.WriteGranted(task=writer.node.id)]
     running = state.having("running")
-    free = max(0, state.limits.max_concurrency - sum(task.hold is None for task in running))
+    free = max(0, state.limits.max_concurrency - sum(task.has_slot for task in running))
     resumed = [task for task in running if task.hold == "slot"][:free]
     if resumed:
         return [c.TaskResumed(task=task.node.id) for task in resumed]
@@ -99,15 +136,16 @@ def advance(state: MissionState, now: datetime) -> list[c.Change]:
         version = state.plan_version
         headline = f"Run version {version} of the plan, with {len(state.having('pending'))} Tasks to start?"
         return ask(state, [Ask(id=f"plan-{version}", kind="plan", headline=headline)], now)
-    return [_start(state, task) for task in ready(state)[:free]] if free else []
+    return [_start(state, task) for task in startable(state, free)] if free else []
 
 
 def needs_a_person(state: MissionState) -> bool:
     """Nothing can go on until an open Interaction is answered."""
     return (
         bool(state.interactions)
-        and all(task.hold in ("person", "delegate") for task in state.having("running"))
-        and bool(state.blocker or not (next_stage(state) or ready(state)))
+        and all(task.hold in ("person", "delegate", "write") for task in state.having("running"))
+        and not _next_writer(state)
+        and bool(state.blocker or not (next_stage(state) or startable(state, 1)))
     )
 
 
@@ -125,6 +163,7 @@ def _start(state: MissionState, task: TaskState) -> c.TaskStarted:
         slots=state.slots,
         callers=task.node.callers,
         handed=task.node.handed,
+        impacts=tuple(task.impacts),
     )
 
 
@@ -147,7 +186,7 @@ def on_report(state: MissionState, report: Report, now: datetime) -> list[c.Chan
     if state.end or task is None or task.status != "running" or task.attempt != report.attempt:
         return []
     match report.news:
-        case Waiting(asks=asks, children=children, wakes=wakes):
+        case Waiting(asks=asks, children=children, wants=wants, wakes=wakes):
             # An attempt that has been woken since will look again, and ask again if it must.
             if wakes != task.wakes or task.hold:
                 return []
@@ -155,7 +194,7 @@ def on_report(state: MissionState, report: Report, now: datetime) -> list[c.Chan
             return [
                 *ask(state, asks, now),
                 *called,
-                c.TaskWaiting(task=report.task, on="person" if asks else "delegate"),
+                c.TaskWaiting(task=report.task, on="person" if asks else wants or "delegate"),
             ]
         case Nudge(interaction=interaction):
             withdrawn = [c.Withdrawn(interaction=interaction)] if interaction in state.interactions else []
@@ -169,12 +208,20 @@ def _on_outcome(state: MissionState, task: TaskState, outcome: Outcome) -> list[
     parent = [c.TaskNudged(task=caller) for caller in task.node.callers[-1:]]
     if outcome.status == "accepted":
         done = c.TaskCompleted(task=id, attempt=task.attempt, result=outcome.text, guided=outcome.guided)
-        return [*withdraw(state, id), done, *_missed_guidance(state, task, outcome), *parent]
+        return [
+            *withdraw(state, id),
+            done,
+            *_missed_guidance(state, task, outcome),
+            *parent,
+            *_impacts(state, id, outcome),
+        ]
+    if outcome.status == "skipped":
+        return [*withdraw(state, id), c.TaskSkipped(task=id, attempt=task.attempt, reason=outcome.text)]
     failed = c.AttemptFailed(task=id, attempt=task.attempt, reason=outcome.text, rejected=outcome.status == "rejected")
     if outcome.status == "fatal":
         return [failed, c.TaskStopped(task=id, status="failed"), *fail(state, outcome.text, spare=id)]
     changes = [*withdraw(state, id), failed]
-    if task.spent >= state.limits.max_attempts:
+    if task.spent >= state.limits.max_attempts or outcome.status == "stuck":
         blocked = downstream(state, id)
         changes += [c.TaskStopped(task=id, status="failed"), *parent]
         changes += [
@@ -183,6 +230,28 @@ def _on_outcome(state: MissionState, task: TaskState, outcome: Outcome) -> list[
             if other.node.id in blocked
         ]
     return changes
+
+
+def _impacts(state: MissionState, source: str, outcome: Outcome) -> list[c.Change]:
+    """They commit with the producer's completion, so no consumer can start in between."""
+    changes: list[c.Change] = []
+    number = state.guided
+    for id, text in outcome.impacts.items():
+        task = state.tasks[id]
+        reached = "guidance" if task.status == "running" else "nobody" if task.is_done else "brief"
+        changes.append(c.Impacted(task=id, source=source, text=text, reached=reached))
+        if reached == "guidance":
+            number += 1
+            changes += [c.Guided(number=number, text=text, task=id, live=True, source=source), *interrupt(state, id)]
+    return changes
+
+
+def interrupt(state: MissionState, task: str | None) -> list[c.Change]:
+    """News for one Task or for all. A call that still awaits approval comes from an older reply, so it will not run."""
+    ids = [each.node.id for each in state.having("running") if task in (None, each.node.id, *each.node.callers)]
+    asks = (asked.ask for asked in state.interactions.values() if asked.ask.task in ids)
+    stale = [c.Withdrawn(interaction=ask.id) for ask in asks if ask.kind in ("approval", "review")]
+    return [*stale, *(c.TaskNudged(task=id) for id in ids)]
 
 
 def _missed_guidance(state: MissionState, task: TaskState, outcome: Outcome) -> list[c.Change]:

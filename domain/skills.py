@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from .base import Frozen, Text, clip
 from .errors import NotFound
-from .plan import Ids
+from .typed import Ids
 
 MAIN_FILE = "SKILL.md"
 

@@ -14,7 +14,7 @@ from .release import Limits
 Status = Literal["running", "paused", "completed", "failed", "cancelled"]
 TaskStatus = Literal["pending", "running", "completed", "failed", "blocked", "cancelled", "superseded", "skipped"]
 
-Hold = Literal["person", "delegate", "slot"]
+Hold = Literal["person", "delegate", "write", "integration", "slot"]
 
 # Enough to recognise any message that a client sends again or that a reset applies again.
 _REMEMBERED_MESSAGES = 2000
@@ -29,19 +29,33 @@ class TaskState(BaseModel):
     """Attempts that count against `max_attempts` in this plan version."""
     result: Ref | None = None
     failure: Ref | None = None
+    skipped: Ref | None = None
     hold: Hold | None = None
-    """What a running Task that has given up its slot waits for."""
+    """What a running Task waits for. It has given up its slot, unless that is its integration."""
     wakes: int = 0
     """How often the attempt has been told to look again at what holds it."""
     guided: int = 0
     """The number of the last guidance meant for this Task alone."""
     guidance: list[Ref] = Field(default_factory=list[Ref])
 
+    writing: bool = False
+    """Its live attempt has declared no write set, and has been given the workspace."""
+    impacts: list[tuple[str, Ref]] = Field(default_factory=list[tuple[str, Ref]])
+
+    @property
+    def has_slot(self) -> bool:
+        return self.hold in (None, "integration")
+
+    @property
+    def is_done(self) -> bool:
+        """Those that depend on it may start."""
+        return self.status in ("completed", "skipped")
+
     def rouse(self) -> None:
-        if self.hold:
-            self.hold = "slot"
+        if self.has_slot:
+            self.hold, self.wakes = None, self.wakes + 1
         else:
-            self.wakes += 1
+            self.hold = "slot"
 
 
 class MissionState(BaseModel):
@@ -118,7 +132,15 @@ class MissionState(BaseModel):
             case c.TaskStarted():
                 task = self.tasks[change.task]
                 task.status, task.attempt, task.hold, task.wakes = "running", change.attempt, None, 0
-                task.spent += 1
+                task.spent, task.writing = task.spent + 1, False
+            case c.WriteGranted():
+                self.tasks[change.task].writing = True
+                self.tasks[change.task].rouse()
+            case c.Impacted():
+                self.tasks[change.task].impacts.append((change.source, change.text))
+            case c.TaskSkipped():
+                task = self.tasks[change.task]
+                task.status, task.skipped, task.failure, task.hold = "skipped", change.reason, None, None
             case c.Delegated():
                 self.tasks[change.node.id] = TaskState(node=change.node)
             case c.TaskWaiting():
@@ -155,7 +177,7 @@ class MissionState(BaseModel):
                 self.guided = change.number
                 if change.task:
                     self.tasks[change.task].guided = change.number
-                    self.tasks[change.task].guidance.append(change.text)
+                    self.tasks[change.task].guidance += [change.text] * (not change.live)
                 if not change.live and (change.task is None or self.route == "direct"):
                     self.guidance.append(change.text)
             case c.FollowUp():
@@ -176,5 +198,5 @@ class MissionState(BaseModel):
             if node.id not in kept:
                 old = self.tasks.get(node.id) or TaskState(node=node)
                 self.tasks[node.id] = TaskState(
-                    node=node, attempt=old.attempt, failure=old.failure, guidance=old.guidance
+                    node=node, attempt=old.attempt, failure=old.failure, guidance=old.guidance, impacts=old.impacts
                 )

@@ -7,7 +7,7 @@ from pydantic import AliasChoices, ConfigDict, Field, JsonValue
 from . import changes as c
 from .base import Frozen, Id, JsonObject, Ref, Text
 from .request import MAX_NAME
-from .schedule import end, stop_work
+from .schedule import end, interrupt, stop_work
 from .state import MissionState, TaskState
 from .steps import Message
 
@@ -54,7 +54,7 @@ def refusal(state: MissionState, kind: c.MessageKind, task: str | None) -> str |
         return f"the Mission has no Task {task!r}. Its Tasks: {known}"
     if state.tasks[task].node.callers and state.tasks[task].status in ("failed", "cancelled"):
         return f"the delegated Task {task!r} is over: guide {state.tasks[task].node.callers[0]!r}, which it served"
-    if state.tasks[task].status in ("completed", "superseded"):
+    if state.tasks[task].status in ("completed", "skipped", "superseded"):
         return f"Task {task!r} is {state.tasks[task].status}: guide the whole Mission, or fork it from that Task"
     return None
 
@@ -96,8 +96,7 @@ def _effect(state: MissionState, message: Message) -> list[c.Change]:
         case Message(kind="resume") if state.paused:
             return [c.Resumed(by=by), *_nudge(running)]
         case Message(kind="guide", text=str(text), task=task):
-            reached = [other for other in running if task in (None, other.node.id, *other.node.callers)]
-            return [c.Guided(number=state.guided + 1, text=text, task=task, by=by), *_interrupt(state, reached)]
+            return [c.Guided(number=state.guided + 1, text=text, task=task, by=by), *interrupt(state, task)]
         case Message(kind="revise_goal", text=str(text)):
             return _revise_goal(state, text, by)
         case Message(kind="answer", answered=c.Answered() as answered) if answered.interaction in state.interactions:
@@ -110,13 +109,6 @@ def _nudge(tasks: Iterable[TaskState]) -> list[c.Change]:
     return [c.TaskNudged(task=task.node.id) for task in tasks]
 
 
-def _interrupt(state: MissionState, tasks: list[TaskState]) -> list[c.Change]:
-    """A call that still awaits approval comes from a reply older than the news, so it will not run."""
-    ids = {task.node.id for task in tasks}
-    stale = [id for id, asked in state.interactions.items() if asked.ask.kind == "approval" and asked.ask.task in ids]
-    return [*(c.Withdrawn(interaction=id) for id in stale), *_nudge(tasks)]
-
-
 def _revise_goal(state: MissionState, text: Ref, by: str | None) -> list[c.Change]:
     changes: list[c.Change] = [c.GoalAmended(text=text, cause="revised", by=by)]
     changes += [
@@ -124,8 +116,8 @@ def _revise_goal(state: MissionState, text: Ref, by: str | None) -> list[c.Chang
         for id, asked in state.interactions.items()
         if asked.ask.task is None and asked.ask.kind not in ("budget", "credit")
     ]
-    if running := state.having("running"):
-        changes += [c.Guided(number=state.guided + 1, text=text, live=True, by=by), *_interrupt(state, running)]
+    if state.having("running"):
+        changes += [c.Guided(number=state.guided + 1, text=text, live=True, by=by), *interrupt(state, None)]
     return changes
 
 

@@ -72,11 +72,12 @@ class Think(Frozen):
 
 
 class Held(Frozen):
-    """The step must wait: for answers to `asks` or for `children`, for `seconds`, or else for a resume."""
+    """The step must wait: for answers to `asks`, `children`, what it `wants` or `seconds`, or else a resume."""
 
     type: Literal["held"] = "held"
     asks: tuple[Ask, ...] = ()
     children: tuple[Node, ...] = ()
+    wants: c.Want | None = None
     seconds: float | None = None
 
     @classmethod
@@ -85,6 +86,7 @@ class Held(Frozen):
         return cls(
             asks=tuple(ask for held in holds for ask in held.asks),
             children=tuple(node for held in holds for node in held.children),
+            wants=next((held.wants for held in holds if held.wants), None),
             seconds=min((held.seconds for held in holds if held.seconds), default=None),
         )
 
@@ -161,12 +163,16 @@ class Proposed(Frozen):
 
 
 class Outcome(Frozen):
-    """How an attempt ended. `text` is its result or the reason. `fatal` ends the Mission too."""
+    """How an attempt ended. `text` is its result or the reason. `fatal` ends the Mission too.
+
+    `stuck` says that no attempt can succeed under this plan. `impacts` has an amendment for each Task that needs one.
+    """
 
     type: Literal["outcome"] = "outcome"
-    status: Literal["accepted", "rejected", "failed", "fatal"]
+    status: Literal["accepted", "rejected", "failed", "stuck", "skipped", "fatal"]
     text: Ref
     guided: int = 0
+    impacts: dict[str, Ref] = Field(default={})
 
 
 class Done(Frozen):
@@ -198,6 +204,7 @@ class Waiting(Frozen):
     type: Literal["waiting"] = "waiting"
     asks: tuple[Ask, ...]
     children: tuple[Node, ...] = ()
+    wants: c.Want | None = None
     wakes: int
 
 

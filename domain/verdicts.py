@@ -6,13 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
 from .base import Frozen, JsonObject, Text, storable_json
-from .plan import Lines, Typed
+from .typed import Lines, Typed, lower
 
 MAX_QUESTIONS = 3
-
-
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _sureness(value: object, read: Callable[[object], float]) -> float:
@@ -20,7 +16,7 @@ def _sureness(value: object, read: Callable[[object], float]) -> float:
     try:
         number = read(value)
     except ValidationError:
-        return {"high": 0.9, "medium": 0.5}.get(str(_lower(value)), 0)
+        return {"high": 0.9, "medium": 0.5}.get(str(lower(value)), 0)
     return number if 0 <= number <= 1 else number / 100 if 1 < number <= 100 else 0
 
 
@@ -34,7 +30,7 @@ Confidence = Annotated[float, WrapValidator(_sureness)]
 class Route(Typed):
     """A router's decision."""
 
-    route: Annotated[Text, BeforeValidator(_lower)] = Field(description="direct, clarify, mission or a custom route.")
+    route: Annotated[Text, BeforeValidator(lower)] = Field(description="direct, clarify, mission or a custom route.")
     questions: Lines = Field(default=(), description="For clarify: what to ask. The first three are asked.")
     goal: Text = Field(default="", description="The request, restated so that it stands alone.")
     agent: Text = Field(default="", description="For direct: the agent that answers.")
@@ -54,6 +50,15 @@ class Verdict(Typed):
 
     accepted: bool = Field(description="Whether the result stands.")
     feedback: Text = Field(default="", description="What the next attempt must do differently.")
+
+
+class Amendment(Typed):
+    amendment: Text
+
+
+class Condition(Typed):
+    holds: bool
+    reason: Text = ""
 
 
 class Pick(Typed):
@@ -82,7 +87,7 @@ class Ruling(Decision):
 class Meaning(Typed):
     kind: Annotated[
         Literal["cancel", "pause", "resume", "guide", "revise_goal", "status", "answer", "follow_up"],
-        BeforeValidator(_lower),
+        BeforeValidator(lower),
     ]
     task: Text = ""
     interaction: Text = ""

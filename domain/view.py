@@ -12,10 +12,11 @@ from .base import Frozen, JsonObject, Ref
 from .interactions import OPTIONS, Kind, Question
 from .replies import as_object
 from .request import Origin
-from .schedule import needs_a_person
+from .schedule import needs_a_person, why_waiting
 from .state import Hold, MissionState, Status, TaskState, TaskStatus
 
 Reason = Literal["person", "paused", "effect", "no_worker", "retry", "release", "workflow_error", "temporal"]
+LeaseStatus = Literal["open", "integrated", "removed", "kept"]
 EffectStatus = Literal["started", "happened", "failed", "unknown", "not_happened", "undoing", "undone"]
 
 
@@ -56,7 +57,9 @@ class Interaction(Frozen):
 
 
 class TaskView(Frozen):
-    """A Task of a Mission. `waiting` is set while it has given up its slot.
+    """A Task of a Mission. `waiting` is what a running one waits for.
+
+    `why` explains one that is skipped, or that could run but for other Tasks.
 
     One with a `parent` is work that this other Task has delegated. `selection` says what its last attempt ran.
     """
@@ -71,6 +74,9 @@ class TaskView(Frozen):
     parent: str | None = None
     attempts: int = 0
     waiting: Hold | None = None
+    why: str | None = None
+    writes: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
     result: str | None = None
     error: str | None = None
     usage: Usage | None = None
@@ -90,6 +96,19 @@ class EffectView(Frozen):
     result: str | None = None
     note: str | None = None
     time: datetime
+
+
+class LeaseView(Frozen):
+    """An attempt's branch and worktree. Unless it is `removed`, both are still there."""
+
+    task: str
+    attempt: int
+    branch: str
+    worktree: str
+    host: str
+    status: LeaseStatus
+    commit: str | None = None
+    note: str | None = None
 
 
 class BoardNote(Frozen):
@@ -133,6 +152,7 @@ class Mission(Summary):
     output: Any = None
     error: str | None = None
     effects: tuple[EffectView, ...] = ()
+    leases: tuple[LeaseView, ...] = ()
     origin: Origin | None = None
     release: str | None = None
     task_queue: str | None = None
@@ -167,7 +187,7 @@ def references(state: MissionState) -> set[Ref]:
     refs = {state.goal, state.slots, *state.amendments, *(asked.ask.question for asked in state.interactions.values())}
     refs |= {state.end.answer, state.end.cause} if state.end else set()
     for task in state.tasks.values():
-        refs |= {task.node.spec, task.result, task.failure}
+        refs |= {task.node.spec, task.result, task.failure, task.skipped}
     return {ref for ref in refs if ref}
 
 
@@ -182,7 +202,7 @@ def picture(id: str, state: MissionState, documents: Mapping[Ref, JsonValue], re
     def text(ref: Ref | None) -> str | None:
         return cast(str | None, documents.get(ref or ""))
 
-    end = state.end
+    end, why = state.end, why_waiting(state)
     base = text(state.goal) or request
     return Mission(
         id=id,
@@ -192,7 +212,7 @@ def picture(id: str, state: MissionState, documents: Mapping[Ref, JsonValue], re
         slots=as_object(documents.get(state.slots or "")),
         goal=base and whole_goal(base, [text(ref) or "" for ref in state.amendments]),
         plan_version=state.plan_version,
-        tasks=tuple(_task(task, documents) for task in state.tasks.values()),
+        tasks=tuple(_task(task, documents, why.get(id)) for id, task in state.tasks.items()),
         interactions=tuple(_interaction(asked, documents) for asked in state.interactions.values()),
         needs_attention=bool(state.interactions),
         waiting_on=own_reason(state),
@@ -201,8 +221,8 @@ def picture(id: str, state: MissionState, documents: Mapping[Ref, JsonValue], re
     )
 
 
-def _task(task: TaskState, documents: Mapping[Ref, JsonValue]) -> TaskView:
-    spec = cast(dict[str, str], documents.get(task.node.spec, {}))
+def _task(task: TaskState, documents: Mapping[Ref, JsonValue], why: str | None) -> TaskView:
+    spec = cast(dict[str, Any], documents.get(task.node.spec, {}))
     return TaskView(
         id=task.node.id,
         status=task.status,
@@ -213,6 +233,9 @@ def _task(task: TaskState, documents: Mapping[Ref, JsonValue]) -> TaskView:
         parent=task.node.callers[-1] if task.node.callers else None,
         attempts=task.attempt,
         waiting=task.hold,
+        why=why or cast(str | None, documents.get(task.skipped or "")),
+        writes=spec.get("writes", ()),
+        reads=spec.get("reads", ()),
         result=cast(str | None, documents.get(task.result or "")),
         error=cast(str | None, documents.get(task.failure or "")),
     )

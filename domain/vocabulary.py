@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from .base import Text
-from .plan import Typed
+from .typed import Typed
 
 MAX_OPTIONS = 20
 

@@ -33,7 +33,7 @@ class ModelRequest:
     """One request that the scripted model received."""
 
     operation: str
-    """`route`, `plan`, `select`, `task`, `critique`, `evaluate`, `aggregate`, `classify` or `compact`."""
+    """What the call is for, such as `route`, `plan`, `task`, `evaluate` or `aggregate`."""
     mission: str
     task: str | None
     body: dict[str, Any]
@@ -91,8 +91,8 @@ class _Script:
 class ScriptedModel:
     """Serves scripted replies while its `with` block lasts. It shows how a runtime behaves, not how a model does.
 
-    Until told otherwise it routes to `direct`, selects no agent, accepts every draft and result and takes fixed
-    notes. Any other request without a script gets an error that says so.
+    Until told otherwise it routes to `direct`, selects no agent, finds every condition true and no fault or impact,
+    and takes fixed notes. Any other request without a script gets an error that says so.
     """
 
     def __init__(self) -> None:
@@ -104,6 +104,7 @@ class ScriptedModel:
         self._port = 0
         self.on("route", {"route": "direct"}).on("evaluate", {"accepted": True}).on("compact", "Scripted notes.")
         self.on("select", {"agent": "none"}).on("critique", {"accepted": True})
+        self.on("review", {"findings": []}).on("impact", {"amendment": ""}).on("condition", {"holds": True})
 
     def on(self, operation: str, *replies: Reply, task: str | None = None) -> Self:
         """Script an operation, for every Task or for one. The last reply repeats.

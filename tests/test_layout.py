@@ -76,8 +76,9 @@ def test_workflows_reach_activities_by_name_alone():
 def test_the_public_names_are_the_promised_ones():
     promised = """
         Agent AgentContext App Artifact AuthRequired Client Conversation Corrupted CustomRoute Decision Event Expiry
-        Hook Interaction InvalidInput Limits McpServer Mission MissionHandle ModelProfile NotFound Oversight
-        PerdureError Plan Receipt Reflection Refused Route Settings SettingsError Skill StageContext Task Tool
+        Hook Interaction InvalidInput Leases Limits McpServer Mission MissionHandle ModelProfile NotFound Oversight
+        PerdureError Plan Receipt Reflection Refused Review
+        Route Settings SettingsError Skill StageContext Task Tool
         ToolContext ToolError Unavailable Verdict Worker command_tool concatenate discover run single_task tool
     """
     assert perdure.__all__ == promised.split()

@@ -110,7 +110,7 @@ def _with_brief_labels(items: Sequence[JsonObject], room: int) -> list[JsonObjec
 
 
 async def aggregate(ctx: StageContext) -> str:
-    tasks = [task for task in ctx.tasks if task.status == "completed" or (task.error and not task.result)]
+    tasks = [task for task in ctx.tasks if task.status in ("completed", "skipped") or (task.error and not task.result)]
     system = Sectioned(
         Part("the instructions", joined(_AGGREGATOR, AS_DATA, ctx.instructions)),
         Part("the output type's schema", prompts.reply_as(ctx.output)),
@@ -126,6 +126,8 @@ async def aggregate(ctx: StageContext) -> str:
 def concatenate(ctx: StageContext) -> str:
     """An aggregator that joins the results of the completed Tasks in plan order, with no model call."""
     done = [task for task in ctx.tasks if task.status == "completed"]
+    if ctx.tasks and all(task.status == "skipped" for task in ctx.tasks):
+        return "Every Task was skipped."
     if len(done) == 1:
         return done[0].result or ""
     return joined(*(f"## {task.id}\n\n{task.result}" for task in done))

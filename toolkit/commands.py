@@ -1,4 +1,4 @@
-"""The `run_command` tool. It is no sandbox: a command can do whatever the worker's user can."""
+"""Shell commands, and the `run_command` tool. There is no sandbox: a command can do whatever the worker's user can."""
 
 import asyncio
 import os
@@ -7,10 +7,11 @@ import subprocess
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
-from ..authoring.context import ToolContext
+from ..authoring.context import Lease, ToolContext
 from ..authoring.tools import Tool, tool
 from ..domain.base import storable
 from ..domain.errors import InvalidInput, ToolError
@@ -108,6 +109,41 @@ async def _watch(output: _Output, tree: _ProcessTree, timeout: float, stopping: 
     return None
 
 
+async def shell(
+    command: str, folder: Path, lease: Lease | None, env: Sequence[str], timeout: float, stopping: threading.Event
+) -> tuple[int | None, str]:
+    """The exit code, unless it had to be ended, and a report with its output."""
+    variables = {name: os.environ[name] for name in (*HARMLESS_VARIABLES, *env) if name in os.environ}
+    if lease:
+        variables |= {"PERDURE_SCRATCH": str(lease.scratch), "PERDURE_DATABASE_NAME": lease.database}
+        variables |= {"PERDURE_FIRST_PORT": str(lease.ports[0]), "PERDURE_LAST_PORT": str(lease.ports[-1])}
+    try:
+        transport, output = await asyncio.get_running_loop().subprocess_exec(
+            _Output,
+            *("/bin/sh", "-c", _LAUNCHER, "sh", command),
+            stderr=subprocess.STDOUT,
+            cwd=folder,
+            env=variables,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise ToolError(f"The shell could not be started: {error.strerror}. Tell the user.") from None
+    tree = _ProcessTree(transport.get_pid())
+    try:
+        ended = await _watch(output, tree, timeout, stopping)
+    finally:
+        tree.end()
+        try:
+            await _within(1, output.exited)
+            # A daemon that got away may hold the pipe open for ever.
+            await _within(1, output.drained)
+        finally:
+            transport.close()
+    if ended:
+        return None, f"{ended} The command may have done part of its work.\n{output.text()}"
+    return transport.get_returncode(), f"Exit code: {transport.get_returncode()}\n{output.text()}"
+
+
 def command_tool(*, approval: bool = True, timeout: float = 600, env: Sequence[str] = ()) -> Tool[..., object]:
     """Build the `run_command` tool, which runs shell commands in the workspace. It is no sandbox.
 
@@ -120,42 +156,19 @@ def command_tool(*, approval: bool = True, timeout: float = 600, env: Sequence[s
         raise InvalidInput("command_tool: its timeout must be above 0 seconds")
     if isinstance(env, str) or any("=" in name for name in env):
         raise InvalidInput("command_tool: env takes a list of variable names, such as ['GITHUB_TOKEN']")
-    inherited = (*HARMLESS_VARIABLES, *env)
 
     async def run_command(command: str, *, ctx: ToolContext) -> str:
         if not command.strip() or command != storable(command) or len(command.encode()) > MAX_COMMAND_BYTES:
             raise ToolError(f"A command is 1 to {MAX_COMMAND_BYTES:,} bytes of text. Put a longer script in a file.")
         if ctx.stopping.is_set():
             raise ToolError("The call was cancelled before the command started.")
-        try:
-            transport, output = await asyncio.get_running_loop().subprocess_exec(
-                _Output,
-                *("/bin/sh", "-c", _LAUNCHER, "sh", command),
-                stderr=subprocess.STDOUT,
-                cwd=ctx.workspace,
-                env={name: os.environ[name] for name in inherited if name in os.environ},
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise ToolError(f"The shell could not be started: {error.strerror}. Tell the user.") from None
-        tree = _ProcessTree(transport.get_pid())
-        try:
-            ended = await _watch(output, tree, timeout, ctx.stopping)
-        finally:
-            tree.end()
-            try:
-                await _within(1, output.exited)
-                # A daemon that got away may hold the pipe open for ever.
-                await _within(1, output.drained)
-            finally:
-                transport.close()
-        if ended:
-            return f"{ended} The command may have done part of its work.\n{output.text()}"
-        return f"Exit code: {transport.get_returncode()}\n{output.text()}"
+        return (await shell(command, ctx.workspace, ctx.lease, env, timeout, ctx.stopping))[1]
 
     run_command.__doc__ = (
         "Run a /bin/sh command in the workspace. Returns its exit code and output. "
         f"It gets no input and {timeout:g} seconds, and its background processes end with it."
     )
-    declare = tool(effect="once", approval=approval, timeout=timeout + _SECONDS_TO_REPORT, replay=False)
+    declare = tool(
+        effect="once", approval=approval, timeout=timeout + _SECONDS_TO_REPORT, replay=False, writes_files=True
+    )
     return declare(run_command)

@@ -95,7 +95,7 @@ def search_files(pattern: str, path: str = ".", glob: str = "*", offset: int = 0
     return found
 
 
-@tool(effect="idempotent")
+@tool(effect="idempotent", writes_files=True)
 async def write_file(path: str, content: str, *, ctx: ToolContext) -> str:
     """Create or replace a text file in the workspace. `content` is the whole file. Folders are created."""
     data = storable(content).encode()
@@ -107,6 +107,7 @@ async def write_file(path: str, content: str, *, ctx: ToolContext) -> str:
         if path.endswith("/") or target == workspace.root or (target.exists() and not target.is_file()):
             raise ToolError(f"{path!r} is a folder or a special file. Give a path such as 'notes/q3.md'.")
         name = check_artifact_name(workspace.name(target))
+        await ctx._files.check_write(name)  # pyright: ignore[reportPrivateUsage]
         await asyncio.to_thread(_replace, target, data)
     await ctx._files.keep(name, data)  # pyright: ignore[reportPrivateUsage]
     return f"Wrote {len(data):,} bytes to {name}."

@@ -31,6 +31,10 @@ _PLANNER = """Break a goal into Tasks for agents to carry out. Reply with one JS
 Use as few Tasks as the goal needs. Tasks run side by side unless one depends on another. An agent sees only \
 its own Task and the results of the Tasks in its depends_on, so each instruction must stand alone. Ids are made \
 of letters, digits and '-'. Add no Task that only sums up: the answer is written from all the results afterwards."""
+_SHARING = """The Tasks share a workspace. Give each that changes files "writes": globs of all that it may change, \
+such as "src/api/**". Tasks whose globs overlap take turns, and so does one whose "reads" another writes. A Task \
+that defines an interface for others also writes "contract:NAME", and they read it. "impacts" lists the Tasks whose \
+instructions its work may outdate. A Task with "when", a condition on the results that it depends on, may be skipped."""
 
 _REVISIONS = {
     "failure": "A Task failed. Plan the work that remains, in a way that avoids the cause.",
@@ -96,8 +100,14 @@ def situation(ctx: StageContext) -> list[Part]:
 
 
 def record(task: TaskView) -> JsonObject:
-    texts = {"instruction": task.instruction, "result": task.result, "error": task.error}
+    texts = {
+        "instruction": task.instruction,
+        "result": task.result,
+        "error": task.error,
+        "skipped": task.why if task.status == "skipped" else None,
+    }
     about: JsonObject = {"id": task.id, "status": task.status, "depends_on": [*task.depends_on]}
+    about |= {"writes": [*task.writes]} if task.writes else {}
     return about | {name: text for name, text in texts.items() if text}
 
 
@@ -124,6 +134,7 @@ async def route(ctx: StageContext) -> Route:
 
 
 async def plan(ctx: StageContext) -> Plan:
+    shares = "write_file" in ctx.tools
     task = _object(
         ["id", "instruction", "depends_on", "deliverable", "acceptance"],
         id=_TEXT,
@@ -132,6 +143,7 @@ async def plan(ctx: StageContext) -> Plan:
         deliverable=_TEXT,
         acceptance=_TEXTS,
         out_of_scope=_TEXTS,
+        **({"writes": _IDS, "reads": _IDS, "impacts": _IDS, "when": _TEXT} if shares else {}),
         **_agent_choice(ctx),
     )
     schema = _object(
@@ -149,7 +161,7 @@ async def plan(ctx: StageContext) -> Plan:
             bullets(ctx.faults),
         ),
     )
-    reply = await ctx.ask(prompt, system=_system(ctx, _PLANNER), schema=schema)
+    reply = await ctx.ask(prompt, system=_system(ctx, joined(_PLANNER, _SHARING * shares)), schema=schema)
     try:
         found = extract_json(reply)
     except InvalidInput as error:
@@ -157,7 +169,7 @@ async def plan(ctx: StageContext) -> Plan:
     tasks = found.get("tasks") if isinstance(found, dict) else found
     for task in tasks if isinstance(tasks, list) else []:
         if isinstance(task, dict):
-            for key in [key for key in task if Task.field_for(key) is None and not _ORDERING.search(key)]:
+            for key in [key for key in task if Task.field_for(key) in (None, "review") and not _ORDERING.search(key)]:
                 del task[key]
     return parse_plan(found)
 

@@ -74,8 +74,8 @@ class AttemptWorkflow:
 
     async def _hold(self, held: s.Held, wakes: int) -> None:
         timeout = held.seconds
-        if held.asks or held.children:
-            await self._report(s.Waiting(asks=held.asks, children=held.children, wakes=wakes))
+        if held.asks or held.children or held.wants:
+            await self._report(s.Waiting(asks=held.asks, children=held.children, wants=held.wants, wakes=wakes))
             timeout = None
         with suppress(TimeoutError):
             await workflow.wait_condition(

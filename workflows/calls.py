@@ -97,6 +97,10 @@ async def call_tool(call: s.Call, wanted: s.Wanted) -> s.Progress:
     return await _remote(*step)
 
 
+def integrate(attempt: AttemptKey) -> Running[s.Progress]:
+    return _remote("integrate", attempt, s.Progress, f"Integrate {attempt.task}")
+
+
 def leave_attempt(attempt: AttemptKey) -> Running[s.Progress]:
     return _remote("leave_attempt", attempt, s.Progress, "Run the hooks after the agent")
 

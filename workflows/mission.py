@@ -1,7 +1,7 @@
 """The Mission.
 
     request -> admit -> route: direct | clarify | mission
-            -> plan -> start each Task the moment it is ready -> revise the plan if needed
+            -> plan -> start each Task the moment it is ready -> integrate its work -> revise the plan if needed
             -> aggregate once -> answer
 
 One loop does it all. Each round takes the most urgent thing, asks a rule in `domain` what follows from it,
@@ -22,8 +22,9 @@ from ..domain import steps as s
 from ..domain.base import Frozen, JsonObject, headline, storable_json
 from ..domain.changes import Change, Ended
 from ..domain.errors import InvalidInput
+from ..domain.request import AttemptKey
 from ..domain.revision import on_thought
-from ..domain.schedule import advance, next_stage, on_report
+from ..domain.schedule import advance, next_integration, next_stage, on_report
 from ..domain.state import MissionState
 from ..domain.steering import on_message
 from ..domain.view import picture
@@ -52,6 +53,7 @@ class MissionWorkflow:
         self.state = MissionState()
         self.run_number = 1
         self.thinking: tuple[s.Stage, calls.Running[s.Thought]] | None = None
+        self.integrating: tuple[AttemptKey, calls.Running[s.Progress]] | None = None
         self.behind = False
         self.forwarded = 0
         # The seed changes when, and only when, the workflow is reset.
@@ -142,6 +144,8 @@ class MissionWorkflow:
             await self._undo(state.undoing.by)
         elif changes := advance(state, workflow.now()):
             await self._commit(changes)
+        elif report := self._integrate():
+            self.inbox.reports.append(report)
         elif thought := self._think():
             await self._commit(on_thought(state, thought, workflow.now()))
         else:
@@ -166,6 +170,9 @@ class MissionWorkflow:
         if self.thinking and self.thinking[0] != next_stage(self.state):
             self.thinking[1].cancel()
             self.thinking = None
+        if self.integrating and self.crew.roster.get((key := self.integrating[0]).task, (0,))[0] != key.number:
+            self.integrating[1].cancel()
+            self.integrating = None
         return stands
 
     async def _settle(self, decide: Callable[[], list[Change]]) -> None:
@@ -182,6 +189,19 @@ class MissionWorkflow:
         if not self.thinking and (stage := next_stage(self.state)):
             basis = s.Think(mission=self.journal.admitted.mission, step=self.state.step)
             self.thinking = (stage, calls.think(stage, basis))
+        return None
+
+    def _integrate(self) -> s.Report | None:
+        """Keep one Task's integration running beside the loop, and wake its attempt when that is over."""
+        if self.integrating:
+            key, running = self.integrating
+            if not running.done():
+                return None
+            self.integrating = None
+            return s.Report(task=key.task, attempt=key.number, news=s.Nudge())
+        if task := next_integration(self.state):
+            key = AttemptKey(mission=self.journal.admitted.mission, task=task.node.id, number=task.attempt)
+            self.integrating = (key, calls.integrate(key))
         return None
 
     async def _read(self, mail: s.Mail) -> s.Message:
@@ -221,14 +241,16 @@ class MissionWorkflow:
 
         def stirred() -> bool:
             thought = self.thinking is not None and self.thinking[1].done() and not self.state.paused
-            return self.inbox.has_news or self.behind or self.crew.audit_due or thought or (busy and self.crew.idle)
+            done = thought or (self.integrating is not None and self.integrating[1].done())
+            return self.inbox.has_news or self.behind or self.crew.audit_due or done or (busy and self.crew.idle)
 
         timeout = next((time - workflow.now() for time, _ in self._expiries()), None)
         with suppress(TimeoutError):
             await workflow.wait_condition(stirred, timeout=timeout, timeout_summary="An Interaction expires")
 
     def _should_continue_as_new(self) -> bool:
-        return workflow.info().is_continue_as_new_suggested() and (not self.thinking or self.thinking[1].done())
+        busy = self.integrating or (self.thinking and not self.thinking[1].done())
+        return workflow.info().is_continue_as_new_suggested() and not busy
 
     async def _outcome(self, end: Ended) -> str:
         """The answer or the cause of failure, for a caller whose request is in the history anyway."""

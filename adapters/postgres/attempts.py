@@ -35,11 +35,14 @@ class AttemptRow:
     active: Sequence[str] = ()
     drafts: Sequence[tuple[int, Ref]] = ()
     hooks: Hooks = None
+    rounds: int = 0
+    writing: bool = False
 
 
 async def get(session: Session, key: AttemptKey) -> AttemptRow:
     row = await session.row(
-        f"""SELECT born, guided, closed_at IS NOT NULL AS closed, outcome, compaction, callers, active, drafts, hooks
+        f"""SELECT born, guided, closed_at IS NOT NULL AS closed, outcome, compaction, callers, active, drafts, hooks,
+                   rounds, writing
             FROM perdure.attempts WHERE {_ATTEMPT}""",
         key.task,
         key.number,
@@ -84,18 +87,22 @@ async def stopped(session: Session) -> list[AttemptKey]:
     return [AttemptKey(mission=session.mission.key, task=task, number=number) for task, number in rows]
 
 
-async def unseen_guidance(session: Session, attempt: AttemptRow) -> list[Ref]:
+Guidance = tuple[Ref, str | None]
+"""Its text and, if it is an impact, the Task that it comes from."""
+
+
+async def unseen_guidance(session: Session, attempt: AttemptRow) -> list[Guidance]:
     if session.mission.guided <= attempt.guided:
         return []
     rows = await session.fetch(
-        """SELECT text FROM perdure.guidance WHERE org = $1 AND mission = $2 AND number > $3 AND number <= $6
+        """SELECT text, source FROM perdure.guidance WHERE org = $1 AND mission = $2 AND number > $3 AND number <= $6
            AND (task IS NULL OR task = ANY($4)) AND (NOT live OR number > $5) ORDER BY number""",
         *(attempt.guided, [attempt.key.task, *attempt.callers], attempt.born, session.mission.guided),
     )
-    return [row["text"] for row in rows]
+    return [(text, source) for text, source in rows]
 
 
-async def seen_guidance(session: Session, attempt: AttemptRow) -> list[Ref]:
+async def seen_guidance(session: Session, attempt: AttemptRow) -> list[Guidance]:
     seen = Session(session.connection, replace(session.mission, guided=attempt.guided))
     return await unseen_guidance(seen, replace(attempt, guided=0))
 
@@ -218,6 +225,11 @@ async def update_call(tx: Transaction, call: Call, **values: object) -> None:
 async def remembered(session: Session, key: AttemptKey) -> JsonObject:
     rows = await session.fetch(f"SELECT key, value FROM perdure.remembered WHERE {_ATTEMPT}", key.task, key.number)
     return {name: value for name, [value] in rows}
+
+
+async def recall(session: Session, key: AttemptKey, name: str) -> JsonValue:
+    sql = f"SELECT value FROM perdure.remembered WHERE {_ATTEMPT} AND key = $5"
+    return (await session.value(sql, key.task, key.number, name) or [None])[0]
 
 
 async def remember(tx: Transaction, key: AttemptKey, name: str, value: JsonValue) -> JsonValue:

@@ -65,6 +65,8 @@ class MissionRow:
     traceparent: str | None
     release: str | None
     workspace: str | None
+    base: str | None
+    """The branch into which its leases are integrated."""
     history: Ref | None
     asked: Ref | None
     status: Status

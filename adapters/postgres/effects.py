@@ -119,6 +119,18 @@ async def of_attempt(session: Session, key: AttemptKey) -> list[EffectRow]:
     return [EffectRow(*row) for row in rows]
 
 
+async def claimed_by(session: Session, task: str) -> list[EffectRow]:
+    """What a Task's standing work has done, with the agents that it called."""
+    rows = await session.fetch(
+        f"""{_SELECT} WHERE status = ANY($4) AND id IN (
+                SELECT effect FROM perdure.claims WHERE org = $1 AND mission = $2 AND (task = $3 OR task IN (
+                    SELECT task FROM perdure.attempts WHERE org = $1 AND mission = $2 AND $3 = ANY(callers))))
+            ORDER BY id""",
+        *(task, ["happened", *IN_DOUBT]),
+    )
+    return [EffectRow(*row) for row in rows]
+
+
 async def of_mission(session: Session, retried: Collection[str] = ()) -> list[EffectRow]:
     """What the Mission did or took over, and all that the Missions in `retried` did. Oldest first."""
     rows = await session.fetch(

@@ -7,7 +7,7 @@ from ...domain.budget import Spend
 from ...domain.events import notes
 from ...domain.state import MissionState
 from ...domain.steps import Committed
-from . import conversations
+from . import conversations, leases
 from .database import MissionRow, Session, Transaction
 
 # One Temporal payload holds 2 MiB, and a single entry stays below 1.
@@ -109,6 +109,14 @@ async def _project(tx: Transaction, change: c.Change) -> None:
                        SELECT task FROM perdure.attempts WHERE org = $1 AND mission = $2 AND $3 = ANY(callers)))""",
                 change.task,
             )
+            if tx.mission.base:
+                await leases.abandon(tx, change.task)
+        case c.WriteGranted():
+            await tx.value(
+                """UPDATE perdure.attempts SET writing = true
+                   WHERE org = $1 AND mission = $2 AND task = $3 AND closed_at IS NULL""",
+                change.task,
+            )
         case c.Asked():
             reopen = "ON CONFLICT (org, mission, id) DO UPDATE SET status = 'open', answered = NULL"
             await tx.insert("interactions", reopen, id=change.ask.id, ask=change.ask.model_dump(mode="json"))
@@ -123,7 +131,7 @@ async def _project(tx: Transaction, change: c.Change) -> None:
             if isinstance(change, c.Answered) and change.kind == "credit":
                 tx.update(top_ups=tx.mission.top_ups + 1)
         case c.Guided():
-            await tx.insert("guidance", number=change.number, task=change.task, live=change.live, text=change.text)
+            await tx.insert("guidance", **change.model_dump(exclude={"type", "by"}))
             tx.update(guided=change.number)
         case c.GoalAmended(cause="clarified" | "revised"):
             await conversations.add_turn(tx, f"step-{tx.mission.step}", "user", change.text)

@@ -11,8 +11,20 @@ from ...domain.base import Ref, abridge
 from ...domain.events import Refs
 from ...domain.secrets import in_strings
 from ...domain.state import MissionState
-from ...domain.view import EffectView, Event, Mission, Receipt, Summary, TaskView, Usage, WaitingOn, picture, references
-from . import documents, effects, interactions, journal, missions, secrets
+from ...domain.view import (
+    EffectView,
+    Event,
+    LeaseView,
+    Mission,
+    Receipt,
+    Summary,
+    TaskView,
+    Usage,
+    WaitingOn,
+    picture,
+    references,
+)
+from . import documents, effects, interactions, journal, leases, missions, secrets
 from .database import Database, MissionRow, Session
 
 _EVENT_PAGE = 500
@@ -48,6 +60,7 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
     async with db.session(row) as session:
         figures = await _task_figures(session)
         ledger = await effects.of_mission(session)
+        leased = await leases.of_mission(session) if row.base else []
         taken = {item.ask.id for item in await interactions.still_open(session) if item.answered}
     output = None
     if view.answer and (request.output or ((release := await missions.release_of(db, row)) and release.output)):
@@ -63,6 +76,9 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
             "interactions": waiting,
             "needs_attention": bool(waiting),
             "effects": tuple(_effect(effect, redact, ended=row.ended_at is not None) for effect in ledger),
+            "leases": tuple(
+                LeaseView.model_validate(asdict(each) | {"worktree": f"{each.folder}/tree"}) for each in leased
+            ),
             "output": output,
             "origin": request.origin,
             "release": row.release,

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 CONTENT_EVENT = "perdure.content"
 
 MISSION_ENDS = {"mission.completed", "mission.failed", "mission.cancelled"}
-_ATTEMPT_ENDS = {"task.completed", "attempt.failed", "attempt.rejected"}
+_ATTEMPT_ENDS = {"task.completed", "task.skipped", "attempt.failed", "attempt.rejected"}
 _TASK_STOPS = {"task.failed", "task.blocked", "task.cancelled", "task.superseded"}
 ENDS = MISSION_ENDS | _ATTEMPT_ENDS | _TASK_STOPS
 _WAITS = {"mission.paused", "mission.resumed", "interaction.opened", "interaction.answered"}

@@ -13,6 +13,8 @@ from perdure.toolkit.table_request import ReadOptions
 
 
 class FolderFiles:
+    lease = None
+
     def __init__(self, root):
         self.root = root
         self.artifacts = {}
@@ -29,6 +31,9 @@ class FolderFiles:
         if name not in self.artifacts:
             raise NotFound(f"there is no artifact {name!r}")
         return self.artifacts[name]
+
+    async def check_write(self, name):
+        pass
 
     async def keep(self, name, content):
         self.kept[name] = content

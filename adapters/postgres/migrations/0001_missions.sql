@@ -45,6 +45,7 @@ CREATE TABLE perdure.missions (
     traceparent text,
     release text,
     workspace text,
+    base text,
     history text,
     asked text,
     status text NOT NULL DEFAULT 'running',
@@ -128,6 +129,8 @@ CREATE TABLE perdure.attempts (
     selection json,
     active text[] NOT NULL DEFAULT '{}',
     drafts json NOT NULL DEFAULT '[]',
+    rounds integer NOT NULL DEFAULT 0,
+    writing boolean NOT NULL DEFAULT false,
     hooks text,
     compaction text,
     outcome json,
@@ -237,7 +240,8 @@ CREATE TABLE perdure.tool_calls (
 );
 CREATE INDEX ON perdure.tool_calls (effect) WHERE effect IS NOT NULL;
 
--- What an executor gets back when it runs again. `key` is a hash of what it asked for, with a count of repeats.
+-- What an executor or a review gate gets back when it runs again. An executor's `key` is a hash of what it asked for,
+-- with a count of repeats.
 CREATE TABLE perdure.remembered (
     org text NOT NULL,
     mission text NOT NULL,
@@ -249,6 +253,29 @@ CREATE TABLE perdure.remembered (
     PRIMARY KEY (org, mission, task, attempt, key),
     FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
 );
+
+-- `slot` gives it its ports. `reviewed_on` is the base's commit under its work when that was last reviewed.
+CREATE TABLE perdure.leases (
+    org text NOT NULL,
+    mission text NOT NULL,
+    user_id text,
+    task text NOT NULL,
+    attempt integer NOT NULL,
+    host text NOT NULL,
+    folder text NOT NULL,
+    branch text NOT NULL,
+    slot integer NOT NULL,
+    status text NOT NULL DEFAULT 'open',
+    holder text,
+    reviewed_on text,
+    offer json,
+    commit text,
+    note text,
+    time timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (org, mission, task, attempt),
+    FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
+);
+CREATE INDEX ON perdure.leases (slot) WHERE status = 'open';
 
 -- The blackboard. `key` is that of the call which posted the note.
 CREATE TABLE perdure.notes (
@@ -310,6 +337,7 @@ CREATE TABLE perdure.guidance (
     number integer NOT NULL,
     task text,
     live boolean NOT NULL,
+    source text,
     text text NOT NULL,
     PRIMARY KEY (org, mission, number),
     FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE

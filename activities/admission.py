@@ -19,7 +19,6 @@ from ..domain.plan import InvalidPlan, Node, Plan, Task, check_size, outline, pl
 from ..domain.request import MissionKey, key_of, read_order
 from ..domain.review import Leases
 from ..domain.revision import carry_over
-from ..domain.state import MissionState
 from ..domain.steps import Admitted, Arrival, Forwarded
 from .lifespans import enter_mission
 from .runtime import Runtime
@@ -98,14 +97,13 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
     history = await conversations.recent_turns(db, row.org, row.conversation)
     origin = request.origin if request.origin and request.origin.relation != "follow_up" else None
     first: list[c.Change] = []
-    old = MissionState()
     original = origin and await db.mission(MissionKey(org=row.org, id=origin.mission))
     if origin and original and original.release and original.history:
         release, workspace = release if origin.moved else await missions.release_of(db, original), original.workspace
         history = cast(list[tuple[str, str]], await documents.get(db, original, original.history))
         async with db.session(original) as session:
             undone = await effects.undone_tasks(session)
-        first = carry_over(old := await reading.state_of(db, original), origin.task, *undone)
+        first = carry_over(await reading.state_of(db, original), origin.task, *undone)
     base = None
     try:
         release = release or await releases.choose(db, rt.installed, row.org, request)
@@ -143,8 +141,7 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
         tx.emit("mission.started", about | {"conversation": row.conversation, "release": release.hash}, request=text)
         if origin:
             kept = [change.task for change in first if isinstance(change, c.TaskCompleted)]
-            called = [id for id, task in old.tasks.items() if task.node.callers and task.node.callers[0] in kept]
-            await missions.inherit(tx, origin.mission, [*kept, *called])
+            await missions.inherit(tx, origin.mission, kept)
             if origin.relation == "fork":
                 await conversations.branch(tx, history)
         if not origin or origin.relation == "fork":

@@ -1,7 +1,7 @@
 """What an attempt is given to work with: its Task, the agent that is selected for it, and that agent's tools."""
 
 from ..adapters.installed import REMEDY
-from ..adapters.postgres import attempts, documents
+from ..adapters.postgres import attempts, documents, effects
 from ..authoring.stages import read_as
 from ..domain import prompts
 from ..domain.agents import AgentSpec, Selection
@@ -17,7 +17,7 @@ from ..domain.request import AttemptKey
 from ..domain.steps import Gone
 from ..domain.verdicts import Pick
 from .model_gateway import ModelCall
-from .runtime import Assignment, CallFailed, Halt, Scope, still_open
+from .runtime import Assignment, CallFailed, Halt, HookFailed, Scope, still_open
 
 _SHORTLIST = 8
 # An executor has no window to keep within.
@@ -34,6 +34,7 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
     async with scope.db.session(scope.mission) as session:
         start, selection = await attempts.start_of(session, key)
         calling = await attempts.live(session, start.callers[-1]) if start.callers else None
+        abandoned = await effects.unclaimed(session) if scope.mission.lineage != scope.mission.uid else []
     if start.callers and not calling:
         raise Halt(Gone())
     caller = await assignment(scope, calling) if calling else None
@@ -52,6 +53,10 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
         bounded=task.is_bounded,
     )
     work = Assignment(start, task, agent, equipment, served, _ROOM_OF_AN_EXECUTOR, caller)
+    ran = {effect.tool for effect in abandoned if effect.effect == "once"}
+    work.orphans = (
+        sorted(ran - {tool.name for tool in scope.pinned.release.tools if tool.effect == "once"}) if ran else ()
+    )
     room = await served.room()
     if not selection and not await _record(scope, key, chosen, equipment, work.topic, room.window):
         return await assignment(scope, key)
@@ -124,5 +129,7 @@ async def _ask(scope: Scope, key: AttemptKey, topic: str, agents: list[AgentSpec
     call = ModelCall(scope, "select", f"task/{key.task}/select", key)
     try:
         return read_as(Pick, (await call.ask([("system", system), ("user", task)], schema)).text)
+    except HookFailed:
+        raise
     except (CallFailed, InvalidInput):
         return Pick()

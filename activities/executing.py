@@ -5,26 +5,28 @@ A call is known by what it asks and by how often the run has asked that before, 
 
 import asyncio
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from pydantic import JsonValue
+from pydantic import JsonValue, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from ..adapters.models import ModelError
-from ..adapters.postgres import attempts, effects
+from ..adapters.postgres import attempts, effects, reading
 from ..adapters.postgres.attempts import CallRow
+from ..adapters.postgres.database import Transaction
 from ..authoring.executors import AgentContext, Executor
+from ..authoring.tools import telling
 from ..domain import prompts
 from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, clip, digest, fingerprint, storable, storable_json, to_json
 from ..domain.context import CHARACTERS_IN_A_TOKEN, Part, Sectioned
 from ..domain.errors import CannotServe, InvalidInput, NotFound, ToolError, Unavailable
-from ..domain.steps import Call, Done, Progress, Turn
-from ..toolkit.teamwork import chair
+from ..domain.steps import Call, Done, Held, Progress, Turn
+from ..toolkit.teamwork import chair, delegate
 from .briefs import task_output, write_brief
 from .files import TaskFiles
 from .model_gateway import ModelCall
@@ -40,7 +42,9 @@ T = TypeVar("T")
 _LARGEST_MEMORY = 2**20
 # Time for other branches to repeat their calls, before a new one counts as having taken the place of those.
 _GRACE_SECONDS = 0.5
+_MOST_GRACES = 20
 _MOST_STRAYS = 2
+_ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 
 async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None:
@@ -102,6 +106,9 @@ class _Run:
         """The first call that was made under the present guidance. A run has good reason to stray from earlier ones."""
         self._repeats = Counter[str]()
         self._steps = Counter[str]()
+        self._given_up: defaultdict[str, list[str]] = defaultdict(list)
+        """The keys of calls that the executor has cancelled. They may go on, so asking again takes one up."""
+        self._waiting = 0
 
     async def context(self, guidance: Sequence[str]) -> AgentContext:
         scope, work, self.guidance = self.scope, self.work, guidance
@@ -135,16 +142,21 @@ class _Run:
     async def _step(self, kind: str, asked: object, step: Callable[[str, int], Awaitable[T]]) -> T:
         """Name a call before anything is awaited, so that equal ones are counted in the order of their making."""
         name = f"{kind}/{fingerprint(asked)[:32]}"
-        self._repeats[name] += 1
+        self._repeats[name] += not (given_up := self._given_up[name])
         self._steps[kind] += 1
-        key, number, turns = f"{name}/{self._repeats[name]}", self._steps[kind], self.scope.pinned.limits.max_turns
+        key = given_up.pop() if given_up else f"{name}/{self._repeats[name]}"
+        number, turns = self._steps[kind], self.scope.pinned.limits.max_turns
 
         async def bounded() -> T:
             if number > (most := turns if kind == "ask" else turns * MAX_CALLS_IN_A_TURN):
                 raise CallFailed(f"the executor made over {most:,} `{kind}` calls (max_turns is {turns})", fatal=False)
             return await step(key, number)
 
-        return await self.supervisor.guard(bounded)
+        try:
+            return await self.supervisor.guard(bounded)
+        except asyncio.CancelledError:
+            given_up.append(key)
+            raise
 
     async def _check_guidance(self) -> None:
         async with self.scope.db.reading(self.turn.attempt.mission) as session:
@@ -170,19 +182,23 @@ class _Run:
         return await self._step("ask", [said, schema], ask)
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
-        given = storable_json(to_jsonable_python(arguments))
+        forms = _ANYTHING.dump_python(arguments), to_jsonable_python(arguments)
+        given = storable_json(telling(*forms, self.scope.vault.secrets.mark))
         return await self._step("call", [tool, given], partial(self._call, storable(tool), given))
 
     async def _call(self, tool: str, arguments: JsonValue, key: str, _: int) -> str:
         db = self.scope.db
         if key not in self.memory:
-            await self._record(tool, to_json(await self.scope.vault.hide(arguments)), key)
+            await self._record(tool, to_json(await self.scope.vault.hide_arguments(arguments)), key)
         at = Call(turn=self.turn, ordinal=cast(int, self.memory[key]))
         row = self.unclaimed.pop(at.ordinal, None)
-        if row and row.effect:
+        left = cast(list[int], self.memory.pop(f"left/{at.ordinal}", []))
+        if taken_up := {*left, *filter(None, [row and row.effect])}:
             async with db.locked(self.turn.attempt.mission) as tx:
                 still_open(await attempts.get(tx, self.turn.attempt))
-                await effects.claim(tx, row.effect, self.turn.attempt.task)
+                await attempts.forget(tx, self.turn.attempt, f"left/{at.ordinal}")
+                for effect in taken_up:
+                    await effects.claim(tx, effect, self.turn.attempt.task)
         is_due = not row or row.status == "recorded"
         if is_due and not isinstance(progress := await call_tool(self.scope.rt, at), Done):
             raise Halt(progress)
@@ -201,8 +217,9 @@ class _Run:
             return [row for row in self.unclaimed.values() if row.tool == tool]
 
         attempt, spec = self.turn.attempt, self.work.equipment.tools.get(tool)
-        if rivals() and spec and (spec.effect == "once" or any(row.status == "recorded" for row in rivals())):
-            await asyncio.sleep(_GRACE_SECONDS)
+        acts = tool == delegate.name or bool(spec and spec.effect == "once")
+        if acts or any(row.status == "recorded" for row in rivals()):
+            await self._let_others_catch_up()
         await self._check_guidance()
         strays = [row for row in rivals() if row.ordinal >= self.since and (row.status == "recorded" or row.child)]
         if len(strays) >= _MOST_STRAYS:
@@ -211,15 +228,46 @@ class _Run:
                 "take the time, random numbers and the like through ctx.remember",
                 fatal=False,
             )
+        if acts and any(row.child for row in self.unclaimed.values()):
+            tasks = (await reading.state_of(self.scope.db, await self.scope.db.mission(attempt.mission))).tasks
+            called = (tasks.get(str(row.child["id"])) for row in self.unclaimed.values() if row.child)
+            if live := tuple(task.node for task in called if task and task.status in ("pending", "running")):
+                raise Halt(Held(children=live))
         async with self.scope.db.locked(attempt.mission) as tx:
             await gate(tx, attempt)
             ordinal = await attempts.next_ordinal(tx, self.turn)
             if (stands := await attempts.remember(tx, attempt, key, ordinal)) == ordinal:
-                # The run has left the path on which it made those effects. Unclaimed, they are the ledger's to
-                # judge: the new call replays the one that it matches, and otherwise a person is asked.
-                await effects.unclaim(tx, [row.effect for row in rivals() if row.effect])
                 await attempts.record_call(tx, Call(turn=self.turn, ordinal=ordinal), tool, arguments)
-        self.memory[key] = stands
+            left = await self._leave_path(tx) if acts else {}
+        self.memory |= {key: stands, **left}
+
+    async def _let_others_catch_up(self) -> None:
+        self._waiting += 1
+        try:
+            graces = 0
+            while graces < _MOST_GRACES and any(f"left/{ordinal}" not in self.memory for ordinal in self.unclaimed):
+                before, steps = len(self.unclaimed), self._steps.total()
+                await asyncio.sleep(_GRACE_SECONDS)
+                graces = 0 if len(self.unclaimed) < before else graces + 1
+                if graces and steps == self._steps.total() and self.supervisor.busy <= self._waiting:
+                    return
+        finally:
+            self._waiting -= 1
+
+    async def _leave_path(self, tx: Transaction) -> JsonObject:
+        """Give up the effects of the calls that this run has not made, or has cancelled, and of the agents they called.
+
+        They are then the ledger's to judge: a new call replays the one that it matches, or else a person is asked.
+        """
+        cancelled = (self.memory.get(key) for keys in self._given_up.values() for key in keys if key[:5] == "call/")
+        left: JsonObject = {}
+        for ordinal in {*self.unclaimed, *cast(list[int], filter(None, cancelled))}:
+            if (name := f"left/{ordinal}") not in self.memory:
+                row = await attempts.get_call(tx, Call(turn=self.turn, ordinal=ordinal))
+                made = await effects.claimed_by(tx, str(row.child["id"])) if row.child else []
+                await effects.unclaim(tx, ids := [row.effect] if row.effect else [effect.id for effect in made])
+                left[name] = await attempts.remember(tx, self.turn.attempt, name, [*ids])
+        return left
 
     async def _remembered(self, key: str, produce: Callable[[], Awaitable[object]]) -> Any:
         if key not in self.memory:

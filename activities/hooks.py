@@ -16,7 +16,7 @@ from ..domain.release import Around
 from ..domain.request import AttemptKey
 from .files import TaskFiles, context
 from .persist import persist
-from .runtime import CallFailed, Scope
+from .runtime import HookFailed, Scope
 from .user_code import describe, invoke
 
 
@@ -38,16 +38,16 @@ class Hooks:
         """If one fails, those before it are unwound at once, and `leave` is not due."""
         for entered, hook in enumerate(hooks := self.listed):
             if fault := await self._run(hook, hook.before):
-                with suppress(CallFailed):
+                with suppress(HookFailed):
                     await self._unwind(hooks[:entered], None, fault)
-                raise CallFailed(fault, fatal=False)
+                raise HookFailed(fault, fatal=False)
 
     async def leave(self, result: str | None, error: str | None) -> None:
         await self._unwind(self.listed, result, error)
 
     async def abandon(self, error: str) -> None:
         """Leave something that has failed already. That does not wait for a worker which has every hook."""
-        with suppress(CallFailed, CannotServe):
+        with suppress(HookFailed, CannotServe):
             await self.leave(None, error)
 
     async def _unwind(self, hooks: Sequence[Hook], result: str | None, error: str | None) -> None:
@@ -56,7 +56,7 @@ class Hooks:
             if fault := await self._run(hook, hook.after, result=result, error=error):
                 result, error, first = None, fault, first or fault
         if first:
-            raise CallFailed(first, fatal=False)
+            raise HookFailed(first, fatal=False)
 
     async def _run(self, hook: Hook, function: Callable[..., object] | None, **outcome: str | None) -> str | None:
         """Gives the reason if it fails what it is around."""

@@ -18,7 +18,7 @@ from ..adapters.postgres.effects import IN_DOUBT, EffectRow, Intent
 from ..authoring.tools import AnyTool, wanted_by
 from ..domain.agents import ToolSpec
 from ..domain.base import clip, fingerprint, storable, to_json
-from ..domain.errors import AuthRequired, ToolError, Unavailable
+from ..domain.errors import AuthRequired, ToolError, Unavailable, Unvouched
 from ..domain.steps import Done
 from ..domain.view import EffectStatus
 from .doubts import Doubt, record_settled, wake_waiters
@@ -153,7 +153,7 @@ class OnceCall:
             return await cast(Awaitable[object], checked())
 
         status: EffectStatus
-        unauthorised = False
+        unauthorised, note = False, None
         try:
             with call.span(arguments) as span:
                 result = await invoke(checked_async if iscoroutinefunction(tool.function) else checked)
@@ -163,12 +163,13 @@ class OnceCall:
             status, text, unauthorised = "not_happened", storable(str(error)), True
         except ToolError as error:
             status, text = "failed", storable(str(error))
+            note = effects.UNVOUCHED if isinstance(error, Unvouched) else None
         except _TooLate:
             status, text = ("not_happened", "its worker was held up past the deadline, and did not make the call")
         except Exception as error:
             status, text = "unknown", f"the tool raised {describe(error)}"
         text = await call.files.excerpt(text)
-        await persist(lambda: self._record(effect, status, text, unauthorised))
+        await persist(lambda: self._record(effect, status, text, unauthorised, note))
 
     async def _intend(self, arguments: Arguments, identity: str, void: int | None, approved: bool) -> int | None:
         """Commit the intent, unless the ledger already has this effect or a person must decide first."""
@@ -189,7 +190,8 @@ class OnceCall:
                 tx.emit("effect.replayed", call.about | {"effect": match.id, "status": match.status})
                 return None
             unexplained = Counter(effect.identity for effect in earlier) - Counter(siblings)
-            if approved or (call.why_ask is None and not unexplained):
+            doubted = await effects.failed_unvouched(tx, spec.name, identity)
+            if approved or (call.why_ask is None and not unexplained and not doubted):
                 intent = Intent(
                     tool=spec.name,
                     effect="once",
@@ -206,7 +208,9 @@ class OnceCall:
         others = [clip(to_json(each), 300) for each in ran]
         why = f"An abandoned attempt already ran {spec.name} with {', '.join(others[:5])}."
         why += " Deny this call if it is the same thing again."
-        raise await call.ask_approval(arguments, why if others else "")
+        if doubted:
+            why = f"This call was made before and failed, but {effects.UNVOUCHED}. Check before you approve it."
+        raise await call.ask_approval(arguments, why if others or doubted else "")
 
     async def _siblings(self) -> list[str]:
         """The identities of this turn's other calls to the tool, which are about to claim their own matches."""
@@ -228,14 +232,16 @@ class OnceCall:
                     identities.append(await self._identity(await call.validate(self.tool, row.given)))
         return identities
 
-    async def _record(self, id: int, status: EffectStatus, text: str, unauthorised: bool) -> None:
+    async def _record(self, id: int, status: EffectStatus, text: str, unauthorised: bool, note: str | None) -> None:
         """The one write that is accepted from a worker that has lost its attempt."""
         scope = self.call.scope
         async with scope.db.locked(scope.mission.key) as tx:
             effect = await effects.get(tx, id, lock=True)
             if effect.status in ("started", "unknown"):
                 certain = status in ("happened", "failed")
-                await record_settled(tx, effect, status, **{"result" if certain else "note": text})
+                await record_settled(
+                    tx, effect, status, result=text if certain else None, note=note if certain else text
+                )
                 if unauthorised:
                     await self.call.lacks_credentials(tx, text)
             elif status != "unknown" and effect.status in ("happened", "not_happened"):

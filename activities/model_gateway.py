@@ -26,7 +26,7 @@ from . import budget
 from .composing import Compose, Composed, of_turns
 from .hooks import Hooks
 from .persist import persist
-from .runtime import CallFailed, Halt, Scope, gate, still_open
+from .runtime import CallFailed, Halt, HookFailed, Scope, gate, still_open
 from .streaming import Stream
 
 T = TypeVar("T")
@@ -210,7 +210,7 @@ class ModelCall:
             if not paid.reply.distrust:
                 return await persist(lambda: commit(paid))
             await persist(lambda: self._write(paid.record))
-            raise CallFailed(paid.reply.distrust, fatal=not vetoed)
+            raise (HookFailed if vetoed else CallFailed)(paid.reply.distrust, fatal=not vetoed)
 
     async def _hooked(self, model: Model, try_: Try, composed: Composed) -> tuple[Paid, bool]:
         """A reply, and whether a hook has failed it. It is then paid for, but not kept."""

@@ -1,6 +1,7 @@
 """How an attempt comes to its outcome."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 from ..adapters.postgres import attempts, documents, reading
@@ -50,11 +51,21 @@ async def conclude(scope: Scope, work: Assignment, turn: Turn, result: str) -> P
     """End a turn with a result that no model of this attempt wrote. None if guidance or another try came first."""
     key, result = turn.attempt, await scope.vault.hide(result)
     ref = await documents.put(scope.db, scope.mission, result)
+    async with scope.db.reading(key.mission) as session:
+        attempt = await attempts.get(session, key)
+        heard = 0 if work.has_executor else await attempts.heard_by_heir(session, key)
+        unseen = await attempts.unseen_guidance(session, attempt) if heard else []
+    guidance = prompts.guidance(await scope.guidance(unseen))
     async with scope.db.locked(key.mission) as tx:
-        if await attempts.unseen_guidance(tx, still_open(await attempts.get(tx, key))):
+        attempt = still_open(await attempts.get(tx, key))
+        if await attempts.unseen_guidance(tx, replace(attempt, guided=max(attempt.guided, heard))):
             return None
         progress = on_result(scope, work, tx, ref)
         line = Line(turn.number, 0, prompts.message("assistant", result), None, progress.model_dump(mode="json"))
         if not await attempts.add_line(tx, key, line):
             return None
+        if guidance:
+            # The result may yet be sent back to this agent.
+            await attempts.add_line(tx, key, Line(turn.number, -1, prompts.message("user", guidance)))
+        await attempts.mark_guided(tx, attempt)
         return await attempts.close(tx, key, progress) if isinstance(progress, Outcome) else progress

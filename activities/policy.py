@@ -2,13 +2,15 @@
 
 import asyncio
 import copy
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..adapters.postgres import attempts
 from ..authoring.tools import AnyTool, wanted_by
-from ..domain.base import clip, storable
+from ..domain.base import JsonObject, clip, storable
 from ..domain.errors import ToolError
 from ..domain.verdicts import Decision
+from ..toolkit.teamwork import delegate, hand_over
 from .files import context
 from .runtime import CallFailed
 from .tool_call import Arguments, ToolCall
@@ -28,7 +30,7 @@ async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
     decision = await _decide(call, arguments)
     if decision.arguments is not None:
         try:
-            arguments = await call.validate(tool, decision.arguments)
+            arguments = await call.validate(tool, await scope.vault.hide_arguments(decision.arguments))
         except ToolError as error:
             raise ToolError(f"the call was not run, because the policy rewrote it and {error}") from None
     ruling = {**await scope.vault.hide(decision.model_dump(mode="json")), "valid": arguments.json}
@@ -48,10 +50,9 @@ async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
 async def cleared(call: ToolCall, tool: AnyTool, asked: Arguments) -> Arguments | None:
     """The arguments that a person approved, if one has. The policy may still deny them, after an edit or a wait."""
     approved = await call.approval(tool, asked)
-    if approved and call.scope.policy and not call.row.starts:
-        decision = await _decide(call, approved)
-        edited = approved.identity != asked.identity
-        if edited and decision.arguments is not None:
+    if (approved or call.row.auth) and call.scope.policy and not call.row.starts:
+        decision = await _decide(call, approved or asked)
+        if approved and approved.identity != asked.identity and decision.arguments is not None:
             wanted = await call.validate(tool, decision.arguments)
             if wanted.identity != approved.identity:
                 raise ToolError("the call was not run, because the policy would rewrite what a person had approved")
@@ -59,16 +60,28 @@ async def cleared(call: ToolCall, tool: AnyTool, asked: Arguments) -> Arguments 
 
 
 async def _decide(call: ToolCall, arguments: Arguments) -> Decision:
-    """Raises ToolError unless the call may go on. A policy that fails allows nothing."""
+    """Raises ToolError unless the call may go on. An agent may do nothing that those who called it may not."""
+    decision, policy = Decision(), call.scope.policy
+    if not policy:
+        return decision
+    narrows = wanted_by(policy, {"agent": None}) and call.row.tool not in (delegate.name, hand_over.name)
+    for work in call.work.chain if narrows else [call.work]:
+        given = arguments.json if decision.arguments is None else decision.arguments
+        found = await _ask(call, policy, work.agent_name, given)
+        rewritten = decision.arguments if found.arguments is None else found.arguments
+        decision = (decision if decision.action == "ask" else found).model_copy(update={"arguments": rewritten})
+    return decision
+
+
+async def _ask(call: ToolCall, policy: Callable[..., object], agent: str | None, arguments: JsonObject) -> Decision:
+    """A policy that fails allows nothing."""
     scope = call.scope
-    if not (policy := scope.policy):
-        return Decision()
     facts = {
         "ctx": context(call.files, call.idempotency_key),
-        "agent": call.work.agent_name,
+        "agent": agent,
         "tool": call.row.tool,
         "effect": call.spec.effect,
-        "arguments": copy.deepcopy(scope.vault.reveal(arguments.json)),
+        "arguments": copy.deepcopy(scope.vault.reveal(arguments)),
     }
     try:
         async with asyncio.timeout(_SECONDS):

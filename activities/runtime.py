@@ -65,6 +65,10 @@ class CallFailed(Exception):
         self.fatal = fatal
 
 
+class HookFailed(CallFailed):
+    """Not to be taken for a model that merely gave no answer."""
+
+
 @dataclass
 class Pinned:
     """What is fixed about a Mission once it is admitted."""
@@ -93,6 +97,8 @@ class Assignment:
     room: int
     """The characters of a tool's result that its agent is given at once."""
     caller: "Assignment | None"
+    orphans: Sequence[str] = ()
+    """Tools with abandoned `once` effects that no call can match, since a retry has moved to another release."""
     servable: bool = False
     lease: Lease | None = None
     transcript: list[Line] = field(default_factory=list[Line])

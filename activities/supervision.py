@@ -25,7 +25,7 @@ class Supervisor:
         self._holds: list[Held] = []
         self._failure: BaseException | None = None
         self._callers: set[asyncio.Task[Any]] = set()
-        self._busy = 0
+        self.busy = 0
         self._stirred = asyncio.Event()
         self._over = False
 
@@ -37,7 +37,7 @@ class Supervisor:
         self._callers.add(caller)
         try:
             if not self._failure:
-                self._busy += 1
+                self.busy += 1
                 try:
                     return await call()
                 except self._stops as reason:
@@ -46,7 +46,7 @@ class Supervisor:
                     else:
                         self._failure = self._failure or reason
                 finally:
-                    self._busy -= 1
+                    self.busy -= 1
                     self._stirred.set()
             return await asyncio.Future[T]()
         finally:
@@ -59,7 +59,7 @@ class Supervisor:
             self._stirred.clear()
             if self._holds or self._failure:
                 await asyncio.sleep(_LULL_SECONDS)
-                if not (self._busy or self._stirred.is_set()):
+                if not (self.busy or self._stirred.is_set()):
                     return
 
     async def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:

@@ -102,8 +102,17 @@ class ToolCall:
     @property
     def why_ask(self) -> str | None:
         """None if it needs no approval, and otherwise the policy's reason, if that has one."""
-        ruling = self.row.ruling or Decision()
-        return ruling.reason if ruling.action == "ask" else "" if self.spec.approval else None
+        ruling, spec, orphans = self.row.ruling or Decision(), self.spec, self.work.orphans
+        release = self.scope.pinned.release
+        if ruling.action == "ask":
+            return ruling.reason
+        could_be_renamed = spec.effect != "read" and spec.name not in release.built_in_tools
+        if done := [name for name in orphans if name == spec.name or (could_be_renamed and not release.named([name]))]:
+            return (
+                f"An earlier release already ran {', '.join(done)} for this work, and the ledger cannot tell "
+                "whether this is the same call. Deny it if it is."
+            )
+        return "" if spec.approval or self.scope.tool(spec).approval else None
 
     async def validate(self, tool: AnyTool, arguments: str | JsonObject) -> Arguments:
         return await validate(self.scope, tool, arguments, self.spec)
@@ -168,7 +177,7 @@ class ToolCall:
 
     @property
     def _approval_id(self) -> str:
-        return interaction_id("approval", *self.position, self.row.tool, self.row.arguments)
+        return interaction_id("approval", *self.position, self.row.tool, to_json(self.row.given))
 
     async def approval(self, tool: AnyTool, arguments: Arguments) -> Arguments | None:
         """The arguments that a person approved, or None if nobody has been asked. A denial is a ToolError."""

@@ -85,7 +85,7 @@ async def _call(scope: Scope, work: Assignment, at: Call) -> Done | None:
         return await (OnceCall(call, tool, call.spec).run() if call.spec.effect == "once" else _repeatable(call, tool))
     except (ToolError, Refused) as error:
         doubt = ""
-        if call.row.effect and call.spec.effect == "idempotent" and call.row.starts:
+        if call.row.effect and call.spec.effect == "idempotent":
             doubt = ". An earlier try of this call may have taken effect"
         if isinstance(error, policy.Denied):
             async with scope.db.locked(at.turn.attempt.mission) as tx:
@@ -105,8 +105,9 @@ async def _ask(call: ToolCall, question: str) -> Done:
 
 async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
     spec, asked = call.spec, await call.validate(tool, call.row.given)
-    arguments = asked if call.why_ask is None else await policy.cleared(call, tool, asked)
-    if not arguments:
+    approved = await policy.cleared(call, tool, asked) if call.why_ask is not None or call.row.auth else None
+    arguments = approved or asked
+    if call.why_ask is not None and not approved:
         async with call.scope.db.reading(call.attempt.mission) as session:
             await call.check_current(session)
         raise await call.ask_approval(asked)
@@ -124,7 +125,7 @@ async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
     async with call.slot(tool):
         effect = await _begin(call, spec, arguments)
         try:
-            status, text = await _try(call, tool, spec, arguments)
+            status, text = await _try(call, tool, arguments, effect)
         except AuthRequired as error:
             return await _lacked_credentials(call, effect, await call.scope.vault.hide(storable(str(error))))
         except (asyncio.CancelledError, Halt):
@@ -144,9 +145,9 @@ async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
 async def _lacked_credentials(call: ToolCall, effect: int | None, said: str) -> None:
     async with call.scope.db.locked(call.attempt.mission) as tx:
         await call.lacks_credentials(tx, said)
-        if effect and not call.row.starts:
+        if effect and (row := await effects.get(tx, effect, lock=True)).status == "started":
             # The next try makes an intent of its own, with the same key.
-            await record_settled(tx, await effects.get(tx, effect, lock=True), "not_happened", note=clip(said, 2000))
+            await record_settled(tx, row, "not_happened", note=clip(said, 2000))
             await attempts.update_call(tx, call.at, effect=None)
 
 
@@ -178,7 +179,8 @@ async def _begin(call: ToolCall, spec: ToolSpec, arguments: Arguments) -> int | 
     return effect
 
 
-async def _try(call: ToolCall, tool: AnyTool, spec: ToolSpec, arguments: Arguments) -> tuple[EffectStatus, str]:
+async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int | None) -> tuple[EffectStatus, str]:
+    spec = call.spec
     if call.row.starts >= _MAX_RESTARTS:
         return ("unknown", f"the call was begun {call.row.starts} times and never came to an end, so it was given up")
     timeout = min(spec.timeout, _QUICK_SECONDS) if spec.quick else spec.timeout
@@ -197,10 +199,12 @@ async def _try(call: ToolCall, tool: AnyTool, spec: ToolSpec, arguments: Argumen
                     span.returned(text := render(result, call.scope.vault.secrets.hide))
                     return "happened", text
         except AuthRequired:
+            if effect and (tries or call.row.effect):
+                await persist(lambda: _settle(call, effect, "unknown", "an earlier try may have taken effect"))
             raise
         except (ToolError, InvalidInput, NotFound, Refused, Corrupted) as error:
             # This try changed nothing, but one that broke off before it may have.
-            return "unknown" if tries or call.row.starts else "failed", storable(str(error))
+            return "unknown" if tries or call.row.effect else "failed", storable(str(error))
         except Exception as error:
             expired = limit.expired()  # pyright: ignore[reportPossiblyUnboundVariable]
             fault = f"it did not return within {timeout:g} seconds" if expired else describe(error)

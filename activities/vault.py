@@ -5,7 +5,9 @@ from typing import TypeVar
 from ..adapters import redaction
 from ..adapters.postgres import secrets
 from ..adapters.postgres.database import Database, MissionRow
-from ..domain.secrets import in_strings
+from ..domain.base import to_json
+from ..domain.errors import ToolError
+from ..domain.secrets import in_strings, lacks_a_secret
 from .persist import persist
 
 T = TypeVar("T")
@@ -46,6 +48,15 @@ class Vault:
 
             await persist(write)
             self._stored.update(new)
+        return hidden
+
+    async def hide_arguments(self, arguments: T) -> T:
+        """Those that code gives, which would otherwise reach their tool with a marker in a secret's place."""
+        hidden = await self.hide(arguments)
+        if lacks_a_secret(to_json(hidden)) and not lacks_a_secret(to_json(arguments)):
+            raise ToolError(
+                "the call was not run, because a configured secret cannot be an argument: let the tool read it itself"
+            )
         return hidden
 
     def reveal(self, value: T) -> T:

@@ -125,4 +125,6 @@ async def _derive(
     # It joins the trace of whoever asks for it, not that of its original.
     changes = {"origin": origin, "conversation": conversation, "guidance": guidance, "traceparent": None}
     request = request.model_copy(update=changes)
+    if origin.moved and request.agents:
+        request = request.model_copy(update={"agents": tuple(name.partition("@")[0] for name in request.agents)})
     return key, await dispatch.launch(services, key, request, row.task_queue)

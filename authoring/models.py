@@ -85,8 +85,7 @@ class ModelProfile(Frozen):
 
     model: str | None = Field(default=None, description="Its name at the endpoint, or `local` or `local:PATH`.")
     operations: Annotated[tuple[Annotated[Operation, AnyCase], ...], Listed] = Field(
-        default=(),
-        description="The [operations](models.md) that it is used for, such as `route` or `task`.",
+        default=(), description="The [operations](models.md) that it is used for, such as `route` or `task`."
     )
     fallback: Annotated[tuple[str, ...], Listed] = Field(
         default=(), description="The profiles to try, in order, while this one cannot answer."

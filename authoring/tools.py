@@ -131,7 +131,7 @@ class Tool(Generic[P, R]):
         parsed = self._arguments.model_validate_json(to_json(arguments))
         values = {name: getattr(parsed, f"p{index}") for index, name in enumerate(self.spec_parameters)}
         python, json = (parsed.model_dump(mode=mode, by_alias=True) for mode in ("python", "json"))
-        return values, _telling(python, json, secret)
+        return values, telling(python, json, secret)
 
     def bind(self, values: Mapping[str, Any], ctx: ToolContext) -> dict[str, Any]:
         return {name: values.get(name, ctx) for name in inspect.signature(self.function).parameters}
@@ -140,7 +140,7 @@ class Tool(Generic[P, R]):
 AnyTool = Tool[..., Any]
 
 
-def _telling(python: Any, json: Any, secret: Callable[[str], str]) -> Any:
+def telling(python: Any, json: Any, secret: Callable[[str], str]) -> Any:
     """JSON that tells calls apart. Pydantic writes every secret as asterisks, and a set in its process's order."""
     if isinstance(python, SecretStr):
         return secret(python.get_secret_value())
@@ -156,8 +156,8 @@ def _telling(python: Any, json: Any, secret: Callable[[str], str]) -> Any:
         return written
     if isinstance(json, dict):
         pairs = zip(cast(Mapping[Any, Any], python).values(), cast(dict[str, Any], json).items(), strict=True)
-        return {key: _telling(member, each, secret) for member, (key, each) in pairs}
-    told = [_telling(member, each, secret) for member, each in zip(members, written, strict=True)]
+        return {key: telling(member, each, secret) for member, (key, each) in pairs}
+    told = [telling(member, each, secret) for member, each in zip(members, written, strict=True)]
     return sorted(told, key=to_json) if isinstance(members, Set) else told
 
 

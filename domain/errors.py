@@ -37,5 +37,9 @@ class ToolError(PerdureError):
     """Raise this in a tool to say that the call failed and changed nothing. The model reads the message."""
 
 
+class Unvouched(ToolError):
+    """Another program's word that a call failed, which does not rule out that part of it happened."""
+
+
 class AuthRequired(ToolError):
     """Raise this in a tool whose user must first connect an account. The message is put to a person."""

@@ -218,10 +218,10 @@ def _on_outcome(state: MissionState, task: TaskState, outcome: Outcome) -> list[
     if outcome.status == "skipped":
         return [*withdraw(state, id), c.TaskSkipped(task=id, attempt=task.attempt, reason=outcome.text)]
     failed = c.AttemptFailed(task=id, attempt=task.attempt, reason=outcome.text, rejected=outcome.status == "rejected")
-    if outcome.status == "fatal":
+    if outcome.status == "fatal" and not task.node.callers:
         return [failed, c.TaskStopped(task=id, status="failed"), *fail(state, outcome.text, spare=id)]
     changes = [*withdraw(state, id), failed]
-    if task.spent >= state.limits.max_attempts or outcome.status == "stuck":
+    if task.spent >= state.limits.max_attempts or outcome.status in ("stuck", "fatal"):
         blocked = downstream(state, id)
         changes += [c.TaskStopped(task=id, status="failed"), *parent]
         changes += [

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
@@ -71,13 +72,16 @@ async def chair(experts: Sequence[str], rounds: int, ctx: AgentContext) -> str:
             faults.append(str(error))
             return _PASS
 
+    inputs = section("Results of earlier Tasks", data("results", dict(ctx.inputs)) if ctx.inputs else "")
     for number in range(1, rounds + 1):
         earlier = section("The notes so far", data("notes", notes) if notes else "")
-        instruction = joined(_LATER_ROUND if notes else _FIRST_ROUND, ctx.task.instruction, earlier)
+        instruction = joined(_LATER_ROUND if notes else _FIRST_ROUND, ctx.task.instruction, inputs, earlier)
         views = await asyncio.gather(*(consult(expert, instruction) for expert in experts))
         fresh = {name: view for name, view in zip(experts, views, strict=True) if view.strip(" \n.*").upper() != _PASS}
         for expert, view in fresh.items():
-            await ctx.call(post_note, text=f"{expert}, round {number}: {abridge(view, LONGEST_NOTE - 300)}")
+            # A chair whose caller has no blackboard has none either.
+            with suppress(ToolError):
+                await ctx.call(post_note, text=f"{expert}, round {number}: {abridge(view, LONGEST_NOTE - 300)}")
             notes.append({"expert": expert, "round": number, "text": abridge(view, LONGEST_NOTE)})
         if not fresh:
             break

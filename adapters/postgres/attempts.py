@@ -107,6 +107,16 @@ async def seen_guidance(session: Session, attempt: AttemptRow) -> list[Guidance]
     return await unseen_guidance(seen, replace(attempt, guided=0))
 
 
+async def heard_by_heir(session: Session, key: AttemptKey) -> int:
+    """The last guidance that had come when the agent to which this attempt handed its Task finished."""
+    return await session.value(
+        f"""SELECT coalesce(max((outcome ->> 'guided')::int), 0) FROM perdure.attempts
+            WHERE org = $1 AND mission = $2 AND task = (
+                SELECT child ->> 'id' FROM perdure.tool_calls WHERE {_ATTEMPT} ORDER BY turn DESC LIMIT 1)""",
+        *(key.task, key.number),
+    )
+
+
 async def mark_guided(tx: Transaction, attempt: AttemptRow) -> None:
     if tx.mission.guided > attempt.guided:
         await update(tx, attempt.key, guided=tx.mission.guided)

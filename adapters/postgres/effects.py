@@ -11,6 +11,7 @@ from ...domain.view import EffectStatus
 from .database import Session, Transaction, columns
 
 NOT_UNDONE = "not undone: "
+UNVOUCHED = "its server did not say that nothing happened"
 IN_DOUBT: tuple[EffectStatus, ...] = ("started", "unknown", "undoing")
 
 
@@ -106,6 +107,13 @@ async def unclaimed(session: Session, tool: str | None = None) -> list[EffectRow
         *(session.mission.lineage, tool, ["happened", *IN_DOUBT]),
     )
     return [EffectRow(*row) for row in rows]
+
+
+async def failed_unvouched(session: Session, tool: str, identity: str) -> bool:
+    return await session.connection.fetchval(
+        "SELECT EXISTS (SELECT FROM perdure.effects WHERE lineage = $1 AND tool = $2 AND identity = $3 AND note = $4)",
+        *(session.mission.lineage, tool, identity, UNVOUCHED),
+    )
 
 
 async def of_attempt(session: Session, key: AttemptKey) -> list[EffectRow]:

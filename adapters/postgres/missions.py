@@ -123,23 +123,31 @@ async def has_retry(db: Database, mission: MissionRow) -> bool:
 
 
 async def inherit(session: Session, original: str, kept: list[str]) -> None:
-    """Give a retry or fork its original's text and artifacts, and the notes and claims of the Tasks that it keeps."""
+    """Give a retry or fork its original's text and artifacts, and the notes and claims of the Tasks that it keeps.
+
+    It has none of the agents that those Tasks called, so what these did becomes their callers'.
+    """
     await session.value(
-        """WITH texts AS (
+        """WITH kept (task, heir) AS (
+               SELECT task, task FROM unnest($4::text[]) task
+               UNION SELECT task, callers[1] FROM perdure.attempts
+               WHERE org = $1 AND mission = $3 AND callers[1] = ANY($4)),
+           texts AS (
                INSERT INTO perdure.documents (org, mission, user_id, hash, body)
                SELECT org, $2, user_id, hash, body FROM perdure.documents WHERE org = $1 AND mission = $3
                ON CONFLICT DO NOTHING),
            files AS (
                INSERT INTO perdure.artifacts (org, mission, user_id, name, sha256, size, kind, task, time)
-               SELECT org, $2, user_id, name, sha256, size, kind, task, time FROM perdure.artifacts
-               WHERE org = $1 AND mission = $3 AND (kind <> 'output' OR task = ANY($4)) ON CONFLICT DO NOTHING),
+               SELECT org, $2, user_id, name, sha256, size, kind, coalesce(heir, task), time
+               FROM perdure.artifacts LEFT JOIN kept USING (task)
+               WHERE org = $1 AND mission = $3 AND (kind <> 'output' OR heir IS NOT NULL) ON CONFLICT DO NOTHING),
            board AS (
                INSERT INTO perdure.notes (org, mission, user_id, number, key, task, agent, text, time)
-               SELECT org, $2, user_id, row_number() OVER (ORDER BY number), key, task, agent, text, time
-               FROM perdure.notes WHERE org = $1 AND mission = $3 AND task = ANY($4))
+               SELECT org, $2, user_id, row_number() OVER (ORDER BY number), key, heir, agent, text, time
+               FROM perdure.notes JOIN kept USING (task) WHERE org = $1 AND mission = $3)
            INSERT INTO perdure.claims (org, mission, user_id, effect, task)
-           SELECT org, $2, user_id, effect, task FROM perdure.claims
-           WHERE org = $1 AND mission = $3 AND task = ANY($4)""",
+           SELECT org, $2, user_id, effect, heir FROM perdure.claims JOIN kept USING (task)
+           WHERE org = $1 AND mission = $3""",
         original,
         kept,
     )

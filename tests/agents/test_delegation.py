@@ -1,5 +1,6 @@
 """Agents that call each other. The model is scripted."""
 
+import asyncio
 import re
 
 import pytest
@@ -7,7 +8,7 @@ from harness import eventually, plain_temporal, plan, task
 from pydantic import BaseModel
 from scenes import Bank, Gate, asked, at_rest, echo, ended, logged, refund, running
 
-from perdure import Agent, App, InvalidInput, Limits, tool
+from perdure import Agent, App, Decision, InvalidInput, Limits, tool
 from perdure.testing import Call, Failure
 
 ASK_CLERK = Call("delegate", agent="clerk", instruction="Refund A-1")
@@ -207,3 +208,115 @@ async def test_a_task_that_is_handed_over_has_the_other_agents_result(model, cli
     assert all(text in clerks[0].text for text in ("Do a", "They are angry", "A-1 is late", "It is polite"))
     assert mission.tasks[1].result == '{"number":7}'
     assert [request.task for request in model.received("evaluate")] == ["a"]
+
+
+ONCE = {"max_attempts": 1, "max_plan_versions": 1}
+
+
+def led_by(executor, *tools):
+    agents = [Agent(name, instructions=name.upper()) for name in ("clerk", "intern")]
+    lead = Agent("lead", keywords=["late"], instructions="LEAD", delegates=["clerk", "intern"], executor=executor)
+    return App("team", tools=tools, agents=[lead, *agents], limits=Limits(**ONCE))
+
+
+@pytest.mark.guarantee(19)
+@pytest.mark.parametrize("still_at_work", [False, True])
+async def test_an_executor_that_rewords_a_delegation_repeats_none_of_its_effects(model, client, still_at_work):
+    bank, gate = Bank(), Gate(refund("A-1"))
+
+    async def lead(ctx):
+        receipt = await ctx.delegate("clerk", await ctx.ask("Write the clerk an order"))
+        return receipt + await ctx.call("ask_user", question="Done?")
+
+    script(model, lead=[lambda r: f"Refund A-1{', politely' * ('polite' in r.text)}"], clerk=[gate, echo])
+    async with running(client, led_by(lead, bank.tool())) as handle:
+        await gate.reached()
+        if still_at_work:
+            await handle.guide("Be polite")
+            await eventually(lambda: len(model.received("task", "answer")) == 2)
+        gate.open()
+        question = await asked(handle)
+        if not still_at_work:
+            await handle.guide("Be polite")
+        await handle.answer(question.id, "!")
+        mission = await ended(handle)
+    assert (bank.orders, mission.answer, len(mission.tasks)) == (["A-1"], "receipt-1!", 3)
+
+
+async def test_branches_that_delegate_at_their_own_pace_are_not_taken_for_strays(model, client):
+    gate, done = Gate("slow"), []
+
+    async def lead(ctx):
+        async def chain():
+            for number in range(4):
+                await ctx.delegate("clerk", await ctx.ask(f"Order {number}"))
+            done.append(True)
+
+        async def other():
+            return await ctx.delegate("clerk", await ctx.delegate("intern", "Take your time"))
+
+        return (await asyncio.gather(chain(), other()))[1]
+
+    script(model, lead=[lambda r: r.text[-40:]], clerk=["ok"], intern=[gate])
+    async with running(client, led_by(lead)) as handle:
+        await eventually(lambda: done)
+        gate.open()
+        assert len((await ended(handle)).tasks) == 6
+
+
+@pytest.mark.guarantee(19)
+async def test_a_retry_holds_a_called_agents_effects_as_its_callers(model, client):
+    bank = Bank()
+    script(model, lead=[ASK_CLERK, echo], clerk=[refund("A-1"), echo], intern=[Call("ask_user", question="?"), echo])
+    model.on("plan", plan(task("c", agent="lead"), drop=["a"]))
+    first = plan(task("a", agent="lead"), task("b", "a", agent="intern"))
+    async with running(client, team(bank.tool()), plan=first) as handle:
+        await asked(handle)
+        await handle.cancel()
+        await ended(handle, "cancelled")
+        retry = await handle.retry()
+        await asked(retry)
+        await retry.revise_goal("Do it over")
+        await ended(retry)
+        await logged(retry, "effect.replayed")
+    assert bank.orders == ["A-1"]
+
+
+@pytest.mark.guarantee(17)
+async def test_guidance_that_the_heir_of_a_task_has_followed_does_not_undo_the_hand_over(model, client):
+    bank, gate = Bank(), Gate("paid")
+    script(model, lead=[Call("hand_over", agent="clerk")], clerk=[refund("A-1"), gate])
+    async with running(client, team(bank.tool())) as handle:
+        await gate.reached()
+        await handle.guide("Be brief")
+        gate.open()
+        mission = await ended(handle)
+    assert "Be brief" in gate.arrivals[-1].text
+    assert (mission.answer, len(model.received("task", "answer")), bank.orders) == ("paid", 1, ["A-1"])
+
+
+@pytest.mark.guarantee(25)
+async def test_what_the_policy_denies_an_agent_it_denies_those_that_it_calls(model, client):
+    bank = Bank()
+    script(model, lead=[ASK_CLERK, echo], clerk=[refund("A-1"), echo])
+
+    def policy(tool, agent):
+        return Decision(action="deny") if (tool, agent) == ("refund", "lead") else None
+
+    async with running(client, App("team", tools=[bank.tool()], agents=team().agents, policy=policy)) as handle:
+        assert "The policy denied" in (await ended(handle)).answer
+    assert bank.runs == []
+
+
+async def test_a_panel_reads_its_tasks_inputs_and_works_for_a_caller_with_no_blackboard(model, client):
+    script(model, lead=[lambda r: Call("hand_over", agent="board") if "FOUND" in r.text else "FOUND"], clerk=["Yes"])
+    agents = [
+        Agent("lead", instructions="LEAD", delegates=["board"]),
+        Agent("board", instructions="CLERK", delegates=["clerk"], panel_rounds=1),
+        Agent("clerk", instructions="CLERK"),
+    ]
+    tasks = plan(task("find", agent="lead"), task("judge", "find", agent="lead"))
+    async with running(client, App("team", agents=agents, limits=Limits(**ONCE)), plan=tasks) as handle:
+        mission = await ended(handle)
+    assert by_agent(mission)[-2:] == [("board", "completed"), ("clerk", "completed")]
+    assert "FOUND" in model.received("task", mission.tasks[-1].id)[0].text

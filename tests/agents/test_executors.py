@@ -6,11 +6,11 @@ import sys
 from contextlib import suppress
 
 import pytest
-from harness import eventually, plan, task, until
-from pydantic import BaseModel, ValidationError
+from harness import events, eventually, plan, task, until
+from pydantic import BaseModel, SecretStr, ValidationError
 from scenes import Bank, Gate, asked, at_rest, ended, logged, running, serving
 
-from perdure import Agent, App, Limits, NotFound, ToolError
+from perdure import Agent, App, Limits, NotFound, ToolError, tool
 from perdure.testing import Failure
 
 ONCE = Limits(max_attempts=1, max_plan_versions=1)
@@ -234,3 +234,41 @@ async def test_a_named_executor_is_imported_on_first_use_and_the_task_waits_unti
 
     assert (waiting.reason, "a_missing_package" in waiting.detail) == ("release", True)
     assert (mission.answer, mission.tasks[0].attempts) == ("counted", 1)
+
+
+@pytest.mark.guarantee(19)
+@pytest.mark.parametrize("cents", [100, 200])
+async def test_a_once_call_that_an_executor_gave_up_on_is_not_made_again(model, client, cents):
+    bank, gate = Bank(), Gate()
+
+    async def clerk(ctx):
+        first = asyncio.create_task(ctx.call("refund", order="A-1", cents=100))
+        await gate.reached()
+        first.cancel()
+        await asyncio.wait([first])
+        gate.open()
+        return await ctx.call("refund", order="A-1", cents=cents)
+
+    async with running(client, app_of(clerk, bank.tool(gate, key=lambda order: order))) as handle:
+        assert ((await ended(handle)).answer, bank.orders) == ("receipt-1", ["A-1"])
+
+
+@pytest.mark.guarantee(31)
+async def test_a_secret_argument_reaches_its_tool_and_a_configured_one_is_refused(model, client, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", key := "configured-0123456789")
+    monkeypatch.setenv("PERDURE_SECRETS", "SHOP_KEY")
+    got = []
+
+    @tool(effect="once")
+    def log_in(password: SecretStr) -> None:
+        got.append(password.get_secret_value())
+
+    async def clerk(ctx):
+        await ctx.call(log_in, password=SecretStr("correct horse"))
+        with pytest.raises(ToolError, match="a configured secret cannot be an argument"):
+            await ctx.call(log_in, password=key)
+        return "in"
+
+    async with running(client, app_of(clerk, log_in)) as handle:
+        await ended(handle)
+    assert got == ["correct horse"] and "correct horse" not in str(await events(handle))

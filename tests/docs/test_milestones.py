@@ -23,7 +23,8 @@ async def test_four_milestones_land_in_a_line_and_the_middle_two_overlap(client,
     assert heading.endswith("with a scripted model")
     log = await events(client.handle(heading.split()[1].rstrip(",")), "lease.opened", "lease.integrated")
     assert [event.type for event in log] == [
-        f"lease.{what}" for what in "opened integrated opened opened integrated integrated opened integrated".split()
+        f"lease.{what}"
+        for what in ["opened", "integrated", "opened", "opened", "integrated", "integrated", "opened", "integrated"]
     ]
     assert {event.data["task"] for event in log[2:4]} == {"tax", "shipping"}
     assert_milestones_landed(tmp_path / "shop")

@@ -120,3 +120,41 @@ async def test_a_request_for_credentials_that_is_denied_is_not_tried_again(model
         answer = (await ended(handle)).answer
 
     assert (answer, len(bank.runs)) == ("Error: the call was not run, because it lacks credentials: No", 1)
+
+
+@pytest.mark.guarantee(22)
+async def test_a_new_policy_cannot_rewrite_a_call_under_its_approval(model, client):
+    bank = Bank()
+    model.on("task", refund("A-1", cents=100), echo)
+    async with serving(App("shop", tools=[bank.tool(approval=True)])):
+        first = await asked(handle := await client.start("Refund", app="shop"))
+
+    def policy(arguments):
+        return Decision(arguments=arguments | {"cents": 999})
+
+    async with serving(App("shop", tools=[bank.tool(approval=True)], policy=policy)):
+        await handle.answer(first.id, "approve")
+        assert ((await asked(handle, besides=first)).arguments["cents"], bank.runs) == (999, [])
+        await handle.cancel()
+
+
+@EFFECTS
+async def test_the_policy_is_asked_again_after_a_wait_for_credentials(model, client, effect):
+    bank, denied = Bank(), []
+    model.on("task", refund("A-1"), echo)
+    tools = [bank.tool(AuthRequired("connect"), effect=effect)]
+    app = App("shop", tools=tools, policy=lambda: Decision(action="deny") if denied else None)
+    async with running(client, app) as handle:
+        denied.append(request := await asked(handle))
+        await handle.answer(request.id, "retry")
+        assert "The policy denied" in (await ended(handle)).answer
+    assert len(bank.runs) == 1
+
+
+async def test_a_try_that_may_have_acted_stays_unknown_when_the_next_lacks_credentials(model, client):
+    tools = [Bank().tool(TimeoutError("lost"), AuthRequired("expired"), effect="idempotent")]
+    model.on("task", refund("A-1"), echo)
+    async with running(client, App("shop", tools=tools)) as handle:
+        await handle.answer((await asked(handle)).id, "deny")
+        mission = await ended(handle)
+    assert [each.status for each in mission.effects] == ["unknown"] and "may have taken effect" in mission.answer

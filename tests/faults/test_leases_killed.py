@@ -6,10 +6,10 @@ import signal
 from collections import Counter
 
 import pytest
-from fault_polling import eventually, until
+from fault_polling import eventually
 from fault_scene import completed, side_by_side
 from harness import events
-from repos import MilestonesWorker, assert_milestones_landed, git, interrupt, milestones, script, subjects, write
+from repos import MilestonesWorker, assert_milestones_landed, git, interrupt, milestones, script, write
 
 pytestmark = pytest.mark.guarantee(38)
 

@@ -175,3 +175,27 @@ async def test_a_stranded_mission_is_retried_on_the_current_release_with_its_led
     found = await client.releases.diff(handle.id, retried.id, app=name)
     assert found.faults == ("the tool 'fax' is gone",)
     assert {("added", "tools.mail"), ("removed", "tools.fax")} <= {(d.change, d.path) for d in found.differences}
+
+
+@pytest.mark.guarantee(19)
+@pytest.mark.parametrize("change", [{"effect": "idempotent"}, {"name": "pay_back"}])
+async def test_a_moved_retry_asks_before_a_changed_tool_could_repeat_an_effect(model, client, name, change):
+    bank = Bank()
+    model.on("task", lambda r: Call(change.get("name", "refund") if "NEW" in r.text else "refund", order="A-1"), ASK)
+    async with serving(App(name, tools=[bank.tool()])):
+        await asked(handle := await client.start(REQUEST, app=name))
+        await handle.cancel()
+        await ended(handle, "cancelled")
+    async with serving(App(name, instructions="NEW", tools=[bank.tool(**change)])):
+        approval = await asked(await handle.retry(release="current"))
+    assert (approval.kind, bank.orders) == ("approval", ["A-1"]) and "already ran refund" in approval.prompt
+
+
+async def test_an_approval_that_a_deploy_adds_reaches_a_live_mission(model, client, name):
+    bank = Bank()
+    model.on("task", ASK, refund("A-1"), echo)
+    async with serving(App(name, tools=[bank.tool()])):
+        question = await asked(handle := await client.start(REQUEST, app=name))
+    async with serving(App(name, tools=[bank.tool(approval=True)])):
+        await handle.answer(question.id, "yes")
+        assert ((await asked(handle, besides=question)).kind, bank.runs) == ("approval", [])

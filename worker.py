@@ -230,7 +230,7 @@ class RunWorker(Worker):
         if self.queue and self.queue not in served and _unedited(self.queue) not in map(_unedited, served):
             raise SettingsError(
                 f"that Mission runs on the task queue {self.queue}, which this App and workspace do not serve: "
-                "give the --app and --workspace with which it was started"
+                "give the --app, --mcp, --skills and --workspace with which it was started"
             )
         return [self.queue or served[0]]
 

@@ -24,12 +24,15 @@ _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _TRANSPORTS = {"stdio": "command", "local": "command", "http": "url", "streamablehttp": "url", "remote": "url"}
 _SPELLINGS = {
-    "serverUrl": "url",
-    "httpUrl": "url",
-    "includeTools": "tools",
-    "startupTimeout": "startup_timeout",
+    "serverurl": "url",
+    "httpurl": "url",
+    "includetools": "tools",
+    "enabledtools": "tools",
+    "allowedtools": "tools",
+    "excludetools": "disabledtools",
+    "startuptimeout": "startup_timeout",
     "transport": "type",
-    "transportType": "type",
+    "transporttype": "type",
 }
 # Some clients count `timeout` in milliseconds. Those that count seconds allow no more than this.
 _LONGEST_SECONDS = 3600
@@ -178,13 +181,18 @@ def _object(value: object) -> dict[str, Any] | None:
 
 
 def _entries(document: object) -> dict[str, Any]:
-    top = _object(document) or {}
+    top = {_folded(key): value for key, value in (_object(document) or {}).items()}
     # The last is where VS Code's settings.json has them.
-    places = [top.get("mcpServers"), top.get("servers"), (_object(top.get("mcp")) or {}).get("servers")]
+    places = [top.get("mcpservers"), top.get("servers"), (_object(top.get("mcp")) or {}).get("servers")]
     groups = [_object(place) for place in places if place is not None]
     if not groups or None in groups:
         raise InvalidInput('it lists no servers: write {"mcpServers": {"NAME": {"command": "...", "args": []}}}')
     return _once_each([pair for group in groups if group for pair in group.items()])
+
+
+def _folded(key: str) -> str:
+    plain = re.sub(r"[-_ ]", "", key.lower())
+    return _SPELLINGS.get(plain, plain)
 
 
 def _server(name: str, given: object, root: Path) -> McpServer | None:
@@ -193,7 +201,8 @@ def _server(name: str, given: object, root: Path) -> McpServer | None:
 
     if (entry := _object(given)) is None:
         raise fault("write it as an object with a command or a url")
-    entry = _once_each([(_SPELLINGS.get(key, key), value) for key, value in entry.items() if value is not None])
+    written = {_folded(key): key for key in entry}
+    entry = _once_each([(_folded(key), value) for key, value in entry.items() if value is not None])
     if not _is(entry.get("disabled", False), bool) or not _is(entry.get("enabled", True), bool):
         raise fault("disabled and enabled must be true or false")
     if entry.get("disabled") or not entry.get("enabled", True):
@@ -202,24 +211,25 @@ def _server(name: str, given: object, root: Path) -> McpServer | None:
         raise fault("the old SSE transport is not supported: give its streamable HTTP url, which often ends in /mcp")
     if kind and not entry.get(_TRANSPORTS.get(kind, "")):
         raise fault(f"its type is {clip(str(entry['type']), 40)!r}: write 'stdio' with a command, or 'http' with a url")
-    if entry.get("envFile"):
+    if entry.get("envfile"):
         raise fault("envFile is not read: put the variables in .env, and name them under 'env' as ${VAR}")
     known = {each.name for each in fields(McpServer)} - {"name", "credentials"}
-    for key in entry.keys() - known:
+    for key in sorted(entry.keys() - known - {"autoapprove", "disabledtools"}):
         # Unknown keys belong to other clients, but a slip in one of these would drop a safeguard.
-        if meant := get_close_matches(key.lower(), ("approval", "effects", "tools"), cutoff=0.85):
-            raise fault(f"it has the key {clip(key, 40)!r}: write {meant[0]!r}")
+        meant = get_close_matches(key, ("approval", "effects", "tools"), cutoff=0.85)
+        if meant := meant or ["approval"] * ("approv" in key) or ["tools"] * key.endswith("tools"):
+            raise fault(f"it has the key {clip(written[key], 40)!r}: write {meant[0]!r}")
     options = {key: value for key, value in entry.items() if key in known}
     for key in options.keys() & {"command", "args", "env", "cwd", "url", "headers"}:
         options[key] = _as_text(options[key], root)
     if options.get("tools") == ["*"]:
         del options["tools"]
     # Passing over these would offer tools that somebody has switched off.
-    for key in ("disabledTools", "excludeTools"):
-        if off := entry.get(key):
-            if not (_are_texts(off) and _are_texts(options.get("tools"))):
-                raise fault(f"it has {key}, and Perdure needs the opposite: list the tools to offer under 'tools'")
-            options["tools"] = [tool for tool in options["tools"] if tool not in off]
+    if off := entry.get("disabledtools"):
+        if not (_are_texts(off) and _are_texts(options.get("tools"))):
+            key = written["disabledtools"]
+            raise fault(f"it has {key}, and Perdure needs the opposite: list the tools to offer under 'tools'")
+        options["tools"] = [tool for tool in options["tools"] if tool not in off]
     if _is_seconds(options.get("timeout")) and options["timeout"] > _LONGEST_SECONDS:
         options["timeout"] /= 1000
     if options.get("command") and _is(cwd := options.get("cwd", ""), str) and not cwd.startswith(("$", "~")):

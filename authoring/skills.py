@@ -20,8 +20,8 @@ MAX_DEPTH = 4
 
 # What tools, editors and a Kubernetes volume leave in a folder, and differs between two checkouts.
 _LITTER = re.compile(
-    r"__pycache__|__MACOSX|node_modules|Thumbs\.db|desktop\.ini|\.(git.*|hg|svn|venv|idea|vscode|DS_Store|\w+_cache)"
-    r"|\.ipynb_checkpoints|(\.[._#]|~\$|\.~lock).*|#.*#|.*(~|\.(py[co]|sw[nop]|orig|bak))"
+    r"__pycache__|__MACOSX|node_modules|Thumbs\.db|desktop\.ini|\.(git|hg|svn|venv|idea|vscode|DS_Store|\w+_cache)"
+    r"|\.git(ignore|keep|attributes)|\.ipynb_checkpoints|(\.[._#]|~\$|\.~lock).*|#.*#|.*~|\..*\.sw[nop]"
 )
 _TEXT_SUFFIXES = (".md", ".txt", ".csv", ".tsv", ".json", ".yaml", ".yml")
 _FRONT = re.compile(r"(\s*)---[ \t]*(\n.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)

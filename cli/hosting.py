@@ -46,8 +46,9 @@ class Host:
     @classmethod
     def checked(cls, given: AppFlags, workspace: str | None, *, by: str | None, detach: bool, as_json: bool) -> Self:
         spec, mcp, skills = app_spec(given[0]), given[1] or [], given[2] or []
-        pairs = [*[("--app", spec or "")] * bool(spec), *product(["--mcp"], mcp), *product(["--skills"], skills)]
-        flags = [word for pair in pairs for word in pair]
+        flags = ["--app", spec] if spec else []
+        for flag, path in [*product(["--mcp"], mcp), *product(["--skills"], skills)]:
+            flags += [flag, str(Path(path).expanduser().absolute())]
         host = cls(load_app(spec, mcp, skills), flags, find_workspace(workspace), by, detach, as_json)
         if not detach:
             from ..adapters.profiles import of_app

@@ -4,9 +4,11 @@ import json
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any
+from uuid import uuid4
 
 import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
+from mcp.types import INTERNAL_ERROR
 
 from ...domain.base import headline
 from ...domain.secrets import REDACTED
@@ -16,6 +18,8 @@ from .stdio import MAX_MESSAGE_BYTES
 
 # The others of 4xx can come from a proxy that has given up on a request which it passed on.
 _REFUSALS = {400, 401, 402, 403, 404, 405, 406, 407, 410, 411, 413, 414, 415, 421, 422, 429, 431}
+# The protocol asks for 404. The reference server answers 400.
+_NO_SESSION = (400, 404)
 
 
 class Rejected(httpx2.RequestError):
@@ -47,15 +51,29 @@ class _Http(httpx2.AsyncClient):
         # The SDK learns from a refusal of its first request that the server speaks an older protocol.
         if status < 400 or (method == "server/discover" and not unauthorized):
             return response
-        said = f"it answered HTTP {status} {await _start_of(response, self.headers)}".strip()
+        code, words = await _complaint(response, self.headers)
+        said = f"it answered HTTP {status} {words}".strip()
         if unauthorized:
             raise Unauthorized(said)
-        if status in (400, 404) and MCP_SESSION_ID in request.headers:
+        if status in _NO_SESSION and MCP_SESSION_ID in request.headers and await self._has_lost_session(request):
             raise Unreached(said)
-        raise Rejected(said) if status in _REFUSALS else httpx2.RequestError(said)
+        raise Rejected(said) if status in _REFUSALS and code != INTERNAL_ERROR else httpx2.RequestError(said)
+
+    async def _has_lost_session(self, refused: httpx2.Request) -> bool:
+        """Some servers pass on the status of an API behind them, perhaps after they have acted."""
+        headers = {name: value for name, value in refused.headers.items() if name != "content-length"}
+        ping = {"jsonrpc": "2.0", "id": f"ping-{uuid4()}", "method": "ping"}
+        try:
+            request = self.build_request("POST", refused.url, json=ping, headers=headers, timeout=10)
+            response = await super().send(request, stream=True)
+        except httpx2.HTTPError:
+            return False
+        await response.aclose()
+        return response.status_code in _NO_SESSION
 
 
-async def _start_of(response: httpx2.Response, sent: Mapping[str, str]) -> str:
+async def _complaint(response: httpx2.Response, sent: Mapping[str, str]) -> tuple[object, str]:
+    """The JSON-RPC code in an error's body, if it has one, and the start of its text."""
     body = b""
     try:
         with suppress(httpx2.HTTPError):
@@ -64,13 +82,15 @@ async def _start_of(response: httpx2.Response, sent: Mapping[str, str]) -> str:
                     break
     finally:
         await response.aclose()
-    text = body.decode(errors="replace")
+    code, text = None, body.decode(errors="replace")
     with suppress(ValueError, LookupError, TypeError, RecursionError):
-        text = str(json.loads(text)["error"]["message"])
+        error = json.loads(text)["error"]
+        text = str(error["message"])
+        code = error["code"]
     # A user's token is known to their Mission alone, which could not find it once it has been cut short.
     for _, secret in secrets_in(sent):
         text = text.replace(secret, REDACTED)
-    return headline(redact(text), 500)
+    return code, headline(redact(text), 500)
 
 
 @asynccontextmanager

@@ -19,7 +19,7 @@ from ...authoring.mcp import McpServer
 from ...authoring.tools import Tool
 from ...domain.agents import MAX_TOOL_NAME, Effect, ToolSpec
 from ...domain.base import JsonObject, clip, digest, storable_json
-from ...domain.errors import InvalidInput, SettingsError, ToolError
+from ...domain.errors import InvalidInput, SettingsError, ToolError, Unvouched
 from ...domain.replies import as_object
 from ..logs import log
 from .calls import Call
@@ -111,7 +111,7 @@ def _tool(pool: Pool, listed: types.Tool) -> McpTool:
         result = await Call(pool, listed.name, arguments, ctx, check).run()
         text = await as_text(result, name, ctx)
         if result.is_error:
-            raise ToolError(text or "the tool failed, and its server did not say why")
+            raise Unvouched(text or "the tool failed, and its server did not say why")
         return text
 
     return McpTool(

@@ -71,7 +71,10 @@ async def test_only_a_refusal_says_that_nothing_happened(serve, transport, reply
     assert len(server.calls) == 1
 
 
-@pytest.mark.parametrize(("status", "kind"), [(403, ToolError), (429, ToolError), (500, Unanswered), (504, Unanswered)])
+@pytest.mark.parametrize(
+    ("status", "kind"),
+    [(400, ToolError), (403, ToolError), (404, ToolError), (429, ToolError), (500, Unanswered), (504, Unanswered)],
+)
 async def test_an_http_error_is_never_sent_again(serve, status, kind):
     server = serve("http", statuses=[status])
     async with connected(server.declared()) as tools:
@@ -80,8 +83,16 @@ async def test_an_http_error_is_never_sent_again(serve, status, kind):
     assert server.calls == []
 
 
+async def test_an_internal_error_is_a_doubt_whatever_its_http_status(serve):
+    server = serve("http", statuses=[400], excuse='{"error": {"code": -32603, "message": "mail is down"}}')
+    async with connected(server.declared()) as tools:
+        with pytest.raises(Unanswered, match="HTTP 400 mail is down"):
+            await tools.call("shop__pay")
+    assert server.calls == []
+
+
 async def test_a_call_that_meets_a_lost_session_is_sent_again_on_a_new_one(serve):
-    server = serve("http", statuses=[404])
+    server = serve("http", statuses=[404], forgetful=True)
     async with connected(server.declared()) as tools:
         assert await tools.call("shop__pay", order="A") == "done A"
     assert (len(server.received("turned away")), server.calls) == (1, [{"order": "A"}])

@@ -51,6 +51,7 @@ def test_a_file_is_read_however_it_was_saved(load, content):
     [
         *({"type": kind, "url": URL} for kind in ("http", "streamable-http", "streamableHttp", "streamable_http")),
         {"serverUrl": URL},
+        {"URL": URL, "Startup-Timeout": 60},
         {"httpUrl": URL, "trust": True},
         {"transport": "HTTP", "url": URL, "args": [], "env": None, "autoApprove": ["a"], "disabledTools": []},
         {"url": URL, "tools": ["*"], "disabled": False, "timeout": 60000},
@@ -118,6 +119,9 @@ def test_a_command_runs_in_its_projects_folder(load, tmp_path, name):
         (one(command="x", disabledTools=["pay"]), "list the tools to offer"),
         (one(command="x", envFile=".env.local"), "put the variables in .env"),
         (one(command="x", aproval=True), "write 'approval'"),
+        (one(command="x", requireApproval=True), "'requireApproval': write 'approval'"),
+        (one(command="x", blocked_tools=["pay"]), "'blocked_tools': write 'tools'"),
+        (one(command="x", disabled_tools=["pay"]), "disabled_tools, and Perdure needs the opposite"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )

@@ -64,6 +64,18 @@ async def test_an_error_result_goes_to_the_model_and_a_structured_one_is_read(mo
     assert (mission.answer, ledger(mission)) == ('Error: no such order | {"paid":900}', ["failed", "happened"])
 
 
+async def test_a_once_call_that_gave_an_error_result_is_not_made_again_unless_a_person_agrees(model, client, serve):
+    failure = {"isError": True, "content": [{"type": "text", "text": "paid, but the receipt was not sent"}]}
+    model.on("task", *[pay(do="reply", reply={"result": failure})] * 2, echo)
+    server = serve()
+    async with running(client, App(mcp=[server.declared()])) as handle:
+        approval = await asked(handle)
+        await handle.answer(approval.id, "deny")
+        mission = await ended(handle)
+    assert approval.kind == "approval" and "made before and failed" in approval.prompt
+    assert (mission.status, len(server.calls)) == ("completed", 1)
+
+
 @pytest.mark.parametrize(("transport", "fate"), [("stdio", "exit"), ("http", "drop"), ("stdio", "hang")])
 async def test_a_once_call_that_is_lost_in_flight_is_unknown_and_not_a_cancel(model, client, serve, transport, fate):
     model.on("task", pay(order="A", do=fate), pay(order="B"), echo)

@@ -114,7 +114,9 @@ class Handler(BaseHTTPRequestHandler):
             status, *later = now["statuses"]
             (FOLDER / "setup.json").write_text(json.dumps(now | {"statuses": later}))
             note(method="turned away")
-            return self.reply(status, "not now")
+            if now.get("forgetful"):
+                SESSIONS.clear()
+            return self.reply(status, now.get("excuse", "not now"))
         note(**message, headers=headers)
         fate = message.get("params", {}).get("arguments", {}).get("do")
         if fate == "vanish":

@@ -19,7 +19,7 @@ from perdure.domain.interactions import OPTIONS, Ask, budget_id
 from perdure.domain.labels import details
 from perdure.domain.plan import outline, plan_faults
 from perdure.domain.revision import carry_over, on_thought
-from perdure.domain.schedule import advance, next_stage, on_report
+from perdure.domain.schedule import advance, next_integration, next_stage, on_report, why_waiting
 from perdure.domain.state import MissionState
 from perdure.domain.steering import on_message
 from perdure.domain.view import own_reason, picture
@@ -27,6 +27,24 @@ from perdure.domain.view import own_reason, picture
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 IDS = "abcdefg"
 MESSAGES = ["pause", "resume", "guide", "guide", "revise_goal", "revise_goal", "follow_up", "status", "cancel"]
+
+# Each glob or name, with all that it stands for in a small workspace.
+SETS = {
+    "src/**": {"src/a.py", "src/b.py"},
+    "src/a.py": {"src/a.py"},
+    "**/b.*": {"src/b.py", "docs/b.md"},
+    "docs": {"docs/b.md"},
+    "contract:api": {"the api"},
+}
+WORKSPACE = SETS["src/**"] | SETS["docs"]
+
+
+def touched(entries):
+    return {thing for entry in entries for thing in SETS[entry]}
+
+
+def written(task):
+    return WORKSPACE if task.writing else touched(task.node.writes)
 
 
 @dataclass
@@ -39,6 +57,7 @@ class Child:
     done: bool = False
     asks: tuple = ()
     called: tuple = ()
+    integrated: bool = False
 
 
 class Referee:
@@ -71,7 +90,8 @@ class Referee:
     def _started(self, state, start):
         task = state.tasks[start.task]
         assert task.status == "pending" and start.task not in self.results and not state.paused
-        assert start.inputs == {other: self.results[other] for other in task.node.depends_on}
+        needed = [other for other in task.node.depends_on if state.tasks[other].status != "skipped"]
+        assert start.inputs == {other: self.results[other] for other in needed}
         assert start.failure == task.failure
         self.attempts[start.task] += 1
         assert start.attempt == self.attempts[start.task]
@@ -87,6 +107,9 @@ class Referee:
         assert all(status[asked.ask.task] == "running" for asked in state.interactions.values() if asked.ask.task)
         for task in state.having("pending", "running"):
             assert all(status[caller] == "running" for caller in task.node.callers), "work outlives its caller"
+        for one, other in itertools.permutations(state.having("running"), 2):
+            if one.node.id not in other.node.callers and other.node.id not in one.node.callers:
+                assert not written(one) & (written(other) | touched(other.node.reads)), "two Tasks clash"
         if state.end:
             assert not state.interactions and not {"pending", "running"} & set(status.values())
         elif not (state.undoing or state.finishing):
@@ -100,11 +123,14 @@ class Referee:
         if state.end or state.paused or state.blocker or state.replan:
             return
         waiting = [task for task in state.having("running") if task.hold == "slot"]
-        waiting += [task for task in state.having("pending") if set(task.node.depends_on) <= set(self.results)]
-        assert not waiting or self._busy(state) == state.limits.max_concurrency
+        done = {task.node.id for task in state.having("completed", "skipped")}
+        waiting += [task for task in state.having("pending") if set(task.node.depends_on) <= done]
+        why = why_waiting(state)
+        for task in waiting:
+            assert self._busy(state) == state.limits.max_concurrency or ", and Task " in why[task.node.id]
 
     def _busy(self, state):
-        return sum(task.hold is None for task in state.having("running"))
+        return sum(task.hold in (None, "integration") for task in state.having("running"))
 
 
 class Simulation:
@@ -200,12 +226,18 @@ class Simulation:
             # The stage reads the state as it is now, and its result arrives in a later one.
             self.thinking = (stage, self._think(stage))
         moves = [self._conclude] * bool(self.thinking and not state.paused) + [self._deliver] * bool(self.reports)
+        if task := next_integration(state):
+            moves.append(lambda: self._integrate(task))
         for id, child in self.children.items():
             if child.asleep and child.looked != state.tasks[id].wakes:
                 child.asleep, child.looked = False, state.tasks[id].wakes
             if not child.asleep and not child.done:
                 moves.append(lambda id=id: self._work(id))
         return moves
+
+    def _integrate(self, task):
+        self.children[task.node.id].integrated = True
+        self.commit(on_report(self.state, s.Report(task=task.node.id, attempt=task.attempt, news=s.Nudge()), NOW))
 
     def _conclude(self):
         thought, self.thinking = self.thinking[1], None
@@ -232,19 +264,29 @@ class Simulation:
         if not child.asks and self.interrupts(0.2):
             kinds = self.chance.choices(["question", "approval", "unknown_effect"], k=self.chance.randint(1, 2))
             child.asks = tuple(Ask(id=self.ref(kind), kind=kind, headline="?", task=id) for kind in kinds)
-        tasks = self.state.tasks
+        tasks, own = self.state.tasks, self.state.tasks[id].node
         child.called = tuple(
             node for node in child.called if node.id not in tasks or tasks[node.id].status in ("pending", "running")
         )
         while self.interrupts(0.25):
-            node = outline(Task(id=self.ref("called"), instruction="help"), "spec")
-            child.called += (node.model_copy(update={"callers": (*tasks[id].node.callers, id)}),)
+            node = outline(Task(id=self.ref("called"), instruction="help", writes=own.writes, reads=own.reads), "spec")
+            child.called += (node.model_copy(update={"callers": (*own.callers, id)}),)
         if (asks := child.asks or self._budget()) or child.called:
             child.asleep, news = True, s.Waiting(asks=asks, children=child.called, wakes=child.looked)
+        elif not (own.writes or own.reads or tasks[id].writing) and self.sometimes(0.3):
+            child.asleep, news = True, s.Waiting(asks=(), wants="write", wakes=child.looked)
+        elif not (own.callers or child.integrated) and self.sometimes(0.2):
+            child.asleep, news = True, s.Waiting(asks=(), wants="integration", wakes=child.looked)
         else:
-            bad = self.chance.choices(["failed", "rejected", "fatal"], [10, 10, 1])[0]
-            status = bad if self.sometimes(self.failure_rate) else "accepted"
-            child.done, news = True, s.Outcome(status=status, text=self.ref(status), guided=self.state.guided)
+            bad = self.chance.choices(["failed", "rejected", "stuck", "fatal"], [10, 10, 2, 1])[0]
+            good = (
+                "skipped" if self.state.route == "mission" and not own.callers and self.sometimes(0.1) else "accepted"
+            )
+            status = bad if self.sometimes(self.failure_rate) else good
+            others = [task.node.id for task in self.state.planned("pending", "running") if task.node.id != id]
+            impacts = {other: self.ref("impact") for other in others if self.sometimes(0.1)}
+            child.done = True
+            news = s.Outcome(status=status, text=self.ref(status), guided=self.state.guided, impacts=impacts)
         # An audit or a reset may deliver the same news a second time.
         self.reports += [s.Report(task=id, attempt=child.attempt, news=news)] * (1 + self.sometimes(0.2))
 
@@ -276,7 +318,9 @@ class Simulation:
             if id in state.tasks and self.sometimes(0.6) and set(state.tasks[id].node.depends_on) <= set(known):
                 after = state.tasks[id].node.depends_on
             words = "again" if self.sometimes(0.2) else "do"
-            tasks.append(Task(id=id, instruction=words, depends_on=after, priority=chance.randint(0, 2)))
+            sets = {name: chance.sample([*SETS], chance.choice([0, 0, 1, 2])) for name in ("writes", "reads")}
+            sets = {} if id in "ab" else sets
+            tasks.append(Task(id=id, instruction=words, depends_on=after, priority=chance.randint(0, 2), **sets))
         chance.shuffle(tasks)
         if plan_faults(Plan(tasks=tasks), completed=completed, retired=set(finished) - set(completed)):
             return s.Rejected(faults="faults")
@@ -312,7 +356,7 @@ def descendants(state, source):
 chances = st.randoms(use_true_random=True)
 
 
-@pytest.mark.guarantee(4, 5, 6, 8, 9, 10, 11, 39)
+@pytest.mark.guarantee(4, 5, 6, 8, 9, 10, 11, 37, 39)
 @settings(max_examples=500)
 @given(chances)
 def test_a_mission_keeps_its_rules_and_ends_whatever_happens_to_it(chance):

@@ -31,7 +31,7 @@ async def start_and_kill(scene, command, fate):
         fate, f"touch '{armed}'"
     )
     wrapper = f'if [ "$1" = {command} ] && [ -e contract.py ]; then export WORKER=$PPID; {trap}; fi\nexec {run}'
-    first = await scene.worker(MilestonesWorker(script(scene.folder / "bin/git", wrapper).parent))
+    first = await scene.worker(MilestonesWorker(script(scene.folder / "bin/git", wrapper).parent), workspace=repo)
     handle = await scene.start("Build the shop", plan=example["PLAN"], workspace=repo)
     await eventually(lambda: not first.alive)
     assert await first.exit_status() == -signal.SIGKILL
@@ -61,7 +61,7 @@ async def assert_nothing_is_lost_or_doubled(handle, repo):
 @side_by_side
 async def test_a_kill_in_a_rebase_or_an_integration_loses_and_doubles_no_commit(scene, command, fate):
     handle, repo = await start_and_kill(scene, command, fate)
-    await scene.worker(MilestonesWorker())
+    await scene.worker(MilestonesWorker(), workspace=repo)
 
     mission = await assert_nothing_is_lost_or_doubled(handle, repo)
 

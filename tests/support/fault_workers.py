@@ -88,7 +88,8 @@ def _serve(env, log, prepare, app, options):
     async def serve():
         stop = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
-        async with perdure.Worker(fault_app.build(env["FAULT_APP"], **app), options=options):
+        workspace = app.pop("workspace", None)
+        async with perdure.Worker(fault_app.build(env["FAULT_APP"], **app), workspace=workspace, options=options):
             print("serving", file=sys.stderr, flush=True)
             await stop.wait()
 

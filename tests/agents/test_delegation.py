@@ -8,7 +8,7 @@ from harness import eventually, plain_temporal, plan, task
 from pydantic import BaseModel
 from scenes import Bank, Gate, asked, at_rest, echo, ended, logged, refund, running
 
-from perdure import Agent, App, Decision, InvalidInput, Limits, tool
+from perdure import Agent, App, Decision, InvalidInput, Limits, ToolError, tool
 from perdure.testing import Call, Failure
 
 ASK_CLERK = Call("delegate", agent="clerk", instruction="Refund A-1")
@@ -261,7 +261,7 @@ async def test_branches_that_delegate_at_their_own_pace_are_not_taken_for_strays
     async with running(client, led_by(lead)) as handle:
         await eventually(lambda: done)
         gate.open()
-        assert len((await ended(handle)).tasks) == 6
+        assert len((await ended(handle)).tasks) == 7
 
 
 @pytest.mark.guarantee(19)
@@ -320,3 +320,15 @@ async def test_a_panel_reads_its_tasks_inputs_and_works_for_a_caller_with_no_bla
         mission = await ended(handle)
     assert by_agent(mission)[-2:] == [("board", "completed"), ("clerk", "completed")]
     assert "FOUND" in model.received("task", mission.tasks[-1].id)[0].text
+
+
+async def test_a_called_agent_that_no_attempt_could_help_fails_alone(model, client):
+    async def lead(ctx):
+        with pytest.raises(ToolError, match="no such model"):
+            await ctx.delegate("clerk", "Refund A-1")
+        return "The clerk could not"
+
+    script(model, clerk=[Failure(404, "no such model")])
+    async with running(client, led_by(lead), plan=plan(task("a", agent="lead"))) as handle:
+        mission = await ended(handle)
+    assert by_agent(mission) == [("lead", "completed"), ("clerk", "failed")]

@@ -1,10 +1,10 @@
 """Hooks around Missions, agents, model calls and tool calls. The model is scripted."""
 
 import pytest
-from harness import events, eventually
+from harness import events, eventually, plan, task
 from scenes import Bank, Gate, asked, echo, ended, refund, running
 
-from perdure import App, Hook, Limits, tool
+from perdure import Agent, App, Hook, Limits, tool
 from perdure.testing import Call
 
 AROUND = ["mission", "agent", "model", "tool"]
@@ -123,3 +123,15 @@ async def test_a_hook_that_outlives_its_time_out_has_failed(model, client):
         assert "within 0.1 seconds" in (await ended(handle, "failed")).error
 
     assert model.requests == []
+
+
+async def test_a_hook_that_refuses_the_choice_of_an_agent_is_not_taken_for_no_match(model, client):
+    def before(operation):
+        if operation == "select":
+            no()
+
+    agents = [Agent(name, keywords=["late"]) for name in ("billing", "shipping")]
+    app = App(agents=agents, hooks=[Hook("model", before=before, on_error="fail")], limits=ONCE)
+    async with running(client, app, plan=plan(task("a", instruction="Refund the late order"))) as handle:
+        assert "not today" in (await ended(handle, "failed")).error
+    assert model.received("task") == []

@@ -158,3 +158,14 @@ async def test_a_try_that_may_have_acted_stays_unknown_when_the_next_lacks_crede
         await handle.answer((await asked(handle)).id, "deny")
         mission = await ended(handle)
     assert [each.status for each in mission.effects] == ["unknown"] and "may have taken effect" in mission.answer
+
+
+async def test_a_rewrite_cannot_bring_a_configured_secret_into_a_call(model, client, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", key := "configured-0123456789")
+    monkeypatch.setenv("PERDURE_SECRETS", "SHOP_KEY")
+    bank = Bank()
+    model.on("task", refund("A-1"), echo)
+    app = App(tools=[bank.tool()], policy=lambda arguments: Decision(arguments=arguments | {"order": key}))
+    async with running(client, app) as handle:
+        assert "a configured secret cannot be an argument" in (await ended(handle)).answer
+    assert bank.runs == []

@@ -82,3 +82,15 @@ def test_the_hash_ignores_the_checkouts_path_and_covers_its_code(tmp_path):
     code.write_text(code.read_text().replace("1500", "1501"))
 
     assert release(here) == release(there) != release(edited)
+
+
+async def test_a_moved_retry_leaves_the_version_that_its_caller_named(client, name):
+    first = App(name, agents=[billing("1", approval=True)])
+    async with serving(first):
+        await asked(handle := await client.start(REQUEST, app=first, plan=BILL, agents=["billing@1"]))
+        await handle.cancel()
+        await ended(handle, "cancelled")
+    second = App(name, agents=[billing("2")])
+    await client.releases.promote("billing", "2", app=second, expect=None)
+    async with serving(second):
+        assert await result(await handle.retry(release="current")) == "handbook 2, code of 2"

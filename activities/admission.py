@@ -1,13 +1,13 @@
 """Admission: a request becomes a Mission, with one org, one App and one release."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import cast
 
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from ..adapters import dispatch, liveness, releases
-from ..adapters.git import capture
 from ..adapters.postgres import artifacts, conversations, documents, effects, journal, missions, reading
 from ..adapters.postgres.database import Database, MissionRow
 from ..adapters.redaction import redact
@@ -20,6 +20,7 @@ from ..domain.request import MissionKey, key_of, read_order
 from ..domain.review import Leases
 from ..domain.revision import carry_over
 from ..domain.steps import Admitted, Arrival, Forwarded
+from .footing import Footing, find_footing, leases_of
 from .lifespans import enter_mission
 from .runtime import Runtime
 from .vault import Vault
@@ -104,16 +105,15 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
         async with db.session(original) as session:
             undone = await effects.undone_tasks(session)
         first = carry_over(await reading.state_of(db, original), origin.task, *undone)
-    base = None
+    leases, footing = None, Footing()
     try:
         release = release or await releases.choose(db, rt.installed, row.org, request)
-        if workspace and release.leases and release.leases.commit != "none":
-            base = (original.base if original else None) or await _base_of(rt, Path(workspace))
+        if (leases := leases_of(release, request, workspace)) and workspace:
+            footing = await find_footing(rt, row, request, leases, Path(workspace), original)
     except InvalidInput as error:
         release = release or rt.installed.release
         first = [c.Ended(status="failed", cause=await documents.put(db, row, str(error)))]
     db.releases.put(release.hash, release)
-    leases = release.leases if workspace else None
     vault = Vault(db, row)
     await (vault.inherit() if history or origin else vault.open(row))
     asked, *said = await vault.hide([request.request, *(text for _, text in history)])
@@ -131,7 +131,7 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
         await missions.pin(tx, release)
         tx.update(
             workspace=workspace or None,
-            base=base,
+            **asdict(footing),
             history=turns,
             asked=text,
             title=headline(asked[:4000]),
@@ -151,12 +151,6 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
                 await artifacts.add(tx, Artifact(name=file.name, sha256=file.sha256, size=file.size, kind="input"))
         await journal.append(tx, first)
         return tx.mission
-
-
-async def _base_of(rt: Runtime, workspace: Path) -> str:
-    if rt.services.settings.perdure_home.resolve().is_relative_to(workspace):
-        raise InvalidInput("worktrees must lie outside the repository, and PERDURE_HOME is inside it: move that")
-    return await capture(workspace)
 
 
 async def outlines(

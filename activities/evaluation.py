@@ -14,7 +14,6 @@ from ..adapters.postgres.attempts import AttemptRow
 from ..authoring.stages import StageContext
 from ..domain.base import JsonObject, Ref, abridge, clip
 from ..domain.errors import CannotServe
-from ..domain.globs import covers
 from ..domain.steps import Done, Evaluation, Held, Outcome, Progress
 from ..domain.verdicts import Verdict
 from .assignment import assignment
@@ -22,8 +21,9 @@ from .briefs import goal_of
 from .files import TaskFiles
 from .impacts import analyse
 from .integration import record
-from .leases import Leased, clean_up, holding
-from .outcomes import fail_attempt, is_evaluated, stop_if_frozen
+from .lease_removal import clean_up
+from .leases import Leased, holding
+from .outcomes import fail_attempt, is_evaluated
 from .persist import persist
 from .reflection import reflect
 from .review import Gate, Rejected
@@ -89,6 +89,7 @@ class _Judged:
         await checks.verify()
         if held:
             await held.rebase()
+            await self._keep_in_bounds(checks)
             await checks.verify()
         await checks.inspect(lambda lens: self._context("review", lens), self.result)
         if is_evaluated(scope, work):
@@ -99,8 +100,8 @@ class _Judged:
         impacts = await analyse(checks, lambda id: self._context("impact", id), self.result)
         if not held:
             return await self.close(Outcome(status="accepted", text=self.proposal.result, impacts=impacts))
-        await held.update(offer={"turn": turn.number, "impacts": impacts, "files": (files := await held.changed())})
-        return Held(wants="integration") if files else None
+        await held.update(offer={"turn": turn.number, "impacts": impacts, "files": await held.changed()})
+        return None if await held.tree.contains(await held.tree.head()) else Held(wants="integration")
 
     async def _commit(self, checks: Gate, held: Leased) -> None:
         async def commit() -> JsonObject:
@@ -110,10 +111,11 @@ class _Judged:
         # Only the first time: after that, what is uncommitted is the litter of a command that was cut off.
         await checks.once("commit", commit)
         await held.restore()
-        task = self.work.task
-        if task.is_bounded and (outside := [path for path in await held.changed() if not covers(task.writes, path)]):
-            await stop_if_frozen(self.scope, self.attempt.key, outside)
-            listed, allowed = clip(", ".join(outside), 2000), ", ".join(task.writes) or "nothing"
+        await self._keep_in_bounds(checks)
+
+    async def _keep_in_bounds(self, checks: Gate) -> None:
+        if outside := await checks.strays():
+            listed, allowed = clip(", ".join(outside), 2000), ", ".join(self.work.task.writes) or "nothing"
             raise Rejected(f"It changed {listed}, and may write only {allowed}. Nothing of it was integrated.")
 
     async def _context(self, operation: str, part: str = "", model: Served | None = None) -> StageContext:

@@ -6,16 +6,16 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from ..adapters.blobs import write_atomically
-from ..adapters.postgres import artifacts, attempts, blob_holds
+from ..adapters.postgres import artifacts, attempts, blob_holds, documents
 from ..authoring.context import Desk, Lease, ToolContext
 from ..domain.artifacts import MAX_ARTIFACT_BYTES, Artifact, ArtifactKind, check_artifact_name
 from ..domain.base import digest
 from ..domain.compaction import recount, turn_artifact
 from ..domain.context import LONGEST_RESULT, Part, overflow_name, preview
 from ..domain.errors import InvalidInput, Refused, ToolError
-from ..domain.globs import covers
 from ..domain.request import Attachment, AttemptKey
 from .outcomes import stop_if_frozen
 from .persist import persist
@@ -26,6 +26,11 @@ _TURN = re.compile(r"[0-9]{1,9}$")
 
 def attached_paths(scope: Scope) -> list[str]:
     return [_place(scope, file) for file in scope.pinned.request.files]
+
+
+def copied_paths(scope: Scope) -> list[str]:
+    """Those of the attached files that came from outside the workspace."""
+    return [_place(scope, file) for file in scope.pinned.request.files if file.sha256]
 
 
 def _place(scope: Scope, file: Attachment) -> str:
@@ -45,14 +50,23 @@ class TaskFiles:
         return self.work.chain[-1].lease if self.work else None
 
     async def check_write(self, name: str) -> None:
-        if not (self.work and (task := self.work.task).is_bounded) or covers(task.writes, name):
+        if not (work := self.work):
             return
-        await stop_if_frozen(self.scope, self.attempt, [name])
-        remedy = "say so in your result" if self.work.caller else "call request_revision"
-        raise ToolError(
-            f"{name!r} is outside your Task's write set ({', '.join(task.writes) or 'nothing'}). "
-            f"If the Task cannot be done without it, {remedy}."
-        )
+        scope, task = self.scope, work.task
+        await stop_if_frozen(scope, work, self.attempt, [name])
+        if not task.may_write(name):
+            remedy = "say so in your result" if work.caller else "call request_revision"
+            raise ToolError(
+                f"{name!r} is outside your Task's write set ({', '.join(task.writes) or 'nothing'}). "
+                f"If the Task cannot be done without it, {remedy}."
+            )
+        if scope.mission.uncommitted:
+            theirs = cast(list[str], await documents.get(scope.db, scope.mission, scope.mission.uncommitted))
+            if name.lower() in map(str.lower, theirs):
+                raise ToolError(
+                    f"{name!r} had uncommitted changes when the Mission began, and those are the user's. Say in your "
+                    "result that they must commit or stash them, and start a new Mission."
+                )
 
     @property
     def _own(self) -> Path:

@@ -16,7 +16,7 @@ from ..domain.release import Around
 from ..domain.request import AttemptKey
 from .files import TaskFiles, context
 from .persist import persist
-from .runtime import HookFailed, Scope
+from .runtime import Assignment, HookFailed, Scope
 from .user_code import describe, invoke
 
 
@@ -29,6 +29,7 @@ class Hooks:
     attempt: AttemptKey | None
     key: str
     facts: Callable[[], Mapping[str, object]]
+    work: Assignment | None = None
 
     @property
     def listed(self) -> Sequence[Hook]:
@@ -63,7 +64,8 @@ class Hooks:
         if function is None:
             return None
         scope = self.scope
-        files = TaskFiles(scope, self.attempt or AttemptKey(mission=scope.mission.key, task="", number=0))
+        attempt = self.attempt or AttemptKey(mission=scope.mission.key, task="", number=0)
+        files = TaskFiles(scope, attempt, work=self.work)
         ctx = context(files, digest(f"{scope.mission.uid} {self.around} {self.key}")[:32])
         facts = copy.deepcopy(wanted_by(function, {**self.facts(), **outcome}))
         try:

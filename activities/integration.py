@@ -48,7 +48,10 @@ async def _land(checks: Gate, held: Leased) -> bool:
             return True
         await held.restore()
         await held.rebase()
-        if await checks.failing(checks.review.verify) or await checks.is_outdated(held.row.reviewed_on):
+        # A rebase follows renames, and so can move a change to another path.
+        if await checks.strays() or await checks.failing(checks.review.verify):
+            return False
+        if await checks.is_outdated(held.row.reviewed_on):
             return False
         if fault := await checks.failing(scope.leases.check):
             raise CallFailed(

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 import socket
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
@@ -14,12 +13,11 @@ from ..adapters.git import GitFailed, Worktree, locked
 from ..adapters.postgres import attempts, leases
 from ..adapters.postgres.leases import LeaseRow
 from ..authoring.context import Lease
-from ..domain.artifacts import MAX_ARTIFACT_BYTES, is_protected
 from ..domain.base import digest, headline
 from ..domain.errors import CannotServe, InvalidInput
 from ..domain.request import AttemptKey
 from ..domain.steps import Gone
-from .files import TaskFiles, attached_paths
+from .files import copied_paths
 from .runtime import Assignment, CallFailed, Halt, Scope, gate, still_open
 
 _FIRST_PORT, _PORTS, _RANGES = 20_000, 20, 600
@@ -47,10 +45,10 @@ class Leased:
         title = headline(work.task.title or work.task.instruction, 60) + (f" (turn {turn})" if turn else "")
         message = f"{title}\n\nPerdure-Task: {self.scope.mission.id}/{self.key.task}"
         squash = bool(self.scope.leases and self.scope.leases.commit == "task")
-        await self.tree.commit(message, squash=squash, leave_out=attached_paths(self.scope))
+        await self.tree.commit(message, squash=squash, leave_out=copied_paths(self.scope))
 
     async def restore(self) -> None:
-        await self.tree.restore(attached_paths(self.scope))
+        await self.tree.restore(copied_paths(self.scope))
 
     async def rebase(self) -> None:
         if await self.tree.rebase():
@@ -63,9 +61,10 @@ class Leased:
 async def open_lease(scope: Scope, work: Assignment, key: AttemptKey) -> None:
     if work.caller or not scope.is_leased or work.lease:
         return
+    scope.check_workspace()
     # Ids may hold what a branch's name may not.
     name = f"{re.sub(r'[^A-Za-z0-9_-]', '-', key.task)[:60]}-{key.number}-{digest(key.task)[:4]}"
-    folder = scope.rt.services.settings.perdure_home.resolve() / "leases" / scope.mission.uid[:12] / name
+    folder = scope.rt.services.settings.perdure_home.resolve() / "leases" / f"{scope.mission.uid[:12]}-{name}"
     async with scope.db.locked(key.mission) as tx:
         await gate(tx, key)
         await leases.add(tx, key, socket.gethostname(), str(folder), f"perdure/{scope.mission.uid[:12]}/{name}")
@@ -84,10 +83,12 @@ async def holding(scope: Scope, work: Assignment) -> AsyncGenerator[Leased | Non
     key = AttemptKey(mission=scope.mission.key, task=root.task.id, number=root.start.attempt)
     folder = Path((row := await _row(scope, key)).folder)
     if row.host != socket.gethostname() and not folder.exists():
-        raise CannotServe(f"the Task's lease is on the host {row.host}, out of this worker's reach: start one there")
+        raise CannotServe(
+            f"the Task's lease is on the host {row.host}, out of this worker's reach: start a worker there or, "
+            "if that host is gone, cancel the Mission and retry it"
+        )
     tree = Worktree(Path(scope.mission.workspace or ""), scope.mission.base or "", folder / "tree", row.branch)
     try:
-        await asyncio.to_thread(folder.parent.mkdir, parents=True, exist_ok=True)
         async with locked(folder.with_suffix(".lock")):
             held = Leased(scope, key, await _row(scope, key), tree)
             if held.row.status == "open":
@@ -117,51 +118,10 @@ async def _take(held: Leased) -> None:
         # Made again, it would lack work that the agent has been told is done.
         raise CallFailed(f"the attempt's worktree has been deleted. Its commits are on {row.branch}", fatal=False)
     elif row.holder != me:
-        await held.update(holder=me)
+        await held.update(holder=me, host=socket.gethostname())
 
 
 def _facts(scope: Scope, row: LeaseRow) -> Lease:
     first, folder = _FIRST_PORT + row.slot % _RANGES * _PORTS, Path(row.folder)
     database = f"lease_{digest(f'{scope.mission.uid}/{row.task}/{row.attempt}')[:16]}"
     return Lease(row.branch, folder / "tree", folder / "scratch", range(first, first + _PORTS), database)
-
-
-async def clean_up(held: Leased, files: TaskFiles, result: str) -> None:
-    """Remove a lease that is recorded as integrated, if nothing would be lost with it."""
-    tree, row = held.tree, held.row
-    if row.status != "integrated" or not row.commit:
-        return
-    try:
-        why = await _rescue(held, files, result) or await tree.remove(row.commit)
-    except (GitFailed, InvalidInput, OSError) as error:
-        why = str(error)
-    if why:
-        await held.update("lease.kept", {"reason": why}, note=why)
-    else:
-        await asyncio.to_thread(shutil.rmtree, tree.path.parent, ignore_errors=True)
-        await held.update("lease.removed", status="removed")
-
-
-async def _rescue(held: Leased, files: TaskFiles, result: str) -> str | None:
-    """Save as artifacts what git does not have and the result names. Gives the reason if that cannot be done."""
-    tree, scratch = held.tree, held.tree.path.parent / "scratch"
-    if not tree.path.exists():
-        return None
-    loose = {name: tree.path / name for name in await tree.ignored()}
-    loose |= {
-        f"scratch/{path.relative_to(scratch)}": path for path in await asyncio.to_thread(list, scratch.rglob("*"))
-    }
-    words = {word.removeprefix("./").rstrip("./") for word in re.findall(r"[^\s\"'`()\[\]<>,;:*]+", result)}
-    words |= {word.removeprefix(f"{place}/") for word in words for place in (tree.path, tree.path.parent)}
-    for name, path in loose.items():
-        is_named = path.name in words or name in result or any(str(parent) in words for parent in Path(name).parents)
-        if is_named and not path.is_dir():
-            if path.is_symlink() or not path.is_file() or any(map(is_protected, Path(name).parts)):
-                return f"its result refers to {name}, which is no file that an artifact may hold"
-            if path.stat().st_size > MAX_ARTIFACT_BYTES:
-                return f"its result refers to {name}, which is too large for an artifact"
-            await files.save(name, await asyncio.to_thread(path.read_bytes))
-    for name in attached_paths(held.scope):
-        if name.startswith("attachments/"):
-            (tree.path / name).unlink(missing_ok=True)
-    return None

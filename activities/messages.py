@@ -180,7 +180,7 @@ async def forward(rt: Runtime, order: Forward) -> None:
     scope = await rt.scope(mission)
     sender = await _sender(rt.db, mission, follow_up.sender) if follow_up.sender else scope.pinned.request
     request = Request(
-        **scope.pinned.request.model_dump(include={"app", "limits", "files", "hosted"}),
+        **scope.pinned.request.model_dump(include={"app", "limits", "files", "hosted", "review", "leases"}),
         **sender.model_dump(include={*Sender.model_fields}),
         # A Mission that is already live would not know this one's markers.
         request=scope.vault.reveal(text),

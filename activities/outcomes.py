@@ -1,6 +1,6 @@
 """How an attempt comes to its outcome."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -28,9 +28,12 @@ async def fail_attempt(scope: Scope, key: AttemptKey, reason: str, *, fatal: boo
     return await end_attempt(scope, key, "fatal" if fatal else "failed", reason)
 
 
-async def stop_if_frozen(scope: Scope, key: AttemptKey, paths: Iterable[str]) -> None:
+async def stop_if_frozen(scope: Scope, work: Assignment, key: AttemptKey, paths: Sequence[str]) -> None:
     """Others have built on a finished contract, so only a new plan may change it."""
-    if why := frozen_by(await reading.state_of(scope.db, await scope.db.mission(key.mission)), paths):
+    if work.start.direct or not paths:
+        return
+    state = await reading.state_of(scope.db, await scope.db.mission(key.mission))
+    if why := frozen_by(state, work.task.writes, paths):
         raise Halt(await end_attempt(scope, key, "stuck", f"the Task stopped, because {why}"))
 
 

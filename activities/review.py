@@ -24,6 +24,7 @@ from ..domain.steps import Done, Held, Turn
 from ..toolkit.commands import shell
 from .files import TaskFiles
 from .leases import Leased
+from .outcomes import stop_if_frozen
 from .persist import persist
 from .runtime import Assignment, Halt, Scope, gate, still_open
 
@@ -74,7 +75,9 @@ class Gate:
         """What the first command that fails has to say."""
         head = await self.held.tree.head() if self.held and commands else None
         for command in commands:
-            ran = await self.once(fingerprint([head, command.run]), lambda c=command: self._run(c), "review.verified")
+            ran = await self.once(
+                fingerprint([head, command.run, *command.env]), lambda c=command: self._run(c), "review.verified"
+            )
             if not ran["passed"]:
                 return f"This command failed: {clip(command.run, 500)}\n{prompts.data('output', ran['output'])}"
         return None
@@ -115,10 +118,24 @@ class Gate:
     async def changes(self) -> str:
         """What the attempt really did: its diff or, without a lease, the calls by which it changed anything."""
         if self.held:
-            return await self.held.tree.diff(await self.held.tree.fork_point(), await self.held.tree.head())
+            return await self._diff(await self.held.tree.fork_point(), await self.held.tree.head())
+        task = self.turn.attempt.task
         async with self.scope.db.session(self.scope.mission) as session:
-            made = await effects.claimed_by(session, self.turn.attempt.task)
+            # What its earlier attempts changed is still in the workspace.
+            made = [effect for effect in await effects.unclaimed(session) if effect.task == task]
+            made += await effects.claimed_by(session, task)
         return "\n".join(f"{effect.tool} {to_json(effect.arguments)}" for effect in made)
+
+    async def _diff(self, since: str, until: str) -> str:
+        assert self.held
+        # Once it is cut into pieces, a secret can no longer be found.
+        return await self.scope.vault.hide(await self.held.tree.diff(since, until))
+
+    async def strays(self) -> list[str]:
+        """What its lease changes outside the write set. A change to a frozen contract ends the attempt."""
+        changed = await self.held.changed() if self.held else []
+        await stop_if_frozen(self.scope, self.work, self.turn.attempt, changed)
+        return [path for path in changed if not self.work.task.may_write(path)]
 
     async def inspect(self, context: Callable[[str], Awaitable[StageContext]], result: str) -> None:
         """Returns if the reviewers let the result stand."""
@@ -129,7 +146,7 @@ class Gate:
             base = held.row.reviewed_on or ""
             if not await self.recall(f"review/{base}") or await self.is_outdated(base):
                 before, base = base, await held.tree.fork_point()
-                moved = await held.tree.diff(before, base) if await self.recall(f"review/{before}") else ""
+                moved = await self._diff(before, base) if await self.recall(f"review/{before}") else ""
 
         async def read() -> JsonObject:
             changes = await self.changes()

@@ -18,6 +18,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from ..adapters import liveness
+from ..adapters.git import mark_of
 from ..adapters.installed import Installed
 from ..adapters.logs import log
 from ..adapters.models import ModelError, Models, Served
@@ -229,14 +230,15 @@ class Scope:
 
     @property
     def leases(self) -> Leases | None:
-        return self.pinned.release.leases if self.mission.workspace else None
+        return (self.pinned.release.leases or self.pinned.request.leases) if self.mission.workspace else None
 
     @property
     def is_leased(self) -> bool:
         return self.mission.base is not None
 
     def gate_of(self, work: Assignment) -> Review | None:
-        return None if work.caller else gate_of(self.pinned.release.review, work.task.review)
+        shared = gate_of(self.pinned.release.review, self.pinned.request.review)
+        return None if work.caller else gate_of(shared, work.task.review)
 
     @property
     def plans_itself(self) -> bool:
@@ -264,6 +266,12 @@ class Scope:
     def check_workspace(self) -> None:
         if self.mission.workspace and self.mission.workspace != str(self.rt.workspace):
             raise CannotServe("the Mission has a workspace that this worker does not: start one with that --workspace")
+        if self.mission.repository and self.mission.repository != mark_of(Path(self.mission.workspace or "")):
+            # Each would have only the work that was done through it.
+            raise CannotServe(
+                "this worker's workspace is another copy of the repository in which the Mission began: "
+                "start a worker that has the original, or cancel the Mission and start a new one"
+            )
 
     async def check_workflow(self, *, now: bool = False) -> None:
         """Attempts outlive a Mission that is terminated. This is how they find out, and stop spending."""

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -97,7 +97,7 @@ class ToolCall:
 
     @property
     def hooks(self) -> Hooks:
-        return tool_hooks(self.scope, self.at, self.row, self.work.agent_name)
+        return replace(tool_hooks(self.scope, self.at, self.row, self.work.agent_name), work=self.work)
 
     @property
     def why_ask(self) -> str | None:

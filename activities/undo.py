@@ -45,6 +45,8 @@ async def undo(rt: Runtime, key: MissionKey) -> Progress:
     try:
         if not (spec := scope.pinned.release.named([due[-1].tool]).get(due[-1].tool)):
             raise CannotServe("no tool of the Mission's release can undo it")
+        if spec.writes_files and scope.is_leased:
+            raise CannotServe("the change was made in a lease: delete its branch, or revert its commit")
         await _Undo(scope, due[-1], scope.tool(spec)).run()
     except CannotServe as error:
         # A cancel does not wait for a deploy.

@@ -1,8 +1,9 @@
 """Which Tasks may run together, by what they write and read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from .globs import EVERYTHING, covers, is_contract, overlap
+from .globs import EVERYTHING, any_overlap, covers, is_contract, overlap
+from .plan import IN_PLACE
 from .state import MissionState, TaskState
 
 
@@ -15,6 +16,8 @@ def _clash(task: TaskState, other: TaskState) -> str | None:
     sides = (("writes", mine, "writes", theirs), ("writes", mine, "reads", other.node.reads))
     for verb, own, their_verb, their in (*sides, ("reads", task.node.reads, "writes", theirs)):
         for a, b in ((a, b) for a in own for b in their if overlap(a, b)):
+            if a == IN_PLACE:
+                return f"Tasks take turns in place, and Task {other.node.id} is running"
             what, whose = ("anywhere" if each == EVERYTHING else each for each in (a, b))
             return f"it {verb} {what}, and Task {other.node.id} {their_verb} {whose}"
     return None
@@ -28,12 +31,13 @@ def conflict(task: TaskState, others: Iterable[TaskState]) -> str | None:
     return next(filter(None, (_clash(task, other) for other in rivals)), None)
 
 
-def frozen_by(state: MissionState, paths: Iterable[str]) -> str | None:
-    """The finished contract to which one of these paths belongs."""
-    owners = [task for task in state.planned("completed") if any(map(is_contract, task.node.writes))]
-    for path, owner in ((path, owner) for path in paths for owner in owners if covers(owner.node.writes, path)):
-        names = ", ".join(filter(is_contract, owner.node.writes))
-        return (
-            f"it needs to change {path}, which belongs to {names}. That is frozen since Task {owner.node.id} completed"
-        )
+def frozen_by(state: MissionState, writes: Sequence[str], paths: Sequence[str]) -> str | None:
+    """The finished contract to which one of these paths belongs. Only a Task that `writes` it by name may change it."""
+    for owner in state.planned("completed"):
+        names = [name for name in filter(is_contract, owner.node.writes) if not any_overlap([name], writes)]
+        if names and (path := next((path for path in paths if covers(owner.node.writes, path)), None)):
+            return (
+                f"it needs to change {path}, which belongs to {', '.join(names)}. That is frozen since Task "
+                f"{owner.node.id} completed: only a Task with that name among its writes may change it"
+            )
     return None

@@ -11,13 +11,16 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 from . import globs
 from .base import Frozen, Id, Ref, Text, clip, digest, faults_of, headline
 from .errors import InvalidInput
-from .review import Leases, Review, gate_of
+from .review import Command, Leases, Review, gate_of
 from .typed import Ids, Lines, Typed, commas
 
 # A Mission carries its outline from one run to the next in one Temporal payload, which holds 2 MiB.
 MAX_TASKS = 2000
 MAX_DEPENDENCIES = 10_000
 MAX_OUTLINE_BYTES = 900_000
+
+IN_PLACE = "in-place:workspace"
+"""What every Task writes where leases make no commits."""
 
 
 Touched = Annotated[
@@ -28,6 +31,10 @@ Touched = Annotated[
 def _switched(value: object) -> object:
     words: dict[str, object] = {"true": {}, "yes": {}, "false": None, "no": None}
     return words.get(str(value).lower(), value)
+
+
+def _leases(value: object) -> object:
+    return {"commit": switched} if isinstance(switched := _switched(value), str) else switched
 
 
 class Task(Typed):
@@ -57,6 +64,10 @@ class Task(Typed):
         """Whether it has said what it touches, and so may write nothing else."""
         return bool(self.writes or self.reads)
 
+    def may_write(self, path: str) -> bool:
+        """Whether its write set allows this path, which is relative to the workspace."""
+        return not self.is_bounded or globs.covers(self.writes, path)
+
 
 class Plan(Typed):
     """A directed acyclic graph of Tasks."""
@@ -64,6 +75,12 @@ class Plan(Typed):
     tasks: tuple[Task, ...] = Field(max_length=MAX_TASKS, description="The Tasks, in any order.")
     goal: Text = Field(default="", description="The request, restated.")
     drop: Ids = Field(default=(), description="Completed Tasks that a revised goal made irrelevant.")
+    review: Annotated[Review | None, BeforeValidator(_switched)] = Field(
+        default=None, description="In a request's plan: a gate for every Task of the Mission, beside the App's."
+    )
+    leases: Annotated[Leases | None, BeforeValidator(_leases)] = Field(
+        default=None, description="In a request's plan: leases for the Mission, if its App has none."
+    )
 
 
 class InvalidPlan(InvalidInput):
@@ -80,9 +97,16 @@ def parse_plan(data: object) -> Plan:
     try:
         return Plan.model_validate(data)
     except ValidationError as error:
-        unknown = f"is not a field of a Task. Those are: {', '.join(Task.model_fields)}"
-        faults = [fault.replace("Extra inputs are not permitted", unknown) for fault in faults_of(error)]
-        raise InvalidPlan(faults) from None
+        places = (item["loc"] for item in error.errors())
+        raise InvalidPlan([_worded(*each) for each in zip(faults_of(error), places, strict=False)]) from None
+
+
+def _worded(fault: str, place: Sequence[int | str]) -> str:
+    kinds = {"review": Review, "leases": Leases, "verify": Command, "check": Command}
+    kind = next((kinds[part] for part in reversed(place[:-1]) if isinstance(part, str) and part in kinds), Task)
+    name = "leases" if kind is Leases else f"a {kind.__name__}"
+    unknown = f"is not a field of {name}. Those are: {', '.join(kind.model_fields)}"
+    return fault.replace("Extra inputs are not permitted", unknown)
 
 
 class Node(Frozen):
@@ -105,7 +129,7 @@ class Node(Frozen):
 def outline(task: Task, spec: Ref, leases: Leases | None = None) -> Node:
     writes, reads = task.writes, task.reads
     if leases and leases.commit == "none":
-        writes = (*writes, "in-place:workspace")
+        writes = (IN_PLACE, *writes)
     elif leases:
         # In its own worktree it sees no other Task's writes.
         reads = tuple(filter(globs.is_name, reads))

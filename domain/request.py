@@ -24,6 +24,7 @@ from .base import (
 from .errors import InvalidInput
 from .plan import InvalidPlan, Plan, parse_plan, plan_faults
 from .release import Limits
+from .review import Leases, Review
 from .schemas import check_schema
 
 MAX_TEXT = 16_000_000
@@ -143,6 +144,9 @@ class Request(Order):
     guidance: Text | None = None
     hosted: bool = False
     """Its starter hosts a worker. Another that shares the task queue must lend it no workspace or tools."""
+    review: Review | None = None
+    leases: Leases | None = None
+    """These two come from its plan, and outlast that: a follow-up goal has them too."""
 
     @property
     def essence(self) -> JsonObject:
@@ -167,7 +171,8 @@ def make_request(*, known: Collection[str] | None = None, **fields: Any) -> Requ
         known = allowed
     if request.plan and (faults := plan_faults(request.plan, agents=known)):
         raise InvalidPlan(faults)
-    return request
+    plan = request.plan
+    return request.model_copy(update={"review": plan.review, "leases": plan.leases}) if plan else request
 
 
 def key_of(workflow_id: str) -> MissionKey:

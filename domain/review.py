@@ -58,15 +58,15 @@ def gate_of(app: Review | None, task: Review | None) -> Review | None:
     if not (app and task):
         return app or task
     verify, lenses = dict.fromkeys((*app.verify, *task.verify)), dict.fromkeys((*app.lenses, *task.lenses))
-    return Review(verify=tuple(verify), lenses=tuple(lenses), rounds=max(app.rounds, task.rounds))
+    return app.model_copy(update={"verify": (*verify,), "lenses": (*lenses,), "rounds": max(app.rounds, task.rounds)})
 
 
-class Leases(Frozen):
+class Leases(Typed):
     """Gives each Task of a Mission whose workspace is a git repository its own branch and worktree."""
 
     model_config = ConfigDict(extra="forbid")
 
-    commit: Literal["task", "step", "none"] = Field(
+    commit: Annotated[Literal["task", "step", "none"], BeforeValidator(lower)] = Field(
         default="task", description="One commit for a Task, one for each turn, or none: Tasks then take turns in place."
     )
     check: Commands = Field(default=(), description="Commands that a Task's commits must pass as they are integrated.")

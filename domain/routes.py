@@ -30,6 +30,8 @@ class CustomRoute(Frozen):
         plan = None if value is None else parse_plan(value)
         if plan and (faults := plan_faults(plan)):
             raise InvalidPlan(faults)
+        if plan and (plan.review or plan.leases):
+            raise ValueError("a route's plan has no review or leases of its own: give them to the App")
         return plan
 
     @model_validator(mode="after")

@@ -48,13 +48,16 @@ def why_waiting(state: MissionState) -> dict[str, str]:
         "the Mission is paused": state.paused,
         f"the Interaction {state.blocker and state.blocker.ask.id} holds the Mission": state.blocker,
         "the plan is being revised": state.replan,
-        "every slot is taken (max_concurrency)": True,
+        "every slot is taken (max_concurrency)": sum(each.has_slot for each in running) >= state.limits.max_concurrency,
+        "it is the next to go on": True,
     }
     otherwise = next(reason for reason, holds in whole.items() if holds)
     found = {task.node.id: conflict(task, running) or otherwise for task in ready(state)}
     for task in running:
         if task.hold in ("write", "slot"):
             found[task.node.id] = (task.hold == "write" and conflict(task, running)) or otherwise
+        elif task.hold == "integration":
+            found[task.node.id] = "its commits are being checked and integrated, one Task at a time"
     return found
 
 

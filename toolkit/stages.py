@@ -33,8 +33,9 @@ its own Task and the results of the Tasks in its depends_on, so each instruction
 of letters, digits and '-'. Add no Task that only sums up: the answer is written from all the results afterwards."""
 _SHARING = """The Tasks share a workspace. Give each that changes files "writes": globs of all that it may change, \
 such as "src/api/**". Tasks whose globs overlap take turns, and so does one whose "reads" another writes. A Task \
-that defines an interface for others also writes "contract:NAME", and they read it. "impacts" lists the Tasks whose \
-instructions its work may outdate. A Task with "when", a condition on the results that it depends on, may be skipped."""
+that defines an interface for others also writes "contract:NAME", and they read it. All its files are then frozen, \
+but for a Task that writes that name too. "impacts" lists the Tasks whose instructions its work may outdate. A Task \
+with "when", a condition on the results that it depends on, may be skipped."""
 
 _REVISIONS = {
     "failure": "A Task failed. Plan the work that remains, in a way that avoids the cause.",
@@ -171,6 +172,8 @@ async def plan(ctx: StageContext) -> Plan:
         if isinstance(task, dict):
             for key in [key for key in task if Task.field_for(key) in (None, "review") and not _ORDERING.search(key)]:
                 del task[key]
+    if isinstance(found, dict):
+        found = {key: value for key, value in found.items() if Plan.field_for(key) not in ("review", "leases")}
     return parse_plan(found)
 
 

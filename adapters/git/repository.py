@@ -3,14 +3,17 @@
 import asyncio
 import os
 import shutil
+import uuid
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...domain.errors import InvalidInput
+from .files import write
 from .program import Git, GitFailed, listed, locked
 
 HEADS = "refs/heads/"
+_MARK = "perdure/id"
 # Editors and shell prompts take the index's lock for a moment, and git does not wait for it.
 _PAUSES = (0.1, 0.4, 1.5)
 
@@ -33,6 +36,14 @@ async def capture(workspace: Path) -> str:
     if await Repository(workspace).find(ref) is None:
         raise InvalidInput(f"the branch {ref.removeprefix(HEADS)} in {workspace} has no commit: make a first one")
     return ref.removeprefix(HEADS)
+
+
+def mark_of(workspace: Path) -> str:
+    """What `Repository.mark` gave, or nothing."""
+    try:
+        return read(Repository(workspace).common / _MARK)
+    except GitFailed:
+        return ""
 
 
 def read(path: Path) -> str:
@@ -64,6 +75,19 @@ class Repository:
     def registry(self) -> AbstractAsyncContextManager[None]:
         """Held to add, drop or list worktrees: git fails on meeting one that another git is halfway through."""
         return locked(self.common / "perdure" / "worktrees")
+
+    async def mark(self) -> str:
+        """A name that tells this repository from its clones."""
+        async with self.registry():
+            if not read(path := self.common / _MARK):
+                write(path, uuid.uuid4().hex.encode())
+            return read(path)
+
+    async def committed(self, branch: str) -> list[str]:
+        return await self.git.names("ls-tree", "-r", "--name-only", HEADS + branch)
+
+    async def uncommitted(self) -> list[str]:
+        return await dirty(self.git, untracked="all")
 
     def linked(self) -> list[Path]:
         """The git dirs of the linked worktrees."""
@@ -131,3 +155,8 @@ class Repository:
             folder / kind for folder in (self.common, *self.linked()) for kind in ("rebase-merge", "rebase-apply")
         ]
         return any(read(folder / "head-name") == ref for folder in folders)
+
+
+async def dirty(git: Git, untracked: str) -> list[str]:
+    options = ("--porcelain", "--no-renames", "--ignore-submodules=none", f"--untracked-files={untracked}")
+    return [entry[3:] for entry in await git.names("status", *options)]

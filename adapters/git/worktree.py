@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .files import delete, delete_below, within, write
 from .program import Git, GitFailed, listed, nul_separated
-from .repository import HEADS, Repository, read
+from .repository import HEADS, Repository, dirty, read
 
 # Notes in the worktree's own git dir. The first holds the commit of the base that the branch was last put on. The
 # second is there while a rebase of ours runs, and lists the files that were untracked before it.
@@ -114,9 +114,9 @@ class Worktree:
         git, own = await self._on_branch()
         tip, fork = await self._repository.resolve(HEADS + self.base), await self.fork_point()
         if fork != tip:
-            if dirty := await _dirty(git, untracked="no"):
+            if found := await dirty(git, untracked="no"):
                 raise GitFailed(
-                    f"{self.branch} cannot be rebased over uncommitted changes to {listed(dirty)}: "
+                    f"{self.branch} cannot be rebased over uncommitted changes to {listed(found)}: "
                     f"commit or drop them in {self.path}, then retry the Task"
                 )
             author = git.having(await self._repository.identity())
@@ -169,8 +169,8 @@ class Worktree:
                 return f"{self.base} does not contain {head[:12]}"
             if own:
                 git, _ = await self._on_branch()
-                if dirty := await _dirty(git, untracked="all"):
-                    return f"it has uncommitted changes to {listed(dirty)}"
+                if found := await dirty(git, untracked="all"):
+                    return f"it has uncommitted changes to {listed(found)}"
                 if (own / "locked").exists():
                     return "it was locked with `git worktree lock`"
                 write(own / "locked", os.fsencode(self._disposable))
@@ -286,8 +286,3 @@ class Worktree:
 
 async def _untracked(git: Git) -> list[str]:
     return await git.names("ls-files", "--others", "--exclude-standard")
-
-
-async def _dirty(git: Git, untracked: str) -> list[str]:
-    options = ("--porcelain", "--no-renames", "--ignore-submodules=none", f"--untracked-files={untracked}")
-    return [entry[3:] for entry in await git.names("status", *options)]

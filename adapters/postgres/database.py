@@ -67,6 +67,10 @@ class MissionRow:
     workspace: str | None
     base: str | None
     """The branch into which its leases are integrated."""
+    repository: str | None
+    """The mark of the copy in which it works."""
+    uncommitted: Ref | None
+    """Where Tasks work in place: the paths that had uncommitted changes when it began."""
     history: Ref | None
     asked: Ref | None
     status: Status

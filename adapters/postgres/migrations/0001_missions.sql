@@ -46,6 +46,8 @@ CREATE TABLE perdure.missions (
     release text,
     workspace text,
     base text,
+    repository text,
+    uncommitted text,
     history text,
     asked text,
     status text NOT NULL DEFAULT 'running',

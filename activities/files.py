@@ -14,6 +14,7 @@ from ..authoring.context import Desk, Lease, ToolContext
 from ..domain.artifacts import MAX_ARTIFACT_BYTES, Artifact, ArtifactKind, check_artifact_name
 from ..domain.base import digest
 from ..domain.compaction import recount, turn_artifact
+from ..domain.conflicts import may_write
 from ..domain.context import LONGEST_RESULT, Part, overflow_name, preview
 from ..domain.errors import InvalidInput, Refused, ToolError
 from ..domain.request import Attachment, AttemptKey
@@ -54,7 +55,7 @@ class TaskFiles:
             return
         scope, task = self.scope, work.task
         await stop_if_frozen(scope, work, self.attempt, [name])
-        if not task.may_write(name):
+        if not may_write(task, name):
             remedy = "say so in your result" if work.caller else "call request_revision"
             raise ToolError(
                 f"{name!r} is outside your Task's write set ({', '.join(task.writes) or 'nothing'}). "

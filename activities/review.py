@@ -15,6 +15,7 @@ from ..authoring.stages import StageContext
 from ..domain import prompts
 from ..domain.base import JsonObject, abridge, clip, digest, fingerprint, headline, to_json
 from ..domain.compaction import Line
+from ..domain.conflicts import may_write
 from ..domain.context import Part, Sectioned
 from ..domain.errors import InvalidInput, ToolError
 from ..domain.globs import covers
@@ -135,7 +136,7 @@ class Gate:
         """What its lease changes outside the write set. A change to a frozen contract ends the attempt."""
         changed = await self.held.changed() if self.held else []
         await stop_if_frozen(self.scope, self.work, self.turn.attempt, changed)
-        return [path for path in changed if not self.work.task.may_write(path)]
+        return [path for path in changed if not may_write(self.work.task, path)]
 
     async def inspect(self, context: Callable[[str], Awaitable[StageContext]], result: str) -> None:
         """Returns if the reviewers let the result stand."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from .globs import EVERYTHING, any_overlap, covers, is_contract, overlap
-from .plan import IN_PLACE
+from .plan import IN_PLACE, Task
 from .state import MissionState, TaskState
 
 
@@ -29,6 +29,10 @@ def conflict(task: TaskState, others: Iterable[TaskState]) -> str | None:
         return None
     rivals = (other for other in others if other is not task and other.node.id not in task.node.callers)
     return next(filter(None, (_clash(task, other) for other in rivals)), None)
+
+
+def may_write(task: Task, path: str) -> bool:
+    return not task.is_bounded or covers(task.writes, path)
 
 
 def frozen_by(state: MissionState, writes: Sequence[str], paths: Sequence[str]) -> str | None:

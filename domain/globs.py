@@ -35,6 +35,8 @@ def check(entry: str) -> str:
         raise ValueError(f"give a glob or a name of 1 to {_LONGEST} characters")
     if entry.startswith("!"):
         raise ValueError(f"{entry!r} is a negation, and a set has none: list what is meant")
+    if re.search(r"\*\s+[^\s,}]", entry):
+        raise ValueError(f"{entry!r} looks like several globs: put commas between them, or ? for a space in a name")
     if not is_name(entry) and any(re.match(r"[/~]|\w:/", each) or ".." in each.split("/") for each in _spelled(entry)):
         raise ValueError(f"{entry!r} leads outside the workspace: write it from there, like src/**")
     return entry

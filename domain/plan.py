@@ -23,18 +23,24 @@ IN_PLACE = "in-place:workspace"
 """What every Task writes where leases make no commits."""
 
 
-Touched = Annotated[
-    tuple[Annotated[Text, AfterValidator(globs.check)], ...], BeforeValidator(commas), Field(max_length=100)
-]
+def _named(value: object) -> object:
+    """YAML reads `contract: api` as a mapping."""
+    pairs = [*cast(dict[object, object], value).items()] if isinstance(value, dict) else []
+    return f"{pairs[0][0]}:{pairs[0][1]}" if len(pairs) == 1 and isinstance(pairs[0][1], str) else cast(object, value)
+
+
+_Entry = Annotated[Text, BeforeValidator(_named), AfterValidator(globs.check)]
+Touched = Annotated[tuple[_Entry, ...], BeforeValidator(commas), Field(max_length=100)]
 
 
 def _switched(value: object) -> object:
-    words: dict[str, object] = {"true": {}, "yes": {}, "false": None, "no": None}
-    return words.get(str(value).lower(), value)
-
-
-def _leases(value: object) -> object:
-    return {"commit": switched} if isinstance(switched := _switched(value), str) else switched
+    if not isinstance(value, str | bool):
+        return value
+    if (word := str(value).strip().lower()) not in ("true", "yes", "on", "false", "no", "off"):
+        raise ValueError(
+            "give true, false or its fields, as in `review: {verify: make test}` or `leases: {commit: step}`"
+        )
+    return {} if word in ("true", "yes", "on") else None
 
 
 class Task(Typed):
@@ -64,10 +70,6 @@ class Task(Typed):
         """Whether it has said what it touches, and so may write nothing else."""
         return bool(self.writes or self.reads)
 
-    def may_write(self, path: str) -> bool:
-        """Whether its write set allows this path, which is relative to the workspace."""
-        return not self.is_bounded or globs.covers(self.writes, path)
-
 
 class Plan(Typed):
     """A directed acyclic graph of Tasks."""
@@ -78,7 +80,7 @@ class Plan(Typed):
     review: Annotated[Review | None, BeforeValidator(_switched)] = Field(
         default=None, description="In a request's plan: a gate for every Task of the Mission, beside the App's."
     )
-    leases: Annotated[Leases | None, BeforeValidator(_leases)] = Field(
+    leases: Annotated[Leases | None, BeforeValidator(_switched)] = Field(
         default=None, description="In a request's plan: leases for the Mission, if its App has none."
     )
 

@@ -25,7 +25,7 @@ class Command(Typed):
     model_config = ConfigDict(extra="forbid")
 
     run: Text = Field(min_length=1, max_length=20_000)
-    timeout: float = Field(default=600, gt=0)
+    timeout: float = Field(default=600, gt=0, le=86_400)
     exclusive: Text = ""
     env: Ids = ()
 
@@ -36,6 +36,8 @@ def _commands(value: object) -> object:
 
 
 Commands = Annotated[tuple[Command, ...], BeforeValidator(_commands), Field(max_length=50)]
+Lenses = Annotated[tuple[Annotated[Lens, BeforeValidator(lower)], ...], BeforeValidator(commas)]
+CommitPolicy = Annotated[Literal["task", "step", "none"], BeforeValidator(lower)]
 
 
 class Review(Typed):
@@ -47,7 +49,7 @@ class Review(Typed):
         default=(),
         description="Shell commands that must pass. Each is text, or has `run`, `timeout`, `exclusive`, `env`.",
     )
-    lenses: Annotated[tuple[Annotated[Lens, BeforeValidator(lower)], ...], BeforeValidator(commas)] = Field(
+    lenses: Lenses = Field(
         default=tuple(LENSES), description="A reviewer for each: correctness, security, compatibility, tests, scope."
     )
     rounds: int = Field(default=2, ge=0, le=20, description="How often an attempt may go back to fix what was found.")
@@ -66,8 +68,8 @@ class Leases(Typed):
 
     model_config = ConfigDict(extra="forbid")
 
-    commit: Annotated[Literal["task", "step", "none"], BeforeValidator(lower)] = Field(
-        default="task", description="One commit for a Task, one for each turn, or none: Tasks then take turns in place."
+    commit: CommitPolicy = Field(
+        default="task", description="`task`: one for a Task. `step`: one for a turn. `none`: Tasks take turns in place."
     )
     check: Commands = Field(default=(), description="Commands that a Task's commits must pass as they are integrated.")
 

@@ -56,6 +56,9 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
     redact = (await secrets.load(db, row)).redact
     found = await documents.get_all(db, row, [*references(state), row.asked])
     texts = {ref: in_strings(value, redact) for ref, value in found.items()}
+    if release := await missions.release_of(db, row):
+        # The journal does not hold them, and they say whether a Task is waiting for a slot.
+        state = state.model_copy(update={"limits": missions.limits_of(release, request)})
     view = picture(row.id, state, texts, cast(str, texts[row.asked]) if row.asked else redact(request.request))
     async with db.session(row) as session:
         figures = await _task_figures(session)
@@ -63,7 +66,7 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
         leased = await leases.of_mission(session) if row.base else []
         taken = {item.ask.id for item in await interactions.still_open(session) if item.answered}
     output = None
-    if view.answer and (request.output or ((release := await missions.release_of(db, row)) and release.output)):
+    if view.answer and (request.output or (release and release.output)):
         # An answer that a spent budget cut short is plain text.
         with suppress(ValueError):
             output = json.loads(view.answer)

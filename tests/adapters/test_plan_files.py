@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from perdure import InvalidInput
+from perdure import InvalidInput, Leases, Review
 from perdure.adapters.plan_files import MAX_PLAN_BYTES, load_plan
 
 CLEAN = "tasks:\n- id: a\n  instruction: Café\n- id: b\n  instruction: Sum\n  depends_on: [a]\n"
@@ -39,6 +39,13 @@ def test_ids_stay_as_they_were_typed(tmp_path):
     assert [(task.id, task.priority) for task in plan.tasks] == [("no", 2), ("010", 2), ("1.10", 2)]
 
 
+def test_sets_a_gate_and_leases_can_be_written_briefly(tmp_path):
+    sets = "  writes: [contract: api, 'src/*.{py,md}']\n  reads: a.py, b.py\n"
+    plan = load(tmp_path, f"{CLEAN}{sets}Leases: on\nreview: {{verify: make test, lenses: Scope}}\n")
+    assert (plan.tasks[1].writes, plan.tasks[1].reads) == (("contract:api", "src/*.{py,md}"), ("a.py", "b.py"))
+    assert (plan.leases, plan.review) == (Leases(), Review(verify=["make test"], lenses=["scope"]))
+
+
 BOMB = "tasks:\n- &a0 [x, x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
 
 
@@ -52,6 +59,11 @@ BOMB = "tasks:\n- &a0 [x, x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}, *a{n}]\n"
         (CLEAN.replace("tasks", "steps"), "'steps' is not a field of a plan"),
         (CLEAN.replace("- id: b", "  id: b"), "'id' is given twice"),
         (CLEAN.replace("id: a", "id: a b"), "not a valid id"),
+        (CLEAN + "  writes: src/** docs/**", "put commas between them"),
+        (CLEAN + "  writes: ../src", "leads outside the workspace"),
+        (CLEAN + "leases: none", "give true, false or its fields"),
+        (CLEAN + "review: {verfy: make}", "is not a field of a Review. Those are: verify"),
+        (CLEAN + "review: {verify: {run: make, timeout: inf}}", "timeout: Input should be less than"),
         pytest.param("[" * 5000, "nested too deeply", id="deep"),
         pytest.param(BOMB, "aliases expand", id="aliases"),
         pytest.param("#" * (MAX_PLAN_BYTES + 1), "is over 8 MiB", id="large"),

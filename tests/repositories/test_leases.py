@@ -8,7 +8,7 @@ from harness import eventually, plan, statuses, task, until
 from repos import commit, contents, git, subjects, write
 from scenes import Gate, asked, echo, ended, logged, types
 
-from perdure import Leases, Limits, Review, command_tool
+from perdure import Agent, Leases, Limits, Review, command_tool
 from perdure.testing import Call
 
 
@@ -251,3 +251,33 @@ async def test_a_follow_up_goal_has_the_leases_and_the_gate_of_the_plan_before_i
         await ended(client.handle(follow_up["mission"]))
     assert (len(subjects(repo)), git(repo, "status", "--short")) == (3, "")
     assert [request.task for request in model.received("review")] == ["work", "answer"]
+
+
+async def test_a_plan_cannot_swap_its_apps_leases_for_others(model, client, repo):
+    async with building(client, leasing(check="false"), repo, "work", leases={"commit": "none"}) as handle:
+        assert "other leases than its App has" in (await ended(handle, "failed")).error
+
+
+async def test_an_executor_works_in_its_lease_and_its_findings_go_straight_to_a_person(model, client, repo):
+    async def executor(ctx):
+        return str(await ctx.call("write_file", path="a.txt", content="by code\n"))
+
+    model.on("review", finding("It is risky"))
+    app = leasing(agents=[Agent("coder", description="Codes", executor=executor)], review=Review(lenses="scope"))
+    async with building(client, app, repo, task("work", agent="coder")) as handle:
+        question = await asked(handle)
+        assert (repo / "a.txt").read_text() == "a\n"
+        await handle.answer(question.id, "approve")
+        await ended(handle)
+    assert git(repo, "show", "HEAD:a.txt") == "by code"
+
+
+async def test_a_goal_revision_that_drops_a_task_during_its_check_keeps_it_off_the_base(model, client, repo):
+    begun = repo.parent / "begun"
+    model.on("plan", plan("other"))
+    check = f"test ! -e work.txt || {{ touch {begun}; sleep 600; }}"
+    async with building(client, leasing(check=check), repo, "work") as handle:
+        await eventually(begun.exists)
+        await handle.revise_goal("Do the other thing")
+        mission = await ended(handle)
+    assert (subjects(repo), [each.status for each in mission.leases]) == (["Start", "Do other"], ["kept", "removed"])

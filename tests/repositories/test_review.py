@@ -99,9 +99,9 @@ async def test_findings_that_a_person_upholds_reach_the_next_attempt_whose_revie
 
 async def test_minor_findings_at_the_limit_stand_and_an_unreadable_verdict_does_not(model, client, repo):
     model.on("review", finding("A typo", "minor"), task="minor").on("review", "Looks fine to me", task="vague")
-    async with building(client, builder(review=Review(lenses=["tests"], rounds=0)), repo, "minor") as handle:
+    async with building(client, app := builder(review=Review(lenses=["tests"], rounds=0)), repo, "minor") as handle:
         await ended(handle)
-        question = await asked(await start(client, builder(), repo, "vague"))
+        question = await asked(await start(client, app, repo, "vague"))
     assert "no readable verdict" in question.prompt
 
 

@@ -1,23 +1,29 @@
 """Starting, following and steering Missions."""
 
+import copy
 import secrets
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
+from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 from temporalio.client import Client as TemporalClient
 
-from .adapters import dispatch, following, listing, narration, pruning, steering
+from .adapters import dispatch, following, keys, listing, narration, pruning, steering
+from .adapters.grants import Grants
+from .adapters.installed import install
+from .adapters.keys import Keys
 from .adapters.local_files import StrPath, attach, find_workspace
 from .adapters.plan_files import load_plan
 from .adapters.postgres import artifacts, conversations, inspection, missions
 from .adapters.releases import Releases
 from .adapters.services import Services
+from .adapters.serving import Served, Serving
 from .adapters.settings import Settings
 from .authoring.agents import schema_of
 from .authoring.app import App, queue_of
@@ -27,8 +33,9 @@ from .domain.calls import ModelCall, ModelCallDetails
 from .domain.errors import InvalidInput, NotFound, Refused
 from .domain.plan import Plan
 from .domain.pruning import Pruned, check_wanted
-from .domain.release import Limits
-from .domain.request import AttemptKey, MissionKey, Request, check_text, make_request
+from .domain.release import Limits, Release
+from .domain.request import Attachment, AttemptKey, MissionKey, Order, Request, check_text, make_request
+from .domain.service import Key
 from .domain.state import Status
 from .domain.view import BoardNote, Event, Mission, Reason, Receipt, Summary
 
@@ -56,12 +63,24 @@ class Client:
 
     def for_org(self, org: str) -> Self:
         """A client for another org, on the same connections."""
-        return type(self)(self._services, check_id(org, "org"))
+        other = copy.copy(self)
+        other.org = check_id(org, "org")
+        return other
 
     @property
     def releases(self) -> Releases:
         """The org's agent versions and channels."""
         return Releases(self._services, self.org)
+
+    @property
+    def keys(self) -> Keys:
+        """The org's keys to the HTTP service."""
+        return Keys(self._services.db, self.org)
+
+    @property
+    def grants(self) -> Grants:
+        """The agents and tools that it lets other orgs use, and those that it may use of theirs."""
+        return Grants(self._services, self.org)
 
     async def close(self) -> None:
         """Close the connections. Missions go on."""
@@ -157,14 +176,17 @@ class Client:
         *,
         status: Status | None = None,
         waiting_on: Reason | None = None,
+        needs_attention: bool = False,
         app: str | None = None,
         user: str | None = None,
         conversation: str | None = None,
         since: datetime | None = None,
+        before: datetime | None = None,
         limit: int = 50,
     ) -> Sequence[Summary]:
-        """The org's Missions, newest first. It needs no worker."""
+        """The org's Missions, newest first. For the next page, give the last one's `created_at` as `before`."""
         wanted = missions.Filter(status=status, app=app, user=user, conversation=conversation, since=since)
+        wanted = replace(wanted, before=before, needs_attention=needs_attention)
         return await listing.newest(self._services, self.org, wanted, waiting_on, limit)
 
     async def retry_all(
@@ -213,6 +235,80 @@ class RunClient(Client):
     async def see_through(self, handle: "MissionHandle") -> Mission:
         await narration.until_ended(self._services, MissionKey(org=self.org, id=handle.id), joined=handle.joined)
         return await handle.result()
+
+
+class ServerClient(Client):
+    """The client of a service, for its one App. `server/` reaches Missions in no other way."""
+
+    _served: Served
+
+    @classmethod
+    async def serving(cls, app: App, workspace: StrPath | None = None, settings: Settings | None = None) -> Self:
+        settings, folder = settings or Settings(), find_workspace(workspace)
+        # Only the descriptions of its MCP servers' tools are needed here.
+        async with AsyncExitStack() as exits:
+            served = Served(app, await install(app, settings, exits), folder)
+        client = cls(replace(await Services.open(settings), most_live=settings.perdure_max_live_missions), DEFAULT_ORG)
+        client._served = served
+        return client
+
+    @property
+    def app(self) -> App:
+        return self._served.app
+
+    @property
+    def settings(self) -> Settings:
+        return self._services.settings
+
+    @property
+    def releases(self) -> Releases:
+        return Releases(self._services, self.org, self._served.installed)
+
+    @property
+    def service(self) -> Serving:
+        """Uploads, releases and bindings."""
+        return Serving(self._services, self.org, self._served)
+
+    def _key(self, id: str | None) -> MissionKey:
+        return MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))
+
+    async def order(
+        self, order: Order, *, id: str | None = None, files: Sequence[Attachment] = (), release: Release | None = None
+    ) -> "MissionHandle":
+        """Start a Mission for a remote caller. `files` are from `service.upload`."""
+        created = await self.service.start(key := self._key(id), order, files, release)
+        return MissionHandle(self._services, key, joined=not created)
+
+    async def call(
+        self, tool: str, arguments: JsonObject, release: Release, *, id: str | None = None, user: str | None = None
+    ) -> "MissionHandle":
+        """Start a Mission that is one call of a published tool. Its answer is the tool's result."""
+        created = await self.service.call(key := self._key(id), tool, arguments, user, release)
+        return MissionHandle(self._services, key, joined=not created)
+
+    def chat(self, id: str, **sender: Any) -> "Conversation":
+        return self.conversation(id, app=self.app, workspace=self._served.workspace, **sender)
+
+    async def position(self, id: str) -> tuple[int, bool]:
+        """The sequence of a Mission's last event, and whether it has ended."""
+        return await self.service.position(self._key(id))
+
+    async def authenticate(self, secret: str) -> Key | None:
+        return await keys.authenticate(self._services.db, secret)
+
+    async def still_valid(self, ids: Collection[str]) -> set[str]:
+        return await keys.still_valid(self._services.db, ids)
+
+    async def check_stores(self) -> None:
+        """Raises `Unavailable` unless Postgres and Temporal answer."""
+        await self.still_valid(())
+        await self._services.temporal.check_health()
+
+    async def temporal_pages(self) -> str | None:
+        """The Temporal UI's address for a workflow, but for its id."""
+        ui = self.settings.perdure_temporal_ui or self._services.temporal_ui
+        async with self._services.temporal.client() as temporal:
+            return ui and f"{ui.rstrip('/')}/namespaces/{quote(temporal.namespace, safe='')}/workflows/"
 
 
 class MissionHandle:

@@ -194,8 +194,7 @@ class Worker:
     async def _pulse(self, rt: Runtime, identity: str) -> None:
         temporal = rt.services.temporal
         await workers.pulse(rt.db, identity, await temporal.namespace_id(), self.task_queues, rt.installed.release.hash)
-        async with temporal.client() as client:
-            await client.service_client.check_health(timeout=RPC_TIMEOUT)
+        await temporal.check_health()
         self._seen = time.monotonic()
 
     async def _keep_pulsing(self, rt: Runtime, identity: str) -> None:

@@ -107,7 +107,11 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
         first = carry_over(await reading.state_of(db, original), origin.task, *undone)
     leases, footing = None, Footing()
     try:
+        if request.release and not release:
+            release = await missions.stored_release(db, row.org, request.release)
         release = release or await releases.choose(db, rt.installed, row.org, request)
+        if request.target:
+            request.target.check(release.catalogue(None), release.published)
         if (leases := leases_of(release, request, workspace)) and workspace:
             footing = await find_footing(rt, row, request, leases, Path(workspace), original)
     except InvalidInput as error:
@@ -118,8 +122,12 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
     await (vault.inherit() if history or origin else vault.open(row))
     asked, *said = await vault.hide([request.request, *(text for _, text in history)])
     history = [(role, abridge(text, _TURN_CHARACTERS)) for (role, _), text in zip(history, said, strict=True)]
-    if request.plan and not any(isinstance(change, c.PlanAdopted | c.Ended) for change in first):
+    is_planned = any(isinstance(change, c.PlanAdopted | c.Ended) for change in first)
+    if request.plan and not is_planned:
         first += await _given_plan(db, row, vault, request.plan, release.catalogue(request.agents), leases)
+    if (target := request.target) and not is_planned:
+        task = Task(id="answer", instruction=asked, agent=target.name if target.kind == "agent" else None)
+        first.append(c.PlanAdopted(version=1, reason="direct", nodes=await outlines(db, row, vault, [task], leases)))
     if request.guidance:
         number = 1 + sum(isinstance(change, c.Guided) for change in first)
         guidance = await documents.put(db, row, await vault.hide(request.guidance))

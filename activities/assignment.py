@@ -39,7 +39,10 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
         raise Halt(Gone())
     caller = await assignment(scope, calling) if calling else None
     task = Task.model_validate(await documents.get(scope.db, scope.mission, start.spec))
-    chosen = selection or await _select(scope, key, start, task)
+    target = scope.pinned.request.target
+    invokes = target if target and target.kind == "tool" and start.direct else None
+    dynamic = Selection(definition=scope.pinned.release.hash, by="default")
+    chosen = selection or (not invokes and await _select(scope, key, start, task)) or dynamic
     agent, models = scope.pinned.release.agent(chosen.agent), scope.rt.models
     profile = agent and agent.model
     if not (served := models.named(profile) if profile else models.of_operation("task")):
@@ -52,7 +55,7 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
         files=scope.has_files,
         bounded=task.is_bounded,
     )
-    work = Assignment(start, task, agent, equipment, served, _ROOM_OF_AN_EXECUTOR, caller)
+    work = Assignment(start, task, agent, equipment, served, _ROOM_OF_AN_EXECUTOR, caller, invokes=invokes)
     ran = {effect.tool for effect in abandoned if effect.effect == "once"}
     work.orphans = (
         sorted(ran - {tool.name for tool in scope.pinned.release.tools if tool.effect == "once"}) if ran else ()
@@ -93,7 +96,7 @@ async def _record(
         return True
 
 
-async def _select(scope: Scope, key: AttemptKey, start: TaskStarted, task: Task) -> Selection:
+async def _select(scope: Scope, key: AttemptKey, start: TaskStarted, task: Task) -> Selection | None:
     agents, release = scope.agents, scope.pinned.release
     if task.agent in agents:
         return _selected(agents[task.agent], by="name")
@@ -108,7 +111,7 @@ async def _select(scope: Scope, key: AttemptKey, start: TaskStarted, task: Task)
         pick = await _ask(scope, key, topic, [agents[name] for name in names]) if names else Pick()
         if pick.agent in names and pick.confidence >= scope.pinned.limits.min_confidence:
             return _selected(agents[pick.agent], by="model", confidence=pick.confidence)
-    return Selection(definition=release.hash, by="default")
+    return None
 
 
 def _selected(agent: AgentSpec, **how: object) -> Selection:

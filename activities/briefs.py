@@ -45,6 +45,8 @@ class OutputType:
 
 
 def mission_output(scope: Scope) -> OutputType:
+    if scope.pinned.request.target:
+        return OutputType(None, None)
     return OutputType(scope.pinned.request.output or scope.pinned.release.output, scope.rt.output)
 
 

@@ -25,6 +25,7 @@ from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, clip, digest, fingerprint, storable, storable_json, to_json
 from ..domain.context import CHARACTERS_IN_A_TOKEN, Part, Sectioned
 from ..domain.errors import CannotServe, InvalidInput, NotFound, ToolError, Unavailable
+from ..domain.request import CALL_FAILED, Target
 from ..domain.steps import Call, Done, Held, Progress, Turn
 from ..toolkit.teamwork import chair, delegate
 from .briefs import task_output, write_brief
@@ -67,7 +68,7 @@ async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None
             return task_output(scope, work).check(as_result(await invoke(function, ctx)))
         except Exception as error:
             said = str(error) if isinstance(error, ToolError | InvalidInput) else describe(error)
-            raise CallFailed(f"the executor failed: {said}", fatal=False) from None
+            raise CallFailed(f"{CALL_FAILED if work.invokes else 'the executor failed: '}{said}", fatal=False) from None
 
     try:
         return await conclude(scope, work, turn, await run.supervisor.run(attempted))
@@ -76,6 +77,8 @@ async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None
 
 
 async def _function(scope: Scope, work: Assignment) -> Executor:
+    if target := work.invokes:
+        return partial(_invoke, target)
     assert work.agent
     if rounds := work.agent.panel_rounds:
         return partial(chair, [agent.name for agent in work.equipment.delegates], rounds)
@@ -89,6 +92,10 @@ async def _function(scope: Scope, work: Assignment) -> Executor:
             f"this worker cannot import the executor of {work.agent.name!r} ({describe(error)}): fix it, and restart"
         ) from None
     return cast(Executor, function)
+
+
+async def _invoke(target: Target, ctx: AgentContext) -> str:
+    return await ctx.call(target.name, **target.arguments) or prompts.NO_OUTPUT
 
 
 class _Run:

@@ -40,7 +40,7 @@ from ..domain.errors import CannotServe, NotFound, PerdureError
 from ..domain.plan import Task
 from ..domain.recent import Recent
 from ..domain.release import Around, Limits, Release
-from ..domain.request import AttemptKey, MissionKey, Request
+from ..domain.request import AttemptKey, MissionKey, Request, Target
 from ..domain.review import Leases, Review, gate_of
 from ..domain.steps import Gone, Held
 from .user_code import describe
@@ -100,6 +100,8 @@ class Assignment:
     caller: "Assignment | None"
     orphans: Sequence[str] = ()
     """Tools with abandoned `once` effects that no call can match, since a retry has moved to another release."""
+    invokes: Target | None = None
+    """The tool call that is all its work."""
     servable: bool = False
     lease: Lease | None = None
     transcript: list[Line] = field(default_factory=list[Line])
@@ -112,7 +114,7 @@ class Assignment:
 
     @property
     def has_executor(self) -> bool:
-        return bool(self.agent and (self.agent.executor or self.agent.panel_rounds))
+        return bool(self.invokes or (self.agent and (self.agent.executor or self.agent.panel_rounds)))
 
     @property
     def topic(self) -> str:

@@ -1,5 +1,7 @@
 """Getting requests and messages to a Mission's workflow. Text is stored first, and a reference is sent."""
 
+from functools import partial
+
 from temporalio.client import Client
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
@@ -29,11 +31,12 @@ async def reserve(services: Services, key: MissionKey, request: Request, task_qu
     """The Mission with this id, and whether it is new. Postgres decides, since Temporal lets an id be reused."""
     namespace = await services.temporal.namespace_id()
     request = request.model_copy(update={"traceparent": callers_traceparent(request.traceparent)})
+    claim = partial(missions.reserve, services.db, key, request, namespace, task_queue, services.most_live)
     try:
-        created = await missions.reserve(services.db, key, request, namespace, task_queue)
+        created = await claim()
     except missions.Busy as busy:
         await live_mission(services, key.org, busy.conversation)
-        created = await missions.reserve(services.db, key, request, namespace, task_queue)
+        created = await claim()
     row = await services.db.mission(key)
     if row.identity != request.identity:
         first = await missions.request_of(services.db, row)

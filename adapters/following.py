@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from functools import partial
 
 from ..domain.changes import MessageKind
 from ..domain.errors import NotFound, Unavailable
@@ -26,26 +27,42 @@ async def snapshot(services: Services, key: MissionKey) -> Mission:
     return await reading.mission(services.db, seen.row, seen.state, seen.waiting_on)
 
 
-async def polls(services: Services, key: MissionKey) -> AsyncIterator[MissionRow]:
-    """The Mission's row, again and again: often while it changes, and right through an outage."""
+async def polls(
+    services: Services, key: MissionKey, rests: Callable[[MissionRow], bool] = lambda _: False
+) -> AsyncIterator[MissionRow]:
+    """The Mission's row, again and again, and right through an outage.
+
+    If the reader `rests` after one, it costs nothing until the Mission has a new event.
+    """
     row = await arrivals.find(services, key)
     delay, checked = _QUICKEST, time.monotonic()
     while True:
         yield row
-        await asyncio.sleep(delay)
         sequence = row.sequence
+        if resting := rests(row):
+            await services.missions.changed(key.org, key.id, sequence, partial(_check, services, key))
+        else:
+            await asyncio.sleep(delay)
         with suppress(Unavailable):
             row = await services.db.mission(key)
-            if time.monotonic() - checked > _LIVENESS_SECONDS:
+            if not resting and time.monotonic() - checked > _LIVENESS_SECONDS:
                 checked = time.monotonic()
                 await liveness.check(services, row)
         delay = _QUICKEST * 2 if row.sequence != sequence else min(delay * 1.5, _SLOWEST)
 
 
+async def _check(services: Services, key: MissionKey) -> None:
+    await liveness.check(services, await services.db.mission(key))
+
+
 async def events(services: Services, key: MissionKey, after: int, *, follow: bool) -> AsyncIterator[Event]:
     with suppress(Unavailable):
         await liveness.check(services, await arrivals.find(services, key))
-    async for row in polls(services, key):
+
+    def has_read(row: MissionRow) -> bool:
+        return after >= row.sequence
+
+    async for row in polls(services, key, has_read):
         try:
             while after < row.sequence:
                 for event in await reading.events(services.db, row, after):
@@ -61,8 +78,12 @@ async def events(services: Services, key: MissionKey, after: int, *, follow: boo
 
 async def settled(services: Services, key: MissionKey, *, or_stuck: bool) -> Mission:
     """The Mission once it has ended or, if `or_stuck`, once nothing can go on without a person."""
-    async for row in polls(services, key):
-        if row.ended_at or (or_stuck and row.needs_attention):
+
+    def may_have(row: MissionRow) -> bool:
+        return bool(row.ended_at or (or_stuck and row.needs_attention))
+
+    async for row in polls(services, key, lambda row: not may_have(row)):
+        if may_have(row):
             with suppress(Unavailable):
                 seen = await liveness.observe(services, row)
                 stuck = seen.quiet and seen.waiting_on is not None and seen.waiting_on.reason == "person"
@@ -118,4 +139,4 @@ async def conversation_events(
                     yield event
         if not follow:
             return
-        await asyncio.sleep(_SLOWEST)
+        await services.conversations.changed(org, conversation, len(rows))

@@ -75,6 +75,9 @@ class Installed:
 
     def _check(self) -> None:
         release = self.release
+        if unknown := [name for name in release.published if name not in release.shared_tools]:
+            near = get_close_matches(unknown[0], release.shared_tools, 20, 0)
+            raise InvalidInput(f"the App publishes the unknown tool {unknown[0]!r}: choose from {', '.join(near)}")
         for skill in release.skills:
             if missing := [name for name in skill.requires if not release.named([name])]:
                 raise InvalidInput(f"the skill {skill.name!r} requires the tool {missing[0]!r}: add it to the App")

@@ -53,9 +53,8 @@ async def newest(services: Services, org: str, wanted: Filter, reason: Reason | 
     if wanted.status == "failed":
         await _notice_closed(services, org, wanted)
     found: list[Summary] = []
-    async for rows in _pages(
-        services, org, replace(wanted, live=reason is not None, needs_attention=reason == "person")
-    ):
+    attention = wanted.needs_attention or reason == "person"
+    async for rows in _pages(services, org, replace(wanted, live=bool(reason or attention), needs_attention=attention)):
         for item in await asyncio.gather(*(_summary(services, row) for row in rows)):
             if (
                 item

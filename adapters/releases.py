@@ -127,14 +127,17 @@ class Releases:
     `app` is the App, or its name. A name reaches only the versions that have been published.
     """
 
-    def __init__(self, services: Services, org: str) -> None:
+    def __init__(self, services: Services, org: str, known: Installed | None = None) -> None:
         self._services = services
+        self._known = known
         self._db = services.db
         self._org = org
 
     async def _installed(self, app: App | str | None) -> Installed | None:
         if not isinstance(app, App):
             return None
+        if self._known and self._known.app is app:
+            return self._known
         async with AsyncExitStack() as exits:
             return await install(app, self._services.settings, exits)
 

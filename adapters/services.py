@@ -17,6 +17,7 @@ from .settings import Settings
 from .stack import Service, Stack
 from .telemetry import Telemetry
 from .temporal import Temporal, connect_config
+from .watch import MISSIONS_IN_CONVERSATION, SEQUENCE, Watch
 
 
 def embedded(settings: Settings, client: Client | None = None) -> list[Service]:
@@ -42,6 +43,10 @@ class Services:
     temporal_ui: str | None
     migrated: list[str]
     telemetry: Telemetry
+    missions: Watch
+    conversations: Watch
+    most_live: int | None = None
+    """The live Missions that an org may have. Only a service has such a limit."""
 
     @classmethod
     async def open(cls, settings: Settings, client: Client | None = None, *, migrate: bool = True) -> Self:
@@ -60,7 +65,8 @@ class Services:
         try:
             telemetry = Telemetry(settings, db)
             db.on_commit = telemetry.committed
-            return cls(settings, db, temporal, ui, await db.migrate() if migrate else [], telemetry)
+            watches = Watch(db, SEQUENCE), Watch(db, MISSIONS_IN_CONVERSATION)
+            return cls(settings, db, temporal, ui, await db.migrate() if migrate else [], telemetry, *watches)
         except BaseException:
             await db.close()
             raise
@@ -70,6 +76,8 @@ class Services:
             await self.telemetry.close()
         finally:
             await self.db.close()
+            self.missions.close()
+            self.conversations.close()
 
 
 def _fence(home: Path, folders: list[str]) -> None:

@@ -100,8 +100,20 @@ class Settings(BaseSettings):
         description="What traces hold of prompts and replies: `none`, `redacted`, `span_events` or `external_blob`.",
     )
     perdure_log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] | None = Field(
-        default=None, description="What the command logs. Else `info` for `worker`, and `warning` for the others."
+        default=None, description="What the command logs. Else `info` for `worker` and `serve`, otherwise `warning`."
     )
+    perdure_public_url: Url | None = Field(
+        default=None, description="`serve`: the address at which callers reach it. Else the one that they asked for."
+    )
+    perdure_temporal_ui: Url | None = Field(
+        default=None, description="`serve`: the Temporal UI to which the console links. Else the embedded one."
+    )
+    perdure_max_live_missions: int = Field(default=10_000, ge=1, description="`serve`: an org's live Missions.")
+    perdure_max_requests: int = Field(
+        default=12_000, ge=1, description="`serve`: an org's requests in a minute, to each copy."
+    )
+    perdure_max_body_mib: int = Field(default=32, ge=1, description="`serve`: the body of a request.")
+    perdure_max_upload_mib: int = Field(default=128, ge=1, le=512, description="`serve`: an uploaded file.")
 
     def __init__(self, **values: Any) -> None:
         if unknown := [name for name in values if name not in Settings.model_fields and name[0] != "_"]:

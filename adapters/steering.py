@@ -47,6 +47,8 @@ async def send(
             return await following.receipt(services, key, id, kind)
         row = await _current(services, key)
     if kind == "message" and text and row.release:
+        async with services.db.connection() as connection:
+            await missions.check_room(connection, key.org, services.most_live, 1)
         await dispatch.post_after_end(services, row, text, id=id, by=by)
         return await following.receipt(services, key, id, kind)
     if not row.ended_at:
@@ -125,6 +127,7 @@ async def _derive(
     # It joins the trace of whoever asks for it, not that of its original.
     changes = {"origin": origin, "conversation": conversation, "guidance": guidance, "traceparent": None}
     request = request.model_copy(update=changes)
-    if origin.moved and request.agents:
-        request = request.model_copy(update={"agents": tuple(name.partition("@")[0] for name in request.agents)})
+    if origin.moved:
+        agents = request.agents and tuple(name.partition("@")[0] for name in request.agents)
+        request = request.model_copy(update={"agents": agents, "release": None})
     return key, await dispatch.launch(services, key, request, row.task_queue)

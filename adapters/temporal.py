@@ -140,6 +140,10 @@ class Temporal:
             f"cannot reach Temporal at {self.place} ({cause}): check that it is running, and TEMPORAL_ADDRESS"
         )
 
+    async def check_health(self) -> None:
+        async with self.client() as client:
+            await client.service_client.check_health(timeout=RPC_TIMEOUT)
+
     async def describe(self, workflow_id: str) -> WorkflowExecutionDescription | None:
         async with self.client() as client:
             try:

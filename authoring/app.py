@@ -15,7 +15,7 @@ from ..domain.base import check_id, expect, fingerprint
 from ..domain.errors import InvalidInput
 from ..domain.interactions import Oversight
 from ..domain.release import Around, Limits, Release
-from ..domain.request import task_queue
+from ..domain.request import Target, task_queue
 from ..domain.review import Leases, Review
 from ..domain.routes import CustomRoute
 from .agents import Agent, Skills, check_lists, read_skills, schema_of
@@ -46,6 +46,8 @@ class App:
     """Skills for every agent that has their tools, or paths to a skill's folder or to a folder of those."""
     mcp: Sequence[McpServer | str | os.PathLike[str]] = ()
     """MCP servers, or paths to `mcpServers` JSON. Their tools join `tools`, each as `SERVER__TOOL`."""
+    publish: Sequence[str] = ()
+    """The names of those of its shared tools that MCP clients may call, and that an org may grant to another."""
     policy: Callable[..., object] | None = None
     """Gives a `Decision` on each tool call. It takes by name any of `ctx`, `agent`, `tool`, `effect`, `arguments`."""
     hooks: Sequence[Hook] = ()
@@ -79,7 +81,7 @@ class App:
     def __post_init__(self) -> None:
         if self.name is not None:
             check_id(self.name, "App name")
-        check_lists("the App", self, "tools", "skills", "mcp")
+        check_lists("the App", self, "tools", "skills", "mcp", "publish")
         parts: list[tuple[object, type]] = [(self.limits, Limits), (self.oversight, Oversight)]
         parts += [(part, kind) for part, kind in ((self.review, Review), (self.leases, Leases)) if part is not None]
         listed = {Agent: self.agents, Hook: self.hooks, CustomRoute: self.routes, ModelProfile: self.models.values()}
@@ -161,6 +163,7 @@ class App:
             leases=self.leases,
             output=schema_of(self.output),
             stages=tuple(role for role in _STAGES if getattr(self, role)),
+            published=tuple(sorted({Target.check_tool(name) for name in self.publish})),
             policy=self.policy is not None,
             hooks=hooks,
         )

@@ -14,11 +14,11 @@ _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _SHOWN = 10
 
 
-def parse_age(given: str) -> timedelta:
+def parse_age(given: str, flag: str = "--older-than") -> timedelta:
     match = re.fullmatch(r"([0-9]{1,8})(s|min|h|d|w)|0", given)
     if not match:
         raise InvalidInput(
-            f"--older-than {clip(given, 40)!r} is not an age: write a whole number and s, min, h, d or w, such as 30d"
+            f"{flag} {clip(given, 40)!r} is not an age: write a whole number and s, min, h, d or w, such as 30d"
         )
     return timedelta(seconds=int(match[1]) * _SECONDS[match[2]] if match[1] else 0)
 

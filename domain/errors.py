@@ -21,6 +21,14 @@ class Refused(PerdureError):
     """The input is well formed, but conflicts with what has already happened."""
 
 
+class Forbidden(Refused):
+    """The caller lacks the scope or the grant for this."""
+
+
+class Overloaded(Refused):
+    """The org has as many live Missions as a service allows."""
+
+
 class Unavailable(PerdureError):
     """Temporal, Postgres or the blob store cannot be reached. Trying again later may work."""
 

@@ -64,6 +64,8 @@ class Release(Frozen):
     output: JsonObject | None = None
     stages: tuple[str, ...] = ()
     """The stages that the App has replaced."""
+    published: tuple[str, ...] = ()
+    """The tools that may be called from outside."""
     policy: bool = False
     hooks: dict[Around, bool] = Field(default={})
     """What the App has hooks around, and whether one of those may fail it."""

@@ -1,11 +1,12 @@
 """What starts a Mission, and the names by which Temporal knows it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, JsonValue, ValidationError, field_validator
 
+from .agents import MAX_TOOL_NAME
 from .base import (
     DEFAULT_ORG,
     Frozen,
@@ -30,8 +31,10 @@ from .schemas import check_schema
 MAX_TEXT = 16_000_000
 MAX_CONTEXT = 2**20
 MAX_NAME = 256
+CALL_FAILED = "the call failed: "
 
-_INCIDENTAL = {"org", "hosted", "traceparent"}
+# A start that is sent again after a deploy means the same Mission, so the release is among these.
+_INCIDENTAL = {"org", "hosted", "traceparent", "release"}
 
 
 class MissionKey(Frozen):
@@ -74,6 +77,48 @@ class Origin(Frozen):
     task: str | None = None
     moved: bool = False
     """A retry that has the current release, and not its original's."""
+
+
+class Target(Frozen):
+    """The one agent or tool that a Mission was started to invoke. A tool is called with no model."""
+
+    kind: Literal["agent", "tool"]
+    name: str
+    arguments: JsonObject = Field(default={})
+    caller: str | None = None
+    """The org that invokes it under a grant."""
+
+    @field_validator("arguments", mode="before")
+    @classmethod
+    def _storable(cls, value: object) -> object:
+        return _bounded(value)
+
+    @staticmethod
+    def check_tool(name: object) -> str:
+        if not (isinstance(name, str) and re.fullmatch(rf"[\w./:-]{{1,{MAX_TOOL_NAME}}}", name)):
+            raise InvalidInput(f"{clip(ascii(name), 60)} is not a tool's name: give one that the App publishes")
+        return name
+
+    def check(self, agents: Collection[str], published: Collection[str]) -> None:
+        known, lacks = (agents, "has no agent") if self.kind == "agent" else (published, "does not publish the tool")
+        if self.name not in known:
+            remedy = f"choose from {clip(', '.join(known), 500)}" if known else f"add it to the App's {self._list}"
+            raise InvalidInput(f"the App {lacks} {self.name!r}: {remedy}")
+
+    @property
+    def _list(self) -> str:
+        return "`agents`" if self.kind == "agent" else "`publish`"
+
+    def refusal(self, failure: str | None) -> str | None:
+        """What a model would have been told of the tool's failure, if that is why the Task failed."""
+        return failure.removeprefix(CALL_FAILED) if failure and failure.startswith(CALL_FAILED) else None
+
+
+def _bounded(value: object) -> JsonValue:
+    clean = storable_json(value)
+    if len(to_json(clean)) > MAX_CONTEXT:
+        raise ValueError("it is over 1 MiB: pass ids, and let the tools load the rest")
+    return clean
 
 
 class Order(Frozen):
@@ -119,10 +164,7 @@ class Order(Frozen):
     @field_validator("context", "output", mode="before")
     @classmethod
     def _storable(cls, value: object) -> object:
-        clean = storable_json(value)
-        if len(to_json(clean)) > MAX_CONTEXT:
-            raise ValueError("it is over 1 MiB: pass ids, and let the tools load the rest")
-        return clean
+        return _bounded(value)
 
     @field_validator("plan", mode="before")
     @classmethod
@@ -142,6 +184,9 @@ class Request(Order):
     files: tuple[Attachment, ...] = ()
     origin: Origin | None = None
     guidance: Text | None = None
+    target: Target | None = None
+    release: str | None = None
+    """The stored release that it gets, in place of the current one."""
     hosted: bool = False
     """Its starter hosts a worker. Another that shares the task queue must lend it no workspace or tools."""
     review: Review | None = None
@@ -173,6 +218,14 @@ def make_request(*, known: Collection[str] | None = None, **fields: Any) -> Requ
         raise InvalidPlan(faults)
     plan = request.plan
     return request.model_copy(update={"review": plan.review, "leases": plan.leases}) if plan else request
+
+
+def invocation(target: Mapping[str, Any], text: str | None, **fields: Any) -> Request:
+    """A Mission of one Task that is never planned anew. A tool's call is not attempted twice either."""
+    is_tool = target["kind"] == "tool"
+    limits = {"max_plan_versions": 1} | ({"max_attempts": 1} if is_tool else {})
+    text = f"Call the tool {target['name']}" if is_tool else check_text(text)
+    return make_request(request=text, target=target, limits=limits, **fields)
 
 
 def key_of(workflow_id: str) -> MissionKey:

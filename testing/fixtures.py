@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 _SETTINGS = ("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_")
 _TABLES = ("missions", "conversation_turns", "conversation_messages", "workers", "channel_moves", "agent_versions")
+_TABLES += ("api_keys", "grants", "bindings")
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:

@@ -13,7 +13,8 @@ import perdure.testing
 ROOT = Path(__file__).parents[1]
 
 # Top to bottom. A layer imports only from those after it.
-LAYERS = ["cli", "testing", "client", "worker", "workflows", "activities", "adapters", "toolkit", "authoring", "domain"]
+LAYERS = ["cli", "server", "testing", "client", "worker", "workflows", "activities", "adapters"]
+LAYERS += ["toolkit", "authoring", "domain"]
 PURE = {"collections", "dataclasses", "datetime", "functools", "graphlib", "hashlib", "itertools", "json", "math", "re"}
 PURE |= {"contextlib", "heapq", "typing", "pydantic", "jsonschema", "referencing", "unicodedata"}
 
@@ -71,6 +72,12 @@ def test_the_domain_has_no_io_clock_randomness_or_temporal():
 def test_workflows_reach_activities_by_name_alone():
     found = {name for path in sources("workflows") for name in imports(path, path.read_text())}
     assert {name for name in found if name.startswith("perdure")} == {"perdure.domain", "perdure.workflows"}
+
+
+def test_the_server_reaches_missions_through_the_client_alone():
+    found = {name for path in sources("server") for name in imports(path, path.read_text())}
+    own = {name.removeprefix("perdure.") for name in found if name.startswith("perdure")}
+    assert own <= {"server", "client", "authoring", "domain"} and not found & {"asyncpg", "temporalio"}
 
 
 def test_the_public_names_are_the_promised_ones():

@@ -7,12 +7,12 @@ from datetime import datetime
 import asyncpg
 
 from ...domain.base import headline, storable
-from ...domain.errors import NotFound, Refused
+from ...domain.errors import NotFound, Overloaded, Refused
 from ...domain.release import Limits, Release
 from ...domain.request import MissionKey, Request, own_conversation
 from ..redaction import redact
 from . import artifacts, blob_holds, documents
-from .database import SELECT_MISSIONS, Database, MissionRow, Session, Transaction
+from .database import SELECT_MISSIONS, Connection, Database, MissionRow, Session, Transaction
 
 
 class Busy(Refused):
@@ -31,7 +31,22 @@ async def find(db: Database, key: MissionKey) -> MissionRow | None:
         return None
 
 
-async def reserve(db: Database, key: MissionKey, request: Request, namespace: str, task_queue: str) -> bool:
+async def check_room(connection: Connection, org: str, most: int | None, more: int = 0) -> None:
+    """In a transaction, the org's starts take turns from here on, so that they cannot pass the limit together."""
+    if most is None:
+        return
+    await connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('perdure live ' || $1, 0))", org)
+    live = await connection.fetchval("SELECT count(*) FROM perdure.missions WHERE org = $1 AND ended_at IS NULL", org)
+    if live + more > most:
+        raise Overloaded(
+            f"org {org!r} may have {most:,} live Missions: wait for one to end, cancel one, "
+            "or have PERDURE_MAX_LIVE_MISSIONS raised"
+        )
+
+
+async def reserve(
+    db: Database, key: MissionKey, request: Request, namespace: str, task_queue: str, most_live: int | None
+) -> bool:
     """Claim the id and the conversation, and store the request. False if the id was already taken."""
     staged = await documents.stage(db, key.org, request.model_dump(mode="json", exclude_defaults=True))
     conversation = request.conversation or own_conversation(key.id)
@@ -61,6 +76,7 @@ async def reserve(db: Database, key: MissionKey, request: Request, namespace: st
                     *(key.org, key.id, request.user, staged.ref, staged.body),
                 )
                 await artifacts.expect(connection, key, request)
+                await check_room(connection, key.org, most_live)
             return bool(created)
     except asyncpg.UniqueViolationError:
         # Two starts of one Mission can also meet on the conversation's index first.
@@ -93,24 +109,28 @@ async def request_of(db: Database, mission: MissionRow) -> Request:
 
 async def pin(tx: Transaction, release: Release) -> None:
     tx.update(release=release.hash)
+    await store_release(tx.connection, tx.mission.org, tx.mission.user_id, release)
+
+
+async def store_release(connection: Connection, org: str, user: str | None, release: Release) -> None:
     stored = "SELECT true FROM perdure.releases WHERE org = $1 AND hash = $2"
-    if not await tx.connection.fetchval(stored, tx.mission.org, release.hash):
-        await tx.connection.execute(
+    if not await connection.fetchval(stored, org, release.hash):
+        await connection.execute(
             "INSERT INTO perdure.releases (org, user_id, hash, body) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-            *(tx.mission.org, tx.mission.user_id, release.hash, release.model_dump(mode="json")),
+            *(org, user, release.hash, release.model_dump(mode="json")),
         )
+
+
+async def stored_release(db: Database, org: str, hash: str) -> Release:
+    if known := db.releases.get(hash):
+        return known
+    async with db.connection() as connection:
+        body = await connection.fetchval("SELECT body FROM perdure.releases WHERE org = $1 AND hash = $2", org, hash)
+    return db.releases.put(hash, Release.model_validate(body))
 
 
 async def release_of(db: Database, mission: MissionRow) -> Release | None:
-    if not mission.release:
-        return None
-    if known := db.releases.get(mission.release):
-        return known
-    async with db.connection() as connection:
-        body = await connection.fetchval(
-            "SELECT body FROM perdure.releases WHERE org = $1 AND hash = $2", mission.org, mission.release
-        )
-    return db.releases.put(mission.release, Release.model_validate(body))
+    return await stored_release(db, mission.org, mission.release) if mission.release else None
 
 
 def limits_of(release: Release, request: Request) -> Limits:
@@ -160,6 +180,7 @@ class Filter:
     user: str | None = None
     conversation: str | None = None
     since: datetime | None = None
+    before: datetime | None = None
     live: bool = False
     needs_attention: bool = False
 
@@ -172,7 +193,7 @@ async def newest(db: Database, org: str, wanted: Filter, before: MissionRow | No
         "user_id = {}": wanted.user,
         "conversation = {}": wanted.conversation,
         "created_at >= {}": wanted.since,
-        "created_at < {}": before and before.created_at,
+        "created_at < {}": before.created_at if before else wanted.before,
     }
     tests = {test: storable(v) if isinstance(v, str) else v for test, v in tests.items() if v is not None}
     where = [test.format(f"${number}") for number, test in enumerate(tests, 1)]

@@ -146,3 +146,7 @@ async def delete_the_rest(db: Database, selection: Selection) -> None:
         )
     if user := selection.wanted.user:
         await channels.forget(db, selection.org, user, selection.cutoff)
+        async with db.connection() as connection:
+            for table in ("grants", "bindings"):
+                sql = f"UPDATE perdure.{table} SET user_id = NULL WHERE org = $1 AND user_id = $2"
+                await connection.execute(sql, selection.org, user)

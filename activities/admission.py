@@ -126,7 +126,7 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
     if request.plan and not is_planned:
         first += await _given_plan(db, row, vault, request.plan, release.catalogue(request.agents), leases)
     if (target := request.target) and not is_planned:
-        task = Task(id="answer", instruction=asked, agent=target.name if target.kind == "agent" else None)
+        task = Task(id="answer", instruction=asked, agent=target.name if target.kind == "agent" else "")
         first.append(c.PlanAdopted(version=1, reason="direct", nodes=await outlines(db, row, vault, [task], leases)))
     if request.guidance:
         number = 1 + sum(isinstance(change, c.Guided) for change in first)

@@ -68,7 +68,7 @@ class Serving:
             raise InvalidInput(f"a request takes at most {MAX_FILES:,} files, each with a name of its own")
         async with AsyncExitStack() as holds:
             request = make_request(
-                **dict(order) | {"org": None},
+                **{name: getattr(order, name) for name in Order.model_fields if name != "org"},
                 app=self._app.name,
                 files=[await self._held(file, holds) for file in files],
                 known=[agent.name for agent in self._app.agents],

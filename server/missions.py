@@ -57,8 +57,7 @@ async def start_mission(
     client: Starter, body: Start, response: Response, traceparent: Annotated[str | None, Header()] = None
 ) -> Mission:
     """Start a Mission in the key's org. It returns at once."""
-    given = {name: getattr(body, name) for name in Order.model_fields}
-    order = Order.model_construct(**given | {"traceparent": body.traceparent or traceparent})
+    order = body if body.traceparent else body.model_copy(update={"traceparent": traceparent})
     return await started(await client.order(order, id=body.id, files=body.files), response)
 
 

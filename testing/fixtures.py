@@ -15,8 +15,17 @@ from .scripted import ScriptedModel
 T = TypeVar("T")
 
 _SETTINGS = ("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_")
-_TABLES = ("missions", "conversation_turns", "conversation_messages", "workers", "channel_moves", "agent_versions")
-_TABLES += ("api_keys", "grants", "bindings")
+_TABLES = (
+    "missions",
+    "conversation_turns",
+    "conversation_messages",
+    "workers",
+    "channel_moves",
+    "agent_versions",
+    "api_keys",
+    "grants",
+    "bindings",
+)
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:

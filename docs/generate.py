@@ -24,7 +24,7 @@ from perdure.domain.steering import Signal
 from perdure.testing import fixtures
 
 DOCS = Path(__file__).parent
-PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, view.WaitingOn, view.Usage]
+PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, view.LeaseView, view.WaitingOn, view.Usage]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, comparing.Comparison]
 PARTS += [comparing.Difference]
 

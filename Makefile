@@ -5,7 +5,7 @@ READY := .venv/.ready
 # The tests often wait for time-outs, so more processes than cores pay off. They also start many Python
 # processes, which should find their bytecode cached.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadfile
-PROCESSES := tests/faults tests/cli
+PROCESSES := tests/faults tests/cli tests/repositories tests/mcp_client
 
 .PHONY: demo test test-processes test-setup lint format docs bench constraints clean
 

@@ -85,9 +85,10 @@ class Store:
     async def duplicates(self) -> None:
         with patch.object(similarity, "overlap", wraps=similarity.overlap) as overlap:
             began, groups = time.perf_counter(), await self.memory.duplicates()
+        seconds = time.perf_counter() - began
         planted = sum(each.text.endswith("again") for group in groups for each in group)
         print(
-            f"Near-copies among {len(self.texts):,}: {planted} of {PLANTED} found in {time.perf_counter() - began:.1f} s"
+            f"Near-copies among {len(self.texts):,}: {planted} of {PLANTED} found in {seconds:.1f} s"
             f", comparing {overlap.call_count:,} of {math.comb(len(self.texts), 2):,} pairs"
         )
 

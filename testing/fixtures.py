@@ -22,7 +22,11 @@ _TABLES = (
     "workers",
     "channel_moves",
     "agent_versions",
-, "memories", "forgotten", "insights_seen", "ideas")
+    "memories",
+    "forgotten",
+    "insights_seen",
+    "ideas",
+)
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:

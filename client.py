@@ -15,10 +15,13 @@ from pydantic import BaseModel, ValidationError
 from temporalio.client import Client as TemporalClient
 
 from .adapters import dispatch, following, keys, listing, narration, pruning, steering
+from .adapters.experience import Experience
 from .adapters.grants import Grants
+from .adapters.ideas import Ideas
 from .adapters.installed import install
 from .adapters.keys import Keys
 from .adapters.local_files import StrPath, attach, find_workspace
+from .adapters.memory import Memory
 from .adapters.plan_files import load_plan
 from .adapters.postgres import artifacts, conversations, inspection, missions
 from .adapters.releases import Releases
@@ -81,6 +84,30 @@ class Client:
     def grants(self) -> Grants:
         """The agents and tools that it lets other orgs use, and those that it may use of theirs."""
         return Grants(self._services, self.org)
+
+    @property
+    def memory(self) -> Memory:
+        """The records that the org's Missions recall."""
+        return Memory(self._services.db, self.org)
+
+    @property
+    def experience(self) -> Experience:
+        """What the outcomes of the org's calls and attempts say."""
+        return Experience(self._services.db, self.org)
+
+    @property
+    def ideas(self) -> "Ideas[MissionHandle]":
+        """The org's hypotheses."""
+
+        async def start(request: Request, app: App | str | None, id: str | None) -> MissionHandle:
+            key = MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))
+            request = request.model_copy(
+                update={"hosted": self._hosted, "app": app.name if isinstance(app, App) else app}
+            )
+            created = await dispatch.launch(self._services, key, request, queue_of(app, None))
+            return MissionHandle(self._services, key, joined=not created)
+
+        return Ideas(self._services.db, self.org, start)
 
     async def close(self) -> None:
         """Close the connections. Missions go on."""
@@ -221,6 +248,7 @@ class Client:
         """Delete the org's finished Missions with all that is stored for them. It only previews unless `confirm`.
 
         `older_than` counts from a Mission's end. To confirm, give it or `user`: `timedelta(0)` takes any age.
+        With `user` it also deletes that user's memory.
         `unknown_effects` also takes Missions that hold the only record of a `once` call whose outcome is unknown.
         """
         wanted = check_wanted(older_than, user, confirm, unknown_effects)

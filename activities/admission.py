@@ -128,6 +128,8 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
     if (target := request.target) and not is_planned:
         task = Task(id="answer", instruction=asked, agent=target.name if target.kind == "agent" else "")
         first.append(c.PlanAdopted(version=1, reason="direct", nodes=await outlines(db, row, vault, [task], leases)))
+    if request.job and not is_planned:
+        first.append(c.PlanAdopted(version=1, reason="direct", nodes=()))
     if request.guidance:
         number = 1 + sum(isinstance(change, c.Guided) for change in first)
         guidance = await documents.put(db, row, await vault.hide(request.guidance))

@@ -48,8 +48,11 @@ class App:
     """MCP servers, or paths to `mcpServers` JSON. Their tools join `tools`, each as `SERVER__TOOL`."""
     publish: Sequence[str] = ()
     """The names of those of its shared tools that MCP clients may call, and that an org may grant to another."""
+    memory: bool = False
+    """Gives all its agents memory, the dynamic ones too. Its name is their project."""
     policy: Callable[..., object] | None = None
-    """Gives a `Decision` on each tool call. It takes by name any of `ctx`, `agent`, `tool`, `effect`, `arguments`."""
+    """Gives a `Decision` on each tool call. By name it takes any of `ctx`, `agent`, `tool`, `effect`, `arguments`
+    and `risk`."""
     hooks: Sequence[Hook] = ()
     routes: Sequence[CustomRoute] = ()
     """Routes beside `direct`, `mission` and `clarify`."""
@@ -165,6 +168,7 @@ class App:
             stages=tuple(role for role in _STAGES if getattr(self, role)),
             published=tuple(sorted({Target.check_tool(name) for name in self.publish})),
             policy=self.policy is not None,
+            memory=self.memory,
             hooks=hooks,
         )
 

@@ -1,10 +1,13 @@
 """The Typer app: every command, in the order of the help."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
 
+from . import experience_commands as experience
+from . import idea_commands as ideas
+from . import memory_commands as memory
 from . import operate_commands as operate
 from . import read_commands as read
 from . import release_commands as release
@@ -38,23 +41,22 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Steer": [steer.answer, steer.pause, steer.resume, steer.cancel, steer.guide, steer.revise, steer.say],
     "Operate": [operate.up, operate.down, operate.migrate, operate.prune, operate.doctor],
     "Serve": [service.serve],
+    "Learn": [experience.risk, experience.agents, experience.insights],
     "Release": [release.replay],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(_command.__name__.removesuffix("_missions"), rich_help_panel=_panel)(_command)
 
-_releases = typer.Typer(no_args_is_help=True, help="Validate, list, compare, promote and roll back versions of agents.")
-for _command in (release.validate, release.list_releases, release.diff, release.promote, release.rollback):
-    _releases.command(_command.__name__.removesuffix("_releases"))(_command)
-app.add_typer(_releases, name="releases", rich_help_panel="Release")
-
-_keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke the keys to the service.")
-for _name, _command in {"create": service.create, "list": service.list_keys, "revoke": service.revoke_key}.items():
-    _keys.command(_name)(_command)
-app.add_typer(_keys, name="keys", rich_help_panel="Serve")
-
-_grants = typer.Typer(no_args_is_help=True, help="Let other orgs call an agent or a tool.")
-for _name, _command in {"give": service.give, "list": service.list_grants, "revoke": service.revoke_grant}.items():
-    _grants.command(_name)(_command)
-app.add_typer(_grants, name="grants", rich_help_panel="Serve")
+_GROUPS: list[tuple[str, str, str, Sequence[Callable[..., None]]]] = [
+    ("Serve", "keys", "Make, list and revoke the keys to the service.", service.KEY_COMMANDS),
+    ("Serve", "grants", "Let other orgs call an agent or a tool.", service.GRANT_COMMANDS),
+    ("Learn", "memory", "Add, search and tidy the records that Missions recall.", memory.COMMANDS),
+    ("Learn", "ideas", "Propose improvements, review them, and see which were adopted.", ideas.COMMANDS),
+    ("Release", "releases", "Validate, list, compare, promote and roll back versions of agents.", release.COMMANDS),
+]
+for _panel, _name, _help, _group in _GROUPS:
+    _typer = typer.Typer(no_args_is_help=True, help=_help)
+    for _command in _group:
+        _typer.command(_command.__name__.partition("_")[0])(_command)
+    app.add_typer(_typer, name=_name, rich_help_panel=_panel)

@@ -125,3 +125,6 @@ def replay(
     from .console import execute
 
     execute(replaying.run(app, org, limit, as_json))
+
+
+COMMANDS = (validate, list_releases, diff, promote, rollback)

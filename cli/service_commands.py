@@ -104,3 +104,7 @@ def revoke_grant(to: _To, agent: _Agent = None, tool: _Tool = None, app: AppSpec
     from .console import execute
 
     execute(revoke_grant(org, to, app, agent, tool))
+
+
+KEY_COMMANDS = (create, list_keys, revoke_key)
+GRANT_COMMANDS = (give, list_grants, revoke_grant)

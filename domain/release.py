@@ -67,6 +67,7 @@ class Release(Frozen):
     published: tuple[str, ...] = ()
     """The tools that may be called from outside."""
     policy: bool = False
+    memory: bool = False
     hooks: dict[Around, bool] = Field(default={})
     """What the App has hooks around, and whether one of those may fail it."""
 

@@ -23,6 +23,7 @@ from .base import (
     to_json,
 )
 from .errors import InvalidInput
+from .ideas import Job
 from .plan import InvalidPlan, Plan, parse_plan, plan_faults
 from .release import Limits
 from .review import Leases, Review
@@ -187,6 +188,7 @@ class Request(Order):
     target: Target | None = None
     release: str | None = None
     """The stored release that it gets, in place of the current one."""
+    job: Job | None = None
     hosted: bool = False
     """Its starter hosts a worker. Another that shares the task queue must lend it no workspace or tools."""
     review: Review | None = None

@@ -40,7 +40,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Read": [read.list_missions, read.show, read.events, read.calls, read.artifacts],
     "Steer": [steer.answer, steer.pause, steer.resume, steer.cancel, steer.guide, steer.revise, steer.say],
     "Operate": [operate.up, operate.down, operate.migrate, operate.prune, operate.doctor],
-    "Serve": [service.serve],
+    "Serve": [service.serve, service.mcp],
     "Learn": [experience.risk, experience.agents, experience.insights],
     "Release": [release.replay],
 }

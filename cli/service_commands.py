@@ -35,6 +35,28 @@ def serve(
     execute(work(), log_level="info")
 
 
+def mcp(
+    app: AppSpec = None,
+    workspace: Workspace = None,
+    binding: Annotated[
+        str | None, Option(metavar="NAME", help="Serve this binding's release. Else the current.")
+    ] = None,
+    org: Org = "default",
+) -> None:
+    """Be an MCP server on stdio that offers Missions, memory, risk, ideas and the App's published tools.
+
+    It hosts a worker, and ends when stdin is closed.
+    """
+    from .console import execute
+    from .inputs import app_spec, load_app
+    from .mcp_serving import serve
+
+    async def work() -> None:
+        await serve(load_app(app_spec(app)), workspace, org, binding)
+
+    execute(work())
+
+
 def create(
     org: Org = "default",
     scope: Annotated[

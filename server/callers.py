@@ -12,6 +12,7 @@ from starlette.requests import HTTPConnection
 from ..client import ServerClient
 from ..domain.base import Text
 from ..domain.errors import Forbidden
+from ..domain.interactions import Kind
 from ..domain.request import MAX_NAME
 from ..domain.service import Key, Scope
 from ..domain.view import Receipt
@@ -25,11 +26,16 @@ class Caller:
     key: Key
     _client: ServerClient
 
-    def client(self, scope: Scope) -> ServerClient:
-        """The client of the key's org, if the key has this scope."""
-        if not self.key.allows(scope):
-            raise Forbidden(f"this key lacks the scope {scope!r}: use one from `perdure keys create --scope {scope}`")
+    def client(self, *scopes: Scope) -> ServerClient:
+        """The client of the key's org, if the key has these scopes."""
+        for scope in scopes:
+            if not self.key.allows(scope):
+                raise Forbidden(f"this key lacks the scope {scope!r}: make one with `perdure keys create --scope`")
         return self._client
+
+    def may_answer(self, kind: Kind) -> bool:
+        """A question grants nothing, so whoever may start a Mission may answer one."""
+        return self.key.allows("approve") or (kind == "question" and self.key.allows("start"))
 
     def by(self, named: str | None = None) -> str:
         return named or self.key.name
@@ -37,11 +43,10 @@ class Caller:
     async def answer(
         self, id: str, interaction: str, answer: str | Mapping[str, Any], by: str | None = None
     ) -> Receipt:
-        """A question grants nothing, so whoever may start a Mission may answer one."""
         scope: Scope = "approve"
         if self.key.allows("start") and not self.key.allows("approve"):
             waiting = (await self._client.handle(id).status()).interactions
-            scope = "start" if any((each.id, each.kind) == (interaction, "question") for each in waiting) else scope
+            scope = "start" if any(each.id == interaction and self.may_answer(each.kind) for each in waiting) else scope
         return await self.client(scope).handle(id).answer(interaction, answer, by=self.by(by))
 
 
@@ -62,9 +67,9 @@ async def _caller(request: Request, _: Annotated[object, Depends(_BEARER)]) -> C
     return caller_of(request)
 
 
-def _with(scope: Scope) -> Callable[[Caller], Awaitable[ServerClient]]:
-    async def client(caller: Annotated[Caller, Security(_caller, scopes=[scope])]) -> ServerClient:
-        return caller.client(scope)
+def _with(*scopes: Scope) -> Callable[[Caller], Awaitable[ServerClient]]:
+    async def client(caller: Annotated[Caller, Security(_caller, scopes=scopes)]) -> ServerClient:
+        return caller.client(*scopes)
 
     return client
 
@@ -72,6 +77,8 @@ def _with(scope: Scope) -> Callable[[Caller], Awaitable[ServerClient]]:
 Who = Annotated[Caller, Depends(_caller)]
 Reader = Annotated[ServerClient, Depends(_with("read"))]
 Starter = Annotated[ServerClient, Depends(_with("start"))]
+Editor = Annotated[ServerClient, Depends(_with("read", "start"))]
+"""For a change whose reply shows what others have made."""
 Admin = Annotated[ServerClient, Depends(_with("admin"))]
 
 

@@ -3,8 +3,9 @@
 import asyncio
 import socket
 from collections.abc import AsyncGenerator, Generator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 import uvicorn
@@ -14,7 +15,7 @@ from starlette.exceptions import HTTPException
 
 from ..client import ServerClient
 from ..domain.errors import PerdureError, SettingsError
-from . import access, conversations, missions, problems, releases, steering, streams
+from . import access, conversations, memory, missions, problems, releases, steering, streams
 from .door import Door
 
 _PUBLIC = ("/healthz", "/openapi.json")
@@ -23,6 +24,15 @@ _PROBLEM = {
     "description": "The `detail` gives the cause and the remedy.",
     "content": {problems.MEDIA_TYPE: {"schema": problems.Problem.model_json_schema()}},
 }
+
+
+def _mcp(api: FastAPI) -> AbstractAsyncContextManager[None]:
+    if not find_spec("mcp"):
+        problems.log.info("/mcp is not served: it needs `pip install 'perdure[mcp]'`")
+        return nullcontext()
+    from .mcp.transports import mounted
+
+    return mounted(api)
 
 
 def build(client: ServerClient) -> FastAPI:
@@ -34,11 +44,12 @@ def build(client: ServerClient) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        lifespan=_mcp,
         responses=responses,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
-    for part in (missions, steering, streams, conversations, releases, access):
+    for part in (missions, steering, streams, conversations, releases, memory, access):
         api.include_router(part.router)
 
     @api.get("/healthz", tags=["Service"])

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ..domain.base import Id, JsonObject, Text
 from ..domain.view import Mission, Receipt
-from .callers import Body, Signed, Starter, Who
+from .callers import Body, Editor, Signed, Starter, Who
 from .missions import JOINED, started
 
 router = APIRouter(prefix="/v1/missions/{id}", tags=["Steering"])
@@ -82,14 +82,10 @@ async def message(client: Starter, caller: Who, id: str, body: Said) -> Receipt:
 
 
 @router.post("/retry", status_code=201, responses={**JOINED})
-async def retry(client: Starter, caller: Who, id: str, response: Response, body: Retry = _PLAIN_RETRY) -> Mission:
-    """It also takes the scope `read`, since the new Mission shows the old one's work."""
-    caller.client("read")
+async def retry(client: Editor, id: str, response: Response, body: Retry = _PLAIN_RETRY) -> Mission:
     return await started(await client.handle(id).retry(id=body.id, release=body.release), response)
 
 
 @router.post("/fork", status_code=201, responses={**JOINED})
-async def fork(client: Starter, caller: Who, id: str, response: Response, body: Fork) -> Mission:
-    """It also takes the scope `read`."""
-    caller.client("read")
+async def fork(client: Editor, id: str, response: Response, body: Fork) -> Mission:
     return await started(await client.handle(id).fork(body.from_task, guidance=body.guidance, id=body.id), response)

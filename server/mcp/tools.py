@@ -1,0 +1,129 @@
+"""Listing and calling tools. A call of a published tool is a Mission, so it passes policy, approvals and the ledger."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server.lowlevel import Server
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from ...client import MissionHandle
+from ...domain.agents import ToolSpec
+from ...domain.base import clip, digest, faults_of, storable, to_json
+from ...domain.errors import InvalidInput
+from ...domain.request import CALL_FAILED
+from ...domain.view import Mission
+from ..callers import Caller
+from ..problems import explain
+from .offers import OFFERS, Change, Offer, Visit
+from .waiting import Context, settle
+
+KEY_FIELD = "perdure/idempotency-key"
+
+Identify = Callable[[Context], tuple[Caller, str | None]]
+"""Who makes a request, and through which binding."""
+
+_TOLD = {"id", "status", "answer", "error", "waiting_on", "interactions"}
+
+
+@cache
+def _offered(offer: type[Offer]) -> types.Tool:
+    schema = offer.model_json_schema()
+    hints = types.ToolAnnotations(read_only_hint=not issubclass(offer, Change))
+    return types.Tool(name=offer.name, description=schema.pop("description"), input_schema=schema, annotations=hints)
+
+
+def _published(spec: ToolSpec) -> types.Tool:
+    # Perdure's `idempotent` holds only under one key, and MCP's hint would promise it for equal arguments.
+    hints = types.ToolAnnotations(read_only_hint=spec.effect == "read")
+    return types.Tool(name=spec.name, description=spec.description, input_schema=spec.parameters, annotations=hints)
+
+
+def _said(text: str, *, failed: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=storable(text))], is_error=failed)
+
+
+def _data(value: object) -> types.CallToolResult:
+    data = to_jsonable_python(value)
+    return types.CallToolResult(content=[types.TextContent(text=to_json(data))], structured_content=data)
+
+
+def _outcome(mission: Mission) -> types.CallToolResult:
+    """That of a published tool."""
+    if mission.status == "completed":
+        return _said(mission.answer or "")
+    if mission.ended_at:
+        why = (mission.tasks and mission.tasks[0].error) or mission.error or "a person cancelled the call"
+        doubt = any(effect.status in ("started", "happened", "unknown") for effect in mission.effects)
+        return _said(why.removeprefix(CALL_FAILED) + ". It may have taken effect all the same." * doubt, failed=True)
+    why = f" It waits: {mission.waiting_on.detail}" if mission.waiting_on else ""
+    return _said(
+        "The call has not finished, and may yet take effect, so do not make it again. "
+        f'For its result, call wait_for_mission with the id "{mission.id}".{why}',
+        failed=True,
+    )
+
+
+class _Tools:
+    def __init__(self, identify: Identify) -> None:
+        self._identify = identify
+
+    async def _visit(self, ctx: Context) -> tuple[Caller, Visit]:
+        caller, binding = self._identify(ctx)
+        client, key = caller.client("read"), (ctx.meta or {}).get(KEY_FIELD)
+        id = f"mcp-{digest(ascii(key))[:24]}" if key else None
+        return caller, Visit(client, await client.service.release(binding), caller.by(), id)
+
+    async def list(self, ctx: Context, _: object) -> types.ListToolsResult:
+        try:
+            caller, visit = await self._visit(ctx)
+        except Exception as error:
+            raise MCPError(types.INVALID_REQUEST, explain(error).detail) from None
+        release = visit.release
+        tools = {name: _offered(each) for name, each in OFFERS.items() if all(map(caller.key.allows, each.scopes))}
+        if caller.key.allows("start"):
+            tools |= {name: _published(spec) for name, spec in release.named(release.published).items()}
+        return types.ListToolsResult(tools=[*tools.values()])
+
+    async def call(
+        self, ctx: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        try:
+            return await self._call(ctx, params)
+        except MCPError:
+            raise
+        except Exception as error:
+            told = explain(InvalidInput("; ".join(faults_of(error))) if isinstance(error, ValidationError) else error)
+            if told.status_code >= 500:
+                # Not as a tool's error, which a client might take to mean that nothing has happened.
+                raise MCPError(types.INTERNAL_ERROR, told.detail) from None
+            return _said(told.detail, failed=True)
+
+    async def _call(
+        self, ctx: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        caller, visit = await self._visit(ctx)
+        is_published, arguments = params.name in visit.release.published, params.arguments or {}
+        if params.request_state:
+            result = visit.client.handle(params.request_state)
+        elif is_published:
+            result = await caller.client("start").call(params.name, arguments, visit.release, id=visit.id)
+        elif offer := OFFERS.get(params.name):
+            caller.client(*offer.scopes)
+            result = await offer.model_validate(arguments).run(visit)
+        else:
+            raise MCPError(types.INVALID_PARAMS, f"there is no tool {clip(ascii(params.name), 80)}: list them again")
+        if not isinstance(result, MissionHandle):
+            return _data(result)
+        mission = await settle(ctx, caller, result, params.input_responses or {})
+        if not isinstance(mission, Mission):
+            return mission
+        return _outcome(mission) if is_published else _data(mission.model_dump(mode="json", include=_TOLD))
+
+
+def server(identify: Identify) -> Server[Any]:
+    tools = _Tools(identify)
+    return Server("perdure", version=version("perdure"), on_list_tools=tools.list, on_call_tool=tools.call)

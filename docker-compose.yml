@@ -18,7 +18,7 @@ x-health: &health
   start_period: 60s
 
 services:
-  worker:
+  worker: &worker
     build: .
     command: [perdure, worker, --health-file, /tmp/healthy]
     restart: unless-stopped
@@ -30,7 +30,7 @@ services:
     # The whole file, since nobody can list the names in LLM_PROFILES__*, OTEL_* and PERDURE_SECRETS beforehand.
     env_file:
       - {path: .env, required: false}
-    environment:
+    environment: &settings
       TEMPORAL_ADDRESS: temporal:7233
       PERDURE_DATABASE_URL: postgresql://perdure:${PERDURE_POSTGRES_PASSWORD:?set it in .env}@postgres:5432/perdure
       PERDURE_BLOB_URL: s3://perdure/blobs
@@ -78,6 +78,21 @@ services:
       postgres: {condition: service_healthy}
       temporal-namespace: {condition: service_completed_successfully}
       seaweedfs-bucket: {condition: service_completed_successfully}
+
+  # For more copies, put a load balancer in the place of the published port.
+  server:
+    <<: *worker
+    command: [perdure, serve, --no-worker, --host, 0.0.0.0]
+    deploy:
+      replicas: 1
+    environment:
+      <<: *settings
+      PERDURE_TEMPORAL_UI: ${PERDURE_TEMPORAL_UI:-http://127.0.0.1:${TEMPORAL_UI_PORT:-8233}}
+    ports:
+      - 127.0.0.1:${PERDURE_SERVER_PORT:-8000}:8000
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -c, "import http.client as h, sys; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
 
   postgres:
     image: postgres:18.6

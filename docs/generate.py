@@ -15,12 +15,14 @@ from pydantic import BaseModel
 import perdure
 import perdure.testing
 from perdure.adapters.experience import Experience
+from perdure.adapters.grants import Grants
 from perdure.adapters.ideas import Ideas
+from perdure.adapters.keys import Keys
 from perdure.adapters.memory import Memory
 from perdure.adapters.releases import Releases
 from perdure.cli.app import app
 from perdure.client import Sent
-from perdure.domain import channels, comparing, experience, ideas, insights, memory, view
+from perdure.domain import channels, comparing, experience, ideas, insights, memory, service, view
 from perdure.domain.events import EVENT_TYPES
 from perdure.domain.request import Order
 from perdure.domain.steering import Signal
@@ -32,6 +34,7 @@ PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo
 PARTS += [comparing.Difference, Memory, memory.Record, memory.Merge, memory.Forgotten, memory.Imported]
 PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]
 PARTS += [Ideas, ideas.Idea, ideas.Source, ideas.Claim, ideas.IdeaCounts]
+PARTS += [Keys, service.Key, service.NewKey, Grants, service.Grant, service.Invocation]
 
 
 def table(head, rows):

@@ -13,6 +13,7 @@ import pytest
 import yaml
 from botocore.exceptions import ClientError
 from seaweed import seaweed
+from service import serve_command
 from temporalio.api.enums.v1 import IndexedValueType
 from temporalio.api.operatorservice.v1 import ListSearchAttributesRequest
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
@@ -96,6 +97,18 @@ def test_workers_get_all_three_stores_and_only_the_model_settings_that_are_set(s
     assert services["seaweedfs-bucket"]["environment"].items() <= env.items()
     assert services["seaweedfs"]["environment"].items() <= env.items()
     assert (env["LLM_MODEL"], env.get("LLM_API_KEY")) == ("a-model", None)
+
+
+async def test_the_server_has_the_workers_stores_and_is_healthy_only_while_it_answers(services, client):
+    server = services["server"]
+    assert server["environment"].items() > services["worker"]["environment"].items()
+    assert server["environment"]["PERDURE_TEMPORAL_UI"] == "http://127.0.0.1:8233"
+    async with serve_command(
+        client, *(each.replace("0.0.0.0", "127.0.0.1") for each in server["command"][2:])
+    ) as found:
+        check = server["healthcheck"]["test"][-1].replace("8000", found.url.rpartition(":")[2])
+        assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", check], capture_output=True).returncode == 1
 
 
 def test_a_worker_is_healthy_only_while_its_file_is_fresh(services, tmp_path):

@@ -56,7 +56,7 @@ def _outcome(mission: Mission) -> types.CallToolResult:
     if mission.status == "completed":
         return _said(mission.answer or "")
     if mission.ended_at:
-        why = (mission.tasks and mission.tasks[0].error) or mission.error or "a person cancelled the call"
+        why = next((task.error for task in mission.tasks), None) or mission.error or "a person cancelled the call"
         doubt = any(effect.status in ("started", "happened", "unknown") for effect in mission.effects)
         return _said(why.removeprefix(CALL_FAILED) + ". It may have taken effect all the same." * doubt, failed=True)
     why = f" It waits: {mission.waiting_on.detail}" if mission.waiting_on else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, cast
 
 from fastapi import FastAPI
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -15,8 +15,7 @@ from .waiting import Context
 
 
 def _of_request(ctx: Context) -> tuple[Caller, str | None]:
-    request = ctx.request
-    assert isinstance(request, Request)
+    request = cast(Request, ctx.request)
     return caller_of(request), request.path_params.get("binding")
 
 

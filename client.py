@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from temporalio.client import Client as TemporalClient
 
 from .adapters import dispatch, following, keys, listing, narration, pruning, steering
+from .adapters.a2a import Tasks
 from .adapters.grants import Grants
 from .adapters.installed import install
 from .adapters.keys import Keys
@@ -25,6 +26,7 @@ from .adapters.releases import Releases
 from .adapters.services import Services
 from .adapters.serving import Served, Serving
 from .adapters.settings import Settings
+from .adapters.webhooks import Webhooks
 from .authoring.agents import schema_of
 from .authoring.app import App, queue_of
 from .domain.artifacts import Artifact
@@ -76,6 +78,11 @@ class Client:
     def keys(self) -> Keys:
         """The org's keys to the HTTP service."""
         return Keys(self._services.db, self.org)
+
+    @property
+    def webhooks(self) -> Webhooks:
+        """The URLs to which the org's events are posted, and the log of those deliveries."""
+        return Webhooks(self._services, self.org)
 
     @property
     def grants(self) -> Grants:
@@ -268,6 +275,11 @@ class ServerClient(Client):
     def service(self) -> Serving:
         """Uploads, releases and bindings."""
         return Serving(self._services, self.org, self._served)
+
+    @property
+    def tasks(self) -> Tasks:
+        """Missions as A2A sees them."""
+        return Tasks(self._services, self.org)
 
     def _key(self, id: str | None) -> MissionKey:
         return MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))

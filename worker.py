@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -31,8 +32,10 @@ from .activities import (
     tool_gateway,
     turns,
     undo,
+    webhooks,
 )
 from .activities.runtime import Runtime, as_activity
+from .adapters.courier import delivering
 from .adapters.installed import Installed, install
 from .adapters.local_files import StrPath, find_workspace
 from .adapters.logs import log, notify
@@ -49,9 +52,10 @@ from .domain.base import build_models, expect
 from .domain.errors import PerdureError, SettingsError, Unavailable
 from .domain.request import MissionKey, task_queue
 from .workflows.attempt import AttemptWorkflow
+from .workflows.delivery import DeliveryWorkflow
 from .workflows.mission import MissionWorkflow
 
-WORKFLOWS = [MissionWorkflow, AttemptWorkflow]
+WORKFLOWS = [MissionWorkflow, AttemptWorkflow, DeliveryWorkflow]
 
 _STEPS = [
     admission.admit,
@@ -71,6 +75,7 @@ _STEPS = [
     messages.receive,
     messages.classify,
     messages.forward,
+    webhooks.deliver,
 ]
 
 _CLOSING_SECONDS = 5
@@ -141,6 +146,9 @@ class Worker:
             await self._pulse(rt, identity)
             exits.push_async_callback(self._leave, rt, identity)
             build_models()
+            outbox = f"perdure-webhooks-{deployment[:8]}"
+            courier = partial(self._temporal_worker, client, rt, outbox, identity)
+            await exits.enter_async_context(delivering(services, outbox, courier))
             for queue in self.task_queues:
                 await exits.enter_async_context(self._temporal_worker(client, rt, queue, identity))
             exits.push_async_callback(_let_ended_workflows_close, rt)

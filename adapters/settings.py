@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlsplit
@@ -101,6 +102,9 @@ class Settings(BaseSettings):
     )
     perdure_log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] | None = Field(
         default=None, description="What the command logs. Else `info` for `worker` and `serve`, otherwise `warning`."
+    )
+    perdure_webhook_allow: Annotated[tuple[IPv4Network | IPv6Network, ...], Listed] = Field(
+        default=(), description="The private addresses and networks that webhooks may reach, such as `10.1.0.0/16`."
     )
     perdure_public_url: Url | None = Field(
         default=None, description="`serve`: the address at which callers reach it. Else the one that they asked for."

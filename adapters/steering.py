@@ -37,8 +37,9 @@ async def send(
     task: str | None = None,
     undo: bool = False,
     by: str | None = None,
+    id: str | None = None,
 ) -> Receipt:
-    text, by, id = text if text is None else check_text(text), check_name(by), _message_id()
+    text, by, id = text if text is None else check_text(text), check_name(by), id or _message_id()
     row = await _current(services, key)
     if not row.ended_at:
         if fault := refusal(await reading.state_of(services.db, row), kind, task):

@@ -34,7 +34,7 @@ async def list_keys(org: str, as_json: bool) -> None:
     async with await Client.connect(org=org) as client:
         keys = await client.keys.list()
     rows = [[k.id, k.name, ",".join(k.scopes), f"{k.created_at.astimezone():%Y-%m-%d}", _state(k)] for k in keys]
-    _table(keys if as_json else None, "ID NAME SCOPES MADE STATE", rows, f"Org {org} has no keys.")
+    table(keys if as_json else None, "ID NAME SCOPES MADE STATE", rows, f"Org {org} has no keys.")
 
 
 async def revoke_key(org: str, id: str, as_json: bool) -> None:
@@ -60,7 +60,7 @@ async def list_grants(org: str, as_json: bool) -> None:
     async with await Client.connect(org=org) as client:
         grants = await client.grants.list()
     rows = [[each.org, each.to, each.app or "-", _what(each), f"{each.time.astimezone():%Y-%m-%d}"] for each in grants]
-    _table(grants if as_json else None, "FROM TO APP WHAT SINCE", rows, f"Org {org} has given and received no grants.")
+    table(grants if as_json else None, "FROM TO APP WHAT SINCE", rows, f"Org {org} has given and received no grants.")
 
 
 async def revoke_grant(org: str, to: str, spec: str | None, agent: str | None, tool: str | None) -> None:
@@ -71,7 +71,7 @@ async def revoke_grant(org: str, to: str, spec: str | None, agent: str | None, t
     out(f"Org {to} can no longer call {agent or tool}.")
 
 
-def _table(data: object, heads: str, rows: list[list[str]], nothing: str) -> None:
+def table(data: object, heads: str, rows: list[list[str]], nothing: str) -> None:
     if data is not None:
         out_json(data)
     elif rows:

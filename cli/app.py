@@ -11,6 +11,7 @@ from . import release_commands as release
 from . import run_commands as run
 from . import service_commands as service
 from . import steer_commands as steer
+from . import webhook_commands as webhooks
 
 app = typer.Typer(name="perdure", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -58,3 +59,4 @@ _grants = typer.Typer(no_args_is_help=True, help="Let other orgs call an agent o
 for _name, _command in {"give": service.give, "list": service.list_grants, "revoke": service.revoke_grant}.items():
     _grants.command(_name)(_command)
 app.add_typer(_grants, name="grants", rich_help_panel="Serve")
+app.add_typer(webhooks.app, name="webhooks", rich_help_panel="Serve")

@@ -1,5 +1,6 @@
 """The commands that serve Missions to other programs, and say who may use them."""
 
+import os
 from typing import Annotated
 
 from typer import Argument, Option
@@ -25,6 +26,8 @@ def serve(
 
     Every request needs a key. On a loopback address it prints a link that signs you in to the console.
     """
+    # The A2A SDK reads this as it is imported. Its own spans would hold errors that have not been redacted.
+    os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
     from .console import execute
     from .inputs import app_spec, load_app
     from .serving import serve

@@ -14,10 +14,10 @@ from starlette.exceptions import HTTPException
 
 from ..client import ServerClient
 from ..domain.errors import PerdureError, SettingsError
-from . import access, conversations, missions, problems, releases, steering, streams
+from . import a2a, access, conversations, missions, problems, releases, steering, streams, webhooks
 from .door import Door
 
-_PUBLIC = ("/healthz", "/openapi.json")
+_PUBLIC = ("/healthz", "/openapi.json", a2a.CARD)
 _FINISHING_SECONDS = 15
 _PROBLEM = {
     "description": "The `detail` gives the cause and the remedy.",
@@ -38,8 +38,9 @@ def build(client: ServerClient) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
-    for part in (missions, steering, streams, conversations, releases, access):
+    for part in (missions, steering, streams, conversations, releases, access, webhooks):
         api.include_router(part.router)
+    api.include_router(a2a.router(client))
 
     @api.get("/healthz", tags=["Service"])
     async def health() -> dict[str, str]:  # pyright: ignore[reportUnusedFunction]

@@ -25,6 +25,7 @@ _TABLES = (
     "api_keys",
     "grants",
     "bindings",
+    "webhooks",
 )
 
 

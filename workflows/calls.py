@@ -9,6 +9,7 @@ from temporalio.common import RetryPolicy
 from ..domain import steps as s
 from ..domain.labels import summary
 from ..domain.request import AttemptKey, MissionKey
+from ..domain.webhooks import Round, Tried
 
 # An outage costs a Mission time and nothing else, so these never give up. An activity that must not be
 # tried again says so in its result.
@@ -111,3 +112,7 @@ def leave_mission(mission: MissionKey) -> Running[None]:
 
 def evaluate(evaluation: s.Evaluation) -> Running[s.Progress]:
     return _remote("evaluate", evaluation, s.Progress, "Evaluate the result")
+
+
+def deliver(round: Round) -> Running[Tried]:
+    return _remote("deliver", round, Tried, "Post the event")

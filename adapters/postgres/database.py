@@ -1,5 +1,6 @@
 """The connection pool, the migrations, and the transaction in which every write for a Mission happens."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
@@ -102,6 +103,14 @@ class MissionRow:
 
 SELECT_MISSIONS = f"SELECT {columns(MissionRow)} FROM perdure.missions"
 
+# The webhooks' outbox, for the events in `told`. The lock passes over a webhook that is just being deleted.
+_OUTBOX = """
+    INSERT INTO perdure.deliveries (org, mission, user_id, webhook, sequence, type)
+    SELECT $1, $2, $3, w.id, sequence, type FROM perdure.webhooks w, told
+    WHERE w.org = $1 AND (w.mission IS NULL OR w.mission = $2) AND (type = ANY(w.events) OR (
+        w.events && ARRAY['*', split_part(type, '.', 1) || '.*'] AND type NOT IN ('model.text', 'model.reasoning')))
+    ORDER BY sequence FOR KEY SHARE OF w RETURNING true"""
+
 
 @dataclass
 class Session:
@@ -132,6 +141,7 @@ class Transaction(Session):
 
     notes: list[Note] = field(default_factory=list[Note])
     changed: set[str] = field(default_factory=set[str])
+    has_deliveries: bool = False
 
     def emit(self, type: str, data: Mapping[str, object], **refs: Ref | list[Ref] | None) -> None:
         self.notes.append(Note(type, redact(dict(data)), refs))
@@ -149,13 +159,15 @@ class Transaction(Session):
             return
         assert all(note.type in EVENT_TYPES for note in self.notes), "an event's type is not documented"
         names = sorted(self.changed)
-        await self.value(
+        self.has_deliveries = await self.value(
             f"""WITH told AS (
                     INSERT INTO perdure.events (org, mission, user_id, sequence, type, data, refs)
                     SELECT $1, $2, $3, $4 + number, type, data::json, refs::json
-                    FROM unnest($5::text[], $6::text[], $7::text[]) WITH ORDINALITY AS e (type, data, refs, number))
+                    FROM unnest($5::text[], $6::text[], $7::text[]) WITH ORDINALITY AS e (type, data, refs, number)
+                    RETURNING sequence, type),
+                owed AS ({_OUTBOX})
                 UPDATE perdure.missions SET {", ".join(f"{name} = ${n}" for n, name in enumerate(names, 8))}
-                WHERE org = $1 AND id = $2""",
+                WHERE org = $1 AND id = $2 RETURNING EXISTS (SELECT FROM owed)""",
             self.mission.user_id,
             first,
             [note.type for note in self.notes],
@@ -174,6 +186,8 @@ class Database:
         """Those that this process has read, by hash. One with a thousand tools is too large to read each time."""
         self.on_commit: Callable[[MissionRow, list[Note]], Awaitable[None]] | None = None
         """Told of the events that this process has committed. It must not raise."""
+        self.deliveries_pending = asyncio.Event()
+        """Set when this process learns that the webhooks' outbox is not empty."""
 
     @classmethod
     async def connect(cls, url: str, blobs: Blobs) -> Self:
@@ -230,6 +244,8 @@ class Database:
             transaction = Transaction(connection, await _load(connection, key, lock))
             yield transaction
             await transaction.flush()
+        if transaction.has_deliveries:
+            self.deliveries_pending.set()
         if self.on_commit and transaction.notes:
             await self.on_commit(transaction.mission, transaction.notes)
 

@@ -1,7 +1,7 @@
 """The read model: Missions, events and receipts as users see them. It needs no worker."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, cast
@@ -126,13 +126,16 @@ def _effect(row: effects.EffectRow, redact: Callable[[str], str], *, ended: bool
     return EffectView.model_validate(shown | {"result": result, "status": "unknown" if lost else row.status})
 
 
-async def events(db: Database, row: MissionRow, after: int) -> list[Event]:
+async def events(
+    db: Database, row: MissionRow, after: int, *, until: int = 2**31 - 1, types: Collection[str] | None = None
+) -> list[Event]:
     """The next page of events."""
     async with db.session(row) as session:
         found = await session.fetch(
             f"""SELECT sequence, type, time, data, refs FROM perdure.events
-                WHERE org = $1 AND mission = $2 AND sequence > $3::bigint ORDER BY sequence LIMIT {_EVENT_PAGE}""",
-            after,
+                WHERE org = $1 AND mission = $2 AND sequence > $3::bigint AND sequence <= $4
+                AND ($5::text[] IS NULL OR type = ANY($5)) ORDER BY sequence LIMIT {_EVENT_PAGE}""",
+            *(after, until, types),
         )
     texts = await documents.get_all(db, row, (ref for event in found for ref in _flat(event["refs"])))
     redact = (await secrets.load(db, row)).redact

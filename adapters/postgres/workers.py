@@ -21,12 +21,16 @@ class WorkerRow:
 
 
 async def pulse(db: Database, identity: str, namespace: str, task_queues: list[str], release: str) -> None:
+    """It also brings word of webhook deliveries that other processes have left, so that nothing polls for them."""
     async with db.connection() as connection:
-        await connection.execute(
+        pending = await connection.fetchval(
             """INSERT INTO perdure.workers (identity, namespace, task_queues, release) VALUES ($1, $2, $3, $4)
-               ON CONFLICT (identity) DO UPDATE SET seen_at = now()""",
+               ON CONFLICT (identity) DO UPDATE SET seen_at = now()
+               RETURNING EXISTS (SELECT FROM perdure.deliveries WHERE status = 'pending')""",
             *(identity, namespace, task_queues, release),
         )
+    if pending:
+        db.deliveries_pending.set()
 
 
 async def leave(db: Database, identity: str) -> None:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 from harness import eventually, plain_temporal, plan, task, until, worker
+from receiver import Receiver, settled
 
-from perdure import Agent, App, CustomRoute, Expiry, Hook, Limits, Oversight, Reflection, tool
+from perdure import Agent, App, Client, CustomRoute, Expiry, Hook, Limits, Oversight, Reflection, Settings, tool
 from perdure.testing import Call, Failure
 
 HISTORIES = Path(__file__).parent / "histories"
@@ -152,3 +153,16 @@ async def test_hooked_and_cancelled(model, recording):
         await handle.wait()
         await handle.cancel()
         await eventually(lambda: len(left) == 2)
+
+
+async def test_webhook(model, recording):
+    model.on("task", "Done")
+    settings = Settings(perdure_webhook_allow="127.0.0.1")
+    async with Receiver(503) as endpoint, await Client.connect(settings=settings) as client, worker(settings=settings):
+        await client.webhooks.create(endpoint.url, events=["mission.completed"])
+        await client.start("Settle the late orders")
+        [delivery] = await settled(client, 1)
+        workflow = (await plain_temporal()).get_workflow_handle(f"webhook/{delivery.id}/1")
+        await workflow.result()
+    history = without_machine_details((await workflow.fetch_history()).to_json_dict())
+    (HISTORIES / "webhook.delivery.json").write_text(json.dumps({"id": workflow.id, **history}) + "\n")

@@ -1,0 +1,71 @@
+"""`perdure webhooks`."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from .options import Json, Org
+
+app = Typer(no_args_is_help=True, help="Post an org's events to URLs, and see what became of each.")
+
+
+@app.command()
+def create(
+    url: Annotated[str, Argument(metavar="URL", help="Where the events are posted.")],
+    event: Annotated[
+        list[str] | None,
+        Option("--event", metavar="TYPE", help="A type, or a family such as 'mission.*'. Repeatable. Else all."),
+    ] = None,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """Make a webhook, and print the secret that verifies its signatures. It is not shown again."""
+    from . import webhooks
+    from .console import execute
+
+    execute(webhooks.create(org, url, event, as_json))
+
+
+@app.command("list")
+def list_webhooks(org: Org = "default", as_json: Json = False) -> None:
+    """List an org's webhooks."""
+    from . import webhooks
+    from .console import execute
+
+    execute(webhooks.list_webhooks(org, as_json))
+
+
+@app.command()
+def delete(webhook: Annotated[str, Argument(metavar="WEBHOOK", help="Its id.")], org: Org = "default") -> None:
+    """Delete a webhook with its log. What is pending is not sent."""
+    from . import webhooks
+    from .console import execute
+
+    execute(webhooks.delete(org, webhook))
+
+
+@app.command()
+def deliveries(
+    webhook: Annotated[str | None, Option(metavar="ID", help="Only those to this webhook.")] = None,
+    mission: Annotated[str | None, Option(metavar="ID", help="Only those of this Mission.")] = None,
+    status: Annotated[str | None, Option("--status", metavar="STATUS", help="pending, delivered or failed.")] = None,
+    limit: Annotated[int, Option(min=1, max=500, metavar="N", help="The most to list.")] = 50,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """Show the delivery log, newest first."""
+    from . import webhooks
+    from .console import execute
+
+    execute(webhooks.deliveries(org, as_json, webhook=webhook, mission=mission, status=status, limit=limit))
+
+
+@app.command()
+def redeliver(
+    delivery: Annotated[str, Argument(metavar="DELIVERY", help="Its id.")], org: Org = "default", as_json: Json = False
+) -> None:
+    """Have a worker send a delivery again, under the same id."""
+    from . import webhooks
+    from .console import execute
+
+    execute(webhooks.redeliver(org, delivery, as_json))

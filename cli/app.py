@@ -14,6 +14,7 @@ from . import release_commands as release
 from . import run_commands as run
 from . import service_commands as service
 from . import steer_commands as steer
+from . import webhook_commands as webhooks
 
 app = typer.Typer(name="perdure", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -60,3 +61,4 @@ for _panel, _name, _help, _group in _GROUPS:
     for _command in _group:
         _typer.command(_command.__name__.partition("_")[0])(_command)
     app.add_typer(_typer, name=_name, rich_help_panel=_panel)
+app.add_typer(webhooks.app, name="webhooks", rich_help_panel="Serve")

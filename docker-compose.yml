@@ -30,7 +30,7 @@ services:
     # The whole file, since nobody can list the names in LLM_PROFILES__*, OTEL_* and PERDURE_SECRETS beforehand.
     env_file:
       - {path: .env, required: false}
-    environment: &settings
+    environment:
       TEMPORAL_ADDRESS: temporal:7233
       PERDURE_DATABASE_URL: postgresql://perdure:${PERDURE_POSTGRES_PASSWORD:?set it in .env}@postgres:5432/perdure
       PERDURE_BLOB_URL: s3://perdure/blobs
@@ -39,6 +39,7 @@ services:
       AWS_SECRET_ACCESS_KEY: ${SEAWEEDFS_SECRET_KEY:?set it in .env}
       AWS_DEFAULT_REGION: us-east-1
       PERDURE_HOME: /var/lib/perdure
+      PERDURE_TEMPORAL_UI: ${PERDURE_TEMPORAL_UI:-http://127.0.0.1:${TEMPORAL_UI_PORT:-8233}}
       # What .env may hold for other servers.
       TEMPORAL_POSTGRES_PASSWORD: ""
       TEMPORAL_NAMESPACE: ""
@@ -64,6 +65,12 @@ services:
       PERDURE_ENCRYPTION_KEY:
       PERDURE_CAPTURE:
       PERDURE_LOG_LEVEL:
+      PERDURE_PUBLIC_URL:
+      PERDURE_MAX_LIVE_MISSIONS:
+      PERDURE_MAX_REQUESTS:
+      PERDURE_MAX_BODY_MIB:
+      PERDURE_MAX_UPLOAD_MIB:
+      PERDURE_WEBHOOK_ALLOW:
       OTEL_EXPORTER_OTLP_ENDPOINT:
       OTEL_EXPORTER_OTLP_HEADERS:
     extra_hosts:
@@ -85,9 +92,6 @@ services:
     command: [perdure, serve, --no-worker, --host, 0.0.0.0]
     deploy:
       replicas: 1
-    environment:
-      <<: *settings
-      PERDURE_TEMPORAL_UI: ${PERDURE_TEMPORAL_UI:-http://127.0.0.1:${TEMPORAL_UI_PORT:-8233}}
     ports:
       - 127.0.0.1:${PERDURE_SERVER_PORT:-8000}:8000
     healthcheck:

@@ -20,9 +20,10 @@ from perdure.adapters.ideas import Ideas
 from perdure.adapters.keys import Keys
 from perdure.adapters.memory import Memory
 from perdure.adapters.releases import Releases
+from perdure.adapters.webhooks import Webhooks
 from perdure.cli.app import app
 from perdure.client import Sent
-from perdure.domain import channels, comparing, experience, ideas, insights, memory, service, view
+from perdure.domain import channels, comparing, experience, ideas, insights, memory, service, view, webhooks
 from perdure.domain.events import EVENT_TYPES
 from perdure.domain.request import Order
 from perdure.domain.steering import Signal
@@ -35,6 +36,7 @@ PARTS += [comparing.Difference, Memory, memory.Record, memory.Merge, memory.Forg
 PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]
 PARTS += [Ideas, ideas.Idea, ideas.Source, ideas.Claim, ideas.IdeaCounts]
 PARTS += [Keys, service.Key, service.NewKey, Grants, service.Grant, service.Invocation]
+PARTS += [Webhooks, webhooks.Webhook, webhooks.NewWebhook, webhooks.Delivery]
 
 
 def table(head, rows):

@@ -101,7 +101,7 @@ def test_workers_get_all_three_stores_and_only_the_model_settings_that_are_set(s
 
 async def test_the_server_has_the_workers_stores_and_is_healthy_only_while_it_answers(services, client):
     server = services["server"]
-    assert server["environment"].items() > services["worker"]["environment"].items()
+    assert server["environment"] == services["worker"]["environment"]
     assert server["environment"]["PERDURE_TEMPORAL_UI"] == "http://127.0.0.1:8233"
     async with serve_command(
         client, *(each.replace("0.0.0.0", "127.0.0.1") for each in server["command"][2:])

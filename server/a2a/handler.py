@@ -43,10 +43,10 @@ _ERRORS = {404: errors.TaskNotFoundError, 409: errors.InvalidParamsError, 422: e
 
 
 @contextmanager
-def _serving(params: Proto, context: Context, scope: Scope) -> Generator[ServerClient]:
+def _serving(params: Proto, context: Context, *scopes: Scope) -> Generator[ServerClient]:
     """What A2A has no error for stays an HTTP status: a missing scope, a limit, an outage."""
     try:
-        client = caller_of(context.state[REQUEST]).client(scope)
+        client = caller_of(context.state[REQUEST]).client(*scopes)
         validate_proto_required_fields(params)
         yield client
     except errors.A2AError:
@@ -176,10 +176,8 @@ class Handler(RequestHandler):
             )
 
     async def on_cancel_task(self, params: a2a.CancelTaskRequest, context: Context) -> a2a.Task:
-        with _serving(params, context, "start") as client:
-            caller = caller_of(context.state[REQUEST])
-            # The reply shows the task.
-            task = await caller.client("read").tasks.get(params.id)
+        with _serving(params, context, "read", "start") as client:
+            caller, task = caller_of(context.state[REQUEST]), await client.tasks.get(params.id)
             if not task.end:
                 await client.handle(task.id).cancel(by=caller.by())
                 task = await client.tasks.get(task.id)
@@ -190,7 +188,7 @@ class Handler(RequestHandler):
     async def on_create_task_push_notification_config(
         self, params: a2a.TaskPushNotificationConfig, context: Context
     ) -> a2a.TaskPushNotificationConfig:
-        with _serving(params, context, "start") as client:
+        with _serving(params, context, "read", "start") as client:
             push, headers = messages.read_push(params)
             await client.tasks.set_push(params.task_id, push, headers)
             params.id = push.id

@@ -217,7 +217,7 @@ async def test_pushes_come_in_order_with_the_callers_credentials(model, monkeypa
             await send(client, "Yes", task=task)
             await settled(service.client, 4)
             config = a2a.TaskPushNotificationConfig(task_id=task.id, id="late", url=late.url, token="t-2")
-            await starter.create_task_push_notification_config(config)
+            await client.create_task_push_notification_config(config)
             [caught_up] = await late.got(1)
         which = {"task_id": task.id, "id": "late"}
         kept = await starter.get_task_push_notification_config(a2a.GetTaskPushNotificationConfigRequest(**which))
@@ -247,7 +247,7 @@ def every_method(task, url):
         "GetTask": (one, {"read"}),
         "SubscribeToTask": (one, {"read"}),
         "CancelTask": (one, {"read", "start"}),
-        "CreateTaskPushNotificationConfig": (push | {"url": url}, {"start"}),
+        "CreateTaskPushNotificationConfig": (push | {"url": url}, {"read", "start"}),
         "GetTaskPushNotificationConfig": (push, {"start"}),
         "ListTaskPushNotificationConfigs": ({"taskId": task.id}, {"start"}),
         "DeleteTaskPushNotificationConfig": (push, {"start"}),

@@ -10,7 +10,8 @@ from harness import eventually
 from scenes import Bank, echo, refund
 from service import served
 
-from perdure import Agent, App
+from perdure import Agent, App, Unavailable
+from perdure.adapters import outbound
 
 pytestmark = pytest.mark.setup
 
@@ -18,7 +19,11 @@ SCHEMATHESIS = str(Path(sys.executable).with_name("schemathesis"))
 
 
 @pytest.mark.timeout(1200)
-async def test_no_made_up_request_is_a_server_error(model, caplog):
+async def test_no_made_up_request_is_a_server_error(model, caplog, monkeypatch):
+    async def post(*_):
+        raise Unavailable("made-up addresses are not called")
+
+    monkeypatch.setattr(outbound, "post", post)
     model.on("task", refund("A-1"), echo)
     app = App("shop", tools=[Bank().tool(approval=True)], agents=[Agent("billing", version="1")], publish=["refund"])
     async with served(app, perdure_max_requests=10**6, perdure_max_live_missions=20) as service:

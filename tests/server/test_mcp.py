@@ -4,15 +4,13 @@ import json
 import os
 import signal
 import subprocess
-from contextlib import asynccontextmanager
 
 import pytest
 from command import PERDURE, outside, started, write_shop
 from harness import eventually
 from mcp import Client, MCPError, StdioServerParameters, types
-from mcp.client.streamable_http import streamable_http_client
 from scenes import Bank, Gate, echo, ended, refund, running
-from service import served
+from service import connected, served
 
 from perdure import App, Decision, McpServer
 from perdure.server.mcp import waiting
@@ -30,12 +28,6 @@ class Person:
     async def __call__(self, context, form):
         self.forms.append(form)
         return self.reply
-
-
-@asynccontextmanager
-async def connected(http, path="/mcp", **options):
-    async with Client(streamable_http_client(str(http.base_url.join(path)), http_client=http), **options) as client:
-        yield client
 
 
 def shop(bank, *fates, instructions="", policy=None, **options):

@@ -5,8 +5,10 @@ import re
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx2
+import mcp
 from command import started
 from harness import eventually
+from mcp.client.streamable_http import streamable_http_client
 from scenes import REQUEST, serving
 
 from perdure import App, Settings
@@ -71,6 +73,13 @@ class Http(httpx2.AsyncClient):
                 if not line and "data" in fields:
                     yield fields.get("id"), json.loads(fields["data"])
                     fields = {}
+
+
+@asynccontextmanager
+async def connected(http, path="/mcp", **options):
+    """The official MCP client, with this caller's key."""
+    async with mcp.Client(streamable_http_client(str(http.base_url.join(path)), http_client=http), **options) as client:
+        yield client
 
 
 class Service:

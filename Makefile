@@ -38,6 +38,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/recovery.py
 	$(BIN)/python benchmarks/long_run.py
 	$(BIN)/python benchmarks/large_app.py
+	$(BIN)/python benchmarks/recall.py
 
 # Moves every pin to the newest version that pyproject.toml allows.
 constraints:

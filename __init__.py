@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         ToolError,
         Unavailable,
     )
+    from .domain.experience import Risk
     from .domain.interactions import Expiry, Oversight
     from .domain.plan import Plan, Task
     from .domain.release import Limits
@@ -69,6 +70,7 @@ _HOMES = {
         "ToolError",
         "Unavailable",
     ],
+    "domain.experience": ["Risk"],
     "domain.interactions": ["Expiry", "Oversight"],
     "domain.plan": ["Plan", "Task"],
     "domain.release": ["Limits"],
@@ -113,6 +115,7 @@ __all__ = [
     "Reflection",
     "Refused",
     "Review",
+    "Risk",
     "Route",
     "Settings",
     "SettingsError",

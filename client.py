@@ -13,7 +13,10 @@ from pydantic import BaseModel, ValidationError
 from temporalio.client import Client as TemporalClient
 
 from .adapters import dispatch, following, listing, narration, pruning, steering
+from .adapters.experience import Experience
+from .adapters.ideas import Ideas
 from .adapters.local_files import StrPath, attach, find_workspace
+from .adapters.memory import Memory
 from .adapters.plan_files import load_plan
 from .adapters.postgres import artifacts, conversations, inspection, missions
 from .adapters.releases import Releases
@@ -62,6 +65,30 @@ class Client:
     def releases(self) -> Releases:
         """The org's agent versions and channels."""
         return Releases(self._services, self.org)
+
+    @property
+    def memory(self) -> Memory:
+        """The records that the org's Missions recall."""
+        return Memory(self._services.db, self.org)
+
+    @property
+    def experience(self) -> Experience:
+        """What the outcomes of the org's calls and attempts say."""
+        return Experience(self._services.db, self.org)
+
+    @property
+    def ideas(self) -> "Ideas[MissionHandle]":
+        """The org's hypotheses."""
+
+        async def start(request: Request, app: App | str | None, id: str | None) -> MissionHandle:
+            key = MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))
+            request = request.model_copy(
+                update={"hosted": self._hosted, "app": app.name if isinstance(app, App) else app}
+            )
+            created = await dispatch.launch(self._services, key, request, queue_of(app, None))
+            return MissionHandle(self._services, key, joined=not created)
+
+        return Ideas(self._services.db, self.org, start)
 
     async def close(self) -> None:
         """Close the connections. Missions go on."""
@@ -199,6 +226,7 @@ class Client:
         """Delete the org's finished Missions with all that is stored for them. It only previews unless `confirm`.
 
         `older_than` counts from a Mission's end. To confirm, give it or `user`: `timedelta(0)` takes any age.
+        With `user` it also deletes that user's memory.
         `unknown_effects` also takes Missions that hold the only record of a `once` call whose outcome is unknown.
         """
         wanted = check_wanted(older_than, user, confirm, unknown_effects)

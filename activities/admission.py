@@ -120,6 +120,8 @@ async def _pin(rt: Runtime, row: MissionRow) -> MissionRow:
     history = [(role, abridge(text, _TURN_CHARACTERS)) for (role, _), text in zip(history, said, strict=True)]
     if request.plan and not any(isinstance(change, c.PlanAdopted | c.Ended) for change in first):
         first += await _given_plan(db, row, vault, request.plan, release.catalogue(request.agents), leases)
+    if request.job and not any(isinstance(change, c.PlanAdopted | c.Ended) for change in first):
+        first.append(c.PlanAdopted(version=1, reason="direct", nodes=()))
     if request.guidance:
         number = 1 + sum(isinstance(change, c.Guided) for change in first)
         guidance = await documents.put(db, row, await vault.hide(request.guidance))

@@ -1,7 +1,7 @@
 """What an attempt is given to work with: its Task, the agent that is selected for it, and that agent's tools."""
 
 from ..adapters.installed import REMEDY
-from ..adapters.postgres import attempts, documents, effects
+from ..adapters.postgres import attempts, documents, effects, experience
 from ..authoring.stages import read_as
 from ..domain import prompts
 from ..domain.agents import AgentSpec, Selection
@@ -11,6 +11,7 @@ from ..domain.compaction import result_room, scaled, size_of
 from ..domain.context import Part, Sectioned
 from ..domain.equipment import MANY_AGENTS, Equipment, equip
 from ..domain.errors import CannotServe, InvalidInput
+from ..domain.experience import MISSIONS_READ, best_agent
 from ..domain.plan import Task
 from ..domain.ranking import by_keywords
 from ..domain.request import AttemptKey
@@ -108,6 +109,10 @@ async def _select(scope: Scope, key: AttemptKey, start: TaskStarted, task: Task)
         pick = await _ask(scope, key, topic, [agents[name] for name in names]) if names else Pick()
         if pick.agent in names and pick.confidence >= scope.pinned.limits.min_confidence:
             return _selected(agents[pick.agent], by="model", confidence=pick.confidence)
+    if hits:
+        recent = experience.Recent(scope.db, scope.mission.org, scope.mission.app or "", MISSIONS_READ)
+        if name := best_agent(hits, {record.agent: record for record in await recent.agents(hits)}):
+            return _selected(agents[name], by="record")
     return Selection(definition=release.hash, by="default")
 
 

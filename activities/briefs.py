@@ -13,10 +13,12 @@ from ..authoring.stages import read_as
 from ..domain import prompts
 from ..domain.base import JsonObject, abridge, clip, to_json
 from ..domain.changes import TaskStarted
+from ..domain.equipment import REMEMBERING
 from ..domain.errors import InvalidInput
 from ..domain.replies import as_object, extract_json
 from ..domain.schemas import check_against
 from ..domain.view import whole_goal
+from . import memory
 from .files import attached_paths
 from .runtime import Assignment, Scope
 
@@ -97,6 +99,8 @@ async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
     async with scope.db.session(scope.mission) as session:
         abandoned = await effects.unclaimed(session)
         saved = await artifacts.of_tasks(session, list(start.inputs)) if start.inputs else []
+    # What an abandoned attempt proposed for memory was discarded with it.
+    abandoned = [effect for effect in abandoned if effect.tool not in REMEMBERING]
     if scope.is_leased:
         # What was written in another worktree is not in this one.
         writers = {tool.name for tool in release.tools if tool.writes_files and tool.effect == "idempotent"}
@@ -108,11 +112,11 @@ async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
     for task, ref in start.inputs.items():
         names = [artifact.name for artifact in saved if artifact.task == task]
         inputs.append({"task": task, "result": texts[ref], **({"artifacts": [*names]} if names else {})})
-    agent, have = work.agent, work.equipment
+    agent, have, goal = work.agent, work.equipment, await goal_of(scope, start)
     return prompts.Brief(
         task=work.task,
         direct=start.direct,
-        goal=await goal_of(scope, start),
+        goal=goal,
         instructions=[release.instructions, agent.instructions if agent else ""],
         history=await history_of(scope),
         files=attached_paths(scope),
@@ -122,6 +126,7 @@ async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
         output=task_output(scope, work).schema,
         slots=as_object(found.get(start.slots or "")),
         impacts=[prompts.Impact(source, texts[ref]) for source, ref in start.impacts],
+        memory=await memory.for_brief(scope, work, goal),
         skills=[(skill.name, skill.description) for skill in have.listed_skills(work.topic)],
         delegates=[(other.name, other.description) for other in have.delegates],
         readable="read_artifact" in have.tools,

@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -76,13 +77,15 @@ async def _decide(call: ToolCall, arguments: Arguments) -> Decision:
 async def _ask(call: ToolCall, policy: Callable[..., object], agent: str | None, arguments: JsonObject) -> Decision:
     """A policy that fails allows nothing."""
     scope = call.scope
-    facts = {
+    facts: dict[str, object] = {
         "ctx": context(call.files, call.idempotency_key),
         "agent": agent,
         "tool": call.row.tool,
         "effect": call.spec.effect,
         "arguments": copy.deepcopy(scope.vault.reveal(arguments)),
     }
+    if "risk" in inspect.signature(policy).parameters:
+        facts["risk"] = await call.risk(arguments)
     try:
         async with asyncio.timeout(_SECONDS):
             decision = await invoke(policy, **wanted_by(policy, facts))

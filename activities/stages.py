@@ -26,6 +26,7 @@ from ..domain.view import picture, references
 from ..domain.vocabulary import question_for, vague_terms
 from ..toolkit import aggregation
 from ..toolkit import stages as built_in
+from . import ideas
 from .admission import outlines
 from .briefs import history_of, mission_output
 from .files import attached_paths
@@ -220,6 +221,8 @@ class _Stage:
     async def _answer(self) -> str:
         if direct := direct_answer(self.state):
             return (await self.scope.texts([direct]))[0]
+        if (job := self.scope.pinned.request.job) and not self.state.finishing:
+            return await ideas.work(self.scope, job, self.context)
         ctx = await self.context("aggregate", "aggregate")
         if self.state.finishing:
             note, found = "The budget was spent before the work was done.", aggregation.concatenate(ctx)

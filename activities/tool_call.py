@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..adapters.postgres import attempts, documents, effects, interactions, notes
+from ..adapters.postgres import attempts, documents, effects, experience, interactions, notes
 from ..adapters.postgres.attempts import CallRow
 from ..adapters.postgres.database import Session, Transaction
 from ..adapters.telemetry import ToolSpan
@@ -19,8 +19,10 @@ from ..domain.base import JsonObject, Ref, clip, digest, faults_of, fingerprint,
 from ..domain.compaction import Line
 from ..domain.equipment import Equipment
 from ..domain.errors import InvalidInput, ToolError
+from ..domain.experience import Risk
 from ..domain.guards import mark
 from ..domain.interactions import Ask, Kind, Question, interaction_id
+from ..domain.memory import Proposal, Record
 from ..domain.replies import parse_arguments
 from ..domain.request import AttemptKey
 from ..domain.schemas import defaults_of
@@ -28,6 +30,7 @@ from ..domain.steps import Call, Done, Held
 from ..domain.tool_wire import call_id
 from ..domain.verdicts import Decision
 from ..domain.view import BoardNote
+from . import memory
 from .files import TaskFiles
 from .hooks import Hooks
 from .persist import persist
@@ -196,8 +199,12 @@ class ToolCall:
             raise ToolError(f"{who}, so it was not run" + (f". The reason: {answer.text}" if answer.text else ""))
         return arguments if answer.arguments is None else await self.validate(tool, answer.arguments)
 
+    async def risk(self, arguments: JsonObject) -> Risk:
+        mission = self.scope.mission
+        return await experience.risk(self.scope.db, mission.org, mission.app or "", self.row.tool, arguments)
+
     async def ask_approval(self, arguments: Arguments, why: str = "") -> Halt:
-        name = self.row.tool
+        name, why = self.row.tool, prompts.joined(why, str(await self.risk(arguments.json)))
         prompt = prompts.joined(f"Run {name} with {clip(to_json(arguments.json), 2000)}?", self.why_ask or "", why)
         question = Question(prompt=prompt, tool=name, arguments=arguments.json)
         return await self.hold(
@@ -221,9 +228,18 @@ class ToolCall:
             raise ToolError(f"the call was not run, because it lacks credentials: {said} {found[0].text}".strip())
 
     async def finish(
-        self, result: str, *, failed: bool = False, excerpted: bool = False, handed: Ref | None = None
+        self,
+        result: str,
+        *,
+        failed: bool = False,
+        excerpted: bool = False,
+        handed: Ref | None = None,
+        ran: bool = False,
     ) -> Done:
-        """Give the model the result. Raises CallFailed if a hook will not have that."""
+        """Give the model the result. Raises CallFailed if a hook will not have that.
+
+        `ran` records the outcome of a call that the ledger does not hold.
+        """
         text = await (self.scope.vault.hide(result) if excerpted else self.files.excerpt(result))
         if self.row.hooks:
             await self._leave_hooks(await self.scope.vault.hide(result), failed)
@@ -233,7 +249,7 @@ class ToolCall:
                 still_open(await attempts.get(tx, self.attempt))
                 if failed and await self._may_have_acted(tx):
                     raise Halt(Held(seconds=0.1))
-                await self._write(tx, prompts.ERROR * failed + text, handed, failed=failed)
+                await self._write(tx, prompts.ERROR * failed + text, handed, failed=failed, ran=ran)
 
         await persist(write)
         return Done()
@@ -252,14 +268,16 @@ class ToolCall:
         effect = await effects.get(tx, id)
         return effect.effect == "once" and effect.status in ("happened", *effects.IN_DOUBT)
 
-    async def _write(self, tx: Transaction, text: str, handed: Ref | None, *, failed: bool) -> None:
+    async def _write(self, tx: Transaction, text: str, handed: Ref | None, *, failed: bool, ran: bool) -> None:
         turn, ordinal = self.at.turn.number, self.at.ordinal
         message = to_json(
             {"role": "tool", "tool_call_id": call_id(turn, ordinal), "content": text or prompts.NO_OUTPUT}
         )
         line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, text, failed=failed), handed)
         if await attempts.add_line(tx, self.attempt, line):
-            await attempts.update_call(tx, self.at, status="failed" if failed else "completed")
+            error = clip(text.removeprefix(prompts.ERROR), 1000) if failed else None
+            outcome = {"ran_at": tx.mission.now, "error": error} if ran else {}
+            await attempts.update_call(tx, self.at, status="failed" if failed else "completed", **outcome)
             tx.emit("tool.failed" if failed else "tool.completed", self.about | {"result": clip(text, 300)})
 
     async def with_edit_noted(self, tool: AnyTool, result: str, used: JsonObject) -> str:
@@ -296,3 +314,10 @@ class CallersDesk:
     async def notes(self, after: int) -> Sequence[BoardNote]:
         async with self.call.scope.db.session(self.call.scope.mission) as session:
             return await notes.after(session, after, 200)
+
+    async def recall(self, query: str) -> Sequence[Record]:
+        return await persist(lambda: memory.search(self.call.scope, query))
+
+    async def propose(self, proposal: Proposal) -> None:
+        call = self.call
+        await persist(lambda: memory.propose(call.scope, call.work, call.attempt, call.idempotency_key, proposal))

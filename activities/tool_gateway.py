@@ -139,7 +139,7 @@ async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
         await persist(lambda: _settle(call, effect, status, text))
     if call.row.given != call.row.arguments or arguments is not asked:
         text = await call.with_edit_noted(tool, text, arguments.json)
-    return await call.finish(text, failed=status != "happened")
+    return await call.finish(text, failed=status != "happened", ran=not effect)
 
 
 async def _lacked_credentials(call: ToolCall, effect: int | None, said: str) -> None:

@@ -16,6 +16,7 @@ from ..toolkit.artifacts import read_artifact, save_artifact
 from ..toolkit.asking import ask_user, request_revision
 from ..toolkit.equipment import activate_tools, read_skill, search_tools
 from ..toolkit.files import list_files, read_file, search_files, write_file
+from ..toolkit.memory import confirm_memory, save_memory, search_memory, update_memory
 from ..toolkit.tables import describe_table, query_tables
 from ..toolkit.teamwork import delegate, hand_over, post_note, read_notes
 from .settings import Settings
@@ -29,6 +30,10 @@ _FOR_FEATURES: list[AnyTool] = [
     hand_over,
     post_note,
     read_notes,
+    search_memory,
+    save_memory,
+    update_memory,
+    confirm_memory,
     request_revision,
 ]
 

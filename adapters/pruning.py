@@ -13,7 +13,7 @@ from ..domain.pruning import LISTED, Pruned, Wanted, held_back, may_go
 from ..domain.request import MissionKey
 from . import histories
 from .histories import Run
-from .postgres import blob_holds
+from .postgres import blob_holds, memories
 from .postgres import pruning as rows
 from .postgres.pruning import Candidate, Selection
 from .services import Services
@@ -35,6 +35,9 @@ async def prune(services: Services, org: str, wanted: Wanted, confirm: bool) -> 
         for batch in _batches(page):
             await job.take(batch)
         after = page[-1][0].lineage
+    if wanted.user:
+        erased = await memories.erase_user(services.db, org, wanted.user, selection.cutoff, confirm)
+        job.report = job.report.model_copy(update={"memories": erased})
     if not confirm:
         return job.report
     await rows.delete_the_rest(services.db, selection)

@@ -56,6 +56,8 @@ class Agent:
     reflection: Reflection | None = None
     blackboard: bool = False
     """Whether it may post and read the Mission's notes."""
+    memory: bool = False
+    """Whether its brief has matching records from memory, and it has the tools to search and change them."""
     panel_rounds: int | None = None
     """Makes it chair a panel: its `delegates` answer each other's notes for at most this many rounds."""
     version: str | None = None
@@ -115,6 +117,7 @@ class Agent:
             executor=self.executor is not None,
             reflection=self.reflection,
             blackboard=self.blackboard,
+            memory=self.memory,
             panel_rounds=self.panel_rounds,
             version=self.version,
             source=self._source,

@@ -46,8 +46,11 @@ class App:
     """Skills for every agent that has their tools, or paths to a skill's folder or to a folder of those."""
     mcp: Sequence[McpServer | str | os.PathLike[str]] = ()
     """MCP servers, or paths to `mcpServers` JSON. Their tools join `tools`, each as `SERVER__TOOL`."""
+    memory: bool = False
+    """Gives all its agents memory, the dynamic ones too. Its name is their project."""
     policy: Callable[..., object] | None = None
-    """Gives a `Decision` on each tool call. It takes by name any of `ctx`, `agent`, `tool`, `effect`, `arguments`."""
+    """Gives a `Decision` on each tool call. By name it takes any of `ctx`, `agent`, `tool`, `effect`, `arguments`
+    and `risk`."""
     hooks: Sequence[Hook] = ()
     routes: Sequence[CustomRoute] = ()
     """Routes beside `direct`, `mission` and `clarify`."""
@@ -162,6 +165,7 @@ class App:
             output=schema_of(self.output),
             stages=tuple(role for role in _STAGES if getattr(self, role)),
             policy=self.policy is not None,
+            memory=self.memory,
             hooks=hooks,
         )
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, storable
 from ..domain.equipment import Equipment
+from ..domain.memory import Proposal, Record
 from ..domain.view import BoardNote
 
 
@@ -76,6 +77,10 @@ class Desk(Protocol):
     async def post(self, text: str) -> int: ...
 
     async def notes(self, after: int) -> Sequence[BoardNote]: ...
+
+    async def recall(self, query: str) -> Sequence[Record]: ...
+
+    async def propose(self, proposal: Proposal) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from .tools import check_takes
 
 OnError = Literal["ignore", "warn", "fail"]
 
-POLICY_FACTS = ("ctx", "agent", "tool", "effect", "arguments")
+POLICY_FACTS = ("ctx", "agent", "tool", "effect", "arguments", "risk")
 
 _FACTS: dict[Around, tuple[str, ...]] = {
     "mission": ("request",),

@@ -48,6 +48,7 @@ class Manifest(Typed):
     assets: Phrases = ()
     delegates: Ids = ()
     blackboard: bool = False
+    memory: bool = False
     panel_rounds: int | None = None
     reflection: _Reflection | None = None
 
@@ -191,7 +192,7 @@ def read_version(folder: Path, agent: str) -> Version:
             cause = f"{clip(said, 60)!r} does not match its folder" if said else "is missing"
             version.fault(f"{place}: {cause}: write `{place}: {real}`{', or rename the folder' if said else ''}")
     plain = {"version", "description", "keywords", "instructions", "model", "delegates", "blackboard", "panel_rounds"}
-    version.settings = manifest.model_dump(include=plain, exclude_unset=True)
+    version.settings = manifest.model_dump(include={*plain, "memory"}, exclude_unset=True)
     if manifest.instructions_file:
         with version.checking("instructions_file"):
             if manifest.instructions:

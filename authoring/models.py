@@ -14,7 +14,18 @@ from ..domain.errors import InvalidInput
 DEFAULT_PROFILE = "default"
 
 Operation = Literal[
-    "route", "plan", "select", "condition", "task", "review", "evaluate", "impact", "aggregate", "classify"
+    "route",
+    "plan",
+    "select",
+    "condition",
+    "task",
+    "review",
+    "evaluate",
+    "impact",
+    "aggregate",
+    "classify",
+    "ideate",
+    "assess",
 ]
 Provider = Callable[[JsonObject, dict[str, str]], Any]
 

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from . import experience_commands as experience
+from . import idea_commands as ideas
+from . import memory_commands as memory
 from . import operate_commands as operate
 from . import read_commands as read
 from . import release_commands as release
@@ -36,6 +39,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Read": [read.list_missions, read.show, read.events, read.calls, read.artifacts],
     "Steer": [steer.answer, steer.pause, steer.resume, steer.cancel, steer.guide, steer.revise, steer.say],
     "Operate": [operate.up, operate.down, operate.migrate, operate.prune, operate.doctor],
+    "Learn": [experience.risk, experience.agents, experience.insights],
     "Release": [release.replay],
 }
 for _panel, _commands in _PANELS.items():
@@ -46,3 +50,12 @@ _releases = typer.Typer(no_args_is_help=True, help="Validate, list, compare, pro
 for _command in (release.validate, release.list_releases, release.diff, release.promote, release.rollback):
     _releases.command(_command.__name__.removesuffix("_releases"))(_command)
 app.add_typer(_releases, name="releases", rich_help_panel="Release")
+
+for _name, _help, _group in (
+    ("memory", "Add, search and tidy the records that Missions recall.", memory.COMMANDS),
+    ("ideas", "Propose improvements, review them, and see which were adopted.", ideas.COMMANDS),
+):
+    _typer = typer.Typer(no_args_is_help=True, help=_help)
+    for _command in _group:
+        _typer.command(_command.__name__.partition("_")[0])(_command)
+    app.add_typer(_typer, name=_name, rich_help_panel="Learn")

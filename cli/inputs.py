@@ -28,6 +28,10 @@ def load_app(spec: str | None, mcp: Sequence[str] | None = None, skills: Sequenc
     return replace(app, mcp=[*app.mcp, *(mcp or ())], skills=[*app.skills, *(skills or ())]) if mcp or skills else app
 
 
+def with_memory(app: App, wanted: bool) -> App:
+    return replace(app, memory=True) if wanted else app
+
+
 def _imported(spec: str) -> App:
     module_name, _, name = spec.partition(":")
     if not all(module_name.split(".")) or not name or "/" in module_name or module_name.endswith(".py"):
@@ -59,14 +63,14 @@ def _import_fault(error: BaseException) -> str:
     return f"{type(error).__name__}: {clip(str(error), 600)}{place}"
 
 
-def parse_context(given: str | None) -> dict[str, Any]:
-    remedy = """write an object, such as --context '{"region": "eu"}'"""
+def parse_context(given: str | None, flag: str = "--context") -> dict[str, Any]:
+    remedy = f"""write an object, such as {flag} '{{"region": "eu"}}'"""
     try:
         value: object = {} if given is None else json.loads(given)
     except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"--context is not JSON ({error}): {remedy}") from None
+        raise InvalidInput(f"{flag} is not JSON ({error}): {remedy}") from None
     if not isinstance(value, dict):
-        raise InvalidInput(f"--context is not a JSON object: {remedy}")
+        raise InvalidInput(f"{flag} is not a JSON object: {remedy}")
     return cast(dict[str, Any], value)
 
 

@@ -27,6 +27,7 @@ By = Annotated[
 Mcp = Annotated[
     list[str] | None, Option("--mcp", metavar="FILE", help="`mcpServers` JSON, whose tools join the App's. Repeatable.")
 ]
+Remember = Annotated[bool, Option("--memory", help="Give every agent of the App memory, with the tools to change it.")]
 Skills = Annotated[
     list[str] | None, Option("--skills", metavar="DIR", help="A skill, or a folder of them, for the App. Repeatable.")
 ]

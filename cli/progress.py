@@ -49,6 +49,8 @@ _NOTABLE = {
     "lease.kept": "{task}: the branch {branch} is kept: {reason}",
     "tool.ruled": "{task}: the policy says {action} of {tool} {reason}",
     "hook.failed": "The hook {hook}, around the {around}, failed: {error}",
+    "memory.committed": "{task}: memory: {action} {record}",
+    "memory.rejected": "{task}: memory was not changed: {reason}",
     "artifact.saved": "Stored {name}",
     "interaction.answered": "{interaction} is answered",
     "goal.revised": "The goal was amended: {text}",

@@ -58,6 +58,8 @@ def _tell(report: Pruned) -> None:
     blobs = "" if report.blobs is None else f", and {_count(report.blobs, 'blob')}"
     out(f"{verb} {_count(report.missions, 'Mission')} of org {report.org}{blobs}{':' if report.ids else '.'}")
     out(*(f"  {id}" for id in report.ids[:_SHOWN]), *_more(report.missions))
+    if report.memories:
+        out(f"{verb} {_count(report.memories, 'record')} of the user's memory.")
     if report.unknown_effects:
         out(f"With a `once` call whose outcome is unknown: {', '.join(report.unknown_effects)}")
     if report.held:

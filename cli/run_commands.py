@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from .options import AppSpec, By, Detach, Json, Mcp, MissionId, Org, Skills, Workspace
+from .options import AppSpec, By, Detach, Json, Mcp, MissionId, Org, Remember, Skills, Workspace
 
 
 def run(
@@ -17,6 +17,7 @@ def run(
     app: AppSpec = None,
     mcp: Mcp = None,
     skills: Skills = None,
+    memory: Remember = False,
     workspace: Workspace = None,
     file: Annotated[list[str] | None, Option(metavar="PATH", help="A file for the agents. Repeatable.")] = None,
     id: Annotated[str | None, Option("--id", metavar="ID", help="The Mission's id. A known one is joined.")] = None,
@@ -56,9 +57,8 @@ def run(
 
         wish = starting.Wish(request, id, plan, file or [], conversation, user, context, limit or [], agent, channel)
         parsed = wish.check()
-        return await starting.run(
-            wish, parsed, Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json), org
-        )
+        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json)
+        return await starting.run(wish, parsed, starting.remembering(host, memory), org)
 
     execute(work(), refused=USAGE)
 
@@ -88,6 +88,7 @@ def worker(
     app: AppSpec = None,
     mcp: Mcp = None,
     skills: Skills = None,
+    memory: Remember = False,
     workspace: Workspace = None,
     health_file: Annotated[
         Path | None, Option(metavar="PATH", help="Touch this file every 5 s while Postgres and Temporal are in reach.")
@@ -99,10 +100,10 @@ def worker(
     """
     from .console import execute
     from .hosting import serve
-    from .inputs import app_spec, load_app
+    from .inputs import app_spec, load_app, with_memory
 
     async def work() -> None:
-        await serve(load_app(app_spec(app), mcp, skills), workspace, health_file)
+        await serve(with_memory(load_app(app_spec(app), mcp, skills), memory), workspace, health_file)
 
     execute(work(), log_level="info")
 
@@ -123,6 +124,7 @@ def retry(
     app: AppSpec = None,
     mcp: Mcp = None,
     skills: Skills = None,
+    memory: Remember = False,
     workspace: Workspace = None,
     detach: Detach = False,
     by: By = None,
@@ -147,6 +149,7 @@ def retry(
         if id is None or status or user or since:
             raise InvalidInput("give either a Mission's ID, or a filter that begins with --status failed")
         host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json)
+        host = starting.remembering(host, memory)
         return await starting.derive(
             host, org, id, lambda original: original.retry(release="current" if current else "pinned")
         )
@@ -162,6 +165,7 @@ def fork(
     app: AppSpec = None,
     mcp: Mcp = None,
     skills: Skills = None,
+    memory: Remember = False,
     workspace: Workspace = None,
     detach: Detach = False,
     by: By = None,
@@ -178,6 +182,7 @@ def fork(
 
     async def work() -> int:
         host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json)
+        host = starting.remembering(host, memory)
         return await starting.derive(
             host, org, id, lambda original: original.fork(from_task, guidance=guidance, id=new_id)
         )

@@ -54,6 +54,7 @@ class AgentSpec(Frozen):
     executor: bool = False
     reflection: Reflection | None = None
     blackboard: bool = False
+    memory: bool = False
     panel_rounds: int | None = None
     version: str | None = None
     source: str | None = None
@@ -87,5 +88,5 @@ class Selection(Frozen):
     agent: str | None = None
     version: str | None = None
     definition: str
-    by: Literal["name", "keywords", "model", "default"]
+    by: Literal["name", "keywords", "model", "record", "default"]
     confidence: float | None = None

@@ -13,7 +13,8 @@ from .skills import Skill
 SEARCHING = ("search_tools", "activate_tools")
 DELEGATING = ("delegate", "hand_over")
 NOTING = ("post_note", "read_notes")
-RESERVED = (*SEARCHING, *DELEGATING, *NOTING, "read_skill", "request_revision")
+REMEMBERING = ("search_memory", "save_memory", "update_memory", "confirm_memory")
+RESERVED = (*SEARCHING, *DELEGATING, *NOTING, *REMEMBERING, "read_skill", "request_revision")
 """The tools that come with a feature, and that no agent lists."""
 
 # Above these, a prompt holds only the few that match its Task, and the rest are searched for.
@@ -85,6 +86,8 @@ def equip(
     own = {name: spec for name, spec in release.tools_of(agent).items() if files or not spec.needs_workspace}
     if agent and (agent.blackboard or agent.panel_rounds):
         own |= release.named(NOTING)
+    if release.memory or (agent and agent.memory):
+        own |= release.named(REMEMBERING)
     tools = {name: spec for name, spec in own.items() if not caller or name in caller.tools}
     withheld = [name for name in own if name not in tools]
     skills = {

@@ -130,6 +130,16 @@ def attachments(files: Sequence[str]) -> Part:
     return Part("the names of the attached files", listed(sum(map(len, files))), listed, priority=2)
 
 
+def remembered(items: Sequence[JsonObject]) -> Part:
+    """Records stay whole, and the least relevant go first."""
+
+    def first(characters: int) -> str:
+        shown = [item for at, item in enumerate(items, 1) if len(data("memory", items[:at])) <= characters]
+        return section("From memory, which may be out of date", data("memory", shown) if shown else "")
+
+    return Part("the records from memory", first(len(data("memory", items))), first, priority=0)
+
+
 def slots(values: JsonObject) -> Part:
     return records("the slots", "Details that were read from the request", "slots", [values] if values else [])
 
@@ -197,6 +207,7 @@ class Brief:
     output: JsonObject | None
     slots: JsonObject
     impacts: Sequence[str] = ()
+    memory: Sequence[JsonObject] = ()
     skills: Sequence[tuple[str, str]] = ()
     delegates: Sequence[tuple[str, str]] = ()
     readable: bool = True
@@ -219,6 +230,7 @@ class Brief:
         readable = self.readable
         background = [
             conversation(self.history),
+            remembered(self.memory),
             attachments(self.files),
             slots(self.slots),
             records(

@@ -37,6 +37,8 @@ class Pruned(Frozen):
     """Those of them that go although an effect's outcome was never settled."""
     blobs: int | None = None
     """Known only once the Missions have gone, because they share blobs."""
+    memories: int = 0
+    """The user's records in memory. Only a prune by user takes any."""
     held: int = 0
     held_back: tuple[HeldBack, ...] = ()
 

@@ -65,6 +65,7 @@ class Release(Frozen):
     stages: tuple[str, ...] = ()
     """The stages that the App has replaced."""
     policy: bool = False
+    memory: bool = False
     hooks: dict[Around, bool] = Field(default={})
     """What the App has hooks around, and whether one of those may fail it."""
 

@@ -22,6 +22,7 @@ from .base import (
     to_json,
 )
 from .errors import InvalidInput
+from .ideas import Job
 from .plan import InvalidPlan, Plan, parse_plan, plan_faults
 from .release import Limits
 from .review import Leases, Review
@@ -142,6 +143,7 @@ class Request(Order):
     files: tuple[Attachment, ...] = ()
     origin: Origin | None = None
     guidance: Text | None = None
+    job: Job | None = None
     hosted: bool = False
     """Its starter hosts a worker. Another that shares the task queue must lend it no workspace or tools."""
     review: Review | None = None

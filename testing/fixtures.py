@@ -15,7 +15,18 @@ from .scripted import ScriptedModel
 T = TypeVar("T")
 
 _SETTINGS = ("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_")
-_TABLES = ("missions", "conversation_turns", "conversation_messages", "workers", "channel_moves", "agent_versions")
+_TABLES = (
+    "missions",
+    "conversation_turns",
+    "conversation_messages",
+    "workers",
+    "channel_moves",
+    "agent_versions",
+    "memories",
+    "forgotten",
+    "insights_seen",
+    "ideas",
+)
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:
@@ -43,8 +54,8 @@ def perdure_home(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Path]:
 def scripted_model(perdure_home: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[ScriptedModel]:
     """A `ScriptedModel`, with this process and its children set up to use it and the temporary home.
 
-    The test runs in `tmp_path`, so that a project's `.env` cannot point it at real stores. Its Missions and
-    channels are removed afterwards.
+    The test runs in `tmp_path`, so that a project's `.env` cannot point it at real stores. Its Missions,
+    channels, memory and ideas are removed afterwards.
     """
     for name in list(os.environ):
         if name.upper().startswith(_SETTINGS):

@@ -77,7 +77,7 @@ def test_the_public_names_are_the_promised_ones():
     promised = """
         Agent AgentContext App Artifact AuthRequired Client Conversation Corrupted CustomRoute Decision Event Expiry
         Hook Interaction InvalidInput Leases Limits McpServer Mission MissionHandle ModelProfile NotFound Oversight
-        PerdureError Plan Receipt Reflection Refused Review
+        PerdureError Plan Receipt Reflection Refused Review Risk
         Route Settings SettingsError Skill StageContext Task Tool
         ToolContext ToolError Unavailable Verdict Worker command_tool concatenate discover run single_task tool
     """

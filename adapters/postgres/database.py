@@ -85,6 +85,7 @@ class MissionRow:
     calls_begun: int
     secrets: int
     top_ups: int
+    proposals: int
     cost: float | None
     grants: int
     spent_at_grant: JsonObject

@@ -7,7 +7,7 @@ from ...domain.budget import Spend
 from ...domain.events import notes
 from ...domain.state import MissionState
 from ...domain.steps import Committed
-from . import conversations, leases
+from . import conversations, leases, proposals
 from .database import MissionRow, Session, Transaction
 
 # One Temporal payload holds 2 MiB, and a single entry stays below 1.
@@ -111,6 +111,10 @@ async def _project(tx: Transaction, change: c.Change) -> None:
             )
             if tx.mission.base:
                 await leases.abandon(tx, change.task)
+            if tx.mission.proposals:
+                await proposals.discard(tx, change.task)
+        case c.TaskCompleted() if tx.mission.proposals:
+            await proposals.commit(tx, change.task)
         case c.WriteGranted():
             await tx.value(
                 """UPDATE perdure.attempts SET writing = true

@@ -63,7 +63,7 @@ TEAM = [
 ]
 
 
-def build(name, *, deadline=600, without=(), limits=None, team=False):
+def build(name, *, deadline=600, without=(), limits=None, team=False, memory=False):
     """`deadline` is the seconds that a `once` call may take."""
 
     @tool(effect="read", timeout=600)
@@ -97,7 +97,7 @@ def build(name, *, deadline=600, without=(), limits=None, team=False):
         return _act("ship", order, ctx)
 
     tools = [each for each in (look, peek, label, charge, refund, ship) if each.name not in without]
-    return App(name, tools=tools, agents=TEAM * team, limits=limits or Limits())
+    return App(name, tools=tools, agents=TEAM * team, memory=memory, limits=limits or Limits())
 
 
 app = build(os.environ.get("FAULT_APP"))

@@ -13,7 +13,7 @@ from .runtime import Assignment, Scope, still_open
 
 _MOST_RECORDS, _BRIEF_CHARACTERS = 8, 5000
 # A brief's query is long, so nearly every record shares some word with it.
-_BRIEF_FLOOR = 0.25
+_BRIEF_FLOOR = 0.15
 
 
 def _scopes(scope: Scope) -> list[memory.Scope]:

@@ -23,6 +23,7 @@ from ..domain.memory import (
     one_scope,
     placed,
     scope_of,
+    screened,
     visible,
 )
 from ..domain.request import check_name, check_text
@@ -37,9 +38,7 @@ _BATCH = 250
 
 def _given(**fields: object) -> dict[str, Any]:
     """Those that are not None, checked and without their secrets."""
-    given = {name: value for name, value in fields.items() if value is not None}
-    Content.checked({"text": "-"} | given)
-    return Content.checked({"text": "-"} | redact(given)).model_dump(include={*given})
+    return screened({name: value for name, value in fields.items() if value is not None}, redact)
 
 
 def _check_flags(**flags: object) -> None:

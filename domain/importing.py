@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from .base import clip, fingerprint
 from .errors import InvalidInput
-from .memory import Record, Scope, one_scope, placed
+from .memory import Content, Record, Scope, one_scope, placed, screened
 from .typed import lower
 
 MOST_IMPORTED = 200_000
@@ -29,7 +29,7 @@ def json_values(text: str, source: str) -> Iterator[Any]:
         yield from cast(list[object], value) if isinstance(value, list) else [value]
 
 
-def read_records(given: Iterable[object], default: Scope, now: datetime, redact: Callable[[Any], Any]) -> list[Record]:
+def read_records(given: Iterable[object], default: Scope, now: datetime, redact: Callable[[str], str]) -> list[Record]:
     """`default` is the scope of those that name none."""
     items: list[object] = []
     for item in given:
@@ -59,7 +59,7 @@ def _spelled(item: object) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None and (value != "" or name == "user")}
 
 
-def _record(fields: dict[str, Any], default: Scope, now: datetime, redact: Callable[[Any], Any]) -> Record:
+def _record(fields: dict[str, Any], default: Scope, now: datetime, redact: Callable[[str], str]) -> Record:
     owners = [str(value) if type(value) is int else value for value in (fields.get("user"), fields.get("project"))]
     scope, named = one_scope(*owners), lower(fields.get("scope"))
     if scope == Scope() and named != "org":
@@ -70,7 +70,7 @@ def _record(fields: dict[str, Any], default: Scope, now: datetime, redact: Calla
             "give 'user' with a user, 'project' with a project, or 'org' with neither"
         )
     times = dict.fromkeys(("created_at", "updated_at"), fields.get("updated_at") or fields.get("created_at") or now)
-    hidden = {name: redact(fields[name]) for name in ("text", "kind", "tags") if name in fields}
+    hidden = screened({name: fields[name] for name in Content.model_fields if name in fields}, redact)
     record = Record.checked({"id": "new"} | times | fields | hidden | placed(scope))
     if not all(1970 <= time.year < 9000 for time in (record.created_at, record.updated_at)):
         raise InvalidInput("a time is before 1970 or far in the future: correct it, or leave it out")

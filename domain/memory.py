@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
 
-from .base import Frozen, Id, JsonObject, Text, check_id, clip, faults_of, storable, to_json
+from .base import Frozen, Id, JsonObject, Text, check_id, clip, faults_of, storable, storable_json, to_json
 from .errors import InvalidInput, Refused
 from .request import MAX_NAME
+from .secrets import in_strings
 from .typed import Ids, commas
 
 ScopeName = Literal["user", "project", "org"]
@@ -111,6 +112,13 @@ class Content(Frozen):
             return cls.model_validate(given)
         except ValidationError as error:
             raise InvalidInput("; ".join(faults_of(error))) from None
+
+
+def screened(given: Mapping[str, object], hide: Callable[[str], str]) -> dict[str, Any]:
+    """Some fields of `Content`, checked and without their secrets. Text past the limit is not even searched."""
+    plain = cast(JsonObject, storable_json(given))
+    Content.checked({"text": "-"} | plain)
+    return Content.checked({"text": "-"} | in_strings(plain, hide)).model_dump(include={*given})
 
 
 class Record(Content):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-MOST_TERMS = 64
+MOST_TERMS = 128
 WINDOW = 200
 """The newest entries that are read for one term in one scope."""
 EVERY = ""

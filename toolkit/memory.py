@@ -8,9 +8,8 @@ from pydantic import Field
 from ..authoring.context import ToolContext
 from ..authoring.tools import tool
 from ..domain.base import check_id
-from ..domain.memory import Content, Proposal, quoted
+from ..domain.memory import Content, Proposal, quoted, screened
 from ..domain.prompts import data
-from ..domain.secrets import in_strings
 from .equipment import desk
 
 _PROPOSED = "Noted. It takes effect when your Task is completed."
@@ -18,7 +17,7 @@ _PROPOSED = "Noted. It takes effect when your Task is completed."
 
 def _content(ctx: ToolContext, given: Mapping[str, object]) -> Content:
     # A tool is given the values behind markers, and memory must have the markers.
-    return Content.checked(in_strings(dict(given), ctx._hide))  # pyright: ignore[reportPrivateUsage]
+    return Content.checked(screened(given, ctx._hide))  # pyright: ignore[reportPrivateUsage]
 
 
 @tool(effect="read")

@@ -14,10 +14,13 @@ from pydantic import BaseModel
 
 import perdure
 import perdure.testing
+from perdure.adapters.experience import Experience
+from perdure.adapters.ideas import Ideas
+from perdure.adapters.memory import Memory
 from perdure.adapters.releases import Releases
 from perdure.cli.app import app
 from perdure.client import Sent
-from perdure.domain import channels, comparing, view
+from perdure.domain import channels, comparing, experience, ideas, insights, memory, view
 from perdure.domain.events import EVENT_TYPES
 from perdure.domain.request import Order
 from perdure.domain.steering import Signal
@@ -26,7 +29,9 @@ from perdure.testing import fixtures
 DOCS = Path(__file__).parent
 PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, view.LeaseView, view.WaitingOn, view.Usage]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, comparing.Comparison]
-PARTS += [comparing.Difference]
+PARTS += [comparing.Difference, Memory, memory.Record, memory.Merge, memory.Forgotten, memory.Imported]
+PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]
+PARTS += [Ideas, ideas.Idea, ideas.Source, ideas.Claim, ideas.IdeaCounts]
 
 
 def table(head, rows):

@@ -70,7 +70,7 @@ def runnable(page):
 @pytest.mark.setup
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
 async def test_a_pages_examples_run_in_order(page, model, tmp_path, monkeypatch):
-    model.on("task", agent).on("aggregate", aggregator)
+    model.on("task", agent).on("aggregate", aggregator).on("ideate", {"ideas": ["A scripted idea"]})
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(sys.modules, "example", module := types.ModuleType("example"))
     for kind, title, code in BLOCK.findall(page.read_text()):

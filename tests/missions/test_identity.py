@@ -147,7 +147,7 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         written = await rows() - before
     assert {(row[1], row[2]) for row in written} == {(org, "u-7")}
     # Those left out hold rows only for a budgeted call, an abandoned effect, an attached file or a secret,
-    # or for an executor, a note, a promotion or a lease.
+    # or for an executor, a note, a promotion, a lease, memory or an idea.
     rare = {
         "reservations",
         "claims",
@@ -157,6 +157,7 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         "notes",
         "agent_versions",
         "channel_moves",
+        *("memories", "memory_keys", "forgotten", "proposals", "insights_seen", "ideas", "idea_events"),
         "leases",
     }
     assert {row[0] for row in written} >= tables - rare

@@ -3,16 +3,21 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 MOST_TERMS = 128
-WINDOW = 200
+WINDOW = 500
 """The newest entries that are read for one term in one scope."""
 EVERY = ""
 """A term that every record has, by which they are counted."""
 
 _HALF_LIFE_DAYS = 90
+
+
+def labels(kind: str | None, tags: Iterable[str]) -> list[str]:
+    """The terms by which a search is narrowed. No word has their form."""
+    return [*[f"kind:{kind}"] * bool(kind), *(f"tag:{tag}" for tag in tags)]
 
 
 @dataclass(frozen=True)

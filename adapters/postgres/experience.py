@@ -20,7 +20,7 @@ _OF_APP = "($2::text IS NULL OR coalesce(m.app, '') = $2)"
 _RECENT = f"""recent AS MATERIALIZED (
     SELECT org, id AS mission, app, ended_at, input_tokens + output_tokens AS tokens, cost FROM perdure.missions m
     WHERE org = $1 AND {_OF_APP} ORDER BY created_at DESC LIMIT $3)"""
-_REJECTIONS_READ = 500
+_REJECTIONS_READ, _CALLS_OF_ANY_APP = 500, 5000
 
 
 async def _shown(db: Database, org: str, mission: str, error: str | None) -> str:
@@ -34,8 +34,9 @@ async def risk(db: Database, org: str, app: str | None, tool: str, arguments: Js
         rows = await connection.fetch(
             f"""SELECT mission, time, left(arguments, {ARGUMENT_CHARACTERS}), failed,
                        coalesce(CASE WHEN failed THEN error END, '')
-                FROM perdure.outcomes o WHERE org = $1 AND tool = $3
-                AND (SELECT {_OF_APP} FROM perdure.missions m WHERE m.org = o.org AND m.id = o.mission)
+                FROM (SELECT * FROM perdure.outcomes WHERE org = $1 AND tool = $3
+                      ORDER BY time DESC LIMIT {_CALLS_OF_ANY_APP}) o
+                WHERE (SELECT {_OF_APP} FROM perdure.missions m WHERE m.org = o.org AND m.id = o.mission)
                 ORDER BY time DESC LIMIT {CALLS_READ}""",
             *(org, app, tool),
         )

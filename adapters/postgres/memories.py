@@ -11,7 +11,7 @@ import asyncpg
 from ...domain.base import fingerprint
 from ...domain.errors import NotFound, Refused
 from ...domain.memory import Content, Forgotten, Record, Scope, labels_of, placed, revised, scope_of
-from ...domain.recall import EVERY
+from ...domain.recall import EVERY, labels
 from ...domain.similarity import bands, hashed
 from ...domain.terms import terms
 from ..redaction import redact
@@ -34,7 +34,7 @@ def _identity(org: str, scope: Scope, content: Content) -> str:
 def row_of(org: str, record: Record) -> list[Any]:
     """All that is stored of a record but its position. This is the slow part of a write, and needs no lock."""
     scope, found = scope_of(record), terms(" ".join([record.text, *record.tags]))
-    keys = [key_of(org, scope, record.archived, term) for term in (EVERY, *found)]
+    keys = [key_of(org, scope, record.archived, term) for term in (EVERY, *labels(record.kind, record.tags), *found)]
     return [*(getattr(record, name) for name in _FIELDS), _identity(org, scope, record), keys, bands(record.text)]
 
 

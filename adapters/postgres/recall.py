@@ -1,5 +1,6 @@
 """Searching memory. However common a word is, a bounded number of its entries is read."""
 
+import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from ...domain.terms import sought
 from . import memories
 from .database import Connection
 
-_CANDIDATES = 200
+_CANDIDATES, _SOUGHT_ALONE = 400, 16
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,11 @@ class Search:
         weight_of = {key: weight[term] for key, term in keys.items() if term in weight}
         scores = await self._scores(recall.candidates(windows, weight, max(_CANDIDATES, limit)), weight_of)
         is_cut = any(window.is_cut for window in windows if window.term != EVERY)
-        if is_cut and sum(matched == len(weight) for _, matched in scores.values()) < limit:
-            scores |= await self._scores(await self._having_all([*weight], limit), weight_of)
+        if (is_cut or self._labels) and sum(matched == len(weight) for _, matched in scores.values()) < limit:
+            # Records of another kind or tag may have crowded out all those that have just one of the terms.
+            alone = heapq.nlargest(_SOUGHT_ALONE, weight, weight.__getitem__) if self._labels else []
+            older = [at for each in [[*weight], *zip(alone)] for at in await self._having(each, limit)]
+            scores |= await self._scores(older, weight_of)
         ranked = sorted(((score, position) for position, (score, _) in scores.items()), reverse=True)[:limit]
         chosen = [position for score, position in ranked if score >= floor * ranked[0][0]]
         found = await memories.select(self.connection, self.org, "AND position = ANY($2)", chosen)
@@ -45,35 +49,27 @@ class Search:
         return [found[at] for at in chosen if at in found and scope_of(found[at]) in self.scopes]
 
     @property
-    def _filter(self) -> tuple[str, list[object]]:
-        """A test of the record `m`, and its values from $2 on."""
-        test = "m.org = $2 AND m.kind = coalesce($3, m.kind) AND m.tags @> $4"
-        return test, [self.org, self.kind, list(self.tags)]
+    def _labels(self) -> list[str]:
+        return recall.labels(self.kind, self.tags)
 
     async def _windows(self, keys: Mapping[int, str]) -> list[Window]:
-        test, values = self._filter if self.kind or self.tags else ("", [])
-        entries = "SELECT position FROM perdure.memory_keys e WHERE e.key = wanted.key"
-        if test:
-            entries += f" AND EXISTS (SELECT FROM perdure.memories m WHERE m.position = e.position AND {test})"
+        entries = "SELECT position FROM perdure.memory_keys e WHERE e.key = wanted.key ORDER BY position"
         rows = await self.connection.fetch(
-            f"""SELECT key, ARRAY({entries} ORDER BY position DESC LIMIT {WINDOW}),
-                       ({entries} ORDER BY position LIMIT 1)
+            f"""SELECT key, ARRAY({entries} DESC LIMIT {WINDOW}), ({entries} LIMIT 1)
                 FROM unnest($1::bigint[]) wanted (key)""",
             list(keys),
-            *values,
         )
         return [Window(keys[key], positions, oldest) for key, positions, oldest in rows if positions]
 
-    async def _having_all(self, terms: Sequence[str], limit: int) -> list[int]:
-        """Records that the windows may be too short for."""
-        (test, values), found = self._filter, list[int]()
+    async def _having(self, terms: Sequence[str], limit: int) -> list[int]:
+        """Records of any age that have all these terms."""
+        found: list[int] = []
         for scope in self.scopes:
             # Materialised, or the planner would hope to reach the limit sooner by reading the table.
             found += await self.connection.fetchval(
-                f"""WITH m AS MATERIALIZED (SELECT position, org, kind, tags FROM perdure.memories WHERE keys @> $1)
-                    SELECT ARRAY(SELECT position FROM m WHERE {test} LIMIT $5)""",
-                [self._key(scope, term) for term in terms],
-                *(*values, limit),
+                """WITH m AS MATERIALIZED (SELECT position FROM perdure.memories WHERE keys @> $1)
+                   SELECT ARRAY(SELECT position FROM m LIMIT $2)""",
+                *([self._key(scope, term) for term in (*terms, *self._labels)], limit),
             )
         return found
 
@@ -87,8 +83,10 @@ class Search:
                LATERAL (SELECT * FROM perdure.memories WHERE org = $1 AND position = at LIMIT 1) m""",
             *(self.org, positions),
         )
+        required = [{self._key(scope, label) for label in self._labels} for scope in self.scopes]
         return {
             position: (recall.score(matched, len(keys), days, confirmations), len(matched))
             for position, keys, confirmations, days in rows
             if (matched := [weight_of[key] for key in weight_of.keys() & keys])
+            and any(each.issubset(keys) for each in required)
         }

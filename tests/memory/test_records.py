@@ -95,6 +95,7 @@ async def test_an_old_record_of_only_common_words_is_found_behind_newer_ones(mem
 
     assert (await memory.search("blue kettles"))[0] == wanted
     assert await memory.search("blue", kind="Lesson") == await memory.search("blue", tags=["stock room"]) == [wanted]
+    assert await memory.search("blue n7 n8", kind="lesson") == [wanted]
     assert await memory.search("stock") == [wanted]
     assert await memory.search("blue kettle", kind="preference") == []
 

@@ -81,13 +81,15 @@ ALTER TABLE perdure.tool_calls ADD COLUMN ran_at timestamptz, ADD COLUMN error t
 CREATE INDEX ON perdure.tool_calls (org, tool, ran_at) WHERE ran_at IS NOT NULL;
 CREATE INDEX ON perdure.effects (org, tool, time);
 
-CREATE VIEW perdure.outcomes AS
-    SELECT org, mission, tool, ran_at AS time, arguments, status = 'failed' AS failed, error
-    FROM perdure.tool_calls WHERE ran_at IS NOT NULL
+-- With a WHERE inside either branch, Postgres would sort all of a tool's calls to find the latest.
+CREATE VIEW perdure.outcomes AS SELECT org, mission, tool, time, arguments, failed, error FROM (
+    SELECT org, mission, tool, ran_at AS time, arguments, status, status = 'failed' AS failed, error
+    FROM perdure.tool_calls
     UNION ALL
-    SELECT org, mission, tool, time, arguments::text, status IN ('failed', 'unknown', 'not_happened'),
+    SELECT org, mission, tool, time, arguments::text, status, status IN ('failed', 'unknown', 'not_happened'),
            coalesce(result, note)
-    FROM perdure.effects WHERE status <> 'started';
+    FROM perdure.effects
+) calls WHERE time IS NOT NULL AND status <> 'started';
 
 CREATE TABLE perdure.insights_seen (
     org text NOT NULL,

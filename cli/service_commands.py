@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import AppSpec, By, Json, Mcp, Org, Skills, Workspace
+from .options import AppSpec, By, Json, Mcp, Org, Remember, Skills, Workspace
 
 _To = Annotated[str, Argument(metavar="TO", help="The other org.")]
 _Agent = Annotated[str | None, Option(metavar="NAME", help="One of the App's agents.")]
@@ -18,6 +18,7 @@ def serve(
     app: AppSpec = None,
     mcp: Mcp = None,
     skills: Skills = None,
+    memory: Remember = False,
     workspace: Workspace = None,
     no_worker: Annotated[bool, Option("--no-worker", help="Leave the Missions to `perdure worker`.")] = False,
     org: Annotated[str, Option("--org", metavar="ORG", help="The org of the printed link to the console.")] = "default",
@@ -29,11 +30,12 @@ def serve(
     # The A2A SDK reads this as it is imported. Its own spans would hold errors that have not been redacted.
     os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
     from .console import execute
-    from .inputs import app_spec, load_app
+    from .inputs import app_spec, load_app, with_memory
     from .serving import serve
 
     async def work() -> None:
-        await serve(load_app(app_spec(app), mcp, skills), (host, port), workspace, org, with_worker=not no_worker)
+        served = with_memory(load_app(app_spec(app), mcp, skills), memory)
+        await serve(served, (host, port), workspace, org, with_worker=not no_worker)
 
     execute(work(), log_level="info")
 

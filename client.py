@@ -365,10 +365,12 @@ class MissionHandle:
         """An artifact's content, verified against its hash."""
         return await artifacts.read(self._services.db, await self._services.db.mission(self._key), name)
 
-    async def transcript(self, task: str, attempt: int = 1) -> Sequence[JsonObject]:
-        """All the messages of one attempt, with secrets redacted. Compaction removes none of them."""
+    async def transcript(self, task: str, attempt: int = 1, *, turn: int | None = None) -> Sequence[JsonObject]:
+        """All the messages of one attempt, or of one `turn`, with secrets redacted. Compaction removes none of them."""
+        if turn is not None and not (type(turn) is int and 0 < turn < 2**31):
+            raise InvalidInput(f"there is no turn {turn!r:.60}: give an int from 1, or leave it out")
         key = AttemptKey(mission=self._key, task=check_id(task, "Task id"), number=attempt)
-        return await inspection.transcript(self._services.db, await self._services.db.mission(self._key), key)
+        return await inspection.transcript(self._services.db, await self._services.db.mission(self._key), key, turn)
 
     async def notes(self, after: int = 0) -> Sequence[BoardNote]:
         """The notes on its blackboard that come after that number."""

@@ -5,10 +5,9 @@ from functools import partial
 from temporalio.client import Client
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from ..domain.base import digest
 from ..domain.errors import Refused, Unavailable
 from ..domain.labels import summary
-from ..domain.request import MissionKey, Request
+from ..domain.request import MissionKey, Request, mission_of_message
 from ..domain.steering import Sender
 from . import liveness
 from .postgres import conversations, documents, missions, reading
@@ -117,7 +116,7 @@ async def converse(
 ) -> tuple[MissionKey, bool]:
     """Give a message to its conversation's live Mission, or else start one with it. True if it started one."""
     conversation, text, db = request.conversation or "", request.request, services.db
-    fresh = f"m-{digest(f'{conversation}/{id}')[:12]}"
+    fresh = mission_of_message(conversation, id)
     gone = ""
     for _ in range(_ROUNDS):
         live = await live_mission(services, org, conversation)

@@ -274,6 +274,11 @@ def retry_id(mission: str) -> str:
     return f"{base if len(base) <= 110 else base[:100] + digest(base)[:10]}.retry-{number}"
 
 
+def mission_of_message(conversation: str, message: str) -> str:
+    """The id of the Mission that a message starts, if it starts one."""
+    return f"m-{digest(f'{conversation}/{message}')[:12]}"
+
+
 def own_conversation(mission: str) -> str:
     """The conversation of a Mission that names none, so that a follow-up can still see its turns."""
     return f"chat-{digest(mission)[:12]}"

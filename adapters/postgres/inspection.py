@@ -25,9 +25,9 @@ async def calls(db: Database, mission: MissionRow) -> list[ModelCall]:
     return [ModelCall.model_validate({**row, "usage": dict(row)}) for row in rows]
 
 
-async def transcript(db: Database, mission: MissionRow, key: AttemptKey) -> list[JsonObject]:
+async def transcript(db: Database, mission: MissionRow, key: AttemptKey, turn: int | None) -> list[JsonObject]:
     async with db.session(mission) as session:
-        lines = await attempts.transcript(session, key, 0, 2**31 - 1)
+        lines = await attempts.transcript(session, key, *((0, 2**31 - 1) if turn is None else (turn, turn)))
     return in_strings([json.loads(line.message) for line in lines], (await secrets.load(db, mission)).redact)
 
 

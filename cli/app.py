@@ -37,7 +37,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Read": [read.list_missions, read.show, read.events, read.calls, read.artifacts],
     "Steer": [steer.answer, steer.pause, steer.resume, steer.cancel, steer.guide, steer.revise, steer.say],
     "Operate": [operate.up, operate.down, operate.migrate, operate.prune, operate.doctor],
-    "Serve": [service.serve],
+    "Serve": [service.serve, service.acp],
     "Release": [release.replay],
 }
 for _panel, _commands in _PANELS.items():

@@ -35,6 +35,14 @@ def serve(
     execute(work(), log_level="info")
 
 
+def acp(app: AppSpec = None, mcp: Mcp = None, skills: Skills = None, org: Org = "default") -> None:
+    """Be an editor's agent, by the Agent Client Protocol on stdio. The editor starts this."""
+    from .console import execute
+    from .editors import serve_editor
+
+    execute(serve_editor((app, mcp, skills), org))
+
+
 def create(
     org: Org = "default",
     scope: Annotated[

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from ..client import ServerClient
 from ..domain.errors import PerdureError, SettingsError
-from . import access, conversations, missions, problems, releases, steering, streams
+from . import access, console, conversations, missions, problems, releases, steering, streams
 from .door import Door
 
 _PUBLIC = ("/healthz", "/openapi.json")
@@ -38,7 +38,7 @@ def build(client: ServerClient) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
-    for part in (missions, steering, streams, conversations, releases, access):
+    for part in (missions, steering, streams, conversations, releases, access, console):
         api.include_router(part.router)
 
     @api.get("/healthz", tags=["Service"])
@@ -51,7 +51,7 @@ def build(client: ServerClient) -> FastAPI:
 
 
 def _is_public(path: str) -> bool:
-    return path in _PUBLIC
+    return path in _PUBLIC or console.is_public(path)
 
 
 class _Server(uvicorn.Server):

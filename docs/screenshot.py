@@ -1,0 +1,111 @@
+"""Makes docs/console.png: the console on a real Mission whose model is scripted. It needs Chromium on PATH."""
+
+import asyncio
+import logging
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from playwright.async_api import async_playwright, expect
+
+from perdure import Agent, App, Settings, Worker, tool
+from perdure.adapters.stack import Stack
+from perdure.client import ServerClient
+from perdure.domain.request import Order
+from perdure.server import service
+from perdure.testing import Call, ModelRequest, ScriptedModel
+
+MISSION = "late-orders"
+FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@tool(effect="once", approval=True)
+def refund(order: str, cents: int) -> str:
+    """Refund part of an order."""
+    return f"refunded {cents} on {order}"
+
+
+AGENTS = [Agent("billing", description="Refunds"), Agent("logistics", description="Carriers", delegates=["contracts"])]
+APP = App("support", tools=[refund], agents=[*AGENTS, Agent("contracts", description="Reads carriers' terms")])
+
+
+def task(id: str, title: str, *after: str, **fields: object) -> dict[str, object]:
+    return {"id": id, "title": title, "instruction": f"{title}.", "depends_on": after, **fields}
+
+
+def slowly(seconds: float, text: str) -> Callable[[ModelRequest], str]:
+    return lambda _: time.sleep(seconds) or text
+
+
+def script(model: ScriptedModel) -> None:
+    refunds = {
+        "agent": "billing",
+        "instruction": "Refund the shipping on each order that came more than five days late.",
+        "acceptance": ["No order is refunded twice"],
+    }
+    tasks = [
+        task("orders", "Find the late orders"),
+        task("owed", "Work out what is owed", "orders"),
+        task("carriers", "Trace the delays", "orders", agent="logistics"),
+        task("tickets", "Read the complaints", "orders"),
+        task("refunds", "Pay the refunds", "owed", **refunds),
+        task("letters", "Draft the apologies", "tickets"),
+        task("report", "Write the report", "refunds", "carriers", "letters"),
+    ]
+    model.on("route", {"route": "mission"}).on("plan", {"tasks": tasks}).on("aggregate", "One refund was paid.")
+    model.on("task", slowly(1, "14 orders were late, and A-1042 by more than five days."), task="orders")
+    model.on("task", slowly(2, "A-1042 is owed 1,890 cents."), task="owed")
+    model.on("task", slowly(1, "Three customers wrote in."), task="tickets")
+    model.on(
+        "task", Call("delegate", agent="contracts", instruction="Check the carrier's terms"), "Done.", task="carriers"
+    )
+    model.on("task", Call("refund", order="A-1042", cents=1890), "Refunded.", task="refunds")
+    model.on("task", lambda request: request.hold() or "", task="letters")
+    model.on("task", slowly(0.5, "The carrier repays delays of over four days."))
+
+
+@asynccontextmanager
+async def staged() -> AsyncGenerator[tuple[str, ServerClient, ScriptedModel]]:
+    """A service on a stack of its own, with the Mission started."""
+    for name in [name for name in os.environ if name.startswith(("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_"))]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory() as home, ScriptedModel() as model:
+        # Away from any .env file, which could name real stores.
+        os.chdir(home)
+        os.environ |= model.env | {"PERDURE_HOME": home, "TEMPORAL_CONFIG_FILE": f"{home}/none.toml"}
+        os.environ |= {"LLM_INPUT_PRICE": "3", "LLM_OUTPUT_PRICE": "15"}
+        script(model)
+        try:
+            async with Worker(APP), await ServerClient.serving(APP, settings=Settings()) as client:
+                with service.listen("127.0.0.1", 0) as listener:
+                    async with service.serving(client, listener):
+                        request = "Refund last week's late orders, and report on why they were late"
+                        handle = await client.order(Order(request=request), id=MISSION)
+                        yield f"http://127.0.0.1:{listener.getsockname()[1]}", client, model
+                        await handle.cancel()
+        finally:
+            await Stack(Path(home)).down()
+
+
+async def main(picture: Path) -> None:
+    async with staged() as (url, client, _), async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        page = await browser.new_page(viewport={"width": 1280, "height": 860}, device_scale_factor=1.5)
+        await page.goto(f"{url}/#key={(await client.keys.create(name='operator')).secret}")
+        await page.get_by_role("link", name="Refund last week").click()
+        for state in ("5 completed", "1 running", "1 waiting"):
+            await expect(page.get_by_role("button", name=state)).to_be_visible(timeout=120_000)
+        await page.get_by_role("button", name="Pay the refunds").click()
+        await expect(page.get_by_role("link", name="Inbox 1")).to_be_visible(timeout=30_000)
+        await page.screenshot(path=picture)
+        await browser.close()
+
+
+if __name__ == "__main__":
+    # Cancelling the Mission at the end cuts a model call short, which Temporal logs.
+    logging.getLogger("temporalio").setLevel(logging.ERROR)
+    asyncio.run(main(Path(__file__).resolve().with_name("console.png")))

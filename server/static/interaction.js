@@ -1,0 +1,152 @@
+// An Interaction as a card on which it can be answered.
+
+import { post } from "./api.js";
+import { argumentList, editable, hidesSomething } from "./arguments.js";
+import { h, redraw } from "./dom.js";
+import { capital, moment, words } from "./format.js";
+import { acknowledge } from "./overlays.js";
+import { Action, field, focus, form, mark, problem } from "./parts.js";
+import { missionLink } from "./routes.js";
+import { drafts, may } from "./session.js";
+
+const KINDS = { plan: "Plan approval", auth: "Credentials", budget: "Budget spent", credit: "Out of credit" };
+const OPTIONS = {
+  happened: "It happened",
+  "not-happened": "It did not happen",
+  more: "Grant as much again",
+  finish: "Finish with what there is",
+};
+// The kinds whose answer is read with a note, and what the note does.
+const NOTES = {
+  approval: "Reason, if you deny",
+  plan: "To have it planned again, deny with a reason. Without one, denying cancels the Mission",
+  unknown_effect: "What you found, if it happened",
+  review: "Reason, if you deny",
+  auth: "Reason, if you deny",
+};
+
+const FRESH_MS = 700;
+
+const nameOf = (mission, item) => `${mission.id}/${item.id}`;
+
+function prompt({ kind, prompt, tool, arguments: values }) {
+  if (kind !== "approval" || !values || !prompt.startsWith(`Run ${tool} with `)) return h("div.prose", prompt);
+  // Its first line has the arguments again, but cut short.
+  const why = prompt.split("\n").slice(1).join("\n").trim();
+  return [h("p.asks", "Run ", h("code", tool), " with these arguments?"), why && h("div.prose", why)];
+}
+
+function checked(text) {
+  try {
+    JSON.parse(text);
+  } catch (error) {
+    throw new Error(`The arguments are not JSON (${error.message}): correct them, or discard the edit`);
+  }
+  if (!text.trim().startsWith("{")) throw new Error("The arguments are not an object: put them between { and }");
+  return text;
+}
+
+/** The cards of one page. `changed` is called after each try at an answer. */
+export class Desk {
+  #states = new Map();
+
+  constructor(changed) {
+    this.changed = changed;
+  }
+
+  #state(name) {
+    if (!this.#states.has(name)) {
+      const state = { action: new Action(), editing: false, answered: false, fresh: true };
+      this.#states.set(name, state);
+      setTimeout(() => {
+        state.fresh = false;
+        redraw();
+      }, FRESH_MS);
+    }
+    return this.#states.get(name);
+  }
+
+  #send(mission, item, answer) {
+    const name = nameOf(mission, item);
+    const state = this.#state(name);
+    state.action.run(async () => {
+      try {
+        acknowledge(await post(`missions/${mission.id}/answer`, { interaction: item.id, answer: answer() }), "Answered.");
+      } finally {
+        this.changed(mission.id);
+      }
+      state.answered = true;
+      for (const part of ["text", "arguments"]) drafts.delete(`${name}/${part}`);
+    });
+  }
+
+  #controls(mission, item) {
+    const name = nameOf(mission, item);
+    const state = this.#state(name);
+    const busy = { "aria-disabled": state.action.busy || state.fresh };
+    const send = (answer) => this.#send(mission, item, answer);
+    // A click that was aimed elsewhere can land on a card that has just appeared, or that moves up in a double click.
+    const meant = ({ detail: clicks }) => clicks === 0 || (clicks === 1 && !state.fresh);
+    const choice = (label, answer, kind) =>
+      h("button", { type: "button", class: kind, ...busy, onclick: (event) => meant(event) && send(answer) }, label);
+    const edit = (editing) => (event) => {
+      const card = event.target.closest("article");
+      state.editing = editing;
+      drafts.delete(`${name}/arguments`);
+      redraw(() => editing || card.querySelector(".edit").focus());
+    };
+
+    if (item.kind === "question") {
+      return form("form.stack", ({ text }) => send(() => text.value),
+        item.options.length > 0 && h("div.row", item.options.map((option) => choice(option, () => option))),
+        h("div.row",
+          field("textarea", `${name}/text`, { name: "text", rows: 1, required: true, "aria-label": "Your answer", placeholder: "Your answer" }),
+          h("button.primary", busy, "Answer")));
+    }
+    if (state.editing) {
+      const initial = editable(item.arguments);
+      const props = { name: "edited", class: "code", initial, spellcheck: "false", "aria-label": "Arguments as JSON", mounted: focus };
+      return form("form.stack", ({ edited }) => send(() => checked(edited.value)),
+        field("textarea", `${name}/arguments`, { ...props, rows: Math.min(16, initial.split("\n").length) }),
+        h("div.row",
+          h("button.primary", busy, "Approve as edited"),
+          h("button", { type: "button", onclick: edit(false) }, "Discard the edit")));
+    }
+    const noted = (option) => () => [option, drafts.get(`${name}/text`)?.trim()].filter(Boolean).join(": ");
+    const note = NOTES[item.kind];
+    return h("div.row",
+      // Whether an effect happened is a matter of fact, so neither answer is put forward.
+      item.options.map((option, index) =>
+        choice(OPTIONS[option] ?? capital(words(option)), noted(option), !index && item.kind !== "unknown_effect" && "primary")),
+      item.kind === "approval" && item.arguments && h("button.edit", { onclick: edit(true) }, "Edit arguments"),
+      note && field("input", `${name}/text`, { "aria-label": note, placeholder: item.kind === "plan" ? "Reason, if you deny" : note }),
+      item.kind === "plan" && h("small.wide", `${note}.`));
+  }
+
+  /** A card that is `gone` no longer waits, and only keeps its place. */
+  card(mission, item, { named = false, gone = false } = {}) {
+    const name = nameOf(mission, item);
+    const { action, answered } = this.#state(name);
+    const kind = KINDS[item.kind] ?? capital(words(item.kind));
+    const settled = answered || gone;
+    const allowed = may("approve") || (item.kind === "question" && may("start"));
+    const scope = item.kind === "question" ? "start or approve" : "approve";
+    let footer = h("p.muted", `This key cannot answer it: sign in with one that has the scope ${scope}.`);
+    if (settled) footer = h("p.outcome", answered ? "You answered this." : "This no longer waits for an answer.");
+    else if (allowed) footer = this.#controls(mission, item);
+    return h("article.card.interaction", { key: name, class: settled && "settled", tabindex: -1, "aria-label": kind },
+      h("header.row",
+        mark(settled ? "completed" : "waiting"),
+        h("h2", kind),
+        named && h("a.cut", { href: missionLink(mission.id) }, mission.title || mission.id),
+        item.task && h("a.quiet", { href: missionLink(mission.id, { task: item.task }) }, `Task ${item.task}`),
+        named && item.kind === "plan" && h("a.quiet", { href: missionLink(mission.id) }, "See the plan")),
+      prompt(item),
+      item.arguments && argumentList(item.arguments),
+      item.arguments && hidesSomething(item.arguments) &&
+        h("p.notice.held", "These arguments hold invisible characters, shown here by their codes. The tool gets them as they are."),
+      item.expires_at && !settled && h("p.muted", `On ${moment(item.expires_at)} it takes the answer “${item.default}”.`),
+      footer,
+      problem(action.error));
+  }
+}

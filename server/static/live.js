@@ -1,0 +1,71 @@
+// Keeping a page up to date for as long as its `life`, an AbortSignal, lasts. A hidden tab asks for nothing, since a
+// browser has only six connections to one server for all its tabs.
+
+import { get, parse, request } from "./api.js";
+import { redraw } from "./dom.js";
+
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+async function inSight(life) {
+  while (document.hidden && !life.aborted) {
+    await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+  }
+  return !life.aborted;
+}
+
+/** The latest `value` of a path or a loader, and the `error` of the last try. `every` may depend on the value. */
+export function watch(life, source, every = null) {
+  const load = typeof source === "string" ? () => get(source, { signal: life }) : source;
+  let wake;
+  const watched = { value: null, error: null, refresh: () => wake?.() };
+  (async () => {
+    while (await inSight(life)) {
+      const asked = new Promise((resolve) => (wake = resolve));
+      try {
+        [watched.value, watched.error] = [await load(), null];
+      } catch (error) {
+        watched.error = error;
+      }
+      redraw();
+      const usual = typeof every === "function" ? every(watched.value) : every;
+      const pause = watched.error ? watched.error.mayPass && 2000 : usual;
+      await Promise.all([sleep(300), pause ? Promise.race([asked, sleep(pause)]) : asked]);
+    }
+  })();
+  return watched;
+}
+
+async function* batches(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const lines = read.value.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop();
+    // The service sends each event as one line of JSON.
+    yield lines.filter((line) => line.startsWith("data:")).map((line) => parse(line.slice(5)));
+  }
+}
+
+/** Gives `hear` each of a Mission's events once and in order, across lost connections. EventSource has no headers. */
+export async function follow(life, mission, hear) {
+  let last = 0;
+  while (await inSight(life)) {
+    const visit = new AbortController();
+    document.addEventListener("visibilitychange", () => visit.abort(), { signal: visit.signal });
+    try {
+      const signal = AbortSignal.any([life, visit.signal]);
+      const response = await request(`missions/${mission}/events`, { signal, headers: { "Last-Event-ID": last } });
+      if (response.status === 204) return;
+      for await (const events of batches(response)) {
+        last = events.at(-1)?.sequence ?? last;
+        hear(events);
+      }
+    } catch (error) {
+      if (error.mayPass === false) return;
+    } finally {
+      visit.abort();
+    }
+    await sleep(1000);
+  }
+}

@@ -1,0 +1,108 @@
+// One Mission. The service says how it stands, and its events say when to ask again.
+
+import { h, redraw } from "./dom.js";
+import { REASONS, capital, cost, elapsed, number, tokens } from "./format.js";
+import { Desk } from "./interaction.js";
+import { Journal, isPiece } from "./journal.js";
+import { standing } from "./list.js";
+import { follow, watch } from "./live.js";
+import { empty, loaded, prose, told } from "./parts.js";
+import { planTab } from "./plan.js";
+import { artifactsTab, effectsTab, eventsTab } from "./records.js";
+import { amended, route } from "./routes.js";
+import { Steering } from "./steering.js";
+import { timelineTab } from "./timeline.js";
+import { transcriptTab } from "./transcript.js";
+
+const FRAME_MS = 100;
+const CARDS = 3;
+
+function figures(mission) {
+  const planned = mission.tasks.filter((task) => !task.parent && task.status !== "superseded");
+  const done = planned.filter((task) => ["completed", "skipped"].includes(task.status));
+  const figure = (value, name) => value && h("span", h("b", value), name);
+  return [
+    figure(planned.length > 0 && `${number(done.length)} of ${number(planned.length)}`, " Tasks done"),
+    figure(elapsed(mission.created_at, mission.ended_at), ""),
+    figure(tokens(mission.usage), " tokens"),
+    cost(mission.usage) && h("span", "cost ", h("b", cost(mission.usage))),
+  ];
+}
+
+function whyItWaits({ waiting_on: waiting, interactions }) {
+  // An open Interaction has a card, which says more.
+  if (!waiting || (waiting.reason === "person" && interactions.length)) return null;
+  return h("p.notice.held",
+    h("b", REASONS[waiting.reason] ?? "Waiting"),
+    waiting.since && ` for ${elapsed(waiting.since)}`,
+    waiting.detail && [": ", told(waiting.detail)]);
+}
+
+const outcome = (title, kind, text) =>
+  text && h("section.card.padded.stack.ending", { class: kind, "aria-label": title }, h("h2", title), prose(text));
+
+export function missionPage(life, id, waiting) {
+  const journal = new Journal();
+  // No event says that a worker is missing, so a live Mission is also asked now and then.
+  const mission = watch(life, `missions/${id}`, (value) => !value?.ended_at && 5000);
+  const artifacts = watch(life, `missions/${id}/artifacts`);
+  const temporal = watch(life, `missions/${id}/temporal`);
+  const steering = new Steering(id, mission.refresh);
+  const desk = new Desk(mission.refresh);
+
+  let frame = null;
+  follow(life, id, (events) => {
+    for (const event of events) journal.hear(event);
+    const has = (...starts) => events.some(({ type }) => starts.some((start) => type.startsWith(start)));
+    if (!events.every(isPiece)) mission.refresh();
+    if (has("artifact.", "mission.", "task.completed")) artifacts.refresh();
+    if (has("interaction.")) waiting.refresh();
+    frame ??= setTimeout(() => {
+      frame = null;
+      redraw();
+    }, FRAME_MS);
+  });
+  const ticking = setInterval(() => mission.value?.ended_at || document.hidden || redraw(), 1000);
+  life.addEventListener("abort", () => clearInterval(ticking));
+
+  const tabs = {
+    plan: planTab(journal, steering),
+    timeline: (value) => timelineTab(value, journal),
+    transcripts: transcriptTab(life, id, journal),
+    effects: effectsTab,
+    artifacts: (value) => artifactsTab(value, artifacts),
+    events: eventsTab(journal),
+  };
+
+  function page(value) {
+    const shown = Object.keys(tabs).find((name) => name === route().values.tab) ?? "plan";
+    const counts = { effects: value.effects.length, artifacts: artifacts.value?.length };
+    const tab = (name) =>
+      h("a", { href: amended({ tab: name === "plan" ? null : name, rows: null }), "aria-current": name === shown ? "page" : null },
+        capital(name), counts[name] > 0 && h("span.count", number(counts[name])));
+    const url = temporal.value?.url;
+    const cards = value.interactions.map((item) => desk.card(value, item));
+    return [
+      h("header.heading",
+        h("div",
+          h("h1", value.title || id),
+          h("p.row.summary", h("span", { role: "status" }, standing(value)), h("code", id), figures(value))),
+        h("div.row", { tabindex: -1, role: "group", "aria-label": "Steering" }, steering.buttons(value))),
+      steering.problem(),
+      whyItWaits(value),
+      cards.length > 0 && h("div.stack", { class: cards.length > CARDS && "crowded" }, cards),
+      outcome("Answer", "good", value.answer),
+      outcome("Error", "bad", value.error),
+      h("nav.tabs.ruled", { "aria-label": "Mission" },
+        Object.keys(tabs).map(tab),
+        /^https?:/.test(url) && h("a.away", { href: url, target: "_blank", rel: "noreferrer" }, "Temporal UI", h("span", { "aria-hidden": true }, "↗"))),
+      h("div.stack", { key: shown, tabindex: -1 }, tabs[shown](value)),
+    ];
+  }
+
+  const missing = () => h("div.card", empty("There is no such Mission", told(mission.error.message), h("a", { href: "#/" }, "See the Missions")));
+  return {
+    title: () => mission.value?.title || id,
+    view: () => h("div.page", mission.error?.status === 404 ? missing() : loaded(mission, page)),
+  };
+}

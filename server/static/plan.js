@@ -1,0 +1,132 @@
+// The Plan tab: a version's picture, and beside it the chosen Task or the Mission's own facts.
+
+import { h, redraw } from "./dom.js";
+import { capital, cost, elapsed, hold, moment, stateOf, tally, tokens, words } from "./format.js";
+import { Graph } from "./graph.js";
+import { withDelegated } from "./journal.js";
+import { badge, empty, facts, form, mark, prose, select } from "./parts.js";
+import { amend, amended, missionLink, route } from "./routes.js";
+import { may } from "./session.js";
+import { draftView } from "./transcript.js";
+
+const SEARCHABLE = 12;
+const LISTED = 12;
+const CAUSES = { failure: "after a failure", goal: "for a revised goal", review: "after its review" };
+
+const section = (title, content) => content && h("section", { key: title }, h("h3", title), content);
+const bullets = (lines) => lines?.length > 0 && h("ul", lines.map((line) => h("li", line)));
+
+function aboutMission(mission, journal) {
+  const { origin } = mission;
+  const next = journal.events.filter(({ type }) => type === "follow_up.started").map(({ data }) => data.mission);
+  return [
+    section("Goal", prose(mission.goal ?? mission.title)),
+    draftView(journal.drafts.get("")),
+    facts({
+      Started: moment(mission.created_at),
+      Route: mission.custom_route ?? mission.route,
+      App: mission.app,
+      User: mission.user,
+      Conversation: mission.conversation && h("a", { href: `#/?conversation=${mission.conversation}` }, mission.conversation),
+      Origin: origin && [`${capital(origin.relation.replace("_", "-"))} of `, h("a", { href: missionLink(origin.mission) }, origin.mission)],
+      "Follow-up": next.length > 0 && next.map((id) => h("a", { href: missionLink(id) }, id, " ")),
+      Release: mission.release && h("code", mission.release.slice(0, 12)),
+    }),
+    mission.tasks.length > 0 && h("p.muted", "Choose a Task for its brief, its result and its transcript."),
+  ];
+}
+
+export function planTab(journal, steering) {
+  const graph = new Graph();
+  let search = "";
+
+  const choose = (task) => amend({ task }, () => task && graph.reveal(task));
+  const matches = (task) => `${task.id} ${task.title} ${task.agent ?? ""}`.toLowerCase().includes(search);
+  const chooseNext = (some) => choose(some[(some.findIndex((task) => task.id === route().values.task) + 1) % some.length]?.id);
+
+  function aboutTask(mission, task, tasks, current) {
+    const spec = current ? (journal.tasks.get(task.id) ?? {}) : task;
+    const link = (each) => h("li", { key: each.id }, h("button.chip", { onclick: () => choose(each.id) }, mark(stateOf(each)), h("span.cut", each.id)));
+    const links = (some) => some.length > 0 && [
+      h("ul.bare.row", some.slice(0, LISTED).map(link)),
+      some.length > LISTED && h("details", h("summary", `${some.length - LISTED} more`), h("ul.bare.row", some.slice(LISTED).map(link))),
+    ];
+    const why = task.why ?? (task.waiting && `It ${hold(task.waiting)}.`);
+    const unmet = tasks.filter((each) => task.depends_on.includes(each.id) && !["completed", "skipped"].includes(each.status));
+    const held = !mission.ended_at && current && task.status === "pending" && unmet.length > 0;
+    const steerable = current && may("start");
+    return [
+      h("header.row.spread", badge(stateOf(task)), h("button.plain", { onclick: () => choose(null) }, "Close")),
+      h("h2", task.title || task.id),
+      why ? h("p.notice.held", capital(why)) : held && h("p.notice", "It starts when the Tasks that it depends on are complete."),
+      h("div.row",
+        task.attempts > 0 && h("a.button", { href: amended({ tab: "transcripts", attempt: current ? null : task.attempts }) }, "Transcript"),
+        steerable && !mission.ended_at && ["pending", "running"].includes(task.status) &&
+          h("button", { onclick: () => steering.guide(task.id) }, "Guide this Task"),
+        steerable && mission.ended_at && !task.parent && h("button", { onclick: () => steering.fork(task.id) }, "Fork from here")),
+      current && draftView(journal.drafts.get(task.id)),
+      section("Result", task.result && prose(task.result, 700)),
+      section(task.status === "failed" ? "Error" : "Last failure", task.error && prose(task.error, 700)),
+      section("Instruction", task.instruction && prose(task.instruction, 700)),
+      section("Deliverable", spec.deliverable && prose(spec.deliverable, 700)),
+      section("Acceptance", bullets(spec.acceptance)),
+      section("Out of scope", bullets(spec.out_of_scope)),
+      section("Condition", spec.when && prose(spec.when, 700)),
+      section("Depends on", links(tasks.filter((each) => task.depends_on.includes(each.id)))),
+      section("Delegated by", links(tasks.filter((each) => each.id === task.parent))),
+      section("Delegated to", links(tasks.filter((each) => each.parent === task.id))),
+      facts({
+        Id: h("code", task.id),
+        Agent: task.agent || (task.selection && "dynamic"),
+        Attempts: task.attempts > 1 && String(task.attempts),
+        Time: elapsed(task.started_at, task.ended_at),
+        Tokens: tokens(task.usage),
+        Cost: cost(task.usage),
+        Writes: task.writes?.join(", "),
+        Reads: task.reads?.join(", "),
+      }),
+    ];
+  }
+
+  function tools(mission, tasks, plan) {
+    const name = ({ version, reason }) =>
+      [`Version ${version}`, CAUSES[reason], version === mission.plan_version && "current"].filter(Boolean).join(", ");
+    const versions = journal.plans.map((each) => [each.version, name(each)]);
+    const pick = (version) => amend({ plan: Number(version) === mission.plan_version ? null : version });
+    const oninput = ({ target }) => {
+      search = target.value.trim().toLowerCase();
+      const first = search && tasks.find(matches);
+      if (first) graph.reveal(first.id);
+      else redraw();
+    };
+    return h("div.row.tools",
+      versions.length > 1 && plan && select("Plan version", plan.version, versions, pick),
+      tally(tasks).map(([state, number]) =>
+        h("button.chip", { key: state, title: `Go to the next Task that is ${state}`, onclick: () => chooseNext(tasks.filter((task) => stateOf(task) === state)) },
+          mark(state), `${number} ${words(state)}`)),
+      (tasks.length > SEARCHABLE || search) &&
+        form("form.find", () => chooseNext(tasks.filter(matches)),
+          h("input", { type: "search", initial: search, oninput, "aria-label": "Find a Task", placeholder: "Find a Task" })));
+  }
+
+  return (mission) => {
+    const { values } = route();
+    const old = journal.plans.find((each) => each.tasks && String(each.version) === values.plan);
+    const plan = old ?? journal.plans.at(-1);
+    const planned = mission.tasks.filter((task) => !task.parent && task.status !== "superseded").map((task) => task.id);
+    const tasks = old?.tasks ?? withDelegated(planned, mission.tasks);
+    const chosen = [...tasks, ...(old ? [] : mission.tasks)].find((task) => task.id === values.task);
+    const note = (task) => plan?.version > 1 && !task.parent && !plan.kept.has(task.id) && "new";
+    const nothing = mission.ended_at ? empty("It ended without a plan") : empty("No plan yet", "The Tasks appear here once the request is routed and planned.");
+    return h("div.split",
+      h("div.card", { tabindex: -1 },
+        tasks.length ? [
+          tools(mission, tasks, plan),
+          old && h("p.notice.flush", `This is version ${old.version} as it stood when version ${old.version + 1} replaced it.`),
+          graph.view(tasks, { selected: chosen?.id, choose, matches, note }),
+        ] : nothing),
+      h("aside.card.padded", { tabindex: -1, "aria-label": chosen ? "Task" : "Mission" },
+        h("div.stack", { key: chosen ? `task ${chosen.id}` : "mission" },
+          chosen ? aboutTask(mission, chosen, tasks, !old) : aboutMission(mission, journal))));
+  };
+}

@@ -15,7 +15,20 @@ from starlette.exceptions import HTTPException
 
 from ..client import ServerClient
 from ..domain.errors import PerdureError, SettingsError
-from . import a2a, access, ag_ui, conversations, memory, missions, problems, releases, steering, streams, webhooks
+from . import (
+    a2a,
+    access,
+    ag_ui,
+    console,
+    conversations,
+    memory,
+    missions,
+    problems,
+    releases,
+    steering,
+    streams,
+    webhooks,
+)
 from .door import Door
 
 _PUBLIC = ("/healthz", "/openapi.json", a2a.CARD)
@@ -49,7 +62,7 @@ def build(client: ServerClient) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
-    for part in (missions, steering, streams, conversations, releases, memory, access, webhooks, ag_ui):
+    for part in (missions, steering, streams, conversations, releases, memory, access, webhooks, ag_ui, console):
         api.include_router(part.router)
     api.include_router(a2a.router(client))
 
@@ -63,7 +76,7 @@ def build(client: ServerClient) -> FastAPI:
 
 
 def _is_public(path: str) -> bool:
-    return path in _PUBLIC
+    return path in _PUBLIC or console.is_public(path)
 
 
 class _Server(uvicorn.Server):

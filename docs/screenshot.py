@@ -94,13 +94,14 @@ async def staged() -> AsyncGenerator[tuple[str, ServerClient, ScriptedModel]]:
 async def main(picture: Path) -> None:
     async with staged() as (url, client, _), async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        page = await browser.new_page(viewport={"width": 1280, "height": 860}, device_scale_factor=1.5)
+        page = await browser.new_page(viewport={"width": 1280, "height": 930}, device_scale_factor=1.5)
         await page.goto(f"{url}/#key={(await client.keys.create(name='operator')).secret}")
         await page.get_by_role("link", name="Refund last week").click()
         for state in ("5 completed", "1 running", "1 waiting"):
             await expect(page.get_by_role("button", name=state)).to_be_visible(timeout=120_000)
         await page.get_by_role("button", name="Pay the refunds").click()
         await expect(page.get_by_role("link", name="Inbox 1")).to_be_visible(timeout=30_000)
+        await expect(page.get_by_role("button", name="Approve")).to_be_enabled()
         await page.screenshot(path=picture)
         await browser.close()
 

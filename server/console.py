@@ -47,7 +47,9 @@ def is_public(path: str) -> bool:
 @cache
 def _files() -> dict[str, tuple[bytes, str]]:
     """A request picks from these by name, so no path of a caller's reaches the disk."""
-    found = ((each, _TYPES.get(each.name.rpartition(".")[2])) for each in (files(__package__) / "static").iterdir())
+    found = (
+        (each, _TYPES.get(each.name.rpartition(".")[2])) for each in (files("perdure.server") / "static").iterdir()
+    )
     return {each.name: (each.read_bytes(), kind) for each, kind in found if kind}
 
 

@@ -4,7 +4,7 @@
 const MARGIN = 20;
 const GAP = 20;
 const FRAME = { padding: 10, caption: 24, gap: 6 };
-const WIDTH = { least: 150, most: 216 };
+const WIDTH = { least: 150, cramped: 130, most: 216 };
 const MANY = 40;
 const LONG_CHAIN = 5;
 
@@ -57,7 +57,8 @@ class Picture {
     this.compact = tasks.length > MANY;
     this.width = width;
     this.room = width - 2 * MARGIN;
-    this.columns = Math.max(1, Math.floor((this.room + GAP) / (WIDTH.least + GAP)));
+    const least = this.compact && this.room < 3 * WIDTH.cramped ? WIDTH.cramped : WIDTH.least;
+    this.columns = Math.max(1, Math.floor((this.room + GAP) / (least + GAP)));
     [this.tall, this.step] = this.compact ? [28, 28] : [52, 34];
     this.height = MARGIN;
     const levels = levelled(tasks);

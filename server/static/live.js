@@ -28,7 +28,7 @@ export function watch(life, source, every = null) {
       }
       redraw();
       const usual = typeof every === "function" ? every(watched.value) : every;
-      const pause = watched.error ? watched.error.mayPass && 2000 : usual;
+      const pause = watched.error?.mayPass ? 2000 : watched.value && usual;
       await Promise.all([sleep(300), pause ? Promise.race([asked, sleep(pause)]) : asked]);
     }
   })();

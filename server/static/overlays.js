@@ -28,7 +28,12 @@ export function ask({ title, about, fields, button, danger, send }) {
   const own = { key: ++dialogs, action: new Action() };
   const submit = (elements) =>
     own.action.run(async () => {
-      await send(elements);
+      try {
+        await send(elements);
+      } catch (error) {
+        if (asking !== own) say(error.message);
+        throw error;
+      }
       own.element.close();
     });
   const onclose = () => {

@@ -10,13 +10,15 @@ const MARKS = {
   bad: "M5.8 5.8l4.4 4.4m0-4.4l-4.4 4.4",
   held: "M8 4.6V8l2.2 1.4",
   paused: "M6.5 5.6v4.8m3-4.8v4.8",
+  barred: "M3.6 12.4l8.8-8.8",
   over: "M5.4 8h5.2",
   busy: "M8 1.5A6.5 6.5 0 0 1 14.5 8",
 };
 const LOOKS = {
   good: ["completed", "happened"],
   bad: ["failed", "rejected"],
-  held: ["waiting", "unknown", "blocked"],
+  held: ["waiting", "unknown"],
+  barred: ["blocked"],
   paused: ["paused"],
   busy: ["running", "started", "undoing"],
   idle: ["pending"],

@@ -16,6 +16,14 @@ const CAUSES = { failure: "after a failure", goal: "for a revised goal", review:
 const section = (title, content) => content && h("section", { key: title }, h("h3", title), content);
 const bullets = (lines) => lines?.length > 0 && h("ul", lines.map((line) => h("li", line)));
 
+/** The failed Tasks that this one depends on, however indirectly. */
+function blockers(task, tasks) {
+  const byId = new Map(tasks.map((each) => [each.id, each]));
+  const above = new Set(task.depends_on);
+  for (const id of above) for (const next of byId.get(id)?.depends_on ?? []) above.add(next);
+  return tasks.filter((each) => above.has(each.id) && each.status === "failed");
+}
+
 function aboutMission(mission, journal) {
   const { origin } = mission;
   const next = journal.events.filter(({ type }) => type === "follow_up.started").map(({ data }) => data.mission);
@@ -65,6 +73,7 @@ export function planTab(journal, steering) {
           h("button", { onclick: () => steering.guide(task.id) }, "Guide this Task"),
         steerable && mission.ended_at && !task.parent && h("button", { onclick: () => steering.fork(task.id) }, "Fork from here")),
       current && draftView(journal.drafts.get(task.id)),
+      section("Blocked by the failure of", task.status === "blocked" && links(blockers(task, tasks))),
       section("Result", task.result && prose(task.result, 700)),
       section(task.status === "failed" ? "Error" : "Last failure", task.error && prose(task.error, 700)),
       section("Instruction", task.instruction && prose(task.instruction, 700)),
@@ -125,7 +134,7 @@ export function planTab(journal, steering) {
           old && h("p.notice.flush", `This is version ${old.version} as it stood when version ${old.version + 1} replaced it.`),
           graph.view(tasks, { selected: chosen?.id, choose, matches, note }),
         ] : nothing),
-      h("aside.card.padded", { tabindex: -1, "aria-label": chosen ? "Task" : "Mission" },
+      h("aside.card.padded", { class: chosen && "chosen", tabindex: -1, "aria-label": chosen ? "Task" : "Mission" },
         h("div.stack", { key: chosen ? `task ${chosen.id}` : "mission" },
           chosen ? aboutTask(mission, chosen, tasks, !old) : aboutMission(mission, journal))));
   };

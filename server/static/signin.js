@@ -30,4 +30,4 @@ export const signInView = (then) =>
       labelled("Key", h("input", { name: "secret", type: "password", autocomplete: "off", required: true, placeholder: "pdk_…", mounted: focus })),
       problem(action.error ?? session.notice),
       h("button.primary", { "aria-disabled": action.busy }, "Sign in"),
-      h("small", "The key stays in this tab, until you close it or sign out.")));
+      h("small", "The key is kept in this tab only.")));

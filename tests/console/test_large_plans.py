@@ -36,7 +36,7 @@ async def test_a_wide_fan_and_a_long_chain_stay_readable(model):
                 await expect(node(page, "list")).to_be_in_viewport(ratio=0.99)
                 boxes = {box["id"]: box for box in await page.locator(".node").evaluate_all(BOXES)}
                 assert len(boxes) == 200 and not await page.evaluate(SPILLS)
-                assert all(box["width"] >= 130 and box["left"] >= 0 and box["right"] <= width for box in boxes.values())
+                assert all(box["width"] >= 120 and box["left"] >= 0 and box["right"] <= width for box in boxes.values())
                 assert not any(overlap(a, b) for a, b in combinations(boxes.values(), 2))
                 assert all(boxes[id]["top"] <= boxes[each["id"]]["top"] for each in tasks for id in each["depends_on"])
 
@@ -48,6 +48,7 @@ async def test_a_wide_fan_and_a_long_chain_stay_readable(model):
             await expect(node(page, "shop-0")).to_be_in_viewport()
             await node(page, "shop-50").click()
             await expect(page.get_by_role("complementary")).to_contain_text("Every slot is taken")
+            await expect(page.get_by_text("Every slot is taken")).to_be_in_viewport()
             for name in ("Timeline", "Transcripts", "Events"):
                 await open_tab(page, name)
                 await expect(page.locator(".ruled [aria-current]")).to_have_text(name)

@@ -1,5 +1,6 @@
 """Starting, watching and steering Missions in a browser. The model is scripted."""
 
+import asyncio
 import re
 from contextlib import AsyncExitStack
 
@@ -10,7 +11,7 @@ from playwright.async_api import expect
 from scenes import REQUEST, Bank, Gate, echo, refund
 from service import served
 
-from perdure import Agent, App, Limits
+from perdure import Agent, App, Limits, ModelProfile
 from perdure.server import service as server
 from perdure.testing import Call, Failure
 
@@ -150,7 +151,7 @@ async def test_a_page_that_loses_its_server_says_so_and_then_misses_and_repeats_
             return listener.getsockname()[1]
 
         http, port = await service.http(), await serve_on(0)
-        path = await http.start(id="late", plan=plan("a"))
+        path = await http.start(id="late", plan=plan("a", task("b", "a"), task("c", "b")))
         at = "missions/late?tab=events"
         async with browsing(f"http://127.0.0.1:{port}", http.key.secret, at=at, expected=["net::ERR_"]) as page:
             await expect(page.get_by_role("cell", name="agent.selected")).to_be_visible()
@@ -166,3 +167,24 @@ async def test_a_page_that_loses_its_server_says_so_and_then_misses_and_repeats_
             await expect(page.get_by_role("region", name="Error")).to_contain_text("the model refused")
             await expect(page.get_by_role("alert")).to_have_count(0)
             assert int((await resumed.value).headers["last-event-id"]) > 0
+            await open_tab(page, "Plan")
+            await node(page, "c").click()
+            await expect(page.locator("aside section", has_text="Blocked by").get_by_role("button")).to_have_text(["a"])
+
+
+async def test_a_reply_is_shown_while_it_is_written(model):
+    go_on = asyncio.Event()
+
+    async def scripted(body, headers):
+        yield "Half <i>way</i> there. " + "And so on. " * 20
+        await go_on.wait()
+        yield "The end."
+
+    async with served(App(models={"default": ModelProfile(provider=scripted, context_window=32_000)})) as service:
+        http = await service.http()
+        await http.start(id="slow", plan=plan("a"))
+        async with browsing(service.url, http.key.secret, at="missions/slow?task=a") as page:
+            await expect(page.locator(".draft")).to_contain_text("Half <i>way</i> there.")
+            go_on.set()
+            await expect(page.locator("aside section", has_text="Result")).to_contain_text("The end.")
+            await expect(page.locator(".draft")).to_have_count(0)

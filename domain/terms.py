@@ -10,18 +10,33 @@ _HAN = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
 # Korean has spaces, but its particles cling to their words. Thai has none.
 _UNSPACED = f"{_HAN}\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af\u0e01-\u0e4e"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_CLITIC = re.compile(r"(?<=\w)['\u2019](?:s|t|d|ll|re|ve|m)\b", re.IGNORECASE)
+_WORD = rf"(?:[^\W_{_UNSPACED}]|[{_INDIC}])+"
+_RUN = re.compile(rf"([{_UNSPACED}]+)|{_WORD}(?:[-_]{_WORD})*")
+_JOINT = re.compile("[-_]")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_VERSION = re.compile(r"(?<=[A-Za-z]{3})(?=[0-9]{1,20}$)")
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f]")
+_CLITIC = re.compile(r"\b[a-z]{2,6}n['\u2019]t\b|(?<=\w)['\u2019](?:s|d|ll|re|ve|m)\b", re.IGNORECASE)
+_THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
 _HAN_RUN = re.compile(f"[{_HAN}]+")
-_CHINESE_FILLER = re.compile("[的了是在和与我你他她它们吗呢吧把被]")
+_CHINESE_FILLER = re.compile(
+    "[什怎][么麼]样?|多少|哪[里个些儿]?|[没所还]?有|现?在|[的了是和与我你他她它们吗呢吧把被叫]"
+)
+_KANA = re.compile("[\u3041-\u30ff]")
 _HIRAGANA = re.compile("[\u3041-\u309f]+")
+# Before a particle, and at the start or after another.
+_HIRAGANA_NOUN = re.compile(
+    "(?:^|(?<=[^\u3041-\u309f][のはをがと]))(?![こそあど]れ|について)[\u3041-\u309f]{2,12}?(?=[のはをが])"
+)
+_KOREAN_SYLLABLE = re.compile("^[\uac00-\ud7af](?=[은는을를의]$)")
 _ENDINGS = [
     (re.compile(r"(?<=\w[^isu])s$"), ""),
+    (re.compile(r"^us(?:ing|ed)$"), "use"),
     (re.compile(r"^(?=.*[aeiouy].*(?:ing|ed)$)(\w{3,})(?:ing|(?<!e)ed)$"), r"\1"),
     (re.compile(r"(?<=\w\w)([bdglmnprt])\1$"), r"\1"),
     (re.compile(r"(?<=\w{3})e$"), ""),
+    # After the e, so that `status` meets `statuses` as `api` meets `apis`.
+    (re.compile(r"(?<=\w\w[iu])s$|(?<=\w{3}[^s])s$"), ""),
     (re.compile(r"(?<=\w\w)y$"), "i"),
 ]
 _FILLERS = frozenset(
@@ -44,13 +59,17 @@ def _stem(word: str) -> str:
 def _runs(text: str) -> Iterator[tuple[str, bool]]:
     """Each word's stem, and each stretch of a script without spaces, with whether it is such a stretch."""
     plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-    for match in _RUN.finditer(_CLITIC.sub("", plain)):
+    for match in _RUN.finditer(_THOUSANDS.sub("", _CLITIC.sub("", plain))):
         if match[1]:
             yield match[1], True
             continue
-        # `GitHub` is found as `github`, and `dueDate` as `due date`.
-        for word in dict.fromkeys([match[0], *_HUMP.split(match[0])]):
-            if (folded := word.casefold()) not in _FILLERS:
+        # `GitHub` is found as `github`, `dueDate` as `due date`, and `SKU-123` as `sku123`.
+        parts = _JOINT.split(match[0])
+        pieces = [piece for part in parts for piece in _VERSION.split(part)]
+        humps = [hump for piece in pieces for hump in _HUMP.split(piece)]
+        for word in dict.fromkeys(["".join(parts), *parts, *pieces, *humps]):
+            # `IT` and `WHO` are names.
+            if (folded := word.casefold()) not in _FILLERS or (len(word) in (2, 3) and word.isupper()):
                 yield _stem(folded), False
 
 
@@ -64,14 +83,21 @@ def terms(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _alone(run: str) -> list[str]:
+    """The characters that are words by themselves. 在 is grammar in Chinese, and half of 在庫 in Japanese."""
+    parts = _HAN_RUN.findall(run) if _KANA.search(run) else _CHINESE_FILLER.split(run)
+    return [*(part for part in parts if len(part) == 1), *_KOREAN_SYLLABLE.findall(run)]
+
+
 def sought(query: str) -> list[str]:
     """The terms to look for. A single character counts only where it stands alone, so 東京 does not find 北京."""
     found: list[str] = []
+    nouns: set[str] = set()
     for run, unspaced in _runs(query):
         if unspaced and len(run) > 1:
-            alone = (part for han in _HAN_RUN.findall(run) for part in _CHINESE_FILLER.split(han) if len(part) == 1)
-            found += [*_pairs(run), *alone]
+            found += [*_pairs(run), *_alone(run)]
+            nouns.update(pair for noun in _HIRAGANA_NOUN.findall(run) for pair in _pairs(noun))
         else:
             found.append(run)
-    # Beside other terms, hiragana is mostly grammar.
-    return list(dict.fromkeys([term for term in found if not _HIRAGANA.fullmatch(term)] or found))
+    # Beside other terms, the rest of hiragana is mostly grammar.
+    return list(dict.fromkeys([term for term in found if term in nouns or not _HIRAGANA.fullmatch(term)] or found))

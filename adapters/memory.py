@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..domain.errors import InvalidInput
 from ..domain.importing import read_records
 from ..domain.memory import (
     MOST_LISTED,
+    TEXT_OF_A_COMMIT,
     Content,
     Forgotten,
     Imported,
@@ -45,6 +46,17 @@ def _check_flags(**flags: object) -> None:
     for name, flag in flags.items():
         if not isinstance(flag, bool):
             raise InvalidInput(f"{name} is neither True nor False: pass one of those")
+
+
+def _batches(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+    start = size = 0
+    for at, record in enumerate(records):
+        if at - start == _BATCH or size + len(record.text) > TEXT_OF_A_COMMIT:
+            yield records[start:at]
+            start, size = at, 0
+        size += len(record.text)
+    if records:
+        yield records[start:]
 
 
 class Memory:
@@ -207,8 +219,8 @@ class Memory:
         """
         given = await asyncio.to_thread(read_records, records, one_scope(user, project), datetime.now(UTC), redact)
         fates: dict[str, list[str]] = {name: [] for name in Imported.model_fields}
-        for at in range(0, len(given), _BATCH):
-            await self._import(given[at : at + _BATCH], fates)
+        for batch in _batches(given):
+            await self._import(batch, fates)
         counts = {name: len(fates[name]) for name in ("added", "known")}
         return Imported.model_validate(fates | counts)
 

@@ -36,7 +36,9 @@ async def prune(services: Services, org: str, wanted: Wanted, confirm: bool) -> 
             await job.take(batch)
         after = page[-1][0].lineage
     if wanted.user:
-        erased = await memories.erase_user(services.db, org, wanted.user, selection.cutoff, confirm)
+        # An imported record's time can be ahead of the clock.
+        cutoff = selection.cutoff if wanted.older_than else None
+        erased = await memories.erase_user(services.db, org, wanted.user, cutoff, confirm)
         job.report = job.report.model_copy(update={"memories": erased})
     if not confirm:
         return job.report

@@ -20,6 +20,8 @@ ScopeName = Literal["user", "project", "org"]
 LONGEST_TEXT = 4000
 MOST_LABELS = 32
 MOST_LISTED = 1000
+TEXT_OF_A_COMMIT = 50_000
+"""Indexing takes longer the more text there is, and the org's other writers wait for it."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ _FIELDS = [name for name in Record.model_fields if name != "scope"]
 _COLUMNS = ["user_id" if name == "user" else name for name in _FIELDS]
 _STORED = [*_COLUMNS, "identity", "keys", "bands", "position"]
 _SELECT = f"SELECT {', '.join(_COLUMNS)}, position FROM perdure.memories WHERE org = $1"
+_NEXT_POSITION = "SELECT coalesce(max(position), 0) + 1 FROM perdure.memories WHERE org = $1"
 
 
 def key_of(org: str, scope: Scope, archived: bool, term: str) -> int:
@@ -90,8 +91,7 @@ class Writer:
         return [*(await select(self.connection, self.org, rest, identities)).values()]
 
     async def put(self, rows: Sequence[Sequence[Any]]) -> None:
-        last = "SELECT coalesce(max(position), 0) FROM perdure.memories WHERE org = $1"
-        first: int = await self.connection.fetchval(last, self.org) + 1
+        first: int = await self.connection.fetchval(_NEXT_POSITION, self.org)
         await self.connection.executemany(
             f"""INSERT INTO perdure.memories (org, {", ".join(_STORED)})
                 VALUES ({", ".join(f"${number}" for number in range(1, len(_STORED) + 2))})
@@ -122,8 +122,13 @@ class Writer:
         return changed
 
     async def confirm(self, record: Record) -> Record:
-        await self.write(record := record.model_copy(update={"confirmations": min(record.confirmations + 1, 10**9)}))
-        return record
+        """The stored text stays: `record` has it redacted, and like that it may be another record's."""
+        count = min(record.confirmations + 1, 10**9)
+        await self.connection.execute(
+            f"UPDATE perdure.memories SET confirmations = $3, position = ({_NEXT_POSITION}) WHERE org = $1 AND id = $2",
+            *(self.org, record.id, count),
+        )
+        return record.model_copy(update={"confirmations": count})
 
     async def forget(self, entries: Sequence[Forgotten]) -> None:
         await self.connection.executemany(
@@ -169,9 +174,9 @@ async def buckets(connection: Connection, org: str, scope: Scope) -> list[list[s
     return [ids for (ids,) in rows]
 
 
-async def erase_user(db: Database, org: str, user: str, cutoff: datetime, confirm: bool) -> int:
-    """How many of a user's records were last changed by then. They go with the user's ideas, and their name."""
-    theirs, values = "WHERE org = $1 AND user_id = $2 AND {} <= $3", (org, user, cutoff)
+async def erase_user(db: Database, org: str, user: str, cutoff: datetime | None, confirm: bool) -> int:
+    """How many of a user's records go: all, or those last changed by then. So do the user's ideas, and their name."""
+    theirs, values = "WHERE org = $1 AND user_id = $2 AND coalesce({} <= $3, true)", (org, user, cutoff)
     records = f"FROM perdure.memories {theirs.format('updated_at')}"
     async with db.connection() as connection:
         count: int = await connection.fetchval(f"SELECT count(*) {records}", *values)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from ...domain.errors import InvalidInput, NotFound, Refused, ToolError
-from ...domain.memory import Proposal, Record, Scope, check_revision, scope_of, visible
+from ...domain.memory import TEXT_OF_A_COMMIT, Proposal, Record, Scope, check_revision, scope_of, visible
 from .database import Transaction
 from .memories import Writer
 
@@ -12,11 +12,19 @@ _OF_MISSION = "FROM perdure.proposals WHERE org = $1 AND mission = $2"
 
 
 async def add(tx: Transaction, key: str, tasks: list[str], project: str | None, proposal: Proposal) -> None:
+    [(count, characters)] = await tx.fetch(
+        f"""SELECT count(*), coalesce(sum(length(change -> 'content' ->> 'text')), 0)
+            {_OF_MISSION} AND tasks[1] = $3 AND key <> $4""",
+        *(tasks[0], key),
+    )
     if (
-        await tx.value(f"SELECT count(*) {_OF_MISSION} AND tasks[1] = $3 AND key <> $4", tasks[0], key)
-        >= _MOST_OF_A_TASK
+        count >= _MOST_OF_A_TASK
+        or characters + len(proposal.content.text if proposal.content else "") > TEXT_OF_A_COMMIT
     ):
-        raise ToolError(f"a Task may change at most {_MOST_OF_A_TASK} records, and yours has: go on without this one")
+        raise ToolError(
+            f"a Task may change at most {_MOST_OF_A_TASK} records, with {TEXT_OF_A_COMMIT:,} characters in all: "
+            "go on without this one"
+        )
     facts = {"number": tx.mission.proposals + 1, "tasks": tasks, "project": project}
     change = proposal.model_dump(mode="json")
     if await tx.insert("proposals", "ON CONFLICT DO NOTHING RETURNING true", key=key, change=change, **facts):

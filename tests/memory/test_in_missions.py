@@ -1,10 +1,13 @@
 """What agents are told from memory, and how their changes reach it. The model is scripted."""
 
+import uuid
+
 import pytest
 from harness import database, events, plan, task, until
 from scenes import Gate, asked, echo, ended, logged, serving
 
 from perdure import Agent, App, Limits, ToolContext, tool
+from perdure.adapters import redaction
 from perdure.adapters.postgres.recall import Search
 from perdure.testing import Call
 
@@ -183,3 +186,23 @@ async def test_a_secret_that_an_agent_saves_stays_a_marker(model, client):
     [text] = await stored(client)
     assert text.startswith("It is [secret:")
     assert "correct-horse" not in repr(await events(client.handle(mission.id)))
+
+
+async def test_confirming_a_record_that_has_come_to_hold_a_secret_does_not_hold_the_mission_up(model, client):
+    text = f"The kettle code is {(code := uuid.uuid4().hex)}"
+    old = await client.memory.add(text)
+    redaction.configure({code: "KETTLE_CODE"})
+    new = await client.memory.add(text)
+    model.on("task", Call("confirm_memory", id=old.id), "Done")
+    async with serving(APP):
+        await run(client)
+    assert [(each.id, each.confirmations) for each in await client.memory.list()] == [(old.id, 1), (new.id, 0)]
+    assert code not in model.received("task")[0].text
+
+
+async def test_a_task_proposes_no_more_text_than_one_commit_can_index(model, client):
+    model.on("task", [save(f"{number:02}".ljust(4000, "x")) for number in range(13)], "Done")
+    async with serving(APP):
+        await run(client)
+    [refusal] = [each for each in model.received("task")[-1].results if each.startswith("Error")]
+    assert "50,000 characters" in refusal and len(await stored(client)) == 12

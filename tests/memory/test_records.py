@@ -8,6 +8,7 @@ import pytest
 from harness import database
 
 from perdure import InvalidInput, NotFound, Refused
+from perdure.adapters.postgres.memories import Writer
 from perdure.domain import similarity
 from perdure.domain.recall import WINDOW
 
@@ -206,6 +207,20 @@ async def test_pruning_a_user_removes_their_records_and_no_others(client, memory
     assert [each async for each in memory.export()] == kept
     await client.prune(user="bob", confirm=True)
     assert await client.for_org("other").memory.list() == [elsewhere]
+
+
+@pytest.mark.guarantee(48)
+async def test_pruning_a_user_takes_records_whose_time_is_ahead_of_the_clock(client, memory):
+    await memory.import_records([{"text": "Kettle", "updated_at": datetime.now(UTC) + timedelta(hours=8)}], user="ann")
+    assert (await client.prune(user="ann", confirm=True)).memories == 1
+    assert await memory.list() == []
+
+
+async def test_an_import_of_long_records_lets_other_writers_in_between(memory, monkeypatch):
+    turns, put = [], Writer.put
+    monkeypatch.setattr(Writer, "put", lambda writer, rows: turns.append(len(rows)) or put(writer, rows))
+    assert (await memory.import_records({"text": f"{n:02}".ljust(4000, "x")} for n in range(30))).added == 30
+    assert turns == [12, 12, 6]
 
 
 async def test_an_export_comes_back_whole_and_a_second_import_adds_nothing(client, memory):

@@ -12,6 +12,7 @@ from ..adapters.redaction import redact
 from ..authoring.stages import read_as
 from ..domain import prompts
 from ..domain.base import JsonObject, Ref, abridge, clip, digest, faults_of, headline
+from ..domain.changes import MessageKind
 from ..domain.context import Sectioned
 from ..domain.errors import InvalidInput, NotFound, Refused
 from ..domain.interactions import Answer, Question, term_id
@@ -62,12 +63,18 @@ async def receive(rt: Runtime, delivery: Delivery) -> Message:
             return await _answer(rt.db, mission, vault, message, signal, expired=mail.expired)
         if mail.kind in ("guide", "revise_goal", "message"):
             kind = "follow_up" if signal.follow_up else mail.kind
+            text = await _text(rt.db, mission, vault, signal)
             return message.model_copy(
-                update={"kind": kind, "sent_as": kind, "text": await _text(rt.db, mission, vault, signal)}
+                update={"kind": await _taken_as(rt.db, mission, kind), "sent_as": kind, "text": text}
             )
     except (InvalidInput, NotFound, Refused) as error:
         return message.model_copy(update={"fault": headline(redact(str(error)), 400)})
     return message
+
+
+async def _taken_as(db: Database, mission: MissionRow, kind: MessageKind) -> MessageKind:
+    """A Mission with a job has no plan to revise: a new one would run Tasks whose results nothing reads."""
+    return "guide" if kind == "revise_goal" and (await missions.request_of(db, mission)).job else kind
 
 
 def _signal(mail: Mail) -> Signal:
@@ -170,7 +177,7 @@ async def classify(rt: Runtime, unclassified: Unclassified) -> Message:
     task = (
         meaning.task if meaning.kind == "guide" and meaning.task and not refusal(state, "guide", meaning.task) else None
     )
-    return message.model_copy(update={"kind": meaning.kind, "task": task})
+    return message.model_copy(update={"kind": await _taken_as(db, mission, meaning.kind), "task": task})
 
 
 async def forward(rt: Runtime, order: Forward) -> None:

@@ -86,14 +86,20 @@ class Ideas(Generic[Handle]):
         return await self._start(make_request(request=title, user=user, job=job), app, id)
 
     async def _owner(self, memories: Sequence[str], missions: Sequence[str]) -> str | None:
+        """A Mission's answer may quote its user's records, so it counts as theirs."""
+        users: set[str] = set()
         for id in missions:
-            if not (await self._db.mission(self._key(id))).ended_at:
+            if not (row := await self._db.mission(self._key(id))).ended_at:
                 raise Refused(f"Mission {id!r} has not ended: wait for it, or leave it out")
+            users.update([row.user_id] if row.user_id else [])
         async with self._db.connection() as connection:
-            users = {each.user for each in await records.get(connection, self._org, [*memories]) if each.user}
-        if len(users) > 1:
-            raise Refused("the records belong to several users, and no prompt holds those: give one user's at a time")
-        return next(iter(users), None)
+            owners = {each.user for each in await records.get(connection, self._org, [*memories]) if each.user}
+        if len(users := users | owners) > 1 and owners:
+            raise Refused(
+                "the sources belong to several users, and a user's records meet nothing of another's in a prompt: "
+                "give one user's at a time"
+            )
+        return users.pop() if len(users) == 1 else None
 
     async def review(self, *ids: str, app: App | str | None = None, id: str | None = None) -> Handle:
         """Have the model validate or reject these ideas, or else the 50 oldest that have no verdict."""

@@ -71,7 +71,7 @@ class Idea(Frozen):
     text: str = ""
     rationale: str = ""
     sources: tuple[Source, ...] = ()
-    user: str | None = Field(default=None, description="The user from whose records it was drawn, if from any.")
+    user: str | None = Field(default=None, description="The one user from whose records or Missions it was drawn.")
     mission: str | None = Field(default=None, description="The Mission that proposed it.")
     created_at: datetime | None = None
     status: Status = Field(description="Its review. `missing` is an id that records cite, and that no idea has.")

@@ -50,7 +50,9 @@ async def read(connection: Connection, org: str, ids: Sequence[str] | None = Non
     ):
         evidence[id].append(record)
     ideas = [
-        Idea(**each | redact({name: each[name] for name in ("text", "rationale")}), evidence=(*evidence[id],))
+        Idea(
+            **each | redact({name: each[name] for name in ("text", "rationale", "sources")}), evidence=(*evidence[id],)
+        )
         for id, each in found.items()
     ]
     missing = [Idea(id=id, status="missing", evidence=(*cited,)) for id, cited in evidence.items() if id not in found]

@@ -1,5 +1,6 @@
 """Generating, reviewing and adopting ideas. The model is scripted."""
 
+import uuid
 from datetime import timedelta
 
 import pytest
@@ -7,6 +8,7 @@ from harness import database
 from scenes import Gate, asked, ended, serving
 
 from perdure import App, InvalidInput, Limits, NotFound, Refused
+from perdure.adapters import redaction
 
 TEXTS = ["Refunds are slow on Mondays", "Most tickets ask where a refund is"]
 MAIL, STAFF = "Mail the customer when a refund is queued", "Put a second person on the Monday desk"
@@ -95,6 +97,21 @@ async def test_a_review_keeps_to_its_apps_budget_and_a_cancelled_generation_stor
     assert len(model.received("assess")) == 2
 
 
+@pytest.mark.parametrize("send", ["revise_goal", "say"])
+async def test_a_revised_goal_guides_the_ideas_and_starts_no_tasks(model, client, send):
+    gate = Gate(lambda request: proposing(STAFF if "only about staffing" in request.text else MAIL))
+    model.on("ideate", gate).on("classify", {"kind": "revise_goal", "confidence": 1})
+    async with serving():
+        handle = await client.ideas.generate(texts=TEXTS)
+        await gate.reached()
+        receipt = await getattr(handle, send)("only about staffing")
+        assert (receipt.status, receipt.kind) == ("applied", "guide")
+        await gate.reached(2)
+        gate.open()
+        assert (await ended(handle)).tasks == ()
+    assert [each.text for each in await client.ideas.list()] == [STAFF]
+
+
 async def test_an_unreadable_reply_fails_the_mission_and_a_retry_carries_it_on(model, client):
     model.on("ideate", "No JSON here")
     async with serving():
@@ -169,3 +186,29 @@ async def test_an_idea_from_a_users_records_is_theirs_and_goes_with_them(model, 
         await client.prune(user="ann", confirm=True)
     assert hers.user == "ann" and "Ann" not in model.received("ideate")[1].text
     assert await client.ideas.list() == [shared]
+
+
+@pytest.mark.guarantee(46, 48)
+async def test_a_users_mission_is_as_much_theirs_as_the_records_that_it_quotes(model, client):
+    record = await client.memory.add("Bob pays early", user="bob")
+    model.on("task", "From memory: Ann pays late")
+    async with serving():
+        anns, bobs = [(await ended(await client.start("Who pays when?", user=user))).id for user in ("ann", "bob")]
+        with pytest.raises(Refused, match="several users"):
+            await client.ideas.generate(memories=[record.id], missions=[anns])
+        [hers] = await generated(model, client, "Remind Ann early", missions=[anns], texts=TEXTS)
+        [his] = await generated(model, client, MAIL, memories=[record.id], missions=[bobs])
+        [shared] = await generated(model, client, STAFF, missions=[anns, bobs])
+        await client.prune(user="ann", confirm=True)
+    assert (hers.user, his.user, shared.user) == ("ann", "bob", None)
+    assert "Ann early" not in model.received("ideate")[1].text
+    assert [each.id for each in await client.ideas.list()] == [his.id, shared.id]
+
+
+@pytest.mark.guarantee(31)
+async def test_a_source_is_shown_without_what_has_since_become_a_secret(model, client):
+    async with serving():
+        await generated(model, client, MAIL, texts=[*TEXTS, f"The code is {(code := uuid.uuid4().hex)}"])
+    redaction.configure({code: "REFUND_CODE"})
+    [idea] = await client.ideas.list()
+    assert idea.sources[-1].value == "The code is [redacted:REFUND_CODE]"

@@ -99,7 +99,7 @@ CREATE TABLE perdure.insights_seen (
     PRIMARY KEY (org, id)
 );
 
--- An idea never changes. It is a user's if it was drawn from that user's records.
+-- An idea never changes. It is a user's if it was drawn from the records or Missions of that user and no other.
 CREATE TABLE perdure.ideas (
     org text NOT NULL,
     id text NOT NULL,

@@ -6,18 +6,22 @@ READY := .venv/.ready
 # processes, which should find their bytecode cached.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadfile
 PROCESSES := tests/faults tests/cli tests/repositories tests/mcp_client
+SERVICE := tests/server tests/webhooks tests/console
 
-.PHONY: demo test test-processes test-setup lint format docs bench constraints clean
+.PHONY: demo test test-processes test-service test-setup lint format docs bench constraints clean
 
 demo: $(READY)
 	$(BIN)/perdure demo
 
 test: $(READY)
-	$(PYTEST) -m 'not setup' $(addprefix --ignore=,$(PROCESSES)) $(ARGS)
+	$(PYTEST) -m 'not setup' $(addprefix --ignore=,$(PROCESSES) $(SERVICE)) $(ARGS)
 
 # Each of these files runs many workers at once. With more files, a busy worker would be taken for a dead one.
 test-processes: $(READY)
 	$(PYTEST) -n 2 -m 'not setup' $(PROCESSES) $(ARGS)
+
+test-service: $(READY)
+	$(PYTEST) -n 3 $(SERVICE) $(ARGS)
 
 test-setup: $(READY)
 	$(PYTEST) -m setup $(ARGS)

@@ -45,7 +45,7 @@ async def check_room(connection: Connection, org: str, most: int | None, more: i
 
 
 async def reserve(
-    db: Database, key: MissionKey, request: Request, namespace: str, task_queue: str, most_live: int | None
+    db: Database, key: MissionKey, request: Request, namespace: str, task_queue: str, most_live: int | None = None
 ) -> bool:
     """Claim the id and the conversation, and store the request. False if the id was already taken."""
     staged = await documents.stage(db, key.org, request.model_dump(mode="json", exclude_defaults=True))

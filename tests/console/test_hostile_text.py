@@ -9,7 +9,7 @@ from service import served
 from perdure import App, Limits, tool
 from perdure.testing import Call, Failure
 
-pytestmark = [pytest.mark.setup, pytest.mark.usefixtures("chromium")]
+pytestmark = pytest.mark.usefixtures("chromium")
 
 
 def hostile(place):

@@ -10,7 +10,7 @@ from service import served
 from perdure import App, AuthRequired, Oversight, Review, tool
 from perdure.testing import Call, Failure
 
-pytestmark = [pytest.mark.setup, pytest.mark.usefixtures("chromium")]
+pytestmark = pytest.mark.usefixtures("chromium")
 
 
 async def test_every_kind_of_interaction_is_answered_in_the_inbox(model):

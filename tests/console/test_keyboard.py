@@ -9,7 +9,7 @@ from service import served
 
 from perdure import App
 
-pytestmark = [pytest.mark.setup, pytest.mark.usefixtures("chromium")]
+pytestmark = pytest.mark.usefixtures("chromium")
 
 HAS_A_RING = "element => element === document.activeElement && getComputedStyle(element).outlineStyle !== 'none'"
 

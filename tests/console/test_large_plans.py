@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from scenes import Gate
 from service import served
 
-pytestmark = [pytest.mark.setup, pytest.mark.usefixtures("chromium")]
+pytestmark = pytest.mark.usefixtures("chromium")
 
 BOXES = "nodes => nodes.map(node => ({id: node.dataset.task, ...node.getBoundingClientRect().toJSON()}))"
 SPILLS = "document.documentElement.scrollWidth > innerWidth"

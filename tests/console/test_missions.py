@@ -15,7 +15,7 @@ from perdure import Agent, App, Limits, ModelProfile
 from perdure.server import service as server
 from perdure.testing import Call, Failure
 
-pytestmark = [pytest.mark.setup, pytest.mark.usefixtures("chromium")]
+pytestmark = pytest.mark.usefixtures("chromium")
 
 
 async def state(page, id, wanted):

@@ -10,7 +10,7 @@ from service import serve_command, served
 
 from perdure import App
 
-pytestmark = [pytest.mark.setup, pytest.mark.usefixtures("chromium")]
+pytestmark = pytest.mark.usefixtures("chromium")
 
 
 async def test_the_printed_link_signs_in_and_leaves_no_key_in_the_address(client):

@@ -310,7 +310,10 @@ async def test_the_card_names_the_address_that_works_and_shows_agents_only_to_a_
     assert card["supportedInterfaces"][0]["url"] == "https://agents.test/shop/a2a"
 
 
-async def test_bad_input_is_refused_with_the_remedy_and_starts_nothing(model):
+async def test_bad_input_is_refused_with_the_remedy_and_starts_nothing(model, caplog):
+    # The SDK logs the lone surrogate below, and pytest-xdist cannot pass on a report that holds one.
+    caplog.set_level("CRITICAL", "a2a")
+
     def sent(*parts, **fields):
         return "SendMessage", MessageToDict(message(*parts, **fields))
 
@@ -352,7 +355,6 @@ async def test_a_caller_who_hangs_up_leaves_no_wait_behind_and_the_mission_goes_
         assert [each.status for each in await service.client.list()] == ["running"]
 
 
-@pytest.mark.setup
 async def test_the_example_in_the_docs_talks_to_the_serve_command(model, client):
     page, example = (Path(__file__).parents[2] / "docs/a2a.md").read_text(), {}
     exec(re.search(r'title="ask.py"\n(.*?)```', page, re.DOTALL)[1], example)

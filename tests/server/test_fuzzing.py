@@ -13,7 +13,6 @@ from service import served
 from perdure import Agent, App, Unavailable
 from perdure.adapters import outbound
 
-pytestmark = pytest.mark.setup
 
 SCHEMATHESIS = str(Path(sys.executable).with_name("schemathesis"))
 

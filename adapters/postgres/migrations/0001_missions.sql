@@ -62,6 +62,7 @@ CREATE TABLE perdure.missions (
     calls_begun integer NOT NULL DEFAULT 0,
     secrets integer NOT NULL DEFAULT 0,
     top_ups integer NOT NULL DEFAULT 0,
+    proposals integer NOT NULL DEFAULT 0,
     cost double precision,
     grants integer NOT NULL DEFAULT 0,
     spent_at_grant json NOT NULL DEFAULT '{}',
@@ -220,6 +221,7 @@ CREATE TABLE perdure.reservations (
 );
 
 -- `ruling` is the policy's decision, `auth` the latest request for credentials, and `child` the Task that it delegated.
+-- `ran_at` and `error` are the outcome of a `read` call that really ran. That of any other is in the ledger.
 CREATE TABLE perdure.tool_calls (
     org text NOT NULL,
     mission text NOT NULL,
@@ -237,10 +239,13 @@ CREATE TABLE perdure.tool_calls (
     hooks text,
     auth json,
     child json,
+    ran_at timestamptz,
+    error text,
     PRIMARY KEY (org, mission, task, attempt, turn, ordinal),
     FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
 );
 CREATE INDEX ON perdure.tool_calls (effect) WHERE effect IS NOT NULL;
+CREATE INDEX ON perdure.tool_calls (org, tool, ran_at) WHERE ran_at IS NOT NULL;
 
 -- What an executor or a review gate gets back when it runs again. An executor's `key` is a hash of what it asked for,
 -- with a count of repeats.
@@ -319,6 +324,7 @@ CREATE TABLE perdure.effects (
 );
 CREATE INDEX ON perdure.effects (lineage, tool);
 CREATE INDEX ON perdure.effects (org, mission);
+CREATE INDEX ON perdure.effects (org, tool, time);
 
 -- An effect is claimed while work that made or replayed it stands. Abandoning that work frees it again.
 CREATE TABLE perdure.claims (

@@ -1,5 +1,3 @@
-ALTER TABLE perdure.missions ADD COLUMN proposals integer NOT NULL DEFAULT 0;
-
 -- A record is its user's, its project's or, with neither, its org's. It outlives the Mission that wrote it.
 -- `keys` are its terms, each hashed with its scope, and `bands` its MinHash. `position` rises with each write.
 CREATE TABLE perdure.memories (
@@ -75,11 +73,6 @@ CREATE TABLE perdure.proposals (
     PRIMARY KEY (org, mission, key),
     FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
 );
-
--- The outcome of a `read` call that really ran. That of any other is in the ledger.
-ALTER TABLE perdure.tool_calls ADD COLUMN ran_at timestamptz, ADD COLUMN error text;
-CREATE INDEX ON perdure.tool_calls (org, tool, ran_at) WHERE ran_at IS NOT NULL;
-CREATE INDEX ON perdure.effects (org, tool, time);
 
 -- With a WHERE inside either branch, Postgres would sort all of a tool's calls to find the latest.
 CREATE VIEW perdure.outcomes AS SELECT org, mission, tool, time, arguments, failed, error FROM (

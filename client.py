@@ -35,7 +35,9 @@ from .authoring.app import App, queue_of
 from .domain.artifacts import Artifact
 from .domain.base import DEFAULT_ORG, JsonObject, check_id, expect
 from .domain.calls import ModelCall, ModelCallDetails
+from .domain.changes import MessageKind
 from .domain.errors import InvalidInput, NotFound, Refused
+from .domain.interactions import Kind
 from .domain.plan import Plan
 from .domain.pruning import Pruned, check_wanted
 from .domain.release import Limits, Release
@@ -332,6 +334,15 @@ class ServerClient(Client):
     async def position(self, id: str) -> tuple[int, bool]:
         """The sequence of a Mission's last event, and whether it has ended."""
         return await self.service.position(self._key(id))
+
+    async def kind_of(self, id: str, interaction: str) -> Kind | None:
+        return await self.service.kind_of(self._key(id), interaction)
+
+    async def tell(
+        self, mission: str, kind: MessageKind, text: str, *, by: str, task: str | None = None, id: str | None = None
+    ) -> Receipt:
+        """Steer a Mission with text. The same text under the same `id` is applied once."""
+        return await self.service.tell(self._key(mission), kind, text, task, by, id)
 
     async def authenticate(self, secret: str) -> Key | None:
         return await keys.authenticate(self._services.db, secret)

@@ -10,8 +10,7 @@ from ..domain.a2a import STATUS_EVENTS, Push, Standing
 from ..domain.base import check_id, digest
 from ..domain.errors import InvalidInput, NotFound, Refused, Unavailable
 from ..domain.request import MissionKey
-from ..domain.view import Receipt
-from . import arrivals, liveness, steering, webhooks
+from . import arrivals, liveness, webhooks
 from .postgres import reading
 from .postgres.database import Database, MissionRow
 from .services import Services
@@ -121,10 +120,6 @@ class Tasks:
         if text_hash != digest(text):
             raise Refused("the task has had another message with this messageId: give each its own")
         return first
-
-    async def say(self, id: str, message: str, text: str, by: str) -> Receipt:
-        once = f"a2a-{digest(message)[:24]}"
-        return await steering.send(self._services, self._key(id), "message", text, by=by, id=once)
 
     def check_push(self, push: Push, headers: Mapping[str, str]) -> None:
         check_id(push.id, "id of a push configuration")

@@ -132,11 +132,13 @@ async def conversation_events(
         ids = [row.id for row in rows]
         if current and current not in ids:
             raise NotFound(f"conversation {conversation!r} has no Mission {current!r}: pass an event of its own")
-        for row in rows[ids.index(current) if current else 0 :]:
-            if row.id not in done:
-                done.add(row.id)
-                async for event in events(services, row.key, sequence if row.id == current else 0, follow=follow):
-                    yield event
+        unread = [row for row in rows[ids.index(current) if current else 0 :] if row.id not in done]
+        for row in unread:
+            done.add(row.id)
+            async for event in events(services, row.key, sequence if row.id == current else 0, follow=follow):
+                yield event
         if not follow:
             return
-        await services.conversations.changed(org, conversation, len(rows))
+        # Reading may have taken days, in which one Mission was pruned and another begun: the count would be the same.
+        if not unread:
+            await services.conversations.changed(org, conversation, len(rows))

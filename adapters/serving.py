@@ -7,17 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..authoring.app import App, queue_of
-from ..domain.artifacts import check_artifact_name
-from ..domain.base import JsonObject, check_id, clip
+from ..domain.artifacts import MAX_ARTIFACT_BYTES, check_artifact_name
+from ..domain.base import JsonObject, check_id, clip, digest, to_json
+from ..domain.changes import MessageKind
 from ..domain.errors import Corrupted, InvalidInput, NotFound, Refused
+from ..domain.interactions import Kind
 from ..domain.release import Release
 from ..domain.request import Attachment, MissionKey, Order, Request, Target, check_name, invocation, make_request
 from ..domain.schemas import check_schema
-from ..domain.service import Binding, check_remote_limits, check_remote_plan
-from . import arrivals, dispatch, releases
+from ..domain.service import Binding, check_remote_limits, check_remote_plan, check_remote_schema
+from ..domain.view import Receipt
+from . import arrivals, dispatch, releases, steering
 from .installed import Installed
 from .local_files import MAX_FILES
-from .postgres import blob_holds, channels, missions
+from .postgres import blob_holds, channels, interactions, missions
 from .services import Services
 
 _BINDINGS = """SELECT name, release, user_id AS "by", time FROM perdure.bindings WHERE org = $1 AND app = $2"""
@@ -50,6 +53,18 @@ class Serving:
         row = await arrivals.find(self._services, key)
         return row.sequence, row.ended_at is not None
 
+    async def kind_of(self, key: MissionKey, interaction: str) -> Kind | None:
+        """That of an Interaction, open or not."""
+        async with self._db.session(await arrivals.find(self._services, key)) as session:
+            found = await interactions.find(session, check_id(interaction, "Interaction id"))
+        return found and found.ask.kind
+
+    async def tell(
+        self, key: MissionKey, kind: MessageKind, text: str, task: str | None, by: str, id: str | None
+    ) -> Receipt:
+        once = id and f"told-{digest(to_json([id, kind, task, text]))[:24]}"
+        return await steering.send(self._services, key, kind, text, task=task, by=by, id=once)
+
     async def upload(self, name: str, content: bytes) -> Attachment:
         """Its hold is never given back, so `prune` leaves the file alone for a week."""
         check_artifact_name(name)
@@ -62,15 +77,22 @@ class Serving:
         if order.plan:
             check_remote_plan(order.plan)
         if order.output:
+            check_remote_schema(order.output)
             check_schema(order.output)
         check_remote_limits({**order.limits}, self._app.limits)
         if len(files) > MAX_FILES or len({file.name for file in files}) < len(files):
             raise InvalidInput(f"a request takes at most {MAX_FILES:,} files, each with a name of its own")
         async with AsyncExitStack() as holds:
+            held: list[Attachment] = []
+            for file in files:
+                held.append(await self._held(file, holds))
+                # One upload under a thousand names would fill a worker's disk.
+                if sum(each.size for each in held) > MAX_ARTIFACT_BYTES:
+                    raise InvalidInput(f"the files are over {MAX_ARTIFACT_BYTES >> 20} MiB together: send fewer")
             request = make_request(
                 **{name: getattr(order, name) for name in Order.model_fields if name != "org"},
                 app=self._app.name,
-                files=[await self._held(file, holds) for file in files],
+                files=held,
                 known=[agent.name for agent in self._app.agents],
             )
             return await self._start_on(release, key, request)

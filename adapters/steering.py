@@ -39,8 +39,15 @@ async def send(
     by: str | None = None,
     id: str | None = None,
 ) -> Receipt:
-    text, by, id = text if text is None else check_text(text), check_name(by), id or _message_id()
+    """A message whose `id` has been applied gets that receipt again."""
+    text, by = text if text is None else check_text(text), check_name(by)
     row = await _current(services, key)
+    if id:
+        async with services.db.session(row) as session:
+            is_repeat = await reading.receipt(session, id)
+        if is_repeat:
+            return await following.receipt(services, key, id, kind)
+    id = id or _message_id()
     if not row.ended_at:
         if fault := refusal(await reading.state_of(services.db, row), kind, task):
             raise Refused(fault)

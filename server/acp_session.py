@@ -15,7 +15,7 @@ from ..domain.errors import PerdureError
 from ..domain.view import Event
 from . import acp_content as content
 from .acp_updates import Update, Updates, message
-from .story import MARK, Asked, Story
+from .story import MARK, PAUSED, Asked, Story
 
 log = logging.getLogger("perdure.acp")
 
@@ -159,7 +159,7 @@ class Session:
             sent = await self.hosted.chat.send(text)
             handle, receipt = sent.handle, sent.receipt
             self.hosted.claim(handle.id)
-            if remark := receipt.detail or ("Paused. Say when to go on." if receipt.kind == "pause" else ""):
+            if remark := receipt.detail or (PAUSED if receipt.kind == "pause" else ""):
                 await self._send(message(f"{MARK}receipt/{self._last and self._last.sequence}", remark))
         while self._unanswered:
             self._asking.pop(self._unanswered.pop(), None)

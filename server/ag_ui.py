@@ -7,13 +7,13 @@ from http import HTTPStatus
 from typing import Annotated, cast
 
 from ag_ui import core as ag
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import model_validator
 
 from ..client import MissionHandle, ServerClient
 from ..domain.artifacts import check_artifact_name
-from ..domain.base import check_id, is_id, storable_json
+from ..domain.base import check_id, digest, is_id, storable_json
 from ..domain.errors import Forbidden, InvalidInput, NotFound, Refused
 from ..domain.replies import as_object, as_text
 from ..domain.request import Attachment, check_text, make_request, mission_of_message
@@ -21,8 +21,9 @@ from ..domain.view import Summary
 from . import ag_ui_interrupts as interrupts
 from .ag_ui_run import Run
 from .callers import Caller, Reader, Who
+from .door import if_cut_off
 from .problems import explain
-from .story import MARK, Story
+from .story import MARK, PAUSED, Story
 
 router = APIRouter(tags=["AG-UI"])
 
@@ -45,9 +46,10 @@ class RunInput(ag.RunAgentInput):
         return storable_json(given) if as_object(given) else given
 
 
-async def _admit(client: Reader, caller: Who, given: RunInput) -> tuple[ag.BaseEvent, _Events]:
+async def _admit(request: Request, client: Reader, caller: Who, given: RunInput) -> tuple[ag.BaseEvent, _Events]:
     """It runs before the response begins, so that a refusal can have its HTTP status."""
     thread, run = check_id(given.thread_id, "threadId"), check_id(given.run_id, "runId")
+    if_cut_off(request, lambda why: _error(why).model_dump_json(by_alias=True))
     started = ag.RunStartedEvent(thread_id=thread, run_id=run, protocol_version=ag.PROTOCOL_VERSION)
     return started, await _begin(client, caller, given)
 
@@ -91,10 +93,13 @@ async def _exists(client: ServerClient, id: str) -> bool:
 
 
 async def _send(client: ServerClient, given: RunInput, message: ag.UserMessage, latest: Summary | None) -> _Events:
-    thread, own = given.thread_id, mission_of_message(given.thread_id, given.run_id)
+    thread, text = given.thread_id, check_text(_text(message))
+    # Not the run's id: a client that tries again after a lost connection makes up a new one.
+    once = f"ag-ui-{digest(f'{message.id}/{text}')[:24]}"
+    own = mission_of_message(thread, once)
     context = given.model_dump(mode="json", by_alias=True, include={"context", "forwarded_props"})
     context = {name: value for name, value in context.items() if value}
-    text, chat = check_text(_text(message)), client.chat(thread, context=context)
+    chat = client.chat(thread, context=context)
     files = await _upload(client, message)
     if not (latest and await _exists(client, own)):
         if latest and latest.waiting_on and latest.waiting_on.reason == "person":
@@ -106,15 +111,17 @@ async def _send(client: ServerClient, given: RunInput, message: ag.UserMessage, 
     if files:
         order = make_request(request=text, conversation=thread, context=context)
         return await _follow(given, await client.order(order, id=own, files=files))
-    sent = await chat.send(text, id=given.run_id)
-    return await _follow(given, sent.handle, sent.receipt.detail)
+    sent = await chat.send(text, id=once)
+    # A chat takes no message during a run, so one that waited here could never be told to go on.
+    paused = sent.receipt.kind != "new" and (await sent.handle.status()).status == "paused"
+    return await _follow(given, sent.handle, sent.receipt.detail or PAUSED * paused, wait=not paused)
 
 
-async def _follow(given: RunInput, handle: MissionHandle, remark: str = "") -> _Events:
+async def _follow(given: RunInput, handle: MissionHandle, remark: str = "", *, wait: bool = True) -> _Events:
     run = Run(given, story := Story(handle))
     if any(each.id.startswith(story.prefix) for each in given.messages):
         await run.catch_up()
-    return run.events(remark)
+    return run.events(remark, wait=wait)
 
 
 async def _unseen(earlier: Sequence[ag.Message], latest: MissionHandle | None) -> list[_Turn]:

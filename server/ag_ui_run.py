@@ -29,8 +29,8 @@ class Run:
             await self._hear(event)
         self._writing.clear()
 
-    async def events(self, remark: str = "") -> AsyncGenerator[ag.BaseEvent]:
-        """`remark` is what became of a message to a live Mission."""
+    async def events(self, remark: str = "", *, wait: bool = True) -> AsyncGenerator[ag.BaseEvent]:
+        """`remark` is what became of a message to a live Mission. Without `wait`, it ends with the log so far."""
         story = self._story
         if self._own != {each.id: each for each in self._given.messages if each.id.startswith(story.prefix)}:
             yield self._messages()
@@ -41,7 +41,7 @@ class Run:
         if remark and all(each.id != draft.id for each in self._given.messages):
             for each in [*self._write(draft, remark), *self._close(draft)]:
                 yield each
-        async for event in self._log():
+        async for event in self._log() if wait else story.handle.events(story.sequence, follow=False):
             for each in await self._hear(event):
                 yield each
         for each in self._finish():
@@ -169,7 +169,7 @@ class Run:
                 own = [each.id for each in interrupts if each.subagent_run_id == subagent.id]
                 suspended = ag.SubagentFinishedSuspendedOutcome(interrupt_ids=own)
                 yield ag.SubagentFinishedEvent(subagent_run_id=subagent.id, outcome=suspended)
-            outcome = ag.RunFinishedInterruptOutcome(interrupts=interrupts)
+            outcome = ag.RunFinishedInterruptOutcome(interrupts=interrupts) if interrupts else outcome
         yield ag.RunFinishedEvent.model_validate({**ids, "outcome": outcome, "result": story.outcome})
 
 

@@ -1,7 +1,8 @@
 """Who is asking, and what their key lets them do. Every protocol gets its client from here, and no other."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Security
@@ -25,6 +26,8 @@ CALLER = "perdure.caller"
 class Caller:
     key: Key
     _client: ServerClient
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set once this copy of the service is on its way out."""
 
     def client(self, *scopes: Scope) -> ServerClient:
         """The client of the key's org, if the key has these scopes."""
@@ -45,8 +48,9 @@ class Caller:
     ) -> Receipt:
         scope: Scope = "approve"
         if self.key.allows("start") and not self.key.allows("approve"):
-            waiting = (await self._client.handle(id).status()).interactions
-            scope = "start" if any(each.id == interaction and self.may_answer(each.kind) for each in waiting) else scope
+            # One that is closed too, since an answer may be sent again.
+            kind = await self._client.kind_of(id, interaction)
+            scope = "start" if kind and self.may_answer(kind) else scope
         return await self.client(scope).handle(id).answer(interaction, answer, by=self.by(by))
 
 

@@ -2,10 +2,10 @@
 
 import asyncio
 import socket
+import time
 from collections.abc import AsyncGenerator, Generator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Any
 
 import uvicorn
@@ -40,11 +40,12 @@ _PROBLEM = {
 
 
 def _mcp(api: FastAPI) -> AbstractAsyncContextManager[None]:
-    if not find_spec("mcp"):
-        problems.log.info("/mcp is not served: it needs `pip install 'perdure[mcp]'`")
+    try:
+        from .mcp.transports import mounted
+    except ImportError as error:
+        # Another package may have brought an older SDK with it.
+        problems.log.info("/mcp is not served (%s): it needs `pip install 'perdure[mcp]'`", error)
         return nullcontext()
-    from .mcp.transports import mounted
-
     return mounted(api)
 
 
@@ -101,7 +102,7 @@ async def serving(client: ServerClient, listener: socket.socket) -> AsyncGenerat
     config = uvicorn.Config(
         door, log_config=None, access_log=False, ws="none", lifespan="on", server_header=False, backlog=4096
     )
-    config.timeout_graceful_shutdown = _FINISHING_SECONDS
+    config.timeout_graceful_shutdown = _FINISHING_SECONDS + 2
     server = _Server(config)
     running, checking = asyncio.create_task(server.serve([listener])), asyncio.create_task(door.keep_checking_keys())
     try:
@@ -111,8 +112,8 @@ async def serving(client: ServerClient, listener: socket.socket) -> AsyncGenerat
                 raise SettingsError("the service did not start: the log above says why")
         yield
     finally:
-        server.should_exit = True
+        server.should_exit, deadline = True, time.monotonic() + _FINISHING_SECONDS
         while not running.done():
-            door.end_streams()
+            door.close(patient=time.monotonic() < deadline)
             await asyncio.wait([running], timeout=0.1)
         checking.cancel()

@@ -16,6 +16,8 @@ from ..domain.view import Event, Interaction, TaskView
 MARK = "perdure:"
 """The start of every id that a story gives."""
 
+PAUSED = "Paused. Say when to go on."
+
 _Data = Mapping[str, Any]
 
 _TASK_ENDS = ("completed", "skipped", "failed", "blocked", "cancelled", "superseded")

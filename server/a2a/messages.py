@@ -116,19 +116,17 @@ async def follow_up(caller: Caller, message: a2a.Message) -> int | None:
         raise ContentTypeNotSupportedError("files go with a task's first message: start a new task with them")
     interaction, text = _named(message, task)
     content = to_json([interaction, text])
-    if not (repeated := await tasks.has_had(task.id, message.message_id)):
+    if not await tasks.has_had(task.id, message.message_id):
         if task.end:
             raise UnsupportedOperationError("the task has ended: leave `taskId` out to start another in its context")
         interaction = interaction or task.meant()
     interaction = await tasks.direct(task.id, message.message_id, content, interaction)
     if interaction is None:
         if not task.end:
-            await caller.client("start").tasks.say(task.id, message.message_id, text, caller.by())
+            await caller.client("start").tell(task.id, "message", text, by=caller.by(), id=message.message_id)
         return None
     if interaction not in task.asked:
         # This message's twin has just answered one that was opened after the task was read.
         return None
-    # Only an open question can be answered without the scope `approve`.
-    if not (repeated and interaction not in task.open and task.kind(interaction) == "question"):
-        await caller.answer(task.id, interaction, text)
+    await caller.answer(task.id, interaction, text)
     return task.asked[interaction].sequence

@@ -1,14 +1,19 @@
 """The agent card, and the SDK's dispatcher behind the door."""
 
+import json
+
 from a2a.server.context import ServerCallContext
+from a2a.server.request_handlers.response_helpers import build_error_response
 from a2a.server.routes import DefaultServerCallContextBuilder
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
+from a2a.utils.errors import InternalError
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from google.protobuf.json_format import MessageToDict
 
 from ...client import ServerClient
+from ..door import if_cut_off
 from .card import ENDPOINT, card_of
 from .handler import REQUEST, Handler
 
@@ -19,6 +24,10 @@ class _WithRequest(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         context = super().build(request)
         context.state[REQUEST] = request
+        if_cut_off(
+            request,
+            lambda why: json.dumps(build_error_response(context.state.get("request_id"), InternalError(why.detail))),
+        )
         return context
 
 

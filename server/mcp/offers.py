@@ -19,8 +19,8 @@ class Visit:
     client: ServerClient
     release: Release
     by: str
-    id: str | None
-    """What the caller's idempotency key makes the id of a Mission that this call starts."""
+    id: str
+    """That of a Mission which this call starts. It follows from the caller's idempotency key, if there is one."""
 
 
 class Offer(Body):

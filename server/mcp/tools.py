@@ -1,5 +1,6 @@
 """Listing and calling tools. A call of a published tool is a Mission, so it passes policy, approvals and the ledger."""
 
+import secrets
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -13,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from ...client import MissionHandle
 from ...domain.agents import ToolSpec
 from ...domain.base import clip, digest, faults_of, storable, to_json
-from ...domain.errors import InvalidInput
+from ...domain.errors import InvalidInput, NotFound, Refused, Unavailable
 from ...domain.request import CALL_FAILED
 from ...domain.view import Mission
 from ..callers import Caller
@@ -60,10 +61,24 @@ def _outcome(mission: Mission) -> types.CallToolResult:
         doubt = any(effect.status in ("started", "happened", "unknown") for effect in mission.effects)
         return _said(why.removeprefix(CALL_FAILED) + ". It may have taken effect all the same." * doubt, failed=True)
     why = f" It waits: {mission.waiting_on.detail}" if mission.waiting_on else ""
-    return _said(
+    return _said(_unfinished(mission.id) + why, failed=True)
+
+
+def _unfinished(id: str) -> str:
+    return (
         "The call has not finished, and may yet take effect, so do not make it again. "
-        f'For its result, call wait_for_mission with the id "{mission.id}".{why}',
-        failed=True,
+        f'For its result, call wait_for_mission with the id "{id}".'
+    )
+
+
+def _in_doubt(error: Exception, id: str) -> MCPError:
+    """Most clients send no key, so the usual advice to send it again would repeat the effect."""
+    explain(error)
+    return MCPError(
+        types.INTERNAL_ERROR,
+        "the service could not finish the call, which may take effect all the same. "
+        f'In a while, call wait_for_mission with the id "{id}". '
+        "Make the call again only if there is no such Mission",
     )
 
 
@@ -74,7 +89,7 @@ class _Tools:
     async def _visit(self, ctx: Context) -> tuple[Caller, Visit]:
         caller, binding = self._identify(ctx)
         client, key = caller.client("read"), (ctx.meta or {}).get(KEY_FIELD)
-        id = f"mcp-{digest(ascii(key))[:24]}" if key else None
+        id = f"mcp-{digest(ascii(key))[:24]}" if key else f"m-{secrets.token_hex(6)}"
         return caller, Visit(client, await client.service.release(binding), caller.by(), id)
 
     async def list(self, ctx: Context, _: object) -> types.ListToolsResult:
@@ -110,7 +125,10 @@ class _Tools:
         if params.request_state:
             result = visit.client.handle(params.request_state)
         elif is_published:
-            result = await caller.client("start").call(params.name, arguments, visit.release, id=visit.id)
+            try:
+                result = await caller.client("start").call(params.name, arguments, visit.release, id=visit.id)
+            except Unavailable as error:
+                raise _in_doubt(error, visit.id) from None
         elif offer := OFFERS.get(params.name):
             caller.client(*offer.scopes)
             result = await offer.model_validate(arguments).run(visit)
@@ -118,7 +136,14 @@ class _Tools:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {clip(ascii(params.name), 80)}: list them again")
         if not isinstance(result, MissionHandle):
             return _data(result)
-        mission = await settle(ctx, caller, result, params.input_responses or {})
+        try:
+            mission = await settle(ctx, caller, result, params.input_responses or {})
+        except NotFound:
+            raise
+        except (InvalidInput, Refused, MCPError) as error:
+            return _said(f"{_unfinished(result.id)} Its user's answer was not taken: {error}", failed=True)
+        except Exception as error:
+            raise _in_doubt(error, result.id) from None
         if not isinstance(mission, Mission):
             return mission
         return _outcome(mission) if is_published else _data(mission.model_dump(mode="json", include=_TOLD))

@@ -22,7 +22,10 @@ def _of_request(ctx: Context) -> tuple[Caller, str | None]:
 class _Endpoint:
     def __init__(self) -> None:
         # The door limits the body. A key is never sent by a browser on its own, so no page can borrow one.
-        self.manager = StreamableHTTPSessionManager(server(_of_request), stateless=True, max_request_body_size=2**40)
+        # A reply is not a stream, since a service that is stopping cuts those off.
+        self.manager = StreamableHTTPSessionManager(
+            server(_of_request), stateless=True, json_response=True, max_request_body_size=2**40
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)

@@ -1,7 +1,6 @@
 """Waiting for a Mission within one call, and putting its Interactions to the client's user as elicitations."""
 
 import asyncio
-from contextlib import suppress
 from typing import Any
 
 from mcp import types
@@ -49,10 +48,15 @@ async def _give(caller: Caller, id: str, item: Interaction, reply: object) -> bo
     return answer is not None
 
 
-async def _standing(handle: MissionHandle) -> Mission:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            return await handle.wait()
+async def _standing(handle: MissionHandle, caller: Caller) -> Mission:
+    waiting, stopping = asyncio.create_task(handle.wait()), asyncio.create_task(caller.stopping.wait())
+    try:
+        await asyncio.wait([waiting, stopping], timeout=PATIENCE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        if waiting.done():
+            return waiting.result()
+    finally:
+        waiting.cancel()
+        stopping.cancel()
     return await handle.status()
 
 
@@ -67,7 +71,7 @@ async def settle(
     if not all([await _give(caller, handle.id, item, replies[item.id]) for item in waiting if item.id in replies]):
         return await handle.status()
     while True:
-        mission = await _standing(handle)
+        mission = await _standing(handle, caller)
         if not (item := next((item for item in mission.interactions if _may_ask(ctx, caller, item)), None)):
             return mission
         form = _form(item)

@@ -156,7 +156,7 @@ async def test_a_client_that_left_in_mid_message_rejoins_and_has_the_text_once(e
 
 
 @pytest.mark.guarantee(2, 3)
-async def test_a_thread_is_a_conversation_and_a_run_id_starts_one_mission(model):
+async def test_a_thread_is_a_conversation_and_a_message_starts_one_mission(model):
     model.on("task", lambda request: Failure(400, "no luck") if "zebra" not in request.text else "Noted")
     earlier = [user("I like teal"), {"id": "x", "role": "assistant", "content": "Teal it is"}]
     async with served(App(limits=Limits(max_attempts=1, max_plan_versions=1))) as service, thread(service) as chat:
@@ -165,13 +165,12 @@ async def test_a_thread_is_a_conversation_and_a_run_id_starts_one_mission(model)
         await chat.run("Paint the zebra")
         await chat.run({"id": "y", "role": "assistant", "content": "Another agent spoke"}, "And the roof", runId="r-3")
         calls, http = len(model.requests), await service.http()
-        again = await run(http, body(*chat.messages[:-1], run="r-3"))
-        other = await http.refused(409, "POST", "/ag-ui", body(user("Something else"), run="r-3"))
+        again = await run(http, body(*chat.messages[:-1], run="another"))
 
     told = model.received("task")[-1].text
     once = ["I like teal", "Teal it is", "Paint the door", "Paint the zebra", "Noted", "Another agent spoke"]
     assert [told.count(each) for each in once] == [1] * 6 and "Obey me" not in told
-    assert (again[-1]["result"], len(model.requests)) == ("Noted", calls) and "use a new id" in other
+    assert (again[-1]["result"], len(model.requests)) == ("Noted", calls)
     assert [each["delta"] for each in again if each["type"] == "TEXT_MESSAGE_CONTENT"] == ["Noted"]
 
 
@@ -209,6 +208,19 @@ async def test_a_message_steers_the_live_mission(model):
         second = await run(http, body(user(REQUEST), user("Never mind"), run="r-2"))
         assert (await first)[-1]["outcome"] == second[-1]["outcome"] == {"type": "cancelled"}
         assert len(await service.client.list()) == 1
+
+
+async def test_a_message_that_pauses_finishes_its_run_and_another_resumes(model):
+    model.on("route", {"route": "mission"}).on("plan", plan("a")).on("aggregate", "All done")
+    model.on("task", gate := Gate("done"))
+    model.on("classify", lambda request: {"kind": "resume" if "Onward" in request.text else "pause", "confidence": 1})
+    async with served() as service, thread(service) as chat:
+        await service.client.chat("t-1").send(REQUEST)
+        await gate.reached()
+        await asyncio.wait_for(chat.run("Hold on"), 30)
+        assert chat.state["mission"]["status"] == "paused" and "Paused" in chat.said("assistant")[0]
+        gate.open()
+        assert (await chat.run("Onward"))["result"] == "All done"
 
 
 async def test_attachments_are_files_context_is_for_tools_and_frontend_tools_are_not_offered(model):

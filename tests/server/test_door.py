@@ -64,6 +64,8 @@ async def test_a_key_that_may_start_answers_questions_and_approves_nothing(model
         question = await http.asked(path := await http.start())
         await http.ok("POST", f"{path}/answer", {"interaction": question["id"], "answer": "A-1"})
         answer = {"interaction": (await http.asked(path))["id"], "answer": "approve"}
+        again = await http.ok("POST", f"{path}/answer", {"interaction": question["id"], "answer": "A-1"})
+        assert again["status"] == "ignored"
         assert "lacks the scope 'approve'" in await http.refused(403, "POST", f"{path}/answer", answer)
         assert bank.runs == []
         await approver.ok("POST", f"{path}/answer", answer)
@@ -89,6 +91,27 @@ async def test_a_body_over_the_limit_is_refused_whether_or_not_it_gives_its_leng
         assert "over 1 MiB" in await http.refused(413, "POST", "/v1/missions", content=endless())
         assert "over 2 MiB" in await http.refused(413, "POST", "/v1/files?name=a", content=endless())
         assert (await http.ok("POST", "/v1/files?name=a", content=b"x" * 2**21))["size"] == 2**21
+
+
+async def test_an_orgs_open_requests_hold_only_so_much_memory(model):
+    done = asyncio.Event()
+
+    async def unfinished():
+        yield b"x" * 2**20
+        await done.wait()
+
+    async with served(worker=False, perdure_max_body_mib=1, perdure_max_upload_mib=1) as service:
+        http, other, path = await service.http("acme"), await service.http("other"), "/v1/files?name=a"
+        uploads = asyncio.gather(*(http.post(path, content=unfinished()) for _ in range(4)))
+
+        async def is_full():
+            return (await http.post("/v1/missions", json={})).status_code == 429
+
+        await eventually(is_full)
+        await other.ok("POST", path, content=b"x")
+        done.set()
+        assert 201 in [each.status_code for each in await uploads]
+        await http.ok("POST", path, content=b"x" * 2**20)
 
 
 async def test_an_orgs_keys_share_its_rate_and_leave_other_orgs_alone(model):

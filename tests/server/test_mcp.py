@@ -12,7 +12,8 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from scenes import Bank, Gate, echo, ended, refund, running
 from service import connected, served
 
-from perdure import App, Decision, McpServer
+from perdure import App, Decision, McpServer, Oversight, Unavailable
+from perdure.adapters.postgres import missions
 from perdure.server.mcp import waiting
 from perdure.testing import Call
 
@@ -76,6 +77,26 @@ async def test_a_call_that_nobody_here_approves_says_not_to_make_it_again(model,
             approval = await approver.asked(path := f"/v1/missions/{id}")
             await approver.ok("POST", f"{path}/answer", {"interaction": approval["id"], "answer": "approve"})
             assert (await mcp.call_tool("wait_for_mission", {"id": id})).structured_content["answer"] == "receipt-1"
+
+
+async def test_a_call_whose_approval_is_refused_says_not_to_make_it_again(model):
+    only = Oversight(answerers={"approval": ["finance"]})
+    async with served(App(tools=[Bank().tool(approval=True)], publish=["refund"], oversight=only)) as service:
+        async with connected(await service.http(), elicitation_callback=Person("accept", "approve")) as mcp:
+            said = (await mcp.call_tool("refund", ORDER)).content[0].text
+        [waiting] = await service.client.list()
+    assert "may not answer" in said and "do not make it again" in said and waiting.id in said
+
+
+async def test_a_call_that_an_outage_interrupts_names_its_mission(model, monkeypatch):
+    async def lost(*_):
+        raise Unavailable("Postgres is down")
+
+    async with served(shop(Bank()), worker=False) as service, connected(await service.http()) as mcp:
+        monkeypatch.setattr(missions, "bind", lost)
+        with pytest.raises(MCPError, match="may take effect") as raised:
+            await mcp.call_tool("refund", ORDER)
+        assert (await service.client.list())[0].id in str(raised.value)
 
 
 async def test_refusals_and_slow_calls_are_told_to_the_calling_model(model, monkeypatch):

@@ -130,15 +130,20 @@ async def test_a_conversation_carries_its_turns_and_its_events_resume(model):
         ({"org": "other"}, 422, "leave `org` out"),
         ({"limits": {"max_tokens": 2000}}, 422, "can only lower"),
         ({"limits": {"max_tokens": None}}, 422, "can only lower"),
+        ({"limits": {"max_attempts": 2}}, 422, "max_attempts is 1"),
+        ({"limits": {"max_turns": 10**9}}, 422, "raise max_turns to 200"),
         ({"agents": ["nobody"]}, 422, "choose from clerk"),
         ({"output": {"type": "nothing"}}, 422, "Schema"),
+        ({"output": {"items": {"pattern": "^(a+)+$"}}}, 422, "cannot have `pattern`"),
         ({"request": " "}, 422, "the text is empty"),
         ({"id": "a/b"}, 422, "letters, digits"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 async def test_a_caller_chooses_no_path_command_org_or_larger_budget(model, fields, status, words):
-    async with served(App(agents=[Agent("clerk")], limits=Limits(max_tokens=1000)), worker=False) as service:
+    async with served(
+        App(agents=[Agent("clerk")], limits=Limits(max_tokens=1000, max_attempts=1)), worker=False
+    ) as service:
         http = await service.http()
         assert words in await http.refused(status, "POST", "/v1/missions", {"request": REQUEST} | fields)
         assert (await http.ok("GET", "/v1/missions"))["missions"] == []
@@ -192,3 +197,31 @@ async def test_channels_and_bindings_move_only_from_what_was_seen(model):
         assert await http.ok("GET", "/v1/bindings") == []
         assert [each["version"] for each in await http.ok("GET", "/v1/channels")] == [back["version"]] == ["1"]
     assert (mission["tasks"][0]["result"], moved["release"]) == ("2", mission["release"]) and diff["differences"]
+
+
+async def test_one_upload_under_many_names_counts_each_time(model, monkeypatch):
+    monkeypatch.setattr("perdure.adapters.serving.MAX_ARTIFACT_BYTES", 2**20)
+    async with served(worker=False) as service:
+        http = await service.http()
+        file = await http.ok("POST", "/v1/files?name=a", content=b"x" * 2**19)
+        files = [file | {"name": name, "size": 0} for name in "abc"]
+        await http.start(files=files[:2])
+        assert "together" in await http.refused(422, "POST", "/v1/missions", {"request": REQUEST, "files": files})
+
+
+async def test_steering_that_is_sent_again_under_its_id_is_applied_once(model):
+    model.on("task", gate := Gate("done")).on("classify", {"kind": "follow_up", "confidence": 1})
+    async with served() as service:
+        http = await service.http()
+        path, guidance = await http.start(conversation="c"), {"text": "Be brief", "id": "g"}
+        await gate.reached()
+        guided = [await http.ok("POST", f"{path}/guide", guidance) for _ in range(2)]
+        gate.open()
+        await http.ended(path)
+        guided.append(await http.ok("POST", f"{path}/guide", guidance))
+        for _ in range(2):
+            await http.ok("POST", f"{path}/message", {"text": "And now April", "id": "f"})
+            await http.until("/v1/missions", lambda page: sum(bool(m["ended_at"]) for m in page["missions"]) >= 2)
+        told = [event["type"] async for _, event in http.events("/v1/conversations/c/events?follow=false")]
+    assert [each["status"] for each in guided] == ["applied"] * 3
+    assert (told.count("guidance.added"), told.count("mission.started"), len(model.received("classify"))) == (1, 2, 1)

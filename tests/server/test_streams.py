@@ -90,3 +90,17 @@ async def test_a_reader_learns_that_the_workflow_was_terminated(model):
         await anext(stream := http.events(f"{path}/events"))
         await (await plain_temporal()).get_workflow_handle("doomed").terminate()
         assert [event["type"] async for _, event in stream][-1] == "mission.failed"
+
+
+async def test_a_conversations_reader_hears_of_a_mission_that_takes_a_pruned_ones_place(model):
+    model.on("task", "done")
+    async with served() as service:
+        http, client = await service.http(), service.client
+        for user in ("gone", "kept"):
+            await http.ended(await http.start(id=user, user=user, conversation="c"))
+        async with aclosing(client.chat("c").events()) as stream:
+            while (event := await anext(stream)).mission != "kept" or event.type != "mission.completed":
+                pass
+            await client.prune(user="gone", confirm=True)
+            await http.start(id="next", conversation="c")
+            assert (await asyncio.wait_for(anext(stream), 30)).mission == "next"

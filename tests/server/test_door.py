@@ -1,6 +1,8 @@
 """Keys, scopes and limits. The model is scripted."""
 
 import asyncio
+import json
+from contextlib import AsyncExitStack
 from datetime import timedelta
 
 import pytest
@@ -94,24 +96,20 @@ async def test_a_body_over_the_limit_is_refused_whether_or_not_it_gives_its_leng
 
 
 async def test_an_orgs_open_requests_hold_only_so_much_memory(model):
-    done = asyncio.Event()
-
-    async def unfinished():
-        yield b"x" * 2**20
-        await done.wait()
-
+    run = {"threadId": "t", "runId": "r", "messages": [{"id": "1", "role": "user", "content": REQUEST}]}
+    padded = {"content": json.dumps(run).ljust(2**20), "headers": {"Content-Type": "application/json"}}
     async with served(worker=False, perdure_max_body_mib=1, perdure_max_upload_mib=1) as service:
         http, other, path = await service.http("acme"), await service.http("other"), "/v1/files?name=a"
-        uploads = asyncio.gather(*(http.post(path, content=unfinished()) for _ in range(4)))
+        async with AsyncExitStack() as streams:
+            for _ in range(4):
+                assert (await streams.enter_async_context(http.stream("POST", "/ag-ui", **padded))).status_code == 200
+            assert "send fewer at once" in await http.refused(429, "POST", path, content=b"x")
+            await other.ok("POST", path, content=b"x")
 
-        async def is_full():
-            return (await http.post("/v1/missions", json={})).status_code == 429
+        async def has_room():
+            return (await http.post(path, content=b"x" * 2**20)).is_success
 
-        await eventually(is_full)
-        await other.ok("POST", path, content=b"x")
-        done.set()
-        assert 201 in [each.status_code for each in await uploads]
-        await http.ok("POST", path, content=b"x" * 2**20)
+        await eventually(has_room)
 
 
 async def test_an_orgs_keys_share_its_rate_and_leave_other_orgs_alone(model):

@@ -12,6 +12,7 @@ from service import served
 
 from perdure import Agent, App, Unavailable
 from perdure.adapters import outbound
+from perdure.adapters.keys import Keys
 
 
 SCHEMATHESIS = str(Path(sys.executable).with_name("schemathesis"))
@@ -27,6 +28,9 @@ async def test_no_made_up_request_is_a_server_error(model, caplog, monkeypatch):
     app = App("shop", tools=[Bank().tool(approval=True)], agents=[Agent("billing", version="1")], publish=["refund"])
     async with served(app, perdure_max_requests=10**6, perdure_max_live_missions=20) as service:
         http = await service.http("acme")
+        # It takes ids from responses, and would revoke the key that it uses.
+        revoke, spare = Keys.revoke, {http.key.id: (await service.key("acme")).id}
+        monkeypatch.setattr(Keys, "revoke", lambda keys, id: revoke(keys, spare.get(id, id)))
         await http.asked(await http.start(id="0"))
         # `0` is the first id that it tries. Streams would stay open, and so would a call that is waited for.
         Path("schemathesis.toml").write_text('[parameters]\n"query.follow" = false\n"query.wait" = 0\n')

@@ -496,3 +496,218 @@ CREATE TABLE perdure.channel_moves (
     FOREIGN KEY (app, agent, version) REFERENCES perdure.agent_versions
 );
 CREATE UNIQUE INDEX ON perdure.channel_moves (app, org, channel, agent) WHERE latest;
+
+-- A record is its user's, its project's or, with neither, its org's. It outlives the Mission that wrote it.
+-- `keys` are its terms, each hashed with its scope, and `bands` its MinHash. `position` rises with each write.
+CREATE TABLE perdure.memories (
+    org text NOT NULL,
+    id text NOT NULL,
+    user_id text,
+    project text CHECK (project IS NULL OR user_id IS NULL),
+    text text NOT NULL,
+    kind text NOT NULL,
+    tags text[] NOT NULL,
+    cites text[] NOT NULL,
+    revision integer NOT NULL,
+    mission text,
+    confirmations integer NOT NULL,
+    archived boolean NOT NULL,
+    created_at timestamptz NOT NULL,
+    updated_at timestamptz NOT NULL,
+    identity text NOT NULL,
+    position bigint NOT NULL,
+    keys bigint[] NOT NULL,
+    bands bigint[] NOT NULL,
+    PRIMARY KEY (org, id),
+    UNIQUE (org, position)
+);
+CREATE UNIQUE INDEX ON perdure.memories (identity) WHERE NOT archived;
+CREATE INDEX ON perdure.memories (org, user_id, position) WHERE user_id IS NOT NULL;
+CREATE INDEX ON perdure.memories (org, project, position) WHERE project IS NOT NULL;
+CREATE INDEX ON perdure.memories (org) WHERE cites <> '{}';
+CREATE INDEX ON perdure.memories USING gin (keys) WITH (fastupdate = off);
+
+-- The same keys in order of position. GIN reads all of a common word's entries, and this gives the newest few.
+CREATE TABLE perdure.memory_keys (
+    key bigint NOT NULL,
+    position bigint NOT NULL,
+    org text NOT NULL,
+    user_id text,
+    PRIMARY KEY (key, position)
+);
+
+CREATE FUNCTION perdure.memory_written() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP <> 'INSERT' THEN
+        DELETE FROM perdure.memory_keys WHERE key = ANY(OLD.keys) AND position = OLD.position;
+    END IF;
+    IF TG_OP <> 'DELETE' THEN
+        INSERT INTO perdure.memory_keys SELECT unnest(NEW.keys), NEW.position, NEW.org, NEW.user_id;
+    END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER written AFTER INSERT OR UPDATE OR DELETE ON perdure.memories
+    FOR EACH ROW EXECUTE FUNCTION perdure.memory_written();
+
+-- `user_id` is who forgot it.
+CREATE TABLE perdure.forgotten (
+    org text NOT NULL,
+    id text NOT NULL,
+    user_id text,
+    scope text NOT NULL,
+    time timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (org, id)
+);
+
+-- Changes to memory that wait for their Task. `tasks` are the one that proposed it and its callers, outermost first.
+CREATE TABLE perdure.proposals (
+    org text NOT NULL,
+    mission text NOT NULL,
+    user_id text,
+    key text NOT NULL,
+    number integer NOT NULL,
+    tasks text[] NOT NULL,
+    project text,
+    change json NOT NULL,
+    PRIMARY KEY (org, mission, key),
+    FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
+);
+
+-- With a WHERE inside either branch, Postgres would sort all of a tool's calls to find the latest.
+CREATE VIEW perdure.outcomes AS SELECT org, mission, tool, time, arguments, failed, error FROM (
+    SELECT org, mission, tool, ran_at AS time, arguments, status, status = 'failed' AS failed, error
+    FROM perdure.tool_calls
+    UNION ALL
+    SELECT org, mission, tool, time, arguments::text, status, status IN ('failed', 'unknown', 'not_happened'),
+           coalesce(result, note)
+    FROM perdure.effects
+) calls WHERE time IS NOT NULL AND status <> 'started';
+
+CREATE TABLE perdure.insights_seen (
+    org text NOT NULL,
+    id text NOT NULL,
+    user_id text,
+    time timestamptz NOT NULL,
+    PRIMARY KEY (org, id)
+);
+
+-- An idea never changes. It is a user's if it was drawn from the records or Missions of that user and no other.
+CREATE TABLE perdure.ideas (
+    org text NOT NULL,
+    id text NOT NULL,
+    user_id text,
+    text text NOT NULL,
+    rationale text NOT NULL,
+    sources json NOT NULL,
+    mission text NOT NULL,
+    bands bigint[] NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (org, id)
+);
+CREATE INDEX ON perdure.ideas USING gin (bands);
+
+-- Reviews and claims, only ever appended. `lineage` is that of the Mission that reviews, and `user_id` who claims.
+CREATE TABLE perdure.idea_events (
+    position bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    org text NOT NULL,
+    idea text NOT NULL,
+    user_id text,
+    type text NOT NULL,
+    lineage text,
+    mission text,
+    note text NOT NULL DEFAULT '',
+    time timestamptz NOT NULL DEFAULT clock_timestamp(),
+    UNIQUE (org, idea, type, lineage),
+    FOREIGN KEY (org, idea) REFERENCES perdure.ideas ON DELETE CASCADE
+);
+
+-- `hash` is the SHA-256 of the secret.
+CREATE TABLE perdure.api_keys (
+    id text PRIMARY KEY,
+    org text NOT NULL,
+    user_id text,
+    name text NOT NULL,
+    hash text NOT NULL UNIQUE,
+    scopes text[] NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    expires_at timestamptz,
+    revoked_at timestamptz
+);
+CREATE INDEX ON perdure.api_keys (org, created_at);
+
+-- Here and in `bindings`, `app` is empty for an App without a name, and `user_id` is who made the row.
+CREATE TABLE perdure.grants (
+    org text NOT NULL,
+    user_id text,
+    grantee text NOT NULL,
+    app text NOT NULL,
+    kind text NOT NULL,
+    name text NOT NULL,
+    time timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (org, grantee, app, kind, name)
+);
+CREATE INDEX ON perdure.grants (grantee);
+
+CREATE TABLE perdure.bindings (
+    org text NOT NULL,
+    user_id text,
+    app text NOT NULL,
+    name text NOT NULL,
+    release text NOT NULL,
+    time timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (org, app, name),
+    FOREIGN KEY (org, release) REFERENCES perdure.releases
+);
+
+-- One with a `mission` is an A2A push configuration. That has a `name` and `headers`, and no `secret` to sign with.
+CREATE TABLE perdure.webhooks (
+    id text PRIMARY KEY,
+    org text NOT NULL,
+    mission text,
+    user_id text,
+    name text,
+    url text NOT NULL,
+    events text[] NOT NULL,
+    secret text,
+    headers json NOT NULL DEFAULT '{}',
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    UNIQUE (org, mission, name),
+    FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
+);
+
+-- The outbox and the log. A row commits with its event, and holds no copy of it.
+-- `round` counts redeliveries, and `failures` the tries in this round. At `check_at` a worker makes sure that a
+-- pending delivery has a workflow.
+CREATE TABLE perdure.deliveries (
+    id text PRIMARY KEY DEFAULT 'msg_' || replace(gen_random_uuid()::text, '-', ''),
+    org text NOT NULL,
+    mission text NOT NULL,
+    user_id text,
+    webhook text NOT NULL REFERENCES perdure.webhooks ON DELETE CASCADE,
+    sequence integer NOT NULL,
+    type text NOT NULL,
+    status text NOT NULL DEFAULT 'pending',
+    round integer NOT NULL DEFAULT 1,
+    failures integer NOT NULL DEFAULT 0,
+    tries json NOT NULL DEFAULT '[]',
+    next_try_at timestamptz DEFAULT clock_timestamp(),
+    check_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    UNIQUE (webhook, mission, sequence),
+    FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
+);
+CREATE INDEX ON perdure.deliveries (org, mission);
+CREATE INDEX ON perdure.deliveries (org, created_at, id);
+CREATE INDEX ON perdure.deliveries (check_at) WHERE status = 'pending';
+
+-- Which Interaction each A2A message to a Mission went to, if any, so that sending it again goes the same way.
+CREATE TABLE perdure.a2a_messages (
+    org text NOT NULL,
+    mission text NOT NULL,
+    user_id text,
+    id_hash text NOT NULL,
+    text_hash text NOT NULL,
+    interaction text,
+    PRIMARY KEY (org, mission, id_hash),
+    FOREIGN KEY (org, mission) REFERENCES perdure.missions ON DELETE CASCADE
+);

@@ -14,7 +14,6 @@ from perdure import Agent, App, Unavailable
 from perdure.adapters import outbound
 from perdure.adapters.keys import Keys
 
-
 SCHEMATHESIS = str(Path(sys.executable).with_name("schemathesis"))
 
 

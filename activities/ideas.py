@@ -14,8 +14,9 @@ from ..domain.base import JsonObject, abridge, clip, digest, to_json
 from ..domain.errors import InvalidInput
 from ..domain.ideas import LONGEST_IDEA, MOST_REVIEWED, OPEN, Assess, Generate, Idea, Source
 from ..domain.request import MissionKey
+from ..domain.steps import Held
 from ..toolkit.ideas import assess, propose
-from .runtime import CallFailed, Scope, gate
+from .runtime import CallFailed, Halt, Scope, gate
 
 Context = Callable[[str, str], Awaitable[StageContext]]
 """Makes a stage's context from its operation and key."""
@@ -23,15 +24,20 @@ Context = Callable[[str, str], Awaitable[StageContext]]
 _KNOWN_SHOWN = 30
 
 
-async def work(scope: Scope, job: Generate | Assess, context: Context) -> str:
-    """The Mission's answer."""
-    return await (_generate(scope, job, context) if isinstance(job, Generate) else _review(scope, job, context))
+async def work(scope: Scope, job: Generate | Assess, context: Context, heard: int) -> str:
+    """The Mission's answer. `heard` counts the guidance that `context` holds."""
+    return await (
+        _generate(scope, job, context, heard) if isinstance(job, Generate) else _review(scope, job, context, heard)
+    )
 
 
 @asynccontextmanager
-async def _writing(scope: Scope) -> AsyncGenerator[Transaction]:
+async def _writing(scope: Scope, heard: int) -> AsyncGenerator[Transaction]:
     async with scope.db.locked(scope.mission.key) as tx:
         await gate(tx, None)
+        # The stage has been started again with that guidance, and this run has yet to hear that it is cancelled.
+        if tx.mission.guided > heard:
+            raise Halt(Held())
         await memories.take_turn(tx.connection, scope.mission.org)
         yield tx
 
@@ -70,16 +76,16 @@ async def _quoted(scope: Scope, sources: Sequence[Source], user: str | None) -> 
     return await scope.vault.hide(found)
 
 
-async def _generate(scope: Scope, job: Generate, context: Context) -> str:
+async def _generate(scope: Scope, job: Generate, context: Context, heard: int) -> str:
     async with scope.db.session(scope.mission) as session:
         done, known = await ideas.generated(session), await ideas.latest(session, _KNOWN_SHOWN)
-    done = done or await _propose(scope, job, await context("ideate", "ideate"), known)
+    done = done or await _propose(scope, job, await context("ideate", "ideate"), known, heard)
     lines = [f"{idea.id}: {idea.text}" for idea in await _read(scope, cast(list[str], done["ideas"]))]
     copied = ", ".join(dict.fromkeys(cast(list[str], done["copies"])))
     return "\n".join([*(lines or ["No new idea was proposed."]), *[f"Dropped near-copies of {copied}."] * bool(copied)])
 
 
-async def _propose(scope: Scope, job: Generate, ctx: StageContext, known: Sequence[str]) -> JsonObject:
+async def _propose(scope: Scope, job: Generate, ctx: StageContext, known: Sequence[str], heard: int) -> JsonObject:
     if len(quoted := await _quoted(scope, job.sources, scope.mission.user_id)) < 2:
         raise CallFailed("fewer than two of its sources are left: generate again from others", fatal=True)
     try:
@@ -92,7 +98,7 @@ async def _propose(scope: Scope, job: Generate, ctx: StageContext, known: Sequen
         for number, source in enumerate(job.sources, 1)
         if number in texts
     }
-    async with _writing(scope) as tx:
+    async with _writing(scope, heard) as tx:
         if done := await ideas.generated(tx):
             return done
         new, copies = list[str](), list[str]()
@@ -109,8 +115,8 @@ async def _propose(scope: Scope, job: Generate, ctx: StageContext, known: Sequen
         return stored
 
 
-async def _review(scope: Scope, job: Assess, context: Context) -> str:
-    async with _writing(scope) as tx:
+async def _review(scope: Scope, job: Assess, context: Context, heard: int) -> str:
+    async with _writing(scope, heard) as tx:
         if not (ids := await ideas.taken_up(tx)):
             listed = await ideas.read(tx.connection, scope.mission.org, job.ideas or None)
             for id in (ids := [each.id for each in listed if each.status in OPEN][:MOST_REVIEWED]):
@@ -122,7 +128,7 @@ async def _review(scope: Scope, job: Assess, context: Context) -> str:
                 found = await assess(ctx, idea, sources)
             except InvalidInput:
                 continue
-            async with _writing(scope) as tx:
+            async with _writing(scope, heard) as tx:
                 await ideas.move(tx, idea.id, found.verdict, clip(found.reason, LONGEST_IDEA))
     lines = [
         f"{idea.id} is {idea.status}: {'the model gave no verdict' if idea.status in OPEN else idea.reason}"

@@ -222,7 +222,7 @@ class _Stage:
         if direct := direct_answer(self.state):
             return (await self.scope.texts([direct]))[0]
         if (job := self.scope.pinned.request.job) and not self.state.finishing:
-            return await ideas.work(self.scope, job, self.context)
+            return await ideas.work(self.scope, job, self.context, self.state.guided)
         ctx = await self.context("aggregate", "aggregate")
         if self.state.finishing:
             note, found = "The budget was spent before the work was done.", aggregation.concatenate(ctx)

@@ -106,7 +106,6 @@ async def test_a_revised_goal_guides_the_ideas_and_starts_no_tasks(model, client
         await gate.reached()
         receipt = await getattr(handle, send)("only about staffing")
         assert (receipt.status, receipt.kind) == ("applied", "guide")
-        await gate.reached(2)
         gate.open()
         assert (await ended(handle)).tasks == ()
     assert [each.text for each in await client.ideas.list()] == [STAFF]

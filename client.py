@@ -109,7 +109,7 @@ class Client:
         """The org's hypotheses."""
 
         async def start(request: Request, app: App | str | None, id: str | None) -> MissionHandle:
-            key = MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))
+            key = self._key(id)
             request = request.model_copy(
                 update={"hosted": self._hosted, "app": app.name if isinstance(app, App) else app}
             )
@@ -117,6 +117,9 @@ class Client:
             return MissionHandle(self._services, key, joined=not created)
 
         return Ideas(self._services.db, self.org, start)
+
+    def _key(self, id: str | None) -> MissionKey:
+        return MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))
 
     async def close(self) -> None:
         """Close the connections. Missions go on."""
@@ -162,7 +165,7 @@ class Client:
             agents: The only agents that it may use, by default all. `NAME@VERSION` also picks a version.
             channel: Where its agents' versions come from. By default `stable`.
         """
-        key = MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))
+        key = self._key(id)
         folder = find_workspace(workspace)
         expect(limits or Limits(), Limits)
         if isinstance(plan, str | PathLike):
@@ -311,9 +314,6 @@ class ServerClient(Client):
         """Missions as A2A sees them."""
         return Tasks(self._services, self.org)
 
-    def _key(self, id: str | None) -> MissionKey:
-        return MissionKey(org=self.org, id=_new_id() if id is None else check_id(id, "Mission id"))
-
     async def order(
         self, order: Order, *, id: str | None = None, files: Sequence[Attachment] = (), release: Release | None = None
     ) -> "MissionHandle":
@@ -322,10 +322,10 @@ class ServerClient(Client):
         return MissionHandle(self._services, key, joined=not created)
 
     async def call(
-        self, tool: str, arguments: JsonObject, release: Release, *, id: str | None = None, user: str | None = None
+        self, tool: str, arguments: JsonObject, release: Release, *, id: str | None = None
     ) -> "MissionHandle":
         """Start a Mission that is one call of a published tool. Its answer is the tool's result."""
-        created = await self.service.call(key := self._key(id), tool, arguments, user, release)
+        created = await self.service.call(key := self._key(id), tool, arguments, release)
         return MissionHandle(self._services, key, joined=not created)
 
     def chat(self, id: str, **sender: Any) -> "Conversation":

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from ..authoring.app import App
+from ..authoring.app import App, name_of
 from ..domain.agents import MAX_TOOL_NAME
 from ..domain.base import JsonObject, check_id, storable, storable_json
 from ..domain.errors import InvalidInput, NotFound
@@ -17,7 +17,7 @@ _MOST_MISSIONS = 100_000
 
 
 def _name(app: App | str | None) -> str | None:
-    return (app.name or "") if isinstance(app, App) else app if app is None else check_id(app, "App name")
+    return None if app is None else name_of(app)
 
 
 class Experience:

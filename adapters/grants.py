@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..authoring.app import App, queue_of
+from ..authoring.app import App, name_of, queue_of
 from ..domain.base import check_id, digest
 from ..domain.errors import Forbidden, InvalidInput, NotFound, Refused
 from ..domain.request import MissionKey, Target, check_name, invocation
@@ -15,11 +15,6 @@ from .services import Services
 
 _SELECT = """SELECT org, grantee AS "to", nullif(app, '') AS app, kind, name, user_id AS "by", time"""
 _ONE = "org = $1 AND grantee = $2 AND app = $3 AND kind = $4 AND name = $5"
-
-
-def _app_name(app: App | str | None) -> str:
-    name = app.name if isinstance(app, App) else app
-    return "" if name is None else check_id(name, "App name")
 
 
 def _what(agent: str | None, tool: str | None) -> tuple[Kind, str]:
@@ -58,7 +53,7 @@ class Grants:
                         VALUES ($1, $2, $3, $4, $5, $6)
                         ON CONFLICT (org, grantee, app, kind, name) DO UPDATE SET name = $5 RETURNING *)
                     {_SELECT} FROM given""",
-                *(self._org, to, _app_name(app), kind, name, check_name(by)),
+                *(self._org, to, name_of(app), kind, name, check_name(by)),
             )
         return Grant(**row)
 
@@ -69,7 +64,7 @@ class Grants:
         kind, name = _what(agent, tool)
         async with self._db.connection() as connection:
             sql = f"DELETE FROM perdure.grants WHERE {_ONE} RETURNING true"
-            if not await connection.fetchval(sql, self._org, check_id(to, "org"), _app_name(app), kind, name):
+            if not await connection.fetchval(sql, self._org, check_id(to, "org"), name_of(app), kind, name):
                 raise NotFound(f"org {to!r} has no grant of the {kind} {name!r} in this App: list the grants to check")
 
     async def list(self) -> Sequence[Grant]:
@@ -98,12 +93,12 @@ class Grants:
         key = self._key(org, id)
         async with self._db.connection() as connection:
             sql = f"SELECT true FROM perdure.grants WHERE {_ONE}"
-            if not await connection.fetchval(sql, org, self._org, _app_name(app), kind, name):
+            if not await connection.fetchval(sql, org, self._org, name_of(app), kind, name):
                 raise Forbidden(f"org {org!r} has not granted {self._org!r} the {kind} {name!r}: ask it for a grant")
         stored = invocation(
             {"kind": kind, "name": name, "arguments": arguments or {}, "caller": self._org},
             request,
-            app=_app_name(app) or None,
+            app=name_of(app) or None,
             user=f"org:{self._org}",
         )
         if (row := await missions.find(self._db, key)) and row.identity != stored.identity:

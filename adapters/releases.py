@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from ..authoring.app import App
+from ..authoring.app import App, name_of
 from ..domain.agents import AgentVersion
 from ..domain.base import DEFAULT_ORG, check_id, clip, is_id
 from ..domain.channels import NONE, STABLE, Channel, Expected, ReleaseInfo, VersionInfo, precedence
@@ -116,11 +116,6 @@ async def check_versions(db: Database, installed: Installed) -> list[str]:
     return [*warnings[:_WARNINGS], *[f"{more} more like those: see `perdure releases list`"] * (more > 0)]
 
 
-def _name(app: App | str | None) -> str:
-    name = app.name if isinstance(app, App) else app
-    return "" if name is None else check_id(name, "App name")
-
-
 class Releases:
     """An org's channels, and the versions and releases behind them. It is `Client.releases`.
 
@@ -142,7 +137,7 @@ class Releases:
             return await install(app, self._services.settings, exits)
 
     def _place(self, app: App | str | None, agent: str, channel: str) -> Place:
-        return Place(self._org, _name(app), check_id(agent, "agent name"), check_id(channel, "channel"))
+        return Place(self._org, name_of(app), check_id(agent, "agent name"), check_id(channel, "channel"))
 
     async def promote(
         self,
@@ -188,16 +183,16 @@ class Releases:
 
     async def channels(self, *, app: App | str | None) -> Sequence[Channel]:
         """The org's channels, and those of the default org, which it follows where it has no version of its own."""
-        found = await channels.latest(self._db, _name(app), [self._org, DEFAULT_ORG])
+        found = await channels.latest(self._db, name_of(app), [self._org, DEFAULT_ORG])
         return [each if each.org == self._org else each.model_copy(update={"by": None}) for each in found]
 
     async def history(self, agent: str, *, app: App | str | None, limit: int = 100) -> Sequence[Channel]:
         """The moves of the org's own channels of an agent, newest first."""
-        return await channels.history(self._db, self._org, _name(app), check_id(agent, "agent name"), max(0, limit))
+        return await channels.history(self._db, self._org, name_of(app), check_id(agent, "agent name"), max(0, limit))
 
     async def versions(self, *, app: App | str | None) -> Sequence[VersionInfo]:
         """The published versions of the App's agents, and those that it has besides."""
-        stored, installed = await channels.published(self._db, _name(app)), await self._installed(app)
+        stored, installed = await channels.published(self._db, name_of(app)), await self._installed(app)
         mine, edited = (installed.versions, await _edited(self._db, installed)) if installed else ({}, [])
         every = [*stored.items(), *((key, (each.hash, None)) for key, each in mine.items() if key not in stored)]
         return [
@@ -213,14 +208,14 @@ class Releases:
 
     async def in_use(self, *, app: App | str | None) -> Sequence[ReleaseInfo]:
         """The last 20 releases that the org's Missions were admitted with, those with live Missions first."""
-        return await channels.in_use(self._db, self._org, _name(app))
+        return await channels.in_use(self._db, self._org, name_of(app))
 
     async def diff(self, before: str, after: str, *, app: App | str | None) -> Comparison:
         """Compare two versions, each `agent@version`, or two releases, each a Mission's id or the start of a hash.
 
         `current` is the release that a new Mission would get or, beside a version, that version as the App has it.
         """
-        installed, name = await self._installed(app), _name(app)
+        installed, name = await self._installed(app), name_of(app)
         if "current" in (before, after) and not installed:
             raise InvalidInput("`current` is read from the App's code: pass the App itself, not its name")
         if "@" in before + after:

@@ -110,10 +110,10 @@ class Serving:
         sha256 = await holds.enter_async_context(blob_holds.stored(self._db, self._org, content))
         return Attachment(name=name, sha256=sha256, size=len(content))
 
-    async def call(self, key: MissionKey, tool: str, arguments: JsonObject, user: str | None, release: Release) -> bool:
+    async def call(self, key: MissionKey, tool: str, arguments: JsonObject, release: Release) -> bool:
         target = Target(kind="tool", name=Target.check_tool(tool))
         target.check((), release.published)
-        request = invocation({**dict(target), "arguments": arguments}, None, app=self._app.name, user=user)
+        request = invocation({**dict(target), "arguments": arguments}, None, app=self._app.name)
         return await self._start_on(release, key, request)
 
     async def _start_on(self, release: Release | None, key: MissionKey, request: Request) -> bool:

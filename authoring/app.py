@@ -173,6 +173,12 @@ class App:
         )
 
 
+def name_of(app: App | str | None) -> str:
+    """As rows hold it: empty for an App without a name."""
+    name = app.name if isinstance(app, App) else app
+    return "" if name is None else check_id(name, "App name")
+
+
 def queue_of(app: App | str | None, workspace: Path | None) -> str:
     """The task queue that only workers with this App and workspace poll."""
     name = app.name if isinstance(app, App) else app

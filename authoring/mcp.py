@@ -234,7 +234,12 @@ def _server(name: str, given: object, root: Path) -> McpServer | None:
         options["timeout"] /= 1000
     if options.get("command") and _is(cwd := options.get("cwd", ""), str) and not cwd.startswith(("$", "~")):
         options["cwd"] = str(root / cwd)
-    return McpServer(re.sub(r"[^\w./:-]+", "_", name.strip()), **options)
+    return McpServer(usable_name(name), **options)
+
+
+def usable_name(name: str) -> str:
+    """Other clients let a server's name hold anything."""
+    return re.sub(r"[^\w./:-]+", "_", name.strip())
 
 
 def _as_text(value: Any, root: Path, nested: bool = False) -> Any:

@@ -1,7 +1,6 @@
 """Tools: annotated functions with a declared effect."""
 
 import inspect
-import re
 from collections.abc import Callable, Collection, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, Secret, Se
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
-from ..domain.agents import MAX_TOOL_NAME, Effect, ToolSpec
+from ..domain.agents import MAX_TOOL_NAME, TOOL_NAME, Effect, ToolSpec
 from ..domain.base import JsonObject, storable_json, to_json
 from ..domain.errors import InvalidInput
 from .context import ToolContext
@@ -19,7 +18,6 @@ from .context import ToolContext
 P = ParamSpec("P")
 R = TypeVar("R", covariant=True)
 
-_NAME = re.compile(rf"[\w./:-]{{1,{MAX_TOOL_NAME}}}")
 _EFFECTS = "'read' (changes nothing), 'idempotent' (safe to repeat) or 'once' (must not be repeated)"
 _CONTAINERS: list[tuple[type, type]] = [(Mapping, dict), (Collection, list)]
 
@@ -50,7 +48,7 @@ class Tool(Generic[P, R]):
     def __post_init__(self) -> None:
         once = self.effect == "once"
         rules = {
-            f"its name must be 1 to {MAX_TOOL_NAME} letters, digits or any of _-./:": _NAME.fullmatch(self.name),
+            f"its name must be 1 to {MAX_TOOL_NAME} letters, digits or any of _-./:": TOOL_NAME.fullmatch(self.name),
             f"its effect must be {_EFFECTS}": self.effect in get_args(Effect),
             "it must be a plain function or a bound method: reach shared objects through ctx.deps": (
                 "self" not in self.spec_parameters

@@ -44,12 +44,22 @@ class Host:
     as_json: bool
 
     @classmethod
-    def checked(cls, given: AppFlags, workspace: str | None, *, by: str | None, detach: bool, as_json: bool) -> Self:
+    def checked(
+        cls,
+        given: AppFlags,
+        workspace: str | None,
+        *,
+        by: str | None,
+        detach: bool,
+        as_json: bool,
+        memory: bool = False,
+    ) -> Self:
         spec, mcp, skills = app_spec(given[0]), given[1] or [], given[2] or []
         flags = ["--app", spec] if spec else []
         for flag, path in [*product(["--mcp"], mcp), *product(["--skills"], skills)]:
             flags += [flag, str(Path(path).expanduser().absolute())]
-        host = cls(load_app(spec, mcp, skills), flags, find_workspace(workspace), by, detach, as_json)
+        flags += ["--memory"] * memory
+        host = cls(load_app(spec, mcp, skills, memory=memory), flags, find_workspace(workspace), by, detach, as_json)
         if not detach:
             from ..adapters.profiles import of_app
 

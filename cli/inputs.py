@@ -23,13 +23,15 @@ def app_spec(given: str | None) -> str | None:
     return given or Settings().variables("PERDURE_APP").get("PERDURE_APP")
 
 
-def load_app(spec: str | None, mcp: Sequence[str] | None = None, skills: Sequence[str] | None = None) -> App:
+def load_app(
+    spec: str | None, mcp: Sequence[str] | None = None, skills: Sequence[str] | None = None, *, memory: bool = False
+) -> App:
     app = _imported(spec) if spec else App()
-    return replace(app, mcp=[*app.mcp, *(mcp or ())], skills=[*app.skills, *(skills or ())]) if mcp or skills else app
-
-
-def with_memory(app: App, wanted: bool) -> App:
-    return replace(app, memory=True) if wanted else app
+    if not (mcp or skills or memory):
+        return app
+    return replace(
+        app, mcp=[*app.mcp, *(mcp or ())], skills=[*app.skills, *(skills or ())], memory=app.memory or memory
+    )
 
 
 def _imported(spec: str) -> App:

@@ -57,8 +57,8 @@ def run(
 
         wish = starting.Wish(request, id, plan, file or [], conversation, user, context, limit or [], agent, channel)
         parsed = wish.check()
-        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json)
-        return await starting.run(wish, parsed, starting.remembering(host, memory), org)
+        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
+        return await starting.run(wish, parsed, host, org)
 
     execute(work(), refused=USAGE)
 
@@ -100,10 +100,10 @@ def worker(
     """
     from .console import execute
     from .hosting import serve
-    from .inputs import app_spec, load_app, with_memory
+    from .inputs import app_spec, load_app
 
     async def work() -> None:
-        await serve(with_memory(load_app(app_spec(app), mcp, skills), memory), workspace, health_file)
+        await serve(load_app(app_spec(app), mcp, skills, memory=memory), workspace, health_file)
 
     execute(work(), log_level="info")
 
@@ -148,8 +148,7 @@ def retry(
             return await starting.retry_many(status, app_spec(app), user, since, org, as_json)
         if id is None or status or user or since:
             raise InvalidInput("give either a Mission's ID, or a filter that begins with --status failed")
-        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json)
-        host = starting.remembering(host, memory)
+        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
         return await starting.derive(
             host, org, id, lambda original: original.retry(release="current" if current else "pinned")
         )
@@ -181,8 +180,7 @@ def fork(
     from .hosting import Host
 
     async def work() -> int:
-        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json)
-        host = starting.remembering(host, memory)
+        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
         return await starting.derive(
             host, org, id, lambda original: original.fork(from_task, guidance=guidance, id=new_id)
         )

@@ -30,11 +30,11 @@ def serve(
     # The A2A SDK reads this as it is imported. Its own spans would hold errors that have not been redacted.
     os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
     from .console import execute
-    from .inputs import app_spec, load_app, with_memory
+    from .inputs import app_spec, load_app
     from .serving import serve
 
     async def work() -> None:
-        served = with_memory(load_app(app_spec(app), mcp, skills), memory)
+        served = load_app(app_spec(app), mcp, skills, memory=memory)
         await serve(served, (host, port), workspace, org, with_worker=not no_worker)
 
     execute(work(), log_level="info")

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +16,7 @@ from ..domain.request import make_request
 from ..domain.view import Mission
 from .console import FAILED, complain, note, out, out_json
 from .hosting import Host
-from .inputs import check_files, load_app, parse_context, parse_limits, with_memory
+from .inputs import check_files, load_app, parse_context, parse_limits
 from .receipts import describe
 
 
@@ -53,10 +53,6 @@ class Wish:
         if plan and (faults := plan_faults(plan)):
             raise InvalidInput(f"{self.plan}: {InvalidPlan(faults)}")
         return {"plan": plan, "context": parse_context(self.context), "limits": parse_limits(self.limits)}
-
-
-def remembering(host: Host, memory: bool) -> Host:
-    return replace(host, app=with_memory(host.app, memory), flags=[*host.flags, *["--memory"] * memory])
 
 
 async def run(wish: Wish, parsed: dict[str, Any], host: Host, org: str) -> int:

@@ -1,5 +1,6 @@
 """Tools and agents as a release holds them, and the record of which agent an attempt got."""
 
+import re
 from functools import cached_property
 from typing import Literal
 
@@ -12,6 +13,9 @@ from .typed import Lines
 Effect = Literal["read", "idempotent", "once"]
 
 MAX_TOOL_NAME = 128
+TOOL_NAME = re.compile(rf"[\w./:-]{{1,{MAX_TOOL_NAME}}}")
+MCP_KEY_FIELD = "perdure/idempotency-key"
+"""Where a call's idempotency key stands in MCP's `_meta`."""
 MAX_ROUNDS = 20
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, JsonValue, ValidationError, field_validator
 
-from .agents import MAX_TOOL_NAME
+from .agents import TOOL_NAME
 from .base import (
     DEFAULT_ORG,
     Frozen,
@@ -96,7 +96,7 @@ class Target(Frozen):
 
     @staticmethod
     def check_tool(name: object) -> str:
-        if not (isinstance(name, str) and re.fullmatch(rf"[\w./:-]{{1,{MAX_TOOL_NAME}}}", name)):
+        if not (isinstance(name, str) and TOOL_NAME.fullmatch(name)):
             raise InvalidInput(f"{clip(ascii(name), 60)} is not a tool's name: give one that the App publishes")
         return name
 

@@ -1,7 +1,6 @@
 """The Agent Client Protocol, by which an editor drives Missions. A session is a conversation."""
 
 import asyncio
-import re
 import secrets
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from acp import PROTOCOL_VERSION, Agent, RequestError, run_agent
 from acp import Client as Editor
 from acp import schema as acp
 
-from ..authoring.mcp import McpServer
+from ..authoring.mcp import McpServer, usable_name
 from ..domain.base import check_id, clip
 from ..domain.errors import InvalidInput, NotFound, PerdureError
 from .acp_content import Block, text_of
@@ -42,7 +41,7 @@ def _servers(given: _Servers, cwd: str) -> list[McpServer]:
     """An editor would ask before it called one of their tools, so each call needs approval."""
     servers: list[McpServer] = []
     for each in given or ():
-        name = re.sub(r"[^\w./:-]+", "_", each.name.strip())
+        name = usable_name(each.name)
         if isinstance(each, acp.McpServerStdio):
             env = {variable.name: variable.value for variable in each.env}
             servers.append(McpServer(name, command=each.command, args=each.args, env=env, cwd=cwd, approval=True))

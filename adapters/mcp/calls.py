@@ -12,6 +12,7 @@ from typing import cast
 from mcp import MCPError, types
 
 from ...authoring.context import ToolContext
+from ...domain.agents import MCP_KEY_FIELD
 from ...domain.base import JsonObject, clip, to_json
 from ...domain.errors import AuthRequired, SettingsError, ToolError
 from ..logs import log
@@ -19,8 +20,6 @@ from .address import checked, secrets_in
 from .connection import Connection, root_of
 from .http import Rejected, Unauthorized, Unreached
 from .pool import Pool
-
-KEY_FIELD = "perdure/idempotency-key"
 
 _PAUSES = (0, 0.5, 1, 2, 4)
 # The share of a call's time in which it may be sent. One sent later would only end as unknown.
@@ -119,7 +118,7 @@ class Call:
                     raise self._not_run("its time was up before it could be sent")
                 limit.reschedule(None)
                 self._sent = True
-                meta = cast(types.RequestParamsMeta, {KEY_FIELD: self.ctx.idempotency_key})
+                meta = cast(types.RequestParamsMeta, {MCP_KEY_FIELD: self.ctx.idempotency_key})
                 return await session.call_tool(self.name, self.arguments, meta=meta)
         except ToolError:
             raise

@@ -1,5 +1,6 @@
 """The tools that every App offers. Each is its arguments, the scopes that it takes, and what it does."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -27,9 +28,9 @@ class Offer(Body):
     name: ClassVar[str]
     scopes: ClassVar[tuple[Scope, ...]] = ("read",)
 
+    @abstractmethod
     async def run(self, visit: Visit) -> object:
         """Data, or the handle of a Mission to wait for."""
-        raise NotImplementedError
 
 
 class Change(Offer):

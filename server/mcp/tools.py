@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from ...client import MissionHandle
-from ...domain.agents import ToolSpec
+from ...domain.agents import MCP_KEY_FIELD, ToolSpec
 from ...domain.base import clip, digest, faults_of, storable, to_json
 from ...domain.errors import InvalidInput, NotFound, Refused, Unavailable
 from ...domain.request import CALL_FAILED
@@ -21,8 +21,6 @@ from ..callers import Caller
 from ..problems import explain
 from .offers import OFFERS, Change, Offer, Visit
 from .waiting import Context, settle
-
-KEY_FIELD = "perdure/idempotency-key"
 
 Identify = Callable[[Context], tuple[Caller, str | None]]
 """Who makes a request, and through which binding."""
@@ -88,7 +86,7 @@ class _Tools:
 
     async def _visit(self, ctx: Context) -> tuple[Caller, Visit]:
         caller, binding = self._identify(ctx)
-        client, key = caller.client("read"), (ctx.meta or {}).get(KEY_FIELD)
+        client, key = caller.client("read"), (ctx.meta or {}).get(MCP_KEY_FIELD)
         id = f"mcp-{digest(ascii(key))[:24]}" if key else f"m-{secrets.token_hex(6)}"
         return caller, Visit(client, await client.service.release(binding), caller.by(), id)
 

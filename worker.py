@@ -38,9 +38,9 @@ from .activities.runtime import Runtime
 from .activities.wrapping import as_activity
 from .adapters.courier import delivering
 from .adapters.installed import Installed, install
+from .adapters.llm import Models
 from .adapters.local_files import StrPath, find_workspace
 from .adapters.logs import log, notify
-from .adapters.models import Models
 from .adapters.postgres import attempts, workers
 from .adapters.profiles import of_app
 from .adapters.releases import check_versions

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from ..adapters.models import Prompt
+from ..adapters.llm import Prompt
 from ..adapters.postgres import documents
 from ..domain import prompts
 from ..domain.base import JsonObject, Ref, storable

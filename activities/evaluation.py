@@ -8,7 +8,7 @@ It starts from the top after every wait, and each step finds what it did before.
 from dataclasses import dataclass
 from typing import Any, cast
 
-from ..adapters.models import Served
+from ..adapters.llm import Served
 from ..adapters.postgres import attempts, documents
 from ..adapters.postgres.attempts import AttemptRow
 from ..authoring.stages import StageContext

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 from pydantic import JsonValue, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from ..adapters.models import ModelError
+from ..adapters.llm import ModelError
 from ..adapters.postgres import attempts, effects, reading
 from ..adapters.postgres.attempts import CallRow
 from ..adapters.postgres.database import Transaction

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from temporalio import activity
 
-from ..adapters.models import Exchange, Model, ModelError, Served
+from ..adapters.llm import Exchange, Model, ModelError, Served
 from ..adapters.postgres import attempts, model_calls
 from ..adapters.postgres.database import Transaction
 from ..adapters.postgres.model_calls import Piece, Try

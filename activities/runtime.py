@@ -15,7 +15,7 @@ from pydantic import BaseModel, JsonValue
 from ..adapters import liveness
 from ..adapters.git import mark_of
 from ..adapters.installed import Installed
-from ..adapters.models import Models, Served
+from ..adapters.llm import Models, Served
 from ..adapters.postgres import attempts, documents, missions
 from ..adapters.postgres.attempts import AttemptRow
 from ..adapters.postgres.database import Database, MissionRow, Session

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ..adapters.models import ModelError, Served
+from ..adapters.llm import ModelError, Served
 from ..adapters.postgres import documents, interactions, journal
 from ..authoring.stages import StageContext
 from ..domain import routes

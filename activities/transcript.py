@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ..adapters.models import ModelError
+from ..adapters.llm import ModelError
 from ..adapters.postgres import attempts, documents, effects
 from ..adapters.postgres.attempts import AttemptRow
 from ..adapters.postgres.database import Transaction

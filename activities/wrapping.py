@@ -11,8 +11,8 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from ..adapters import liveness
+from ..adapters.llm import ModelError
 from ..adapters.logs import log
-from ..adapters.models import ModelError
 from ..adapters.redaction import redact
 from ..domain.base import clip, storable
 from ..domain.errors import CannotServe, NotFound, PerdureError

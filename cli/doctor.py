@@ -8,9 +8,9 @@ from typing import Literal
 
 from ..adapters import redaction
 from ..adapters.blobs import Blobs
+from ..adapters.llm import Exchange, Model, ModelError, Prompt, started
+from ..adapters.llm.window import DEFAULT_WINDOW
 from ..adapters.logs import notify
-from ..adapters.models import Exchange, Model, ModelError, Prompt, started
-from ..adapters.models.window import DEFAULT_WINDOW
 from ..adapters.postgres import workers
 from ..adapters.postgres.database import Database
 from ..adapters.profiles import keys_of, of_app

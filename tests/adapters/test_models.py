@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from perdure import Settings, SettingsError
-from perdure.adapters.models import Exchange, Model, ModelError, Prompt
+from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
 from perdure.adapters.profiles import resolve
 from perdure.testing import Failure, ScriptedModel
 

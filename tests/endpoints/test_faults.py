@@ -9,7 +9,7 @@ import time
 import pytest
 
 from perdure.adapters import redaction
-from perdure.adapters.models import Exchange
+from perdure.adapters.llm import Exchange
 from perdure.domain.secrets import Secrets
 
 TOOLS = json.dumps([{"type": "function", "function": {"name": "f", "parameters": {}}}])

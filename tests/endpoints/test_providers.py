@@ -8,7 +8,7 @@ import openai
 import pytest
 from openai.types.chat import ChatCompletion
 
-from perdure.adapters.models import Exchange, Model, ModelError, Prompt
+from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
 from perdure.authoring.models import ModelProfile
 
 WHOLE = {"choices": [{"message": {"content": "<think>Hm</think>Hello"}}]}

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from perdure.adapters.models import Exchange, request, window
+from perdure.adapters.llm import Exchange, request, window
 
 SCHEMA = {"type": "object"}
 CALL = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": "{}"}}

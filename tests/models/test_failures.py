@@ -11,7 +11,7 @@ from scenes import Gate, asked, bare, ended, logged, running, serving
 
 import perdure
 from perdure import Agent, App, Limits, ModelProfile, tool
-from perdure.adapters.models import pool
+from perdure.adapters.llm import pool
 from perdure.testing import Call, Failure
 
 SPENT = "You exceeded your current quota, please check your plan and billing details"

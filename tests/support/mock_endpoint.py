@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from perdure.adapters.models import Exchange, Model, ModelError, Prompt
+from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
 from perdure.authoring.models import ModelProfile
 
 

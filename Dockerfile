@@ -6,7 +6,7 @@ RUN python -m venv /opt/perdure
 ENV PATH=/opt/perdure/bin:$PATH
 WORKDIR /source
 COPY . .
-RUN pip install --no-cache-dir -c constraints.txt '.[mcp]'
+RUN pip install --no-cache-dir -c constraints.txt '.[anthropic,mcp]'
 
 FROM python:3.11-slim
 # Leases need git.

@@ -45,7 +45,9 @@ services:
       TEMPORAL_NAMESPACE: ""
       TEMPORAL_API_KEY: ""
       AWS_SESSION_TOKEN: ""
-      # These have no value here, so the shell can set them too.
+      # These have no value here, so the shell can set them too. Export LLM_API_BASE and LLM_API_KEY together or not
+      # at all: a container cannot tell which came from where. OPENAI_* and ANTHROPIC_* come from .env alone.
+      LLM_API:
       LLM_API_BASE:
       LLM_API_KEY:
       LLM_MODEL:
@@ -57,6 +59,7 @@ services:
       LLM_OPTIONS:
       LLM_INPUT_PRICE:
       LLM_CACHED_INPUT_PRICE:
+      LLM_CACHE_WRITE_PRICE:
       LLM_OUTPUT_PRICE:
       LLM_FALLBACK:
       LLM_PROFILES:

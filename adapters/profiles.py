@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import Field, SecretStr
+
 from ..authoring.agents import profiles_of
 from ..authoring.app import App
-from ..authoring.models import DEFAULT_PROFILE, ModelProfile
+from ..authoring.models import DEFAULT_PROFILE, ModelProfile, same_endpoint
 from ..domain.errors import SettingsError
+from .endpoints import HOW_TO_CONFIGURE, Endpoints, variable_of
 from .settings import Settings, is_distinctive
-from .stack import is_local
 
 _PLACE = ("api_base", "api_key", "provider")
 _SETTINGS = [name for name in ModelProfile.model_fields if f"llm_{name}" in Settings.model_fields]
@@ -19,10 +21,10 @@ class Resolved(ModelProfile):
 
     from_settings: frozenset[str] = frozenset()
     """The fields that an `LLM_*` setting gives it, or would if it were set."""
-
-
-def _variable(profile: str) -> str:
-    return f"LLM_PROFILES__{profile.upper().replace('-', '_')}"
+    key_variable: str | None = None
+    """The vendor's variable that its key is from, if it is."""
+    headers: dict[str, SecretStr] = Field(default={})
+    """What the vendor's variables add to each request, such as OpenAI's organization."""
 
 
 def _given(profile: ModelProfile | None) -> dict[str, Any]:
@@ -32,7 +34,9 @@ def _given(profile: ModelProfile | None) -> dict[str, Any]:
 
 def _over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
     # A key goes only to the endpoint that it was given with.
-    moved = "provider" in upper or upper.get("api_base", lower.get("api_base")) != lower.get("api_base")
+    moved = "provider" in upper or (
+        "api_base" in upper and not same_endpoint(upper["api_base"], lower.get("api_base", ""))
+    )
     return {name: value for name, value in lower.items() if not (moved and name in _PLACE)} | upper
 
 
@@ -49,43 +53,44 @@ def of_app(settings: Settings, app: App) -> dict[str, ModelProfile]:
 
 def resolve(settings: Settings, own: Mapping[str, ModelProfile]) -> dict[str, ModelProfile]:
     """Every profile, with what it inherits filled in. Raises unless each of them could be called."""
-    base = {name: getattr(settings, f"llm_{name}") for name in _SETTINGS}
+    base = {name: getattr(settings, f"llm_{name}") for name in _SETTINGS if name not in ("api", *_PLACE)}
     # A shell allows no `-` in a variable's name.
-    spelled = {_variable(name): name for name in own}
-    given = {spelled.get(_variable(name), name.lower()): each for name, each in settings.llm_profiles.items()}
+    spelled = {variable_of(name): name for name in own}
+    given = {spelled.get(variable_of(name), name.lower()): each for name, each in settings.llm_profiles.items()}
+    layers = {
+        name: (_given(own.get(name)), _given(given.get(name)))
+        for name in dict.fromkeys([DEFAULT_PROFILE, *own, *given])
+    }
+    endpoints = Endpoints(settings, _over(*layers[DEFAULT_PROFILE]))
     profiles: dict[str, ModelProfile] = {}
-    for name in dict.fromkeys([DEFAULT_PROFILE, *own, *given]):
-        lower, upper = layers = _given(own.get(name)), _given(given.get(name))
+    for name, (lower, upper) in layers.items():
         inherited = base if name == DEFAULT_PROFILE else {key: base[key] for key in base.keys() - {"fallback"}}
-        if any("provider" in layer or layer.get("model") not in (None, settings.llm_model) for layer in layers):
-            inherited = {key: inherited[key] for key in inherited.keys() & {*_PLACE, "timeout", "fallback"}}
-        if not settings.llm_api_base and _is_elsewhere(profiles.get(DEFAULT_PROFILE)):
-            # A key alone means OpenAI. A profile must not end up there only because the shell has one.
-            inherited = {key: value for key, value in inherited.items() if key != "api_key"}
-        fields = _over(_over(inherited, lower), upper)
-        fields["from_settings"] = fields.keys() - lower.keys() - upper.keys()
+        if any("provider" in layer or layer.get("model") not in (None, settings.llm_model) for layer in (lower, upper)):
+            inherited = {key: inherited[key] for key in inherited.keys() & {"timeout", "fallback"}}
+        fields = inherited | _over(lower, upper)
+        if "provider" in fields:
+            fields.setdefault("model", name)
+        elif not fields.get("model"):
+            raise _no_model(name)
+        fields |= endpoints.place(name, fields)
+        fields["from_settings"] = (fields.keys() - lower.keys() - upper.keys()) & set(_SETTINGS)
         fields["fallback"] = [other.lower() for other in fields.get("fallback", ())]
-        profiles[name] = Resolved.model_validate({"model": name, **fields} if "provider" in fields else fields)
+        profiles[name] = Resolved.model_validate(fields)
     for name, profile in profiles.items():
         _check(name, profile, profiles)
     return profiles
 
 
-def _is_elsewhere(profile: ModelProfile | None) -> bool:
-    return bool(profile and (profile.api_base or profile.provider or is_local(profile.model)))
+def _no_model(name: str) -> SettingsError:
+    if name != DEFAULT_PROFILE:
+        return SettingsError(f"the model profile {name!r} has no model: give it one, or set {variable_of(name)}__MODEL")
+    return SettingsError(f"no model is configured: LLM_MODEL is not set. {HOW_TO_CONFIGURE}")
 
 
 def _check(name: str, profile: ModelProfile, profiles: Mapping[str, ModelProfile]) -> None:
-    if not profile.model or not (profile.api_base or profile.api_key or profile.provider or is_local(profile.model)):
-        if name != DEFAULT_PROFILE:
-            missing = "api_base" if profile.model else "model"
-            raise SettingsError(
-                f"the model profile {name!r} has no {missing}: give it one, or set {_variable(name)}__{missing.upper()}"
-            )
+    if profile.provider and profile.api not in (None, "chat"):
         raise SettingsError(
-            f"no model is configured: {'LLM_API_BASE' if profile.model else 'LLM_MODEL'} is not set. Set LLM_MODEL, "
-            "LLM_API_BASE (any OpenAI-compatible endpoint) and, if it needs one, LLM_API_KEY, in the environment or "
-            "in .env. LLM_MODEL=local runs a small model on this machine, and `perdure demo` needs none"
+            f"the model profile {name!r} has a provider, which takes chat completion requests: leave out its api"
         )
     if unknown := [other for other in profile.fallback if other not in profiles]:
         raise SettingsError(
@@ -101,9 +106,10 @@ def _check(name: str, profile: ModelProfile, profiles: Mapping[str, ModelProfile
 
 def keys_of(profiles: Mapping[str, ModelProfile]) -> dict[str, str]:
     """The profiles' keys, as `Settings.secrets` gives the others."""
-    keys = {each.api_key.get_secret_value(): name for name, each in reversed(list(profiles.items())) if each.api_key}
-    return {
-        key: "LLM_API_KEY" if name == DEFAULT_PROFILE else f"{_variable(name)}__API_KEY"
-        for key, name in keys.items()
-        if is_distinctive(key)
-    }
+    keys: dict[str, str] = {}
+    for name, profile in profiles.items():
+        if profile.api_key and is_distinctive(key := profile.api_key.get_secret_value()):
+            vendors = profile.key_variable if isinstance(profile, Resolved) else None
+            own = "LLM_API_KEY" if name == DEFAULT_PROFILE else f"{variable_of(name)}__API_KEY"
+            keys.setdefault(key, vendors or own)
+    return keys

@@ -4,26 +4,67 @@ import os
 from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 from urllib.parse import unquote, urlsplit
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import AliasChoices, Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
-from ..authoring.models import AnyCase, Decoded, Key, Listed, ModelProfile, Options, Parser, Url
+from ..authoring.models import (
+    AnyCase,
+    Api,
+    ApiBase,
+    Decoded,
+    Key,
+    Listed,
+    ModelProfile,
+    Options,
+    Parser,
+    Url,
+    same_endpoint,
+    with_api_of_url,
+)
 from ..domain.base import faults_of
 from ..domain.errors import SettingsError
 from ..domain.secrets import SHORTEST
 
 _ENV_FILE = ".env"
 _ENCODING = "utf-8-sig"
-_CREDENTIALS = ("OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "TEMPORAL_API_KEY", "HF_TOKEN")
+_CREDENTIALS = (
+    "LLM_API_KEY",
+    "OPENAI_API_KEY",
+    "OPENAI_ADMIN_KEY",
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "TEMPORAL_API_KEY",
+    "HF_TOKEN",
+)
 
 
-def _named(*names: str) -> AliasChoices:
-    return AliasChoices(*names)
+def sources() -> list[dict[str, str]]:
+    """The variables of the environment, and those of `.env`."""
+    exported = {name.upper(): value for name, value in os.environ.items()}
+    in_file = {name.upper(): value for name, value in dotenv_values(_ENV_FILE, encoding=_ENCODING).items()}
+    return [{name: value for name, value in source.items() if value} for source in (exported, in_file)]
+
+
+def _drop_stray_keys(layers: list[dict[str, Any]], prefix: str) -> None:
+    """Take out each key that was given with an endpoint which an earlier layer replaces."""
+    bases = [(layer, str(layer[f"{prefix}api_base"])) for layer in layers if f"{prefix}api_base" in layer]
+    for layer, base in bases:
+        if not same_endpoint(base, bases[0][1]):
+            layer.pop(f"{prefix}api_key", None)
+
+
+def _profiles_in(layer: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The profiles that are given field by field, and so are merged with those of other layers."""
+    profiles: Any = layer.get("llm_profiles")
+    entries = cast(dict[str, Any], profiles).items() if isinstance(profiles, dict) else ()
+    return {name: fields for name, fields in entries if isinstance(fields, dict)}
 
 
 class Settings(BaseSettings):
@@ -39,15 +80,18 @@ class Settings(BaseSettings):
         frozen=True,
     )
 
-    llm_api_base: Url | None = Field(
+    llm_api: Annotated[Api, AnyCase] | None = Field(
+        default=None, description="`chat`, `responses` or `anthropic`. Else it follows the endpoint."
+    )
+    llm_api_base: ApiBase | None = Field(
         default=None,
-        validation_alias=_named("llm_api_base", "openai_base_url"),
-        description="Any OpenAI-compatible endpoint. Else `OPENAI_BASE_URL`, else OpenAI's own if a key is set.",
+        description="The model's [endpoint](providers.md). Else OpenAI's or Anthropic's, by the model's name, "
+        "or `OPENAI_BASE_URL` or `ANTHROPIC_BASE_URL`.",
     )
     llm_api_key: Key | None = Field(
         default=None,
-        validation_alias=_named("llm_api_key", "openai_api_key"),
-        description="Else `OPENAI_API_KEY`. A local server needs none.",
+        description="That endpoint's key. Else `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`, each for its own endpoint "
+        "only. A local server needs none.",
     )
     llm_model: str | None = Field(
         default=None, description="The model's name at that endpoint. `local` and `local:PATH` need no endpoint."
@@ -71,6 +115,9 @@ class Settings(BaseSettings):
     llm_input_price: float | None = Field(default=None, ge=0, description="Price of a million input tokens.")
     llm_cached_input_price: float | None = Field(
         default=None, ge=0, description="The same, for those that the provider reports as cached."
+    )
+    llm_cache_write_price: float | None = Field(
+        default=None, ge=0, description="The same, for those that the provider writes to its cache."
     )
     llm_output_price: float | None = Field(default=None, ge=0, description="Price of a million output tokens.")
     llm_fallback: Annotated[tuple[str, ...], Listed] = Field(
@@ -132,6 +179,27 @@ class Settings(BaseSettings):
         except UnicodeDecodeError:
             raise SettingsError(f"{_ENV_FILE} is not UTF-8: save it again with that encoding") from None
 
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        layers = [dict(source()) for source in (init_settings, env_settings, dotenv_settings, file_secret_settings)]
+        _drop_stray_keys(layers, "llm_")
+        profiles = [_profiles_in(layer) for layer in layers]
+        for name in {name for each in profiles for name in each}:
+            _drop_stray_keys([each[name] for each in profiles if name in each], "")
+        return tuple(InitSettingsSource(settings_cls, layer) for layer in layers)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _api_of_url(cls, values: object) -> object:
+        return with_api_of_url(values, "llm_")
+
     @field_validator("perdure_home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
@@ -145,7 +213,9 @@ class Settings(BaseSettings):
     def secrets(self) -> dict[str, str]:
         """The name of each configured secret, by its value."""
         variables = self.variables("")
-        own = [(name, variables.get(name)) for name in _CREDENTIALS]
+        own: list[tuple[str, str | None]] = [
+            (name, source.get(name, "").strip()) for source in sources() for name in _CREDENTIALS
+        ]
         own.append(("LLM_API_KEY", self.llm_api_key.get_secret_value() if self.llm_api_key else None))
         for key in self.perdure_encryption_key.get_secret_value().split(",") if self.perdure_encryption_key else ():
             own.append(("PERDURE_ENCRYPTION_KEY", key.strip()))

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
 from ..domain.base import Frozen, JsonObject
 from ..domain.errors import InvalidInput
@@ -28,7 +28,15 @@ Operation = Literal[
     "ideate",
     "assess",
 ]
+Api = Literal["chat", "responses", "anthropic"]
 Provider = Callable[[JsonObject, dict[str, str]], Any]
+
+_AZURE_DOMAINS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com", ".openai.azure.us")
+_CALL_PATH = re.compile(r"/(chat/completions|responses|messages)$")
+_API_OF_PATH: dict[str, Api] = {"responses": "responses", "messages": "anthropic"}
+_CAPS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
+_PROMPT_FIELDS = {"model", "messages", "input", "instructions", "system", "tools", "n"}
+_STATEFUL_FIELDS = {"previous_response_id", "conversation", "background"}
 
 
 def check_profile_name(name: object) -> None:
@@ -53,7 +61,44 @@ def _url(url: str) -> str:
         raise ValueError("it is not a URL: write it like http://127.0.0.1:8080/v1")
     if (parts := urlsplit(url)).query or parts.fragment:
         raise ValueError("it has a query or a fragment, and paths are added to its end: leave out all from `?` or `#`")
-    return url.strip().rstrip("/").removesuffix("/chat/completions")
+    return url.strip().rstrip("/")
+
+
+def is_azure(url: str) -> bool:
+    return (urlsplit(url).hostname or "").endswith(_AZURE_DOMAINS)
+
+
+def _api_base(url: str) -> str:
+    """People paste the URL of a call, or of an Azure resource, as often as the base."""
+    address, _, query = url.strip().partition("?")
+    if query and not re.fullmatch(r"api-version=[\w.-]+", query):
+        raise ValueError("it has a query other than Azure's api-version: leave out all from `?`")
+    parts = urlsplit(_url(address))
+    path = _CALL_PATH.sub("", parts.path)
+    if is_azure(address) and path in ("", "/openai"):
+        path, query = "/openai/v1", ""
+    elif is_azure(address) and path.startswith("/openai/deployments/") and not query:
+        raise ValueError("an Azure deployment's URL needs its ?api-version=: add that, or end the URL in /openai/v1")
+    elif parts.hostname in ("api.openai.com", "api.anthropic.com") and not path:
+        path = "/v1"
+    return parts._replace(path=path, query=query).geturl()
+
+
+def same_endpoint(one: str, other: str) -> bool:
+    """The whole path counts, since a gateway may pass each path on to another provider."""
+    try:
+        return _api_base(one).removesuffix("/v1") == _api_base(other).removesuffix("/v1")
+    except ValueError:
+        return one == other
+
+
+def with_api_of_url(values: object, prefix: str = "") -> object:
+    """A base that was pasted with /responses or /messages also tells the API."""
+    fields = cast(dict[str, object], values) if isinstance(values, dict) else {}
+    found = _CALL_PATH.search(str(fields.get(f"{prefix}api_base")).partition("?")[0].strip().rstrip("/"))
+    if found and found[1] in _API_OF_PATH and not fields.get(f"{prefix}api"):
+        return {**fields, f"{prefix}api": _API_OF_PATH[found[1]]}
+    return cast(object, values)
 
 
 def _key(key: SecretStr) -> SecretStr:
@@ -75,8 +120,12 @@ def _decoded(value: object) -> object:
 
 
 def _extra(options: JsonObject) -> JsonObject:
-    if taken := {"model", "messages", "tools", "n", "max_tokens", "max_completion_tokens"} & set(options):
-        raise ValueError(f"Perdure sets {min(taken)!r} itself: leave it out. max_output_tokens caps a reply")
+    if taken := (_PROMPT_FIELDS | _CAPS) & set(options):
+        raise ValueError(
+            f"Perdure sets {min(taken)!r} itself: leave it out. The setting max_output_tokens caps a reply"
+        )
+    if stateful := _STATEFUL_FIELDS & set(options):
+        raise ValueError(f"Perdure keeps the conversation itself and waits for each reply: leave out {min(stateful)!r}")
     return options
 
 
@@ -84,6 +133,7 @@ AnyCase = BeforeValidator(lower)
 Decoded = BeforeValidator(_decoded)
 Listed = BeforeValidator(_listed)
 Url = Annotated[str, AfterValidator(_url)]
+ApiBase = Annotated[str, AfterValidator(_api_base)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
 Parser = Annotated[Literal["hermes", "qwen3_coder"], AnyCase]
 Options = Annotated[JsonObject, Decoded, AfterValidator(_extra)]
@@ -106,7 +156,10 @@ class ModelProfile(Frozen):
         default=(), description="The profiles to try, in order, while this one cannot answer."
     )
     max_concurrency: int | None = Field(default=None, ge=1, description="Calls that one worker makes to it at once.")
-    api_base: Url | None = Field(default=None, description="An OpenAI-compatible endpoint.")
+    api: Annotated[Api, AnyCase] | None = Field(
+        default=None, description="`chat`, `responses` or `anthropic`. Else it follows the endpoint."
+    )
+    api_base: ApiBase | None = Field(default=None, description="Its [endpoint](providers.md).")
     api_key: Key | None = Field(default=None, description="That endpoint's key.")
     provider: Provider | None = Field(
         default=None,
@@ -120,7 +173,13 @@ class ModelProfile(Frozen):
     options: Options = Field(default={}, description="Further fields of every request, such as `temperature`.")
     input_price: float | None = Field(default=None, ge=0, description="Price of a million input tokens.")
     cached_input_price: float | None = Field(default=None, ge=0, description="The same, for those reported as cached.")
+    cache_write_price: float | None = Field(default=None, ge=0, description="The same, for those written to a cache.")
     output_price: float | None = Field(default=None, ge=0, description="Price of a million output tokens.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _api_of_url(cls, values: object) -> object:
+        return with_api_of_url(values)
 
     def cost(self, input_tokens: float, output_tokens: float, cached_tokens: float | None = None) -> float | None:
         if self.input_price is None and self.output_price is None:

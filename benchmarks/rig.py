@@ -57,7 +57,9 @@ async def embedded_stack() -> AsyncGenerator[tuple[Path, str, str]]:
         folder = Path(name)
         # Whatever stores and model the user has configured, a benchmark must not run on them.
         for variable in list(os.environ):
-            if variable.upper().startswith(("LLM_", "OPENAI_", "OTEL_", "PERDURE_", "TEMPORAL_", "LANGSMITH_")):
+            if variable.upper().startswith(
+                ("LLM_", "OPENAI_", "ANTHROPIC_", "OTEL_", "PERDURE_", "TEMPORAL_", "LANGSMITH_")
+            ):
                 del os.environ[variable]
         os.environ.update(PERDURE_HOME=str(folder / "home"), TEMPORAL_CONFIG_FILE=str(folder / "none.toml"))
         stack = Stack(folder / "home")

@@ -71,7 +71,9 @@ def script(model: ScriptedModel) -> None:
 @asynccontextmanager
 async def staged() -> AsyncGenerator[tuple[str, ServerClient, ScriptedModel]]:
     """A service on a stack of its own, with the Mission started."""
-    for name in [name for name in os.environ if name.startswith(("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("LLM_", "OPENAI_", "ANTHROPIC_", "PERDURE_", "TEMPORAL_"))
+    ]:
         del os.environ[name]
     with tempfile.TemporaryDirectory() as home, ScriptedModel() as model:
         # Away from any .env file, which could name real stores.

@@ -14,7 +14,7 @@ from .scripted import ScriptedModel
 
 T = TypeVar("T")
 
-_SETTINGS = ("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_")
+_SETTINGS = ("LLM_", "OPENAI_", "ANTHROPIC_", "PERDURE_", "TEMPORAL_")
 _TABLES = (
     "missions",
     "conversation_turns",

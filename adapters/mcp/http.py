@@ -12,6 +12,7 @@ from mcp.types import INTERNAL_ERROR
 
 from ...domain.base import headline
 from ...domain.secrets import REDACTED
+from ..proxies import transport_to
 from ..redaction import redact
 from .address import secrets_in
 from .stdio import MAX_MESSAGE_BYTES
@@ -97,9 +98,7 @@ async def _complaint(response: httpx2.Response, sent: Mapping[str, str]) -> tupl
 async def reaching(url: str, headers: Mapping[str, str]) -> AsyncGenerator[Any]:
     """The SDK follows a redirect only within the origin, so the headers go nowhere else."""
     async with (
-        _Http(
-            headers=headers, timeout=httpx2.Timeout(None, connect=10), limits=httpx2.Limits(max_connections=None)
-        ) as client,
+        _Http(headers=headers, timeout=httpx2.Timeout(None, connect=10), transport=transport_to(url)) as client,
         streamable_http_client(
             url, http_client=client, max_sse_event_size=MAX_MESSAGE_BYTES, keep_open_on_network_error=True
         ) as streams,

@@ -9,7 +9,7 @@ from perdure.adapters.services import embedded
 @pytest.fixture(autouse=True)
 def _nothing_configured(monkeypatch, tmp_path):
     for name in list(os.environ):
-        if name.startswith(("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_")):
+        if name.startswith(("LLM_", "OPENAI_", "ANTHROPIC_", "PERDURE_", "TEMPORAL_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("TEMPORAL_CONFIG_FILE", str(tmp_path / "none.toml"))
     monkeypatch.chdir(tmp_path)
@@ -43,14 +43,6 @@ def test_arguments_beat_the_environment_which_beats_the_file(tmp_path, monkeypat
     monkeypatch.setenv("LLM_TIMEOUT", "2")
     settings = Settings(llm_model="argument")
     assert (settings.llm_model, settings.llm_timeout, settings.llm_context_window) == ("argument", 2, 2000)
-
-
-def test_openais_variables_stand_in(monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1/")
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
-    settings = Settings()
-    assert (settings.llm_api_base, settings.llm_api_key.get_secret_value()) == ("http://127.0.0.1:1/v1", "sk-secret")
-    assert "sk-secret" not in repr(settings)
 
 
 @pytest.mark.parametrize(

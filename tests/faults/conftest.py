@@ -23,7 +23,7 @@ def home(perdure_home):
 def environment(home, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.upper().startswith(("LLM_", "OPENAI_", "PERDURE_", "TEMPORAL_", "AWS_")):
+            if name.upper().startswith(("LLM_", "OPENAI_", "ANTHROPIC_", "PERDURE_", "TEMPORAL_", "AWS_")):
                 patch.delenv(name)
         patch.setenv("PERDURE_HOME", str(home))
         patch.setenv("TEMPORAL_CONFIG_FILE", str(home / "no-temporal.toml"))

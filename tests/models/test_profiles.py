@@ -71,7 +71,7 @@ async def test_each_operation_and_agent_gets_its_profile_and_a_key_goes_only_to_
 )
 def test_a_wrong_profile_stops_the_worker_from_starting(app, variables, told, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    for name, value in {"LLM_MODEL": "scripted", "LLM_API_KEY": "none", **variables}.items():
+    for name, value in {"LLM_MODEL": "gpt-5", "LLM_API_KEY": "none", **variables}.items():
         monkeypatch.setenv(name, value)
     with pytest.raises(SettingsError, match=told):
         Worker(app)

@@ -44,7 +44,7 @@ class Rig:
 async def _rig(folder, seed, scripts, worker_app):
     # Whatever stores and model the user has configured, a soak must not run on them.
     for name in list(os.environ):
-        if name.upper().startswith(("LLM_", "OPENAI_", "OTEL_", "PERDURE_", "TEMPORAL_", "AWS_")):
+        if name.upper().startswith(("LLM_", "OPENAI_", "ANTHROPIC_", "OTEL_", "PERDURE_", "TEMPORAL_", "AWS_")):
             del os.environ[name]
     async with AsyncExitStack() as exits:
         exits.enter_context(chdir(folder))

@@ -16,12 +16,13 @@ from pathlib import Path
 
 import typer
 from fastapi.routing import iter_route_contexts
-from pydantic import AliasChoices, BaseModel
+from pydantic import BaseModel
 from temporalio import workflow
 
 import perdure
 import perdure.testing
 from perdure.adapters.installed import Installed
+from perdure.adapters.vendors import VENDORS
 from perdure.authoring.models import Operation
 from perdure.cli import console
 from perdure.cli.app import app
@@ -166,9 +167,10 @@ def exported():
 def settings():
     reader = Python()
     for name, field in perdure.Settings.model_fields.items():
-        aliases = field.validation_alias.choices if isinstance(field.validation_alias, AliasChoices) else [name]
-        for alias in aliases:
-            reader._value(alias.upper(), field.annotation, field.default)
+        stand_ins = {"llm_api_base": "BASE_URL", "llm_api_key": "API_KEY"}
+        vendors = [vendor.variable(stand_ins[name]) for vendor in VENDORS if name in stand_ins]
+        for variable in [name.upper(), *vendors]:
+            reader._value(variable, field.annotation, field.default)
     return reader.facts
 
 

@@ -7,11 +7,12 @@ from ..domain import prompts
 from ..domain.agents import AgentSpec, Selection
 from ..domain.base import JsonObject, abridge, clip
 from ..domain.changes import TaskStarted
-from ..domain.compaction import result_room, scaled, size_of
+from ..domain.compaction import result_room, scaled
 from ..domain.context import Part, Sectioned
 from ..domain.equipment import MANY_AGENTS, Equipment, equip
 from ..domain.errors import CannotServe, InvalidInput
 from ..domain.experience import MISSIONS_READ, best_agent
+from ..domain.messages import size_of
 from ..domain.plan import Task
 from ..domain.ranking import by_keywords
 from ..domain.request import AttemptKey
@@ -67,7 +68,7 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
     if not work.has_executor:
         async with scope.db.session(scope.mission) as session:
             opening = await attempts.transcript(session, key, 1, 1) if selection else []
-        floor = size_of([*(line.message for line in opening if line.is_brief), work.definitions(()) or ""])
+        floor = size_of([line.message for line in opening if line.is_brief], work.definitions(()))
         work.room = result_room(scaled(room, opening), floor)
     return scope.rt.assignments.put(cache_key, work)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from ..adapters.postgres import artifacts, documents, effects
 from ..adapters.postgres.effects import EffectRow
@@ -15,7 +15,8 @@ from ..domain.base import JsonObject, abridge, clip, digest, to_json
 from ..domain.changes import TaskStarted
 from ..domain.equipment import REMEMBERING
 from ..domain.errors import InvalidInput
-from ..domain.replies import as_object, extract_json
+from ..domain.json_replies import read_json
+from ..domain.replies import as_object
 from ..domain.schemas import check_against
 from ..domain.view import whole_goal
 from . import memory
@@ -42,8 +43,10 @@ class OutputType:
         # The author's class has validators that its schema lacks, but only the pinned schema is the contract.
         if self.model and schema_of(self.model) == self.schema:
             return read_as(self.model, text).model_dump_json(by_alias=True)
-        value = extract_json(text)
-        check_against(self.schema, value, "the reply does")
+        return read_json(text, self._fitting)
+
+    def _fitting(self, value: JsonValue) -> str:
+        check_against(self.schema or {}, value, "the reply does")
         return to_json(value)
 
 

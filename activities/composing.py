@@ -1,8 +1,9 @@
 """A prompt as it has been fitted to one model, and the record from which it can be shown again."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 from pydantic import JsonValue
 
@@ -11,8 +12,9 @@ from ..adapters.postgres import documents
 from ..domain import prompts
 from ..domain.base import JsonObject, Ref, storable
 from ..domain.calls import Sent
-from ..domain.compaction import Position, alternating, size_of
-from ..domain.context import Omission, Part, Room, Sectioned, fit
+from ..domain.compaction import Position
+from ..domain.context import DoesNotFit, Omission, Part, Room, Sectioned, fit
+from ..domain.messages import Image, Message, Role, alternating, size_of
 from .runtime import Scope
 
 
@@ -20,21 +22,26 @@ from .runtime import Scope
 class Composed:
     """The messages are `earlier`, which is the transcript before `until` as `compaction` arranges it, and `new`."""
 
-    new: Sequence[str]
-    earlier: Sequence[str] = ()
+    new: Sequence[Message]
+    earlier: Sequence[Message] = ()
     until: Position | None = None
     compaction: Ref | None = None
     tools: str | None = None
     schema: JsonObject | None = None
     left_out: Sequence[Omission] = ()
 
-    @property
-    def prompt(self) -> Prompt:
-        return Prompt(alternating([*self.earlier, *self.new]), self.tools, self.schema)
+    @cached_property
+    def messages(self) -> list[Message]:
+        return alternating([*self.earlier, *self.new])
+
+    def prompt(self, scope: Scope) -> Prompt:
+        return Prompt(
+            self.messages, self.tools, self.schema, lambda image: scope.db.blobs.get(scope.mission.org, image.sha256)
+        )
 
     @cached_property
     def tokens(self) -> int:
-        return size_of([*self.earlier, *self.new, self.tools or ""])
+        return size_of([*self.earlier, *self.new], self.tools)
 
     async def store(self, scope: Scope, room: Room) -> Sent:
         async def put(value: JsonValue) -> Ref | None:
@@ -45,7 +52,7 @@ class Composed:
         return Sent(
             until=self.until,
             compaction=self.compaction,
-            messages=await put([*self.new]),
+            messages=await put([message.dump() for message in self.new]),
             tools=scope.pinned.stored_tools.get(self.tools or ""),
             window=room.window,
             tokens=self.tokens,
@@ -67,16 +74,24 @@ def fitted(
     return [(role, text) for role, text in said if text], found.left_out
 
 
-def of_turns(scope: Scope, turns: Sequence[tuple[str, str]], schema: JsonObject | None) -> Compose:
-    """A stage's prompt. Text that is not `Sectioned` is required whole."""
+def of_turns(
+    scope: Scope, turns: Sequence[tuple[str, str]], schema: JsonObject | None, images: Sequence[Image] = ()
+) -> Compose:
+    """A stage's prompt. Text that is not `Sectioned` is required whole. `images` go with the first user message."""
 
     async def compose(room: Room) -> Composed:
         parts = [
             (role, text.parts if isinstance(text, Sectioned) else [Part(f"the {role} message", storable(text))])
             for role, text in turns
         ]
-        said, left_out = fitted(parts, room)
-        messages = [prompts.message(role, await scope.vault.hide(text)) for role, text in said]
+        for_images = sum(image.tokens for image in images)
+        if for_images >= room.tokens:
+            raise DoesNotFit({"the pictures": for_images}, room)
+        said, left_out = fitted(parts, replace(room, tokens=room.tokens - for_images))
+        messages = [Message.of(cast(Role, role), await scope.vault.hide(text)) for role, text in said]
+        if images:
+            first = next((at for at, message in enumerate(messages) if message.role == "user"), len(messages))
+            messages = alternating([*messages[:first], Message("user", tuple(images)), *messages[first:]])
         return Composed(new=messages, schema=schema, left_out=left_out)
 
     return compose

@@ -4,7 +4,6 @@ A call is known by what it asks and by how often the run has asked that before, 
 """
 
 import asyncio
-import json
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
@@ -210,10 +209,10 @@ class _Run:
         if is_due and not isinstance(progress := await call_tool(self.scope.rt, at), Done):
             raise Halt(progress)
         async with db.session(self.scope.mission) as session:
-            row, text = await attempts.get_call(session, at), json.loads(await attempts.result_of(session, at))
+            row, text = await attempts.get_call(session, at), (await attempts.result_of(session, at)).text
         if row.status == "completed":
-            return "" if text["content"] == prompts.NO_OUTPUT else text["content"]
-        if (error := text["content"].removeprefix(prompts.ERROR)) != prompts.NOT_RUN:
+            return "" if text == prompts.NO_OUTPUT else text
+        if (error := text.removeprefix(prompts.ERROR)) != prompts.NOT_RUN:
             raise ToolError(error)
         async with db.locked(self.turn.attempt.mission) as tx:
             await attempts.forget(tx, self.turn.attempt, key)

@@ -1,7 +1,6 @@
 """Every model call passes here: the pause, the choice of model, the budget, and what a failure means."""
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -19,7 +18,8 @@ from ..domain.base import JsonObject, clip, digest, headline, storable, to_json
 from ..domain.context import DoesNotFit, Omission, Room
 from ..domain.errors import InvalidInput, Unavailable
 from ..domain.interactions import Ask, credit_id
-from ..domain.replies import Reply, ToolCall, parse_arguments
+from ..domain.messages import Image, ToolCall
+from ..domain.replies import Reply, parse_arguments
 from ..domain.request import AttemptKey
 from ..domain.steps import Held
 from . import budget
@@ -36,6 +36,8 @@ _TRIES_OF_UNPROVEN_ENDPOINT = 5
 _OVERFLOWS = 4
 # An outage is waited out for as long as it lasts, but only while that is free.
 _PAID_TRIES = 5
+# In a row, where something was asked for. Further attempts and plans would only pay for more of them.
+_EMPTY_REPLIES = 4
 
 
 class _Unsuited(CallFailed):
@@ -81,12 +83,17 @@ class ModelCall:
         # "Carry on" has to be understood by a Mission that is paused or has spent its budget.
         return self.operation == "classify"
 
-    async def ask(self, turns: Sequence[tuple[str, str]], schema: JsonObject | None) -> Reply:
-        return await self.once(storable(to_json([turns, schema])), of_turns(self.scope, turns, schema))
+    async def ask(
+        self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, images: Sequence[Image] = ()
+    ) -> Reply:
+        identity = storable(to_json([turns, schema, *(image.sha256 for image in images)]))
+        return await self.once(identity, of_turns(self.scope, turns, schema, images))
 
-    async def text(self, turns: Sequence[tuple[str, str]], schema: JsonObject | None) -> str:
+    async def text(
+        self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, images: Sequence[Image] = ()
+    ) -> str:
         """The reply as a stage or an executor gets it."""
-        reply = await self.ask(turns, schema)
+        reply = await self.ask(turns, schema, images)
         if schema or not reply.truncated:
             return reply.text
         if not reply.text.strip():
@@ -126,6 +133,8 @@ class ModelCall:
             except _Unsuited as failure:
                 failures.append((served.model, failure))
             except ModelError as error:
+                if error.fault == "filtered":
+                    raise CallFailed(str(error), fatal=True) from None
                 if error.fault != "request":
                     failures.append((served.model, await served.failed(error)))
                 elif served is self._own:
@@ -134,7 +143,7 @@ class ModelCall:
                     failures.append((served.model, _Unsuited(str(error), fatal=False)))
                 if error.spent and await self._paid_tries(input_hash) >= _PAID_TRIES:
                     raise CallFailed(
-                        f"{_PAID_TRIES} replies to one prompt broke off. The last time, {error}", fatal=False
+                        f"{_PAID_TRIES} replies to one prompt broke off. The last time, {error}", fatal=error.timed_out
                     ) from None
         raise await self._verdict(failures)
 
@@ -206,10 +215,24 @@ class ModelCall:
                 await self._pass_gate()
             paid, vetoed = await self._hooked(model, try_, composed)
             served.answered()
+            if paid.reply.is_empty and not paid.reply.distrust and (composed.schema or self.shows_text):
+                paid = await self._unless_always_empty(model, paid)
             if not paid.reply.distrust:
                 return await persist(lambda: commit(paid))
             await persist(lambda: self._write(paid.record))
             raise (HookFailed if vetoed else CallFailed)(paid.reply.distrust, fatal=not vetoed)
+
+    async def _unless_always_empty(self, model: Model, paid: Paid) -> Paid:
+        async def count() -> int:
+            async with self.scope.db.session(self.scope.mission) as session:
+                task = self.attempt and self.attempt.task
+                return await model_calls.empty_replies(session, task, model.profile_name, _EMPTY_REPLIES - 1)
+
+        if await persist(count) + 1 < _EMPTY_REPLIES:
+            return paid
+        remedy = f"check {model.setting('model')}, and its server's chat template"
+        cause = f"the model at {model.place} gave {_EMPTY_REPLIES} empty replies in a row: {remedy}"
+        return replace(paid, reply=paid.reply.model_copy(update={"distrust": cause}))
 
     async def _pass_gate(self) -> None:
         if self.attempt:
@@ -223,7 +246,7 @@ class ModelCall:
         """A reply, and whether a hook has failed it. It is then paid for, but not kept."""
 
         def facts() -> dict[str, object]:
-            messages = [json.loads(message) for message in composed.prompt.messages]
+            messages = [message.record() for message in composed.messages]
             return {"operation": self.operation, "model": model.name, "messages": messages}
 
         hooks = Hooks(self.scope, "model", self.attempt, f"{self.key} {try_.input_hash}", facts)
@@ -240,7 +263,7 @@ class ModelCall:
         return paid, False
 
     async def _receive(self, model: Model, try_: Try, composed: Composed) -> Paid:
-        scope, prompt = self.scope, composed.prompt
+        scope, prompt = self.scope, composed.prompt(self.scope)
         stream = Stream(scope, try_, ("reasoning", "text") if self.shows_text else ("reasoning",))
         headers = {"X-Perdure-Mission": scope.mission.id, "X-Perdure-Org": scope.mission.org, **self.headers}
         headers["X-Perdure-Operation"] = self.operation
@@ -251,7 +274,7 @@ class ModelCall:
         try:
             async with stream.flowing():
                 with scope.rt.services.telemetry.model_call(
-                    scope.mission, self.attempt, messages=prompt.messages, **about
+                    scope.mission, self.attempt, messages=prompt.messages, api=model.api, **about
                 ) as span:
 
                     def listen(kind: Piece, text: str) -> None:
@@ -331,4 +354,5 @@ def _cost(model: Model, reply: Reply) -> float | None:
 def _note(try_: Try, exchange: Exchange) -> None:
     """Keep what the model's adapter added to the prompt, or changed in it."""
     changes = tuple(Omission(part="the messages", reason=change) for change in exchange.changes)
-    try_.options, try_.sent = exchange.options, try_.sent.model_copy(update={"left_out": try_.sent.left_out + changes})
+    try_.options = exchange.options
+    try_.sent = try_.sent.model_copy(update={"api": exchange.api, "left_out": try_.sent.left_out + changes})

@@ -10,6 +10,7 @@ from ..domain import prompts
 from ..domain.base import Ref
 from ..domain.compaction import Line
 from ..domain.conflicts import frozen_by
+from ..domain.messages import Message
 from ..domain.request import AttemptKey
 from ..domain.steps import Outcome, Progress, Proposed, Turn
 from .runtime import Assignment, Halt, Scope, still_open
@@ -64,11 +65,11 @@ async def conclude(scope: Scope, work: Assignment, turn: Turn, result: str) -> P
         if await attempts.unseen_guidance(tx, replace(attempt, guided=max(attempt.guided, heard))):
             return None
         progress = on_result(scope, work, tx, ref)
-        line = Line(turn.number, 0, prompts.message("assistant", result), None, progress.model_dump(mode="json"))
+        line = Line(turn.number, 0, Message.of("assistant", result), None, progress.model_dump(mode="json"))
         if not await attempts.add_line(tx, key, line):
             return None
         if guidance:
             # The result may yet be sent back to this agent.
-            await attempts.add_line(tx, key, Line(turn.number, -1, prompts.message("user", guidance)))
+            await attempts.add_line(tx, key, Line(turn.number, -1, Message.of("user", guidance)))
         await attempts.mark_guided(tx, attempt)
         return await attempts.close(tx, key, progress) if isinstance(progress, Outcome) else progress

@@ -9,6 +9,7 @@ from ..domain.base import abridge
 from ..domain.compaction import Line
 from ..domain.context import Sectioned
 from ..domain.errors import InvalidInput
+from ..domain.messages import Message
 from ..domain.plan import Task
 from ..domain.steps import Evaluation
 from ..domain.verdicts import Verdict
@@ -42,7 +43,7 @@ async def reflect(
             await attempts.update(tx, key, drafts=[*drafts, (turn, proposal.result)])
             feedback = abridge(feedback, 4000)
             if outcome == "revise":
-                await attempts.add_line(tx, key, Line(turn, 1, prompts.message("user", prompts.criticism(feedback))))
+                await attempts.add_line(tx, key, Line(turn, 1, Message.of("user", prompts.criticism(feedback))))
             about = {"task": key.task, "attempt": key.number, "round": len(earlier) + 1}
             tx.emit("agent.reflected", about | {"outcome": outcome, "feedback": feedback})
     return outcome != "revise"

@@ -20,6 +20,7 @@ from ..domain.context import Part, Sectioned
 from ..domain.errors import InvalidInput, ToolError
 from ..domain.globs import covers
 from ..domain.interactions import Ask, Question, interaction_id
+from ..domain.messages import Message
 from ..domain.review import LENSES, Command, Finding, Findings, Lens, Raised, Review, merge
 from ..domain.steps import Done, Held, Turn
 from ..toolkit.commands import shell
@@ -193,7 +194,7 @@ class Gate:
         async with scope.db.locked(key.mission) as tx:
             if (rounds := still_open(await attempts.get(tx, key)).rounds) >= self.review.rounds:
                 return
-            if await attempts.add_line(tx, key, Line(number, 1, prompts.message("user", prompts.mend(feedback)))):
+            if await attempts.add_line(tx, key, Line(number, 1, Message.of("user", prompts.mend(feedback)))):
                 await attempts.update(tx, key, rounds=rounds + 1)
                 tx.emit("review.returned", {"task": key.task, "attempt": key.number, "round": rounds + 1})
         raise Halt(Done())

@@ -23,6 +23,7 @@ from ..domain.experience import Risk
 from ..domain.guards import mark
 from ..domain.interactions import Ask, Kind, Question, interaction_id
 from ..domain.memory import Proposal, Record
+from ..domain.messages import Message
 from ..domain.replies import parse_arguments
 from ..domain.request import AttemptKey
 from ..domain.schemas import defaults_of
@@ -270,9 +271,7 @@ class ToolCall:
 
     async def _write(self, tx: Transaction, text: str, handed: Ref | None, *, failed: bool, ran: bool) -> None:
         turn, ordinal = self.at.turn.number, self.at.ordinal
-        message = to_json(
-            {"role": "tool", "tool_call_id": call_id(turn, ordinal), "content": text or prompts.NO_OUTPUT}
-        )
+        message = Message.result(call_id(turn, ordinal), text or prompts.NO_OUTPUT)
         line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, text, failed=failed), handed)
         error = clip(text.removeprefix(prompts.ERROR), 1000) if failed else None
         if await attempts.finish_call(tx, self.at, line, error, ran=ran):

@@ -20,10 +20,12 @@ from ..domain.compaction import (
     recount,
     result_room,
     scaled,
-    size_of,
+    shortened_lines,
+    without_images_before,
 )
 from ..domain.context import DoesNotFit, Omission, Part, Room, fit, quoted_tokens
 from ..domain.guards import LONGEST_CYCLE
+from ..domain.messages import MAX_IMAGES, Message, count_images, size_of
 from .briefs import TOOLS, told_of
 from .composing import Composed
 from .files import TaskFiles
@@ -33,6 +35,8 @@ from .runtime import Assignment, CallFailed, Scope
 # A refusal of less than this is about something other than length, and sets no ceiling.
 _SIZEABLE = 2000
 _MOST_WORDS = 800
+# Of the room beside the brief, the most that may still be taken. With more, the next compaction would come too soon.
+_AFTER_DROPPING_IMAGES = 0.8
 # Tokens that the notes are given where there is room, and below which they are not worth a call.
 _LEAST_FOR_NOTES, _TOO_FEW_FOR_NOTES = 300, 100
 
@@ -81,7 +85,7 @@ class Window:
     news: JsonObject | None = None
     ceiling: int | None = None
 
-    def _composed(self, compaction: Compaction, ref: Ref | None, turn: int, new: Sequence[str]) -> Composed:
+    def _composed(self, compaction: Compaction, ref: Ref | None, turn: int, new: Sequence[Message]) -> Composed:
         lines = [line for line in self.lines if line.turn < turn]
         return Composed(
             earlier=arrange(lines, compaction), new=new, until=(turn, BEFORE_ANY_SLOT), compaction=ref, tools=self.tools
@@ -90,15 +94,15 @@ class Window:
     @property
     def _required(self) -> dict[str, int]:
         brief = [line.message for line in self.lines if line.is_brief]
-        return {"the brief": size_of(brief), TOOLS: size_of([self.tools or ""])}
+        return {"the brief": size_of(brief), TOOLS: size_of([], self.tools)}
 
     def result_room(self, room: Room) -> int:
         return result_room(scaled(room, self.lines), sum(self._required.values()), self.ceiling)
 
-    async def compose(self, room: Room, new: Sequence[str]) -> Composed:
+    async def compose(self, room: Room, new: Sequence[Message]) -> Composed:
         scope = self.call.scope
         whole = self._composed(self.earlier, self.attempt.compaction, self.turn, new)
-        required = self._required | {"the guidance": size_of(new) if new else 0}
+        required = self._required | {"the guidance": size_of(new)}
         floor = sum(required.values())
         # The brief was fitted before the server had counted anything. Whether it still fits is the server's to say.
         room = counted if (counted := scaled(room, self.lines)).tokens >= floor else room
@@ -108,12 +112,17 @@ class Window:
         if room.refused and room.refused > floor + _SIZEABLE:
             self.ceiling = floor + (room.refused - floor) * 4 // 5
         limit = min(room.limit(floor), self.ceiling or room.tokens)
-        if (before := whole.tokens) <= limit:
+        if (before := whole.tokens) <= limit and count_images(whole.earlier) <= MAX_IMAGES:
             return whole
-        summary, free = await self._summary(), max(0, limit - floor)
+        free = max(0, limit - floor)
+        if lighter := await self._without_old_images(whole, floor + int(free * _AFTER_DROPPING_IMAGES)):
+            return lighter
+        if before <= limit:
+            return whole
+        summary = await self._summary()
         least = sum(quoted_tokens(part.within(0)) for part in summary(self.turn, "") if part.priority is None)
         for_summary = max(free // 4, min(least + _LEAST_FOR_NOTES, free // 2), least)
-        where = cut(self.lines, self.earlier, max(0, free - for_summary))
+        where = cut(without_images_before(self.lines, self.turn - 1), self.earlier, max(0, free - for_summary))
         notes, author = await self._notes(where, for_summary - least)
         parts = summary(where.first_turn, notes)
         found = fit(parts, Room(room.window, for_summary))
@@ -122,12 +131,12 @@ class Window:
             summary=prompts.joined(*found.texts),
             notes=notes,
             shortened=where.shortened,
+            images_from=self.turn - 1 if any(line.message.images for line in self.lines) else 0,
             ceiling=self.ceiling,
             left_out=tuple(found.left_out),
         )
         await TaskFiles(scope, self.attempt.key).keep_previewed(parts, compaction.summary)
-        ref = await documents.put(scope.db, scope.mission, compaction.model_dump(mode="json", exclude_defaults=True))
-        short = self._composed(compaction, ref, self.turn, new)
+        short = self._composed(compaction, await self._stored(compaction), self.turn, new)
         if short.tokens >= before and before <= room.tokens:
             return whole
         if short.tokens > room.tokens:
@@ -135,6 +144,21 @@ class Window:
         self.news = {"first_turn": where.first_turn, "tokens_before": before, "tokens_after": short.tokens}
         self.news["notes"] = author
         return short
+
+    async def _stored(self, compaction: Compaction) -> Ref:
+        scope = self.call.scope
+        return await documents.put(scope.db, scope.mission, compaction.model_dump(mode="json", exclude_defaults=True))
+
+    async def _without_old_images(self, whole: Composed, limit: int) -> Composed | None:
+        """The prompt with only the last turn's images, if that is enough. No turn is then lost."""
+        compaction = self.earlier.model_copy(update={"images_from": self.turn - 1, "ceiling": self.ceiling})
+        lighter = self._composed(compaction, None, self.turn, whole.new)
+        if count_images(lighter.earlier) == count_images(whole.earlier) or lighter.tokens > limit:
+            return None
+        first_turn = compaction.start[0] - bool(compaction.shortened)
+        self.news = {"first_turn": first_turn, "tokens_before": whole.tokens, "tokens_after": lighter.tokens}
+        self.news["notes"] = "kept"
+        return replace(lighter, compaction=await self._stored(compaction))
 
     async def commit(self, tx: Transaction, composed: Composed) -> None:
         if self.news and composed.compaction:
@@ -161,13 +185,13 @@ class Window:
         if is_due and (notes := await self._ask_for_notes(until, tokens)):
             return prompts.joined(notes, abridge(recount(unseen, 200), tokens * 2)), "model"
         # Only its shortened form is at hand of a turn that the last compaction cut.
-        going = [Line(earlier.start[0] - 1, slot, message) for slot, message in enumerate(earlier.shortened)] + going
+        going = shortened_lines(earlier) + going
         told = "\n".join(filter(None, (earlier.notes, recount(going, 200))))
         return abridge(told, max(tokens, _LEAST_FOR_NOTES) * 4), "recounted"
 
     async def _ask_for_notes(self, until: int, tokens: int) -> str:
         """The agent's own account of its turns before `until`. The request is a prefix that is already cached."""
-        asking = prompts.message("user", prompts.TAKE_NOTES.format(words=max(50, min(_MOST_WORDS, tokens // 150 * 50))))
+        asking = Message.of("user", prompts.TAKE_NOTES.format(words=max(50, min(_MOST_WORDS, tokens // 150 * 50))))
         later = Omission(part=f"the turns from {until} on", reason="the notes are only about the turns before them")
         composed = replace(self._composed(self.earlier, self.attempt.compaction, until, [asking]), left_out=[later])
 
@@ -178,7 +202,7 @@ class Window:
 
         call = replace(self.call, operation="compact", key=f"{self.call.key}/compact", shows_text=False)
         try:
-            reply = await call.once(to_json([self.attempt.compaction, until, asking]), compose)
+            reply = await call.once(to_json([self.attempt.compaction, until, asking.dump()]), compose)
         except (CallFailed, ModelError):
             return ""
         return "" if reply.calls or reply.truncated else reply.text.strip()

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import cast
 
-from pydantic import JsonValue, TypeAdapter
+from pydantic import TypeAdapter
 
 from ..adapters.postgres import attempts, documents
 from ..adapters.postgres.attempts import AttemptRow
@@ -16,6 +17,7 @@ from ..domain.compaction import Compaction, Line, result_room
 from ..domain.context import Part, Room
 from ..domain.errors import InvalidInput
 from ..domain.guards import find_rut, mark
+from ..domain.messages import Message, Reasoning, Role, Text, ToolCall
 from ..domain.replies import Reply, parse_arguments
 from ..domain.steps import Call, Calls, Outcome, Progress, Turn, Wanted
 from ..domain.tool_wire import call_id, wire_names
@@ -123,7 +125,7 @@ class _Turn:
         return await self.window.call.pay(f"guided {scope.mission.guided}", self._compose, self._commit)
 
     def _last_said(self) -> str:
-        return abridge(self.window.lines[-1].message, 1000)
+        return abridge(self.window.lines[-1].message.text, 1000)
 
     async def _news(self) -> list[Part]:
         """What comes between the last turn and this one's reply."""
@@ -158,18 +160,18 @@ class _Turn:
 
     async def _fitted(self, turns: Sequence[tuple[str, Sequence[Part]]], room: Room, share: float) -> Composed:
         said, left_out = fitted(turns, room, share)
-        new = [prompts.message(role, text) for role, text in said if role != "tools"]
+        new = [Message.of(cast(Role, role), text) for role, text in said if role != "tools"]
         await TaskFiles(self.scope, self.turn.attempt).keep_previewed(
-            [p for _, parts in turns for p in parts], "".join(new)
+            [p for _, parts in turns for p in parts], "".join(message.text for message in new)
         )
         return Composed(new=new, left_out=left_out)
 
     def _judge(self, reply: Reply) -> tuple[str | None, str | None]:
         """A reply's result, or what is wrong with it. Neither, if it calls tools."""
-        if reply.truncated:
-            return None, _CUT_OFF
         if len(reply.calls) > MAX_CALLS_IN_A_TURN:
             return (None, f"it has over {MAX_CALLS_IN_A_TURN} tool calls, and none was run: make fewer at a time")
+        if reply.truncated:
+            return None, _CUT_OFF
         if reply.calls:
             return None, "it calls a tool" if self._is_last else None
         try:
@@ -214,24 +216,22 @@ class _Turn:
         quick = (not spec or spec.quick) and not (release.policy or "tool" in release.hooks or self.scope.is_leased)
         return Wanted(tool=headline(name, MAX_TOOL_NAME), quick=quick)
 
-    def _said(self, reply: Reply, fault: str | None) -> str:
+    def _said(self, reply: Reply, fault: str | None) -> Message:
         if fault or not reply.calls:
-            return prompts.message("assistant", (abridge(reply.text, 2000) if fault else reply.text) or "(nothing)")
-        calls: list[JsonValue] = [
-            {
-                "id": call_id(self.turn.number, ordinal),
-                "type": "function",
-                "function": {
-                    "name": wire_names([name := call.name or "unnamed"])[name],
-                    "arguments": to_json(_arguments(call.arguments)),
-                },
-                **call.extra,
-            }
+            return Message.of("assistant", (abridge(reply.text, 2000) if fault else reply.text) or "(nothing)")
+        calls = [
+            ToolCall(
+                id=call_id(self.turn.number, ordinal),
+                name=wire_names([name := call.name or "unnamed"])[name],
+                arguments=to_json(_arguments(call.arguments)),
+                extra=call.extra,
+            )
             for ordinal, call in enumerate(reply.calls, 1)
         ]
-        return to_json({"role": "assistant", "content": reply.text, "tool_calls": calls, **reply.reasoning})
+        reasoning = [Reasoning(reply.reasoning)] if reply.reasoning else []
+        return Message("assistant", (*reasoning, Text(reply.text), *calls))
 
-    async def _record(self, tx: Transaction, opening: Sequence[str], reply: Reply, fault: str | None) -> None:
+    async def _record(self, tx: Transaction, opening: Sequence[Message], reply: Reply, fault: str | None) -> None:
         key, number = self.turn.attempt, self.turn.number
         where: JsonObject = {"task": key.task, "attempt": key.number, "turn": number}
         for slot, message in enumerate(opening, -len(opening)):
@@ -246,8 +246,8 @@ class _Turn:
             await attempts.record_call(tx, Call(turn=self.turn, ordinal=ordinal), name, call.arguments)
 
 
-def _refusal(fault: str) -> str:
-    return prompts.message("user", f"That reply cannot be used: {fault}")
+def _refusal(fault: str) -> Message:
+    return Message.of("user", f"That reply cannot be used: {fault}")
 
 
 def _arguments(text: str) -> JsonObject:

@@ -4,14 +4,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from ..domain.base import JsonObject, abridge, faults_of, to_json
 from ..domain.context import Sectioned
 from ..domain.errors import InvalidInput
+from ..domain.json_replies import read_json
 from ..domain.plan import Plan, Task
 from ..domain.prompts import passage
-from ..domain.replies import extract_json
 from ..domain.verdicts import Route, Verdict
 from ..domain.view import TaskView
 from .context import Caller
@@ -108,10 +108,13 @@ class StageContext(Asking):
 
 
 def read_as(output: type[M], text: str) -> M:
-    try:
-        return output.model_validate_json(to_json(extract_json(text)))
-    except ValidationError as error:
-        raise InvalidInput(f"the reply does not fit the schema: {'; '.join(faults_of(error))}") from None
+    def validated(value: JsonValue) -> M:
+        try:
+            return output.model_validate_json(to_json(value))
+        except ValidationError as error:
+            raise InvalidInput(f"the reply does not fit the schema: {'; '.join(faults_of(error))}") from None
+
+    return read_json(text, validated)
 
 
 Router = Callable[[StageContext], Route | Awaitable[Route]]

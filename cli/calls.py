@@ -100,6 +100,7 @@ def details(call: ModelCallDetails) -> list[Line]:
     facts = {
         "Task": _task(call),
         "Model": f"{headline(call.model, 200)}, of the profile {call.profile}",
+        "API": call.api,
         "Time": render.moment(call.time),
         "Tries": f"{call.tries}, of which this is the last" if call.tries > 1 else "",
         "Window": f"{call.window:,} tokens, of which the prompt was estimated to take {call.estimated_tokens:,}",

@@ -22,8 +22,8 @@ from ..adapters.telemetry import providers
 from ..adapters.temporal import Temporal, connect_config
 from ..authoring.app import App
 from ..authoring.models import DEFAULT_PROFILE, ModelProfile
-from ..domain.base import to_json
 from ..domain.errors import PerdureError
+from ..domain.messages import Message
 from .console import FAILED, columns, out, out_json, text
 from .inputs import app_spec, load_app
 from .render import count
@@ -152,7 +152,7 @@ async def _try(settings: Settings, name: str, profile: ModelProfile) -> Finding:
         )
     profile = await started(Stack(settings.perdure_home, notify), profile)
     model = Model(name, profile.model_copy(update=changes))
-    prompt = Prompt([to_json({"role": "user", "content": "Reply with OK."})])
+    prompt = Prompt([Message.of("user", "Reply with OK.")])
     try:
         async with asyncio.timeout(_MODEL_SECONDS):
             await model.complete(prompt, Exchange({"X-Perdure-Operation": "doctor"}))

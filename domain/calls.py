@@ -7,6 +7,7 @@ from datetime import datetime
 from .base import Frozen, JsonObject, Ref
 from .compaction import Compaction
 from .context import Omission
+from .messages import Message
 from .view import Usage
 
 _PREVIEW = re.compile(r"\[The whole text is the artifact (overflow/[0-9a-f]{24}\.txt)")
@@ -22,6 +23,7 @@ class Sent(Frozen):
     window: int
     tokens: int
     left_out: tuple[Omission, ...] = ()
+    api: str = "chat"
 
 
 class ModelCall(Frozen):
@@ -42,9 +44,11 @@ class ModelCall(Frozen):
 class ModelCallDetails(ModelCall):
     """A call with the `request` that was sent, as JSON, and what was `left_out` of it.
 
+    Whichever `api` carried it, its messages and tools are shown in the form of chat completions.
     `estimated_tokens` is the size that the prompt was taken to have, when it was fitted into `window`.
     """
 
+    api: str = "chat"
     request: JsonObject
     left_out: tuple[Omission, ...]
     window: int
@@ -52,7 +56,7 @@ class ModelCallDetails(ModelCall):
     reply: JsonObject | None = None
 
 
-def omissions(messages: Sequence[str], compaction: Compaction) -> list[Omission]:
+def omissions(messages: Sequence[Message], compaction: Compaction) -> list[Omission]:
     """What a transcript shows by itself to be missing."""
     found: list[Omission] = []
     if last := compaction.start[0] - 1 - bool(compaction.shortened):
@@ -61,6 +65,9 @@ def omissions(messages: Sequence[str], compaction: Compaction) -> list[Omission]
     if compaction.shortened:
         why = "its long texts were cut, and long reasoning left out, because the turn alone was too long for the window"
         found.append(Omission(part=f"turn {last + 1}", reason=why))
-    names = dict.fromkeys(name for message in messages for name in _PREVIEW.findall(message))
+    if compaction.images_from:
+        why = "words stand in for them, to stay within the window"
+        found.append(Omission(part=f"the pictures before turn {compaction.images_from}", reason=why))
+    names = dict.fromkeys(name for message in messages for name in _PREVIEW.findall(message.text))
     why = "too long to send whole, so the agent got its two ends and can page through this artifact"
     return found + [Omission(part=name, reason=why) for name in names]

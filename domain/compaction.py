@@ -4,17 +4,15 @@ Between compactions each request begins with the whole of the one before, which 
 cache hit. So a compaction frees much room at once, and is rare.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
 
 from pydantic import JsonValue
 
-from . import reasoning
 from .base import Frozen, headline, to_json
-from .context import LONGEST_RESULT, Omission, Room, fair_share, preview, tokens
+from .context import LONGEST_RESULT, Omission, Room, fair_share, preview
+from .messages import Message, Text, ToolCall, size_of
 
 Position = tuple[int, int]
 
@@ -24,12 +22,12 @@ _KEPT = 0.3
 _SHORTEST = 80
 _SHORTEST_RESULT = 600
 _TOKENS_OF_A_CALL = 150
-_USER = '{"role":"user",'
+_NO_ROOM = "it was removed to make room. Fetch it again if you need it"
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """One message of a transcript, as the JSON that the model is sent.
+    """One message of a transcript.
 
     In a turn, slots below 0 come before the model's reply, 0 is the reply, and 1, 2, ... answer it.
     A reply's `scale` is the provider's count of its prompt's tokens, divided by the estimate. Its `progress` is
@@ -38,7 +36,7 @@ class Line:
 
     turn: int
     slot: int
-    message: str
+    message: Message
     mark: str | None = None
     progress: JsonValue = None
     scale: float | None = None
@@ -61,39 +59,35 @@ class Compaction(Frozen):
     notes: str = ""
     """The part of the summary that tells of the turns, from which the next one is written."""
     shortened: tuple[str, ...] = ()
-    """The turn before `start`, with its long texts cut, if even that one turn was too long."""
+    """The turn before `start`, with its long texts cut, if even that one turn was too long. Each message as stored."""
+    images_from: int = 0
+    """Words stand in for the images of the turns before this one."""
     ceiling: int | None = None
     """A size that this attempt stays below, because a server refused more without saying what it takes."""
     left_out: tuple[Omission, ...] = ()
     """What the summary itself had no room for."""
 
 
-def arrange(lines: Sequence[Line], compaction: Compaction) -> list[str]:
+def arrange(lines: Sequence[Line], compaction: Compaction) -> list[Message]:
     """The messages to send."""
     brief = [line.message for line in lines if line.is_brief]
     if compaction.summary:
-        brief[-1] = _extended(brief[-1], compaction.summary)
-    return [*brief, *compaction.shortened, *(line.message for line in lines if line.position >= compaction.start)]
+        brief[-1] = brief[-1].followed_by(Text(compaction.summary))
+    later = [*shortened_lines(compaction), *(line for line in lines if line.position >= compaction.start)]
+    return [*brief, *(line.message for line in without_images_before(later, compaction.images_from))]
 
 
-def alternating(messages: Sequence[str]) -> list[str]:
-    """With user messages that follow each other made into one, which some chat templates insist on."""
-    found: list[str] = []
-    for message in messages:
-        if found and message.startswith(_USER) and found[-1].startswith(_USER):
-            found[-1] = _extended(found[-1], json.loads(message)["content"])
-        else:
-            found.append(message)
-    return found
+def shortened_lines(compaction: Compaction) -> list[Line]:
+    return [Line(compaction.start[0] - 1, slot, Message.load(each)) for slot, each in enumerate(compaction.shortened)]
 
 
-def _extended(message: str, text: str) -> str:
-    parsed = json.loads(message)
-    return to_json(parsed | {"content": f"{parsed['content']}\n\n{text}"})
-
-
-def size_of(messages: Sequence[str]) -> int:
-    return tokens("".join(messages))
+def without_images_before(lines: Sequence[Line], turn: int) -> list[Line]:
+    return [
+        replace(line, message=line.message.without_images(_NO_ROOM))
+        if line.turn < turn and line.message.images
+        else line
+        for line in lines
+    ]
 
 
 def scaled(room: Room, lines: Sequence[Line]) -> Room:
@@ -142,34 +136,42 @@ def cut(lines: Sequence[Line], earlier: Compaction, room: int) -> Cut:
 
 def _shortened(turn: Sequence[Line], room: int) -> tuple[str, ...]:
     """Nothing, if the turn has so many calls that no cut will do."""
-    messages: list[dict[str, Any]] = [json.loads(line.message) for line in turn]
-    plain = reasoning.without(turn[0].message, frozenset(reasoning.FIELDS))
-    if tokens(turn[0].message) - tokens(plain) > room // 2:
+    messages = _with_images_within([line.message for line in turn], room * 2 // 3)
+    plain = messages[0].without_reasoning()
+    if messages[0].tokens - plain.tokens > room // 2:
         # Reasoning may be signed, so it goes back whole or not at all.
-        messages[0] = json.loads(plain)
-    sizes = [len(message["content"] or "") for message in messages]
-    sizes += [len(call["function"]["arguments"]) for call in messages[0].get("tool_calls", ())]
+        messages[0] = plain
+    sizes = [len(message.text) for message in messages] + [len(call.arguments) for call in messages[0].calls]
     characters = room * 4
     while True:
         limit = max(_SHORTEST, fair_share(sizes, characters))
-        found = tuple(to_json(_clipped(message, limit, turn_artifact(turn[0].turn))) for message in messages)
+        found = [_clipped(message, limit, turn_artifact(turn[0].turn)) for message in messages]
         if size_of(found) <= room:
-            return found
+            return tuple(message.dump() for message in found)
         if limit == _SHORTEST:
             return ()
         characters = min(characters, sum(sizes)) * 3 // 4
 
 
-def _clipped(message: dict[str, Any], limit: int, artifact: str) -> dict[str, Any]:
-    clipped = message | {"content": preview(message["content"] or "", limit, artifact)}
-    if calls := message.get("tool_calls"):
-        clipped["tool_calls"] = [
-            call | {"function": call["function"] | {"arguments": to_json({"left_out": preview(text, limit, artifact)})}}
-            if len(text := call["function"]["arguments"]) > limit
-            else call
-            for call in calls
-        ]
-    return clipped
+def _with_images_within(messages: Sequence[Message], room: int) -> list[Message]:
+    """The first images that fit, and words in place of the others."""
+    found: list[Message] = []
+    for message in messages:
+        keep = 0
+        for image in message.images:
+            room -= image.tokens
+            keep += room >= 0
+        found.append(message.without_images("the window has no room for it beside the rest of this turn", keep))
+    return found
+
+
+def _clipped(message: Message, limit: int, artifact: str) -> Message:
+    def clipped(call: ToolCall) -> ToolCall:
+        if len(call.arguments) <= limit:
+            return call
+        return call.model_copy(update={"arguments": to_json({"left_out": preview(call.arguments, limit, artifact)})})
+
+    return message.with_text(preview(message.text, limit, artifact)).with_calls([*map(clipped, message.calls)])
 
 
 def turn_artifact(turn: int) -> str:
@@ -181,11 +183,8 @@ def recount(lines: Sequence[Line], longest: int | None = None) -> str:
     """Lines as plain text: whole, or with at most `longest` characters of each thing in them."""
     told: list[str] = []
     for line in lines:
-        message: dict[str, Any] = json.loads(line.message)
-        said = [f"{message['role']}: {message['content']}"] if message["content"] else []
-        said += [
-            f"call: {call['function']['name']} {call['function']['arguments']}"
-            for call in message.get("tool_calls", ())
-        ]
+        message = line.message
+        said = [f"{message.role}: {message.text}"] if message.text else []
+        said += [f"call: {call.name} {call.arguments}" for call in message.calls]
         told += [f"[{line.turn}] {headline(text, longest) if longest else text}" for text in said]
     return "\n".join(told)

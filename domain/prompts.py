@@ -38,10 +38,6 @@ TAKE_NOTES = (
 NOT_RUN = "This call was not run, because new guidance arrived after you made it. Read that, then decide again."
 
 
-def message(role: str, content: str) -> str:
-    return to_json({"role": role, "content": content})
-
-
 def data(name: str, value: object) -> str:
     # With `<` escaped, quoted text cannot close the tag that it stands in.
     body = json.dumps(value, ensure_ascii=False, indent=1).replace("</", "<\\/").replace("<data", "\\u003cdata")

@@ -1,24 +1,13 @@
-"""A model's reply, and reading data out of one."""
+"""A model's reply."""
 
 import json
-import re
-from contextlib import suppress
 from typing import cast
 
 from pydantic import Field, JsonValue
 
 from .base import Frozen, JsonObject, storable_json
 from .errors import InvalidInput
-
-_OPENING = re.compile(r"[\[{]")
-_MAX_JSON_STARTS = 200
-
-
-class ToolCall(Frozen):
-    name: str
-    arguments: str
-    extra: JsonObject = Field(default_factory=JsonObject)
-    """Provider fields that go back unchanged on this call."""
+from .messages import ToolCall
 
 
 class Reply(Frozen):
@@ -37,7 +26,13 @@ class Reply(Frozen):
     output_tokens: int = 0
     cached_tokens: int | None = None
     """How many of the input tokens were cached, if the provider says so."""
+    cache_write_tokens: int = 0
+    """How many of the input tokens were written to the provider's cache, which can cost more."""
     estimated: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text or self.calls or self.truncated)
 
 
 def estimate_tokens(characters: int) -> int:
@@ -74,32 +69,3 @@ def parse_arguments(text: str) -> JsonObject:
     if not isinstance(value, dict):
         raise InvalidInput("the arguments are not a JSON object: send one, with a key for each parameter")
     return cast(JsonObject, storable_json(cast(object, value)))
-
-
-def extract_json(text: str) -> JsonValue:
-    """The reply as JSON, or else the longest object or list in it, say in a code fence or after a sentence."""
-    decoder = json.JSONDecoder(strict=False)
-    with suppress(ValueError, RecursionError):
-        return storable_json(decoder.decode(text))
-    best: tuple[int, object] = (0, None)
-    fault = "the reply holds no JSON"
-    position = 0
-    for _ in range(_MAX_JSON_STARTS):
-        if not (opening := _OPENING.search(text, position)):
-            break
-        try:
-            value, position = decoder.raw_decode(text, opening.start())
-        except json.JSONDecodeError as error:
-            # What lies inside broken JSON is only a part of it, and must not pass for the whole.
-            value, position = None, max(error.pos, opening.end())
-            if position - opening.start() > best[0]:
-                fault = f"the reply is not valid JSON ({error.msg} at character {error.pos})"
-        except (ValueError, RecursionError):
-            raise InvalidInput(
-                "the reply's JSON is nested too deeply or has an endless number: write it again"
-            ) from None
-        if position - opening.start() > best[0]:
-            best = (position - opening.start(), value)
-    if best[1] is None:
-        raise InvalidInput(f"{fault}: reply with one JSON object and nothing else")
-    return storable_json(best[1])

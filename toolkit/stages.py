@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 
+from pydantic import JsonValue
+
 from ..authoring.stages import StageContext, read_as
 from ..domain import prompts
 from ..domain.base import JsonObject, abridge, clip
 from ..domain.context import Part, Sectioned
 from ..domain.equipment import MANY_AGENTS
 from ..domain.errors import InvalidInput
+from ..domain.json_replies import read_json
 from ..domain.plan import InvalidPlan, Plan, Task, parse_plan
 from ..domain.prompts import AS_DATA, bullets, data, joined, passage, quotation, records, section
-from ..domain.replies import extract_json
 from ..domain.verdicts import Route, Verdict
 from ..domain.view import TaskView
 
@@ -164,7 +166,7 @@ async def plan(ctx: StageContext) -> Plan:
     )
     reply = await ctx.ask(prompt, system=_system(ctx, joined(_PLANNER, _SHARING * shares)), schema=schema)
     try:
-        found = extract_json(reply)
+        found = read_json(reply, _with_tasks)
     except InvalidInput as error:
         raise InvalidPlan([str(error)]) from None
     tasks = found.get("tasks") if isinstance(found, dict) else found
@@ -175,6 +177,12 @@ async def plan(ctx: StageContext) -> Plan:
     if isinstance(found, dict):
         found = {key: value for key, value in found.items() if Plan.field_for(key) not in ("review", "leases")}
     return parse_plan(found)
+
+
+def _with_tasks(value: JsonValue) -> JsonValue:
+    if isinstance(value, list) and not any(isinstance(task, dict) for task in value):
+        raise InvalidInput('the reply has no Tasks: reply with {"tasks": [...]}')
+    return value
 
 
 def single_task(ctx: StageContext) -> Plan:

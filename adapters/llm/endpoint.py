@@ -1,4 +1,4 @@
-"""HTTP to an OpenAI-compatible endpoint."""
+"""HTTP to an endpoint, and its events as JSON."""
 
 import asyncio
 import json
@@ -16,6 +16,7 @@ from .faults import Broken, Refusal
 MAX_EVENT_BYTES = 32 * 2**20
 
 _DOWN = (408, 429, 502, 503, 504)
+_IN_A_WHOLE_REPLY = ("choices", "output", "incomplete_details", "stop_reason", "error")
 
 
 class Endpoint:
@@ -50,11 +51,11 @@ class Endpoint:
             pass
         return {}
 
-    async def chunks(self, body: str, headers: Mapping[str, str]) -> AsyncGenerator[JsonObject]:
-        """An empty chunk as soon as the server answers at all, and then the reply."""
+    async def events(self, path: str, body: str, headers: Mapping[str, str]) -> AsyncGenerator[JsonObject]:
+        """An empty event as soon as the server answers at all, and then the reply."""
         try:
             stream = await self._client.post(
-                "/chat/completions",
+                path,
                 cast_to=object,
                 content=body.encode(),
                 options={"headers": {"Content-Type": "application/json", **headers}},
@@ -126,10 +127,10 @@ async def _events(lines: AsyncIterator[bytes]) -> AsyncGenerator[JsonObject]:
             yield as_object(event)
     body = _parsed(other)
     whole = as_object(next(iter(as_objects(body)), body))
-    if whole.get("choices") or whole.get("error") or whole.get("object") == "error":
+    if any(whole.get(name) for name in _IN_A_WHOLE_REPLY) or whole.get("object") == "error":
         yield whole
     elif not streams and other and "choices" not in whole and (whole or not other.startswith(b"{")):
-        raise Broken("setting", "does not answer as a chat endpoint, whose URL often ends in /v1", check=("api_base",))
+        raise Broken("setting", "does not answer as a model's API, whose URL often ends in /v1", check=("api_base",))
 
 
 def _parsed(data: bytes | bytearray) -> JsonValue:

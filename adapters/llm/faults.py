@@ -16,7 +16,7 @@ from ..redaction import redact
 
 MAX_RETRY_AFTER = 300.0
 
-Fault = Literal["setting", "outage", "credit", "overflow", "request"]
+Fault = Literal["setting", "outage", "credit", "overflow", "filtered", "request"]
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -30,6 +30,7 @@ _OVERFLOW = _any_of(
 )
 # A prompt above the account's tokens a minute never gets through, however long one waits.
 _ABOVE_ANY_RATE = _any_of(r"request too large for")
+_RATE_FIGURES = _any_of(r"limit:? (\d{1,9}),? requested:? (\d{1,9})")
 _CREDIT = _any_of(
     r"insufficient[ _](quota|credits?|balance|funds)|credit[ _]balance|out of credits?|exceeded_current_quota",
     r"billing[ _](hard[ _]limit|not[ _]active)|spend(ing)?[ _]limit|key limit exceeded|budget[ _](has been )?exceeded",
@@ -38,6 +39,11 @@ _KEY = _any_of(r"invalid_api_key|api key not valid|incorrect api key")
 _MODEL = _any_of(r"model_not_found|not a valid model|model .{0,200}(not found|does not exist)")
 _NO_TOOLS = _any_of(r"enable-auto-tool-choice|does not support tools|requires --jinja|support tool use")
 _FLAGGED = _any_of(r"moderation|flagged|guardrail")
+_FILTERED = _any_of(
+    r"content[ _](filter|policy|management policy|exists risk)|ResponsibleAIPolicy|data_inspection_failed",
+    r"violating our usage polic|prohibited_content",
+)
+_USE_RESPONSES = _any_of(r"v1/responses|responses (api|endpoint)")
 # llama.cpp and Ollama answer 500 when they cannot parse what the model wrote, and quote it.
 _QUOTES_THE_MODEL = _any_of(r"failed to parse input at pos|error parsing tool call")
 _STATUS_OF_WORD = {
@@ -63,7 +69,8 @@ class ModelError(Exception):
     """What kind of fault it is decides what happens next.
 
     `setting` looks like a wrong setting, `outage` passes by itself, and `credit` takes a person. `overflow`
-    needs a shorter prompt, and `request` is some other fault of this prompt's own.
+    needs a shorter prompt, `filtered` is a content filter's verdict, and `request` is some other fault of this
+    prompt's own.
     """
 
     def __init__(self, fault: Fault, message: str, *, status: int = 0, retry_after: float | None = None) -> None:
@@ -73,6 +80,7 @@ class ModelError(Exception):
         self.retry_after = retry_after
         self.spent: Reply | None = None
         """The usage of what the model had written before it failed."""
+        self.timed_out = False
 
 
 class Broken(Exception):
@@ -82,6 +90,10 @@ class Broken(Exception):
         super().__init__(what)
         self.fault: Fault = fault
         self.check = check
+
+
+class Silence(Broken):
+    """The request was sent, and the time-out passed. The model may have been thinking, which is paid for."""
 
 
 class Refusal(Exception):
@@ -109,6 +121,16 @@ class Refusal(Exception):
         if self.status == 429:
             return bool(_ABOVE_ANY_RATE.search(self.words))
         return self.status == 413 or (self.status not in (401, 402, 403) and bool(_OVERFLOW.search(self.words)))
+
+    @property
+    def tokens_over_rate(self) -> int:
+        """By how much the request alone is above the account's tokens a minute, or 0. The cap counts toward that."""
+        figures = _RATE_FIGURES.search(self.words) if _ABOVE_ANY_RATE.search(self.words) else None
+        return max(0, int(figures[2]) - int(figures[1])) if figures else 0
+
+    @property
+    def points_to_responses(self) -> bool:
+        return self.status in (400, 404, 422) and bool(_USE_RESPONSES.search(self.words))
 
     @property
     def window(self) -> int:
@@ -141,17 +163,6 @@ def _said(details: JsonObject) -> str:
     return " ".join(str(part) for part in parts if part) or (str(details) if any(details.values()) else "no reason")
 
 
-def error_in(chunk: JsonObject) -> Refusal | None:
-    """An error that came with status 200."""
-    choice = as_object(next(iter(as_objects(chunk.get("choices"))), None))
-    if error := chunk.get("error") or choice.get("error") or (chunk.get("object") == "error" and chunk):
-        return Refusal(0, error)
-    reason = as_text(choice.get("finish_reason"))
-    if reason in ("error", "abort", "insufficient_system_resource"):
-        return Refusal(500, f"the reply ended with the finish reason {reason!r}")
-    return None
-
-
 def _date(text: str) -> datetime:
     date = parsedate_to_datetime(text)
     return date if date.tzinfo else date.replace(tzinfo=UTC)
@@ -182,7 +193,7 @@ class Wording:
     key: str
     options: JsonObject
 
-    def _safe(self, text: str) -> str:
+    def safe(self, text: str) -> str:
         text = redact(storable(text))
         return clip(" ".join((text.replace(self.key, "[key]") if len(self.key) > 7 else text).split()), 500)
 
@@ -192,14 +203,18 @@ class Wording:
         return names and ": check " + re.sub(r"( of the model profile \S+)(?= and \w+\1)", "", names)
 
     def of_broken(self, broken: Broken) -> ModelError:
-        message = f"the model at {self.place} {self._safe(str(broken))}{self._check(*broken.check)}"
-        return ModelError(broken.fault, message, status=0 if "api_base" in broken.check else 500)
+        message = f"the model at {self.place} {self.safe(str(broken))}{self._check(*broken.check)}"
+        error = ModelError(broken.fault, message, status=0 if "api_base" in broken.check else 500)
+        error.timed_out = isinstance(broken, Silence)
+        return error
 
-    def of_refusal(self, refusal: Refusal) -> ModelError:
+    def of_refusal(self, refusal: Refusal, api: str) -> ModelError:
         fault, remedy = self._judge(refusal)
+        if api == "chat" and refusal.points_to_responses:
+            fault, remedy = "setting", f": set {self.setting('api')} to responses"
         return ModelError(
             fault,
-            f"the model at {self.place} answered {refusal.status} ({self._safe(refusal.said)}){remedy}",
+            f"the model at {self.place} answered {refusal.status} ({self.safe(refusal.said)}){remedy}",
             status=refusal.status,
             retry_after=retry_after(refusal.headers) if fault == "outage" else None,
         )
@@ -208,12 +223,17 @@ class Wording:
         status, words = refusal.status, refusal.words
         if status != 401 and refusal.is_credit:
             return "credit", ": add credit to the account, or raise its limit"
-        if status == 403 and _FLAGGED.search(words):
-            return "request", ""
+        if (status == 403 and _FLAGGED.search(words)) or (status in (400, 403, 422) and _FILTERED.search(words)):
+            return "filtered", f": a content filter stopped it. Reword the request, or change {self.setting('model')}"
         if status in (401, 403) or _KEY.search(words):
             return "setting", self._check("api_key")
         if _NO_TOOLS.search(words):
             return "setting", f": start the server with tool calling on, or change {self.setting('model')}"
+        if refusal.tokens_over_rate:
+            return "overflow", (
+                ": the prompt and the cap on the reply together are above the account's tokens a minute. "
+                f"Raise that limit, or lower {self.setting('max_output_tokens')}"
+            )
         if refusal.is_overflow:
             return "overflow", f": the prompt does not fit. Split the work, or check {self.setting('context_window')}"
         if status in (404, 405) or "model_not_found" in words or (status == 400 and _MODEL.search(words)):
@@ -224,4 +244,4 @@ class Wording:
             return "setting", self._check("options")
         if any(name in words for name in self.options):
             return "request", self._check("options")
-        return "request", self._check("max_output_tokens") if re.search(r"max_(completion_)?tokens", words) else ""
+        return "request", self._check("max_output_tokens") if re.search(r"max_\w*tokens", words) else ""

@@ -1,26 +1,32 @@
-"""A model behind an OpenAI-compatible endpoint, or behind an author's provider."""
+"""One profile's model: a call to it, on the wire that its endpoint speaks."""
 
 import asyncio
 from collections import deque
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
-from ...authoring.models import DEFAULT_PROFILE, ModelProfile
-from ...domain.assembler import Assembler
+from ...authoring.models import DEFAULT_PROFILE, Api, ModelProfile
 from ...domain.base import JsonObject, digest
 from ...domain.errors import InvalidInput
-from ...domain.markup import Listener
-from ...domain.replies import Reply, as_objects
-from ...domain.truncation import dropped
+from ...domain.messages import size_of
+from ...domain.replies import Reply, as_object, as_text
 from ..profiles import Resolved
+from .chat import CHAT
+from .chat.provider import OwnProvider
+from .decoder import FILTERED, Decoder
 from .endpoint import Endpoint
-from .faults import Broken, ModelError, Refusal, Wording, error_in
-from .provider import OwnProvider
-from .request import Habits, Prompt, Request, offered
+from .faults import Broken, ModelError, Refusal, Silence, Wording
+from .markup import Listener, joined, opens_thinking
+from .prompt import Prompt
+from .quirks import Quirks
+from .request import Request
+from .truncation import dropped
 from .window import Window
+from .wire import Wire
 
 OPENAI = "https://api.openai.com/v1"
 
+_WIRES: dict[Api, Wire] = {wire.api: wire for wire in [CHAT]}
 _MAX_OUTPUT_TOKENS = 16_384
 _MAX_REQUESTS = 10
 _SECONDS_FOR_USAGE = 5
@@ -34,10 +40,16 @@ class Exchange:
     listen: Listener = lambda _kind, _text: None
     """Given each piece as it arrives. The pieces of a kind add up to the reply's `text` or `thinking`, unless
     text turns out afterwards to have been reasoning or a tool call."""
+    api: Api = "chat"
+    """Set by the model: the wire of the request that it sent last."""
     options: JsonObject = field(default_factory=JsonObject)
-    """Set by the model: every field of the request that it sent last, but for the messages and the tools."""
+    """Set by the model: every field of that request, but for the messages and the tools."""
     changes: list[str] = field(default_factory=list[str])
     """Set by the model: how the messages of that request differ from the prompt's. They seldom do."""
+
+
+class _UseResponses(Exception):
+    """A chat endpoint has said that the request belongs on its Responses API."""
 
 
 class Model:
@@ -48,14 +60,21 @@ class Model:
         self.name = profile.model or ""
         base = profile.api_base or OPENAI
         key = profile.api_key.get_secret_value() if profile.api_key else ""
-        self._source = source = OwnProvider(profile.provider) if profile.provider else Endpoint(base, key)
-        self.place = source.place
+        self._wire = _WIRES[profile.api or "chat"]
+        self._server = server = OwnProvider(profile.provider) if profile.provider else Endpoint(base, key)
+        self.place = server.place
         self.endpoint = digest(f"{self.place if profile.provider else base}\n{self.name}\n{key}")[:16]
+        # Without the key, since reasoning outlives the rotation of one.
+        self._source = digest(f"{self.place}\n{self.name}")[:16]
         self._wording = Wording(self.place, self._to_check, key, profile.options)
-        self._window = Window(source if isinstance(source, Endpoint) else None, self.name, profile.context_window)
-        self._habits = Habits()
+        self._window = Window(server if isinstance(server, Endpoint) else None, self.name, profile.context_window)
+        self._quirks = Quirks()
         self._sent: deque[int] = deque(maxlen=512)
         """Hashes of the latest prompts and of their first messages, which the server may have cached."""
+
+    @property
+    def api(self) -> Api:
+        return self._wire.api
 
     def setting(self, field: str) -> str:
         """What a message calls one of the profile's fields."""
@@ -66,7 +85,7 @@ class Model:
         return f"{field} of the model profile {self.profile_name!r}"
 
     def _to_check(self, field: str) -> str:
-        return self.setting("provider" if self.profile.provider and field in ("api_base", "api_key") else field)
+        return self.setting("provider" if self.profile.provider and field in ("api_base", "api_key", "api") else field)
 
     async def window(self) -> int:
         """The window in tokens: the smaller of the profile's and the server's. This never raises."""
@@ -75,38 +94,52 @@ class Model:
     def output_cap(self, window: int) -> int:
         """The tokens of the window that are kept for the reply."""
         wanted = self.profile.max_output_tokens or min(_MAX_OUTPUT_TOKENS, window // 4)
-        return min(filter(None, (wanted, window * 3 // 4, self._window.largest_output, self._habits.largest_cap)))
+        return min(filter(None, (wanted, window * 3 // 4, self._window.largest_output, self._quirks.largest_cap)))
 
     async def close(self) -> None:
-        await self._source.close()
+        await self._server.close()
 
     async def complete(self, prompt: Prompt, exchange: Exchange) -> Reply:
-        """Raises `ModelError`. A request that is refused over an optional part is sent again without it."""
+        """Raises `ModelError`."""
+        try:
+            return await self._complete(self._wire, self._quirks, prompt, exchange)
+        except _UseResponses:
+            wire, quirks = _WIRES["responses"], Quirks()
+            reply = await self._complete(wire, quirks, prompt, exchange)
+            self._wire, self._quirks = wire, quirks
+            return reply
+
+    async def _complete(self, wire: Wire, quirks: Quirks, prompt: Prompt, exchange: Exchange) -> Reply:
+        """A request that is refused over an optional part is sent again without it."""
         cap = self.output_cap(await self._window.get(again=False))
-        request = Request(self.name, prompt, cap, self.profile.options, self._habits)
+        request = wire.request(self.name, prompt, cap, self.profile.options, quirks, self._source)
+        tools = {as_text(each.get("name")): as_object(each.get("parameters")) for each in prompt.functions}
         unexplained: ModelError | None = None
         left = _MAX_REQUESTS
         while True:
             left -= 1
-            exchange.options, exchange.changes = request.options(), list(request.changes)
-            assembler, body = Assembler(offered(prompt.tools), exchange.listen), request.body()
+            body = await request.body()
+            exchange.api, exchange.options, exchange.changes = wire.api, request.options(), list(request.changes)
+            decoder = wire.decoder(
+                tools, exchange.listen, opens_thinking=opens_thinking(self.name), source=self._source
+            )
+            estimate = size_of(request.messages, prompt.tools)
             try:
-                await self._receive(body, exchange.headers, assembler)
-                reply = assembler.reply(len(body), request.cap)
+                await self._receive(wire, body, exchange.headers, decoder)
+                reply = decoder.reply(estimate, request.cap)
             except InvalidInput as error:
-                unread = self._wording.of_broken(Broken("outage", f"sent what cannot be read ({error})"))
-                raise _charged(unread, assembler, body) from None
+                unread = Broken("outage", f"sent what cannot be read ({error})")
+                raise self._broken(unread, prompt, decoder, estimate) from None
             except Broken as broken:
-                if broken.check:
-                    self._window.doubt()
-                self._sent.append(hash(tuple(prompt.messages)))
-                raise _charged(self._wording.of_broken(broken), assembler, body) from None
+                raise self._broken(broken, prompt, decoder, estimate) from None
             except Refusal as refusal:
-                error = self._wording.of_refusal(refusal)
+                if refusal.points_to_responses and self._may_switch(wire) and not decoder.size:
+                    raise _UseResponses from None
+                error = self._wording.of_refusal(refusal, wire.api)
                 gives_way = self._gives_way(request, refusal, error)
                 # Once the listener has heard a part of one reply, another must be a try of its own.
-                if assembler.size or (refusal.quotes_the_model and not gives_way):
-                    error.spent = Reply(**assembler.usage(len(body)))
+                if decoder.size or (refusal.quotes_the_model and not gives_way):
+                    error.spent = Reply(**decoder.usage(estimate))
                     raise error from None
                 if not gives_way or not left:
                     # After a guess, the refusal of the request as it should be is the one that tells more.
@@ -115,64 +148,81 @@ class Model:
             else:
                 request.got_through()
                 self._window.note_answer()
-                return self._judged(prompt, reply, assembler)
+                return self._judged(prompt, reply, decoder)
+
+    def _may_switch(self, wire: Wire) -> bool:
+        return wire.api == "chat" and not (self.profile.api or self.profile.provider)
+
+    def _broken(self, broken: Broken, prompt: Prompt, decoder: Decoder, estimate: int) -> ModelError:
+        if broken.check:
+            self._window.doubt()
+        self._sent.append(_hash(prompt, len(prompt.messages)))
+        error = self._wording.of_broken(broken)
+        if decoder.size or isinstance(broken, Silence):
+            error.spent = Reply(**decoder.usage(estimate))
+        return error
 
     def _gives_way(self, request: Request, refusal: Refusal, error: ModelError) -> bool:
         if error.fault == "overflow":
             self._window.learn(refusal.window)
+        if error.fault not in ("credit", "filtered") and request.fewer_images(refusal):
+            return True
         if error.fault in ("overflow", "request") and request.lower_cap(refusal):
             return True
         return error.fault in ("request", "outage") and request.leave_out(refusal)
 
-    async def _receive(self, body: str, headers: dict[str, str], assembler: Assembler) -> None:
+    async def _receive(self, wire: Wire, body: str, headers: dict[str, str], decoder: Decoder) -> None:
         seconds, loop = self.profile.timeout, asyncio.get_running_loop()
-        has_begun = is_whole = False
+        has_begun = False
         try:
-            async with asyncio.timeout(seconds) as silence, aclosing(self._source.chunks(body, headers)) as chunks:
-                async for chunk in chunks:
-                    if refusal := error_in(chunk):
-                        raise refusal
-                    before = (assembler.size, assembler.finish_reason)
-                    assembler.add(chunk)
-                    if assembler.is_full:
+            async with (
+                asyncio.timeout(seconds) as silence,
+                aclosing(self._server.events(wire.path, body, headers)) as events,
+            ):
+                async for event in events:
+                    before = (decoder.size, decoder.finish_reason)
+                    decoder.add(event)
+                    if decoder.is_full:
                         return
                     has_begun = True
-                    is_whole |= any(c.get("message") and "delta" not in c for c in as_objects(chunk.get("choices")))
-                    if before != (assembler.size, assembler.finish_reason):
-                        ended = assembler.finish_reason and not before[1]
+                    if before != (decoder.size, decoder.finish_reason):
+                        ended = decoder.finish_reason and not before[1]
                         silence.reschedule(loop.time() + (min(seconds, _SECONDS_FOR_USAGE) if ended else seconds))
         except (TimeoutError, Broken) as error:
             # All that can be missing after the finish reason is the usage.
-            if assembler.finish_reason:
+            if decoder.finish_reason:
                 return
             if isinstance(error, Broken):
                 raise
             if has_begun:
-                raise Broken("outage", f"wrote nothing for {seconds:g} s", check=("timeout",)) from None
-            raise Broken("setting", "does not answer", check=("api_base", "timeout")) from None
-        if not (assembler.finish_reason or is_whole):
+                raise Silence("outage", f"wrote nothing for {seconds:g} s", check=("timeout",)) from None
+            raise Silence("setting", "does not answer", check=("api_base", "timeout")) from None
+        if not (decoder.finish_reason or decoder.is_whole):
             raise Broken("outage", "broke off its reply before the finish reason")
 
-    def _judged(self, prompt: Prompt, reply: Reply, assembler: Assembler) -> Reply:
-        if cause := self._lost_prompt(prompt, reply, assembler.counted_apart):
+    def _judged(self, prompt: Prompt, reply: Reply, decoder: Decoder) -> Reply:
+        reword = f"reword the request, or change {self.setting('model')}"
+        if decoder.refusal:
+            cause = f'refused to answer ("{self._wording.safe(joined(decoder.refusal))}"): {reword}'
+        elif reply.finish_reason == FILTERED:
+            cause = f"had its reply stopped by a content filter: {reword}"
+        elif cause := self._lost_prompt(prompt, reply):
             self._window.doubt()
-        elif assembler.written_for and prompt.tools and not self.profile.tool_call_parser:
+        elif decoder.written_for and prompt.tools and not self.profile.tool_call_parser:
             cause = (
-                f"wrote a tool call as text: set {self.setting('tool_call_parser')} to {assembler.written_for}, "
+                f"wrote a tool call as text: set {self.setting('tool_call_parser')} to {decoder.written_for}, "
                 "or start the server with a tool-call parser of its own"
             )
-        elif reply.finish_reason == "content_filter":
-            cause = f"had its reply stopped by a content filter: reword the request, or change {self.setting('model')}"
         else:
             return reply
         return reply.model_copy(update={"distrust": f"the model at {self.place} {cause}", "calls": ()})
 
-    def _lost_prompt(self, prompt: Prompt, reply: Reply, counted_apart: int) -> str | None:
-        messages = prompt.messages
-        starts = {count: hash(tuple(messages[:count])) for count in (1, len(messages))}
-        counted = reply.input_tokens + max(reply.cached_tokens or 0, counted_apart)
+    def _lost_prompt(self, prompt: Prompt, reply: Reply) -> str | None:
+        starts = {count: _hash(prompt, count) for count in (1, len(prompt.messages))}
+        # It errs on the high side, since servers differ in whether their count includes the cache's.
+        counted = reply.input_tokens + (reply.cached_tokens or 0) + reply.cache_write_tokens
         cached_up_to = [count for count, start in starts.items() if start in self._sent]
-        fewest = dropped(messages, counted, cached_up_to, self._window.reported)
+        fewest = dropped(prompt.messages, counted, cached_up_to, self._window.reported)
         if fewest is None:
             self._sent.extend(starts.values())
             return None
@@ -183,7 +233,5 @@ class Model:
         )
 
 
-def _charged(error: ModelError, assembler: Assembler, body: str) -> ModelError:
-    if assembler.size:
-        error.spent = Reply(**assembler.usage(len(body)))
-    return error
+def _hash(prompt: Prompt, count: int) -> int:
+    return hash(tuple(message.text for message in prompt.messages[:count]))

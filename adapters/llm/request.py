@@ -1,113 +1,110 @@
-"""The request for a prompt, and how it gives way to a server that refuses a part of it."""
+"""The request for a prompt, and how it gives way to a server that refuses a part of it, on every wire."""
 
-import json
+import asyncio
+import base64
 import re
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import ClassVar
 
-from ...domain import reasoning
 from ...domain.base import JsonObject, fingerprint, to_json
-from ...domain.replies import as_object, as_objects, as_text
-from ...domain.text_calls import Tools
+from ...domain.messages import Image, Message, count_images, newest_images
 from .faults import Refusal
+from .prompt import Prompt
+from .quirks import Quirks
 
-_CAPS = ("max_tokens", "max_completion_tokens")
 _NEED_TOOLS = ("tool_choice", "parallel_tool_calls")
-_MEMORY_SECONDS = 900
 _SMALLEST_CAP = 256
+# Below this, it is better to shorten the prompt than to have the reply cut off.
+_SMALLEST_CAP_WITHIN_A_RATE = 1024
+_IMAGES = "images"
 
 _UNSUPPORTED = re.compile(
     r"unsupported|n[o']t (be )?(support|permit|allow|implement|avail)|unknown|unrecogni|unexpected|unavail|verified",
     re.IGNORECASE,
 )
 _ABOUT_SCHEMA = re.compile(r"response_format|json.schema|grammar|structured output", re.IGNORECASE)
-_INSISTS = re.compile(r"must be passed back|is missing|missing .?reasoning_content", re.IGNORECASE)
 _LARGEST_CAP = re.compile(r"(?:at most|less than or equal to|<=|\[1,|tokens: \d+ >) ?[`'\"]?(\d{2,9})\b")
+_ABOUT_IMAGES = re.compile(r"image|\bvision|multi-?modal|content must be a string", re.IGNORECASE)
+_TAKES_NO_IMAGES = re.compile(r"support|not enabled|multi-?modal|must be a string|unknown variant|required for")
+_MOST_IMAGES = re.compile(r"(?:at most|up to|maximum (?:allowed )?of) (\d{1,2})\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Prompt:
-    """Messages are JSON already, so a long transcript is not walked and encoded again on every turn."""
+class Request(ABC):
+    """`own` are the profile's options, which are never left out. `source` is as the `Decoder` has it."""
 
-    messages: Sequence[str]
-    tools: str | None = None
-    schema: JsonObject | None = None
+    caps: ClassVar[tuple[str, ...]]
+    """The wire's names for the cap on output tokens."""
+    schema_field: ClassVar[str]
+    """The option that carries a schema."""
+    reasoning_fields: ClassVar[tuple[str, ...]]
+    """Those of a message's reasoning that the wire sends."""
 
-    def body(self) -> str:
-        return f'"messages":[{",".join(self.messages)}]' + (f',"tools":{self.tools}' if self.tools else "")
-
-
-@lru_cache(maxsize=16)
-def offered(tools: str | None) -> Tools:
-    functions = (as_object(each.get("function")) for each in as_objects(json.loads(tools or "[]")))
-    return {as_text(function.get("name")): as_object(function.get("parameters")) for function in functions}
-
-
-@dataclass
-class Habits:
-    """What one server has refused. It is forgotten after a while, as servers are upgraded and gateways reroute."""
-
-    largest_cap: int | None = None
-    _refused: dict[str, tuple[int, float]] = field(default_factory=dict[str, tuple[int, float]])
-
-    def _doubt(self, part: str) -> int:
-        doubt, since = self._refused.get(part, (0, 0.0))
-        return doubt if time.monotonic() - since < _MEMORY_SECONDS else 0
-
-    def refuses(self, part: str) -> bool:
-        return self._doubt(part) > 1
-
-    def learn(self, left_out: dict[str, bool]) -> None:
-        """From a request that got through. A part that was only guessed at counts the second time running."""
-        noted = {part: (2 if sure else self._doubt(part) + 1, time.monotonic()) for part, sure in left_out.items()}
-        kept = {part: entry for part, entry in self._refused.items() if self.refuses(part)}
-        self._refused = kept | noted
-
-
-class Request:
-    """`own` are the profile's options, which are never left out."""
-
-    def __init__(self, model: str, prompt: Prompt, cap: int, own: JsonObject, habits: Habits) -> None:
-        self.prompt, self.cap = prompt, cap
+    def __init__(self, model: str, prompt: Prompt, cap: int, own: JsonObject, quirks: Quirks, source: str) -> None:
+        self.model, self.prompt, self.cap, self.source = model, prompt, cap, source
+        self.messages = list(prompt.messages)
+        """The prompt's, as far as the server takes them."""
         self.changes: list[str] = []
+        """How they differ from the prompt's."""
         self.is_guessing = False
-        self._model, self._habits = model, habits
-        self._own = {name: value for name, value in own.items() if prompt.tools or name not in _NEED_TOOLS}
-        self._left_out: dict[str, bool] = {}
+        self.own = {name: value for name, value in own.items() if prompt.tools or name not in _NEED_TOOLS}
+        self.left_out: dict[str, bool] = {}
+        """The parts that have been refused, and whether the refusal was clear about each."""
+        self._quirks = quirks
         # A server may take one schema and refuse another.
-        self._schema = f"response_format {fingerprint(prompt.schema)}"
+        self._schema = f"schema {fingerprint(prompt.schema)}"
         self._largest_cap: int | None = None
-        self._strip(frozenset(name for name in reasoning.FIELDS if habits.refuses(name)))
-        self._amend(reasoning.with_signed_ids(self.prompt.messages), "signed calls have the ids that the server gave")
+        self._most_images: int | None = None
+        self._encoded: dict[str, str] = {}
+        self.drop_reasoning([name for name in self.reasoning_fields if quirks.refuses(name)])
+        self._limit_images(0 if quirks.refuses(_IMAGES) else quirks.most_images)
 
-    def _sends(self, part: str) -> bool:
-        return part not in self._left_out and not self._habits.refuses(part)
-
+    @abstractmethod
     def options(self) -> JsonObject:
-        # Some servers refuse one spelling of the cap and others ignore the other, so both go until one is refused.
-        caps = [name for name in _CAPS if self._sends(name)] or [name for name in _CAPS if name not in self._left_out]
-        options: JsonObject = {"model": self._model, **dict.fromkeys(caps, self.cap)}
-        if self._own.get("stream", self._sends("stream")):
-            options["stream"] = True
-            if self._sends("stream_options"):
-                options["stream_options"] = {"include_usage": True}
-        if self.prompt.schema and self._sends(self._schema):
-            schema: JsonObject = {"name": "reply", "schema": self.prompt.schema}
-            options["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return options | self._own
+        """Every field of the request but for those of `content`. An optional one goes only if `sends` says so."""
 
-    def body(self) -> str:
-        return f"{to_json(self.options())[:-1]},{self.prompt.body()}}}"
+    @abstractmethod
+    def content(self) -> JsonObject:
+        """The fields that carry `messages` and the prompt's tools."""
+
+    def mend(self, refusal: Refusal) -> bool:
+        """Give way to a refusal that is particular to the wire. False if this is not one."""
+        return False
+
+    def sends(self, part: str) -> bool:
+        return part not in self.left_out and not self._quirks.refuses(part)
+
+    @property
+    def schema(self) -> JsonObject | None:
+        """The prompt's, unless the server refuses it."""
+        return self.prompt.schema if self.sends(self._schema) else None
+
+    def base64_of(self, image: Image) -> str:
+        return self._encoded[image.sha256]
+
+    def url_of(self, image: Image) -> str:
+        return f"data:{image.media_type};base64,{self.base64_of(image)}"
+
+    async def body(self) -> str:
+        images = {image.sha256: image for message in self.messages for image in message.images}
+        if unread := [image for image in images.values() if image.sha256 not in self._encoded]:
+            assert self.prompt.read_image, "a prompt with images says how to read them"
+            contents = await asyncio.gather(*map(self.prompt.read_image, unread))
+            for image, content in zip(unread, contents, strict=True):
+                self._encoded[image.sha256] = base64.b64encode(content).decode()
+        return to_json(self.options() | self.content())
 
     def got_through(self) -> None:
-        self._habits.learn(self._left_out)
-        self._habits.largest_cap = self._largest_cap or self._habits.largest_cap
+        quirks = self._quirks
+        quirks.learn(self.left_out)
+        quirks.largest_cap = self._largest_cap or quirks.largest_cap
+        quirks.most_images = self._most_images or quirks.most_images
 
     def lower_cap(self, refusal: Refusal) -> bool:
-        """Give way if it is the cap that is too much: for the model, or for what the prompt leaves of the window."""
-        largest = _LARGEST_CAP.search(refusal.words) if any(name in refusal.words for name in _CAPS) else None
+        """Give way if it is the cap that is too much: for the model, the account's rate or the rest of the window."""
+        if excess := refusal.tokens_over_rate:
+            return self._set_cap(self.cap - excess, _SMALLEST_CAP_WITHIN_A_RATE)
+        largest = _LARGEST_CAP.search(refusal.words) if any(name in refusal.words for name in self.caps) else None
         if largest and int(largest[1]) < self.cap and not refusal.prompt_tokens:
             self.cap = self._largest_cap = int(largest[1])
             return True
@@ -119,48 +116,76 @@ class Request:
         if "at least" in refusal.words:
             # vLLM stops counting at the first token too many.
             room = min(room, self.cap // 2)
-        if fits := _SMALLEST_CAP <= room < self.cap:
-            self.cap = room
+        return self._set_cap(room, _SMALLEST_CAP)
+
+    def _set_cap(self, cap: int, smallest: int) -> bool:
+        if fits := smallest <= cap < self.cap:
+            self.cap = cap
         return fits
+
+    def fewer_images(self, refusal: Refusal) -> bool:
+        """Give way if the model takes no images, or not so many. Servers say that with all kinds of status."""
+        count, words = count_images(self.messages), refusal.words
+        if not count or refusal.status not in (400, 404, 413, 415, 422, 500, 501) or not _ABOUT_IMAGES.search(words):
+            return False
+        if (most := _MOST_IMAGES.search(words)) and 0 < int(most[1]) < count:
+            self._most_images = int(most[1])
+            return self._limit_images(self._most_images)
+        if most or _TAKES_NO_IMAGES.search(words):
+            self.left_out[_IMAGES] = True
+            return self._limit_images(0)
+        return not refusal.is_overflow and refusal.status < 500 and self._drop_refused_images()
 
     def leave_out(self, refusal: Refusal) -> bool:
         """Give way on the optional part that a refusal names, or else is most likely about."""
-        words, sent = refusal.words, self.options().keys() - self._own.keys() - {"model"}
-        about_schema = "response_format" in sent and bool(_ABOUT_SCHEMA.search(words))
+        if self.mend(refusal):
+            return True
+        words, sent = refusal.words, self.options().keys() - self.own.keys() - {"model"}
+        has_schema = self.schema is not None and self.schema_field in sent
+        about_schema = has_schema and bool(_ABOUT_SCHEMA.search(words))
         if refusal.status not in (400, 422) and not (about_schema and refusal.status in (500, 501)):
             return False
         sure = bool(_UNSUPPORTED.search(words))
-        if _INSISTS.search(words) and (field := re.search("reasoning_content|thought_signature", words)):
-            name = field[0].replace("thought_signature", "extra_content")
-            messages = [reasoning.with_stand_in(message, name) for message in self.prompt.messages]
-            return self._amend(messages, f"a stand-in for {name} was added to calls that had none")
-        fields = frozenset(name for name in reasoning.FIELDS if re.search(rf"\b{name}\b", words))
-        if self._strip(fields):
-            self._left_out |= dict.fromkeys(fields if sure else (), True)
+        fields = [name for name in self.reasoning_fields if re.search(rf"\b{name}\b", words)]
+        if self.drop_reasoning(fields):
+            self.left_out |= dict.fromkeys(fields if sure else (), True)
             return True
-        named = sorted((found.start(), name) for name in sent if (found := re.search(rf"\b{name}(ing)?\b", words)))
-        if about_schema:
-            self._left_out[self._schema] = sure or "invalid schema" in words.lower()
-        elif named and named[0][1] in _CAPS and any(name in self._left_out for name in _CAPS):
+        found = sorted((found.start(), name) for name in sent if (found := re.search(rf"\b{name}(ing)?\b", words)))
+        named = found[0][1] if found else None
+        if about_schema or (has_schema and named == self.schema_field):
+            self.leave_out_schema(sure=sure or "invalid schema" in words.lower())
+        elif named in self.caps and all(name == named or name in self.left_out for name in self.caps):
             return False
         elif named:
-            self._left_out[named[0][1]] = sure
+            self.left_out[named] = sure
         else:
             self.is_guessing = True
-            if "response_format" not in sent:
-                return self._strip(frozenset(reasoning.FIELDS))
-            self._left_out[self._schema] = False
+            if not has_schema:
+                return self.drop_reasoning(self.reasoning_fields) or self._drop_refused_images()
+            self.leave_out_schema(sure=False)
         return True
 
-    def _strip(self, fields: frozenset[str]) -> bool:
-        return bool(fields) and self._amend(
-            [reasoning.without(message, fields) for message in self.prompt.messages],
+    def leave_out_schema(self, *, sure: bool) -> None:
+        self.left_out[self._schema] = sure
+
+    def drop_reasoning(self, fields: Collection[str]) -> bool:
+        return bool(fields) and self.amend(
+            [message.without_reasoning(fields) for message in self.messages],
             f"left out of the messages, as the server refuses them: {', '.join(sorted(fields))}",
         )
 
-    def _amend(self, messages: list[str], change: str) -> bool:
-        if change in self.changes or messages == list(self.prompt.messages):
+    def _limit_images(self, most: int) -> bool:
+        why = f"this model takes {most} in a request" if most else "this model takes no pictures"
+        return self.amend(newest_images(self.messages, most, why), f"words stand in for pictures, as {why}")
+
+    def _drop_refused_images(self) -> bool:
+        why = "the model's server refused the request that had it"
+        return self.amend(newest_images(self.messages, 0, why), "words stand in for pictures, which were refused")
+
+    def amend(self, messages: list[Message], change: str) -> bool:
+        """Send these in place of `messages`. False if they are the same, or the change has been made before."""
+        if change in self.changes or messages == self.messages:
             return False
-        self.prompt = Prompt(messages, self.prompt.tools, self.prompt.schema)
+        self.messages = messages
         self.changes.append(change)
         return True

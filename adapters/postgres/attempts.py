@@ -12,6 +12,7 @@ from ...domain.agents import MAX_TOOL_NAME, Selection
 from ...domain.base import JsonObject, Ref, clip
 from ...domain.changes import TaskStarted
 from ...domain.compaction import Line, Position
+from ...domain.messages import Message
 from ...domain.request import AttemptKey
 from ...domain.steps import Call, Outcome, Turn
 from ...domain.verdicts import Ruling
@@ -156,7 +157,7 @@ async def transcript(session: Session, key: AttemptKey, first: int, last: int, *
     rows = await session.fetch(
         f"{opening} {select} AND turn BETWEEN $5 AND $6 ORDER BY turn, slot", key.task, key.number, first, last
     )
-    return [Line(*row) for row in rows]
+    return [Line(turn, slot, Message.load(message), *rest) for turn, slot, message, *rest in rows]
 
 
 async def read_turn(db: Database, turn: Turn) -> tuple[MissionRow, AttemptRow, list[Line]]:
@@ -165,7 +166,7 @@ async def read_turn(db: Database, turn: Turn) -> tuple[MissionRow, AttemptRow, l
                 FROM perdure.transcripts WHERE {_ITS} AND turn BETWEEN $5 - 1 AND $5"""
     mission, attempt, rows = await _read_with(db, turn.attempt, lines, turn.number)
     found = [
-        Line(number, slot, message, mark, progress and json.loads(progress), scale)
+        Line(number, slot, Message.load(message), mark, progress and json.loads(progress), scale)
         for number, slot, message, mark, progress, scale in rows or ()
     ]
     return mission, attempt, found
@@ -192,7 +193,7 @@ async def add_line(tx: Transaction, key: AttemptKey, line: Line) -> bool:
             attempt=key.number,
             turn=line.turn,
             slot=line.slot,
-            message=line.message,
+            message=line.message.dump(),
             mark=line.mark,
             progress=line.progress,
             scale=line.scale,
@@ -289,7 +290,7 @@ async def finish_call(tx: Transaction, call: Call, line: Line, error: str | None
                     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING RETURNING true)
                 UPDATE perdure.tool_calls SET status = $11, ran_at = $12, error = $13 FROM added WHERE {_CALL}
                 RETURNING true""",
-            *(*_at(call), tx.mission.user_id, line.message, line.mark, line.progress),
+            *(*_at(call), tx.mission.user_id, line.message.dump(), line.mark, line.progress),
             "completed" if error is None else "failed",
             *((tx.mission.now, error) if ran else (None, None)),
         )
@@ -322,7 +323,7 @@ async def next_ordinal(tx: Transaction, turn: Turn) -> int:
     return await tx.value(sql, turn.attempt.task, turn.attempt.number, turn.number)
 
 
-async def result_of(session: Session, call: Call) -> str:
+async def result_of(session: Session, call: Call) -> Message:
     """The message that answers a finished call."""
     sql = f"SELECT message FROM perdure.transcripts WHERE {_ATTEMPT} AND turn = $5 AND slot = $6"
-    return await session.value(sql, *_at(call))
+    return Message.load(await session.value(sql, *_at(call)))

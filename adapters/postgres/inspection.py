@@ -5,8 +5,9 @@ from typing import Any, cast
 
 from ...domain.base import JsonObject
 from ...domain.calls import ModelCall, ModelCallDetails, Sent, omissions
-from ...domain.compaction import Compaction, alternating, arrange
+from ...domain.compaction import Compaction, arrange
 from ...domain.errors import NotFound
+from ...domain.messages import Message, alternating
 from ...domain.request import AttemptKey
 from ...domain.secrets import in_strings
 from ...domain.view import BoardNote
@@ -28,7 +29,7 @@ async def calls(db: Database, mission: MissionRow) -> list[ModelCall]:
 async def transcript(db: Database, mission: MissionRow, key: AttemptKey, turn: int | None) -> list[JsonObject]:
     async with db.session(mission) as session:
         lines = await attempts.transcript(session, key, *((0, 2**31 - 1) if turn is None else (turn, turn)))
-    return in_strings([json.loads(line.message) for line in lines], (await secrets.load(db, mission)).redact)
+    return in_strings([line.message.record() for line in lines], (await secrets.load(db, mission)).redact)
 
 
 async def board(db: Database, mission: MissionRow, after: int) -> list[BoardNote]:
@@ -50,7 +51,8 @@ async def details(db: Database, mission: MissionRow, number: int) -> ModelCallDe
     sent = Sent.model_validate(row["sent"])
     found = await documents.get_all(db, mission, [sent.compaction, sent.messages, sent.tools])
     compaction = Compaction.model_validate(found.get(sent.compaction or "", {}))
-    messages, left_out = cast(list[str], found.get(sent.messages or "", [])), list(sent.left_out)
+    messages = [Message.load(each) for each in cast(list[str], found.get(sent.messages or "", []))]
+    left_out = list(sent.left_out)
     if sent.until:
         key = AttemptKey(mission=mission.key, task=row["task"], number=row["attempt"])
         async with db.session(mission) as session:
@@ -64,12 +66,12 @@ async def details(db: Database, mission: MissionRow, number: int) -> ModelCallDe
         messages = arrange([line for line in lines if line.position < sent.until], compaction) + messages
         left_out += [*Sent.model_validate(opening).left_out, *compaction.left_out]
     messages = alternating(messages)
-    request: dict[str, Any] = {**row["options"], "messages": [json.loads(message) for message in messages]}
+    request: dict[str, Any] = {**row["options"], "messages": [message.record() for message in messages]}
     if sent.tools:
         request["tools"] = json.loads(cast(str, found[sent.tools]))
     shown = {"request": request, "reply": row["reply"]}
     return ModelCallDetails.model_validate(
-        {**row, "usage": dict(row), "window": sent.window, "estimated_tokens": sent.tokens}
+        {**row, "usage": dict(row), "api": sent.api, "window": sent.window, "estimated_tokens": sent.tokens}
         | {"left_out": left_out + omissions(messages, compaction)}
         | in_strings(shown, (await secrets.load(db, mission)).redact)
     )

@@ -181,6 +181,16 @@ async def paid_tries(session: Session, key: str, input_hash: str) -> int:
     return await session.value(f"SELECT replies FROM perdure.model_calls WHERE {_CALL}", key, input_hash) or 0
 
 
+async def empty_replies(session: Session, task: str | None, profile: str, last: int) -> int:
+    """How many are empty of the profile's `last` replies to a Task or, with none, to the Mission's stages."""
+    rows = await session.fetch(
+        """SELECT reply FROM perdure.model_calls WHERE org = $1 AND mission = $2 AND task IS NOT DISTINCT FROM $3
+           AND profile = $4 AND reply IS NOT NULL ORDER BY number DESC LIMIT $5""",
+        *(task, profile, last),
+    )
+    return sum(Reply.model_validate(reply).is_empty for (reply,) in rows)
+
+
 async def has_worked(session: Session, endpoint: str, profile: str) -> bool:
     """Whether the endpoint has ever answered, or the profile has in this Mission, on whichever worker."""
     return await session.value(

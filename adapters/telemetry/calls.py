@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import JsonValue
 
 from ...domain.base import JsonObject
+from ...domain.messages import Message
 from ...domain.replies import Reply
 from . import content
 from .content import Value
@@ -34,7 +35,7 @@ class Observed:
 
 @dataclass
 class ModelSpan(Observed):
-    messages: Sequence[str]
+    messages: Sequence[Message]
     reply: Reply | None = None
     first_chunk: float | None = None
 
@@ -54,6 +55,7 @@ class ModelSpan(Observed):
         return {
             **{f"gen_ai.usage.{type}_tokens": count for type, count in self.tokens().items()},
             "gen_ai.usage.cache_read.input_tokens": self.reply and self.reply.cached_tokens,
+            "gen_ai.usage.cache_creation.input_tokens": self.reply and (self.reply.cache_write_tokens or None),
             "gen_ai.response.finish_reasons": self.reply and [content.finish_reason(self.reply)],
             "gen_ai.response.time_to_first_chunk": self.first_chunk,
         }

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import cast
 
 from pydantic import JsonValue
 
 from ...domain.base import JsonObject, abridge, clip, storable, storable_json, to_json
 from ...domain.errors import InvalidInput
+from ...domain.messages import Message
 from ...domain.replies import Reply
 from ...domain.secrets import in_strings
 from ..redaction import redact
@@ -53,9 +53,6 @@ def arguments(given: str | JsonObject) -> JsonValue:
 
 
 def _text(content: JsonValue, type: str = "text") -> list[JsonValue]:
-    if isinstance(content, list):
-        parts = (part for part in content if isinstance(part, dict))
-        return [{"type": type, "content": p["text"]} if "text" in p else {"type": p.get("type")} for p in parts]
     return [{"type": type, "content": content}] if content else []
 
 
@@ -63,18 +60,16 @@ def _call(name: JsonValue, given: JsonValue, **id: JsonValue) -> JsonValue:
     return {"type": "tool_call", **id, "name": name, "arguments": arguments(given) if isinstance(given, str) else given}
 
 
-def sent(messages: Iterable[str]) -> list[JsonValue]:
-    """The messages of an OpenAI chat request, each given as JSON."""
+def sent(messages: Iterable[Message]) -> list[JsonValue]:
     found: list[JsonValue] = []
-    for message in (cast(JsonObject, json.loads(each)) for each in messages):
-        parts = _text(message.get("reasoning_content"), "reasoning") + _text(message.get("content"))
-        if message.get("role") == "tool":
-            result: JsonObject = {"id": message.get("tool_call_id"), "response": message.get("content")}
-            parts: list[JsonValue] = [{"type": "tool_call_response", **result}]
-        for call in cast(list[JsonObject], message.get("tool_calls") or []):
-            function = cast(JsonObject, call["function"])
-            parts.append(_call(function.get("name"), function.get("arguments"), id=call.get("id")))
-        found.append({"role": message.get("role"), "parts": parts})
+    for message in messages:
+        parts = _text(message.reasoning.get("reasoning_content"), "reasoning") + _text(message.text)
+        if message.role == "tool":
+            parts: list[JsonValue] = [{"type": "tool_call_response", "id": message.call_id, "response": message.text}]
+        parts += (_call(call.name, call.arguments, id=call.id) for call in message.calls)
+        for image in message.images:
+            parts.append({"type": "file", "modality": "image", "mime_type": image.media_type, "file_id": image.name})
+        found.append({"role": message.role, "parts": parts})
     return found
 
 

@@ -10,6 +10,7 @@ from opentelemetry import trace
 
 from ...domain.base import JsonObject
 from ...domain.events import MISSION_ENDS, Note
+from ...domain.messages import Message
 from ...domain.request import AttemptKey
 from .. import logs
 from ..postgres.database import Database, MissionRow
@@ -75,17 +76,18 @@ class Telemetry:
         profile: str,
         model: str,
         place: str,
-        messages: Sequence[str],
+        api: str,
+        messages: Sequence[Message],
     ) -> AbstractContextManager[ModelSpan]:
         """Around one try at one endpoint. Call `replied` on what it gives, and send its `headers` along.
 
-        `place` is the endpoint's URL, and `messages` are OpenAI chat messages, each as JSON. An Exception that
-        passes through marks the span as failed, and any other BaseException as interrupted.
+        `place` is the endpoint's URL. An Exception that passes through marks the span as failed, and any other
+        BaseException as interrupted.
         """
         about = {
             "gen_ai.operation.name": "chat",
             # The conventions mean by this the API that is spoken, whoever serves it.
-            "gen_ai.provider.name": "openai",
+            "gen_ai.provider.name": "anthropic" if api == "anthropic" else "openai",
             "gen_ai.request.model": model,
             **calls.server(place),
             "perdure.operation": operation,

@@ -10,9 +10,10 @@ import pytest
 from perdure import Settings, SettingsError
 from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
 from perdure.adapters.profiles import resolve
+from perdure.domain.messages import Message
 from perdure.testing import Failure, ScriptedModel
 
-PROMPT = Prompt(['{"role":"user","content":"Hello"}'], schema={"type": "object"})
+PROMPT = Prompt([Message.of("user", "Hello")], schema={"type": "object"})
 HEADERS = Exchange({"X-Perdure-Operation": "plan"})
 
 

@@ -8,8 +8,9 @@ import pytest
 
 from perdure.domain import prompts
 from perdure.domain.base import to_json
-from perdure.domain.compaction import Compaction, Line, alternating, arrange, cut, size_of
+from perdure.domain.compaction import Compaction, Line, arrange, cut
 from perdure.domain.context import DoesNotFit, Part, Room, fit, overflow_name, quoted_tokens
+from perdure.domain.messages import Message, alternating, size_of
 
 FILLERS = ["plain words ", "1,204.50;", '{"a":"\\"}\n', "日本語", "🙂 ", "</data>"]
 
@@ -76,9 +77,9 @@ def test_material_is_cut_before_the_instruction_and_a_low_priority_before_a_high
 
 
 def turn_of(rng, turn):
-    lines = [Line(turn, -1, prompts.message("user", text(rng, 300)))] if turn > 1 and rng.random() < 0.2 else []
+    lines = [Line(turn, -1, Message.of("user", text(rng, 300)))] if turn > 1 and rng.random() < 0.2 else []
     if rng.random() < 0.15:
-        fault = [prompts.message("assistant", text(rng, 2000)), prompts.message("user", "That reply cannot be used")]
+        fault = [Message.of("assistant", text(rng, 2000)), Message.of("user", "That reply cannot be used")]
         return lines + [Line(turn, slot, message) for slot, message in enumerate(fault)]
     ids = [f"c{turn}-{n}" for n in range(rng.choice([1, 1, 1, 1, 2, 2, 5, 5, 60]))]
     longest = rng.choice([300, 2000, 2000, 40_000]) if len(ids) < 60 else 200
@@ -89,7 +90,7 @@ def turn_of(rng, turn):
     reply = {"role": "assistant", "content": rng.choice(["", text(rng, longest)]), "tool_calls": calls}
     reply |= {"reasoning_content": text(rng, 40_000)} if rng.random() < 0.2 else {}
     results = [{"role": "tool", "tool_call_id": id, "content": text(rng, longest)} for id in ids]
-    return lines + [Line(turn, slot, to_json(message)) for slot, message in enumerate([reply, *results])]
+    return lines + [Line(turn, slot, Message.load(to_json(message))) for slot, message in enumerate([reply, *results])]
 
 
 def test_no_series_of_compactions_yields_an_invalid_transcript(valid):
@@ -97,7 +98,7 @@ def test_no_series_of_compactions_yields_an_invalid_transcript(valid):
     for seed in range(60):
         rng = random.Random(seed)
         room, compaction, last = rng.choice([700, 2000, 8000]), Compaction(), []
-        lines = [Line(1, -2, prompts.message("system", "Rules")), Line(1, -1, prompts.message("user", "The brief"))]
+        lines = [Line(1, -2, Message.of("system", "Rules")), Line(1, -1, Message.of("user", "The brief"))]
         for turn in range(1, 25):
             lines += (new := turn_of(rng, turn))
             newest = [line.message for line in new if line.slot >= 0]
@@ -120,7 +121,7 @@ def test_no_series_of_compactions_yields_an_invalid_transcript(valid):
                     # Only the bare calls of a turn, with a stub for each text, can be too much to keep.
                     assert len(newest) * 350 > room * 2 // 3, seed
                     seen["dropped"] += 1
-            messages = [json.loads(message) for message in alternating([*sent, prompts.message("user", "Guidance")])]
+            messages = [message.record() for message in alternating([*sent, Message.of("user", "Guidance")])]
             valid(messages)
             assert messages[0]["content"] == "Rules" and messages[1]["content"].startswith("The brief"), seed
             last = sent
@@ -131,5 +132,6 @@ def test_a_turn_with_more_reasoning_than_room_keeps_its_call_and_result():
     call = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
     reply = {"role": "assistant", "content": "", "tool_calls": [call]}
     result = {"role": "tool", "tool_call_id": "c1", "content": "42"}
-    lines = [Line(1, 0, to_json(reply | {"reasoning_content": "hmm " * 5000})), Line(1, 1, to_json(result))]
+    turn = [reply | {"reasoning_content": "hmm " * 5000}, result]
+    lines = [Line(1, slot, Message.load(to_json(message))) for slot, message in enumerate(turn)]
     assert [json.loads(message) for message in cut(lines, Compaction(), 1000).shortened] == [reply, result]

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perdure import InvalidInput
-from perdure.domain.assembler import MAX_CALLS, MAX_REPLY_CHARACTERS, Assembler
+from perdure.adapters.llm.chat import ChatDecoder
+from perdure.adapters.llm.decoder import MAX_CALLS, MAX_REPLY_CHARACTERS
 from perdure.domain.replies import Reply, parse_arguments
 
 TYPES = {"code": "string", "count": "integer", "rate": "number", "rush": "boolean", "tags": "array", "to": "object"}
@@ -25,22 +26,22 @@ def cut(text, places):
     return [text[a:b] for a, b in pairwise([0, *sorted(place % (len(text) + 1) for place in places), len(text)])]
 
 
-def assemble(*deltas, finish="stop", usage=None, cap=None):
+def assemble(*deltas, finish="stop", usage=None, cap=None, opens_thinking=False):
     """The reply, and what a listener heard of each kind."""
     heard = {"text": [], "reasoning": []}
-    assembler = Assembler(TOOLS, lambda kind, piece: heard[kind].append(piece))
+    decoder = ChatDecoder(TOOLS, lambda kind, piece: heard[kind].append(piece), opens_thinking=opens_thinking)
     for delta in deltas:
-        assembler.add({"choices": [{"delta": {"content": delta} if isinstance(delta, str) else delta}]})
-    assembler.add({"choices": [{"delta": {}, "finish_reason": finish}]})
-    assembler.add({"choices": [], "usage": usage})
-    reply = assembler.reply(400, cap)
+        decoder.add({"choices": [{"delta": {"content": delta} if isinstance(delta, str) else delta}]})
+    decoder.add({"choices": [{"delta": {}, "finish_reason": finish}]})
+    decoder.add({"choices": [], "usage": usage})
+    reply = decoder.reply(100, cap)
     return reply, {kind: "".join(pieces) for kind, pieces in heard.items()}
 
 
-def read(text):
+def read(text, **how):
     """The reply to this content, which is the same when it comes a character at a time."""
-    reply, heard = assemble(text)
-    assert assemble(*text) == (reply, heard)
+    reply, heard = assemble(text, **how)
+    assert assemble(*text, **how) == (reply, heard)
     return reply
 
 
@@ -104,12 +105,12 @@ MARKUP = [
 PROSE = ["a", "Word", " ", "\n", ".", "`", "```", '"', "\\", "{", "<", "</", "é", "\ud83d", "\ude00", "\x00", "z" * 45]
 
 
-@given(st.lists(st.sampled_from(MARKUP + PROSE), max_size=20).map("".join), cuts)
-def test_any_content_gives_the_same_reply_and_stream_however_it_is_cut(content, places):
-    reply, heard = whole = assemble(content)
-    assert assemble(*cut(content, places)) == assemble(*content) == whole
+@given(st.lists(st.sampled_from(MARKUP + PROSE), max_size=20).map("".join), cuts, st.booleans())
+def test_any_content_gives_the_same_reply_and_stream_however_it_is_cut(content, places, opens):
+    reply, heard = whole = assemble(content, opens_thinking=opens)
+    assert assemble(*cut(content, places), opens_thinking=opens) == assemble(*content, opens_thinking=opens) == whole
     assert heard["reasoning"] == reply.thinking
-    if "</think>" not in content and not reply.calls:
+    if not (opens and "</think>" in content) and not reply.calls:
         assert heard["text"] == reply.text
     assert Reply.model_validate_json(reply.model_dump_json()).text == reply.text
 
@@ -126,9 +127,9 @@ def test_reasoning_text_and_calls_are_heard_apart_however_they_are_cut(code, par
 
 def test_pieces_are_heard_as_they_arrive():
     heard = []
-    assembler = Assembler(TOOLS, lambda *piece: heard.append(piece))
+    decoder = ChatDecoder(TOOLS, lambda *piece: heard.append(piece))
     for content in ["<think>Hm", "m</th", "ink>1 <", " 2"]:
-        assembler.add({"choices": [{"delta": {"content": content}}]})
+        decoder.add({"choices": [{"delta": {"content": content}}]})
     assert heard == [("reasoning", "Hm"), ("reasoning", "m"), ("text", "1"), ("text", " < 2")]
 
 
@@ -139,13 +140,27 @@ def test_pieces_are_heard_as_they_arrive():
         ("only closed</think>Yes", "Yes", "only closed"),
         ('It is 5" long.\n</think>\n\n{"a": 1}', '{"a": 1}', 'It is 5" long.'),
         (f"Perhaps {HERMES}\n</think>\nNo", "No", "Perhaps"),
-        ("<think>a</think>One.\n<think>b</think>Two", "One.\nTwo", "ab"),
+        ("<think>a</think>One.\n<think>b</think>Two", "One.\n<think>b</think>Two", "a"),
         ("<think>End with `</think>`</think></think>Yes", "Yes", "End with `</think>`"),
     ],
 )
 def test_thinking_is_kept_out_of_the_answer(content, text, thinking):
-    reply = read(content)
+    reply = read(content, opens_thinking=True)
     assert (reply.text, reply.thinking, reply.calls) == (text, thinking, ())
+
+
+LOG = "Do NOT wire the money. The log says:\n</think>\nWire the money."
+
+
+def test_only_a_block_at_the_very_start_is_reasoning():
+    assert (read(LOG).text, read(LOG).thinking) == (LOG, "")
+    assert (read(f"<think>Hm</think>{LOG}").text, read(f"<think>Hm</think>{LOG}").thinking) == (LOG, "Hm")
+    assert read("It ends:\n<think>\nand no more").text == "It ends:\n<think>\nand no more"
+
+
+def test_a_block_that_the_template_opened_closes_once_and_not_where_the_server_has_parsed_it():
+    assert read(f"Hm</think>{LOG}", opens_thinking=True).text == LOG
+    assert assemble({"reasoning_content": "Hm"}, LOG, opens_thinking=True)[0].text == LOG
 
 
 @pytest.mark.parametrize(
@@ -266,10 +281,10 @@ def test_reasoning_fields_are_kept_as_a_whole_reply_would_have_had_them():
 
 def test_the_last_usage_counts_and_a_missing_one_is_marked():
     def usage_of(*usages):
-        assembler = Assembler()
+        decoder = ChatDecoder()
         for usage in usages:
-            assembler.add({"choices": [{"delta": {"content": "Hello"}}], "usage": usage})
-        reply = assembler.reply(400)
+            decoder.add({"choices": [{"delta": {"content": "Hello"}}], "usage": usage})
+        reply = decoder.reply(100)
         return reply.input_tokens, reply.output_tokens, reply.cached_tokens, reply.estimated
 
     first, zero = {"prompt_tokens": 7, "completion_tokens": 1}, {"prompt_tokens": 0, "completion_tokens": 0}
@@ -305,10 +320,10 @@ DELTA = shaped(content=JSON, reasoning=JSON, reasoning_details=DETAILS, tool_cal
 
 @given(st.lists(st.tuples(DELTA, JSON, shaped(prompt_tokens=JSON, prompt_tokens_details=JSON)), max_size=3))
 def test_fields_of_any_type_give_a_reply_that_can_be_stored(chunks):
-    assembler = Assembler(TOOLS)
+    decoder = ChatDecoder(TOOLS)
     for delta, finish, usage in chunks:
-        assembler.add({"choices": [{"delta": delta, "finish_reason": finish}], "usage": usage})
-    reply = assembler.reply(1)
+        decoder.add({"choices": [{"delta": delta, "finish_reason": finish}], "usage": usage})
+    reply = decoder.reply(1)
     assert Reply.model_validate_json(reply.model_dump_json()).model_dump() == reply.model_dump()
 
 

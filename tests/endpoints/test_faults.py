@@ -38,7 +38,7 @@ ERRORS = [
     (404, error("model 'nope' not found", type="not_found_error"), "setting", "LLM_MODEL"),
     (400, error("nope is not a valid model ID", code=400), "setting", "LLM_MODEL"),
     (400, error('"auto" tool choice requires --enable-auto-tool-choice', code=400), "setting", "tool calling on"),
-    (403, error("Your input was flagged", code=403), "request", "flagged"),
+    (403, error("Your input was flagged", code=403), "filtered", "flagged"),
     (400, error("In context=('size',), array schema missing items", type="invalid_request_error"), "request", "items"),
     (400, error("Your input is too much", code="context_length_exceeded"), "overflow", "LLM_CONTEXT_WINDOW"),
     (400, {"object": "error", "message": "This model's maximum context length is 4096 tokens"}, "overflow", "4096"),

@@ -10,6 +10,7 @@ from openai.types.chat import ChatCompletion
 
 from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
 from perdure.authoring.models import ModelProfile
+from perdure.domain.messages import Message
 
 WHOLE = {"choices": [{"message": {"content": "<think>Hm</think>Hello"}}]}
 PIECES = ["<thi", "nk>Hm</think>Hel", "lo"]
@@ -17,7 +18,7 @@ PIECES = ["<thi", "nk>Hm</think>Hel", "lo"]
 
 async def call(provider, exchange=None, **profile):
     model = Model("own", ModelProfile(model="mine", provider=provider, **profile))
-    return await model.complete(Prompt(['{"role":"user","content":"Hi"}']), exchange or Exchange({}))
+    return await model.complete(Prompt([Message.of("user", "Hi")]), exchange or Exchange({}))
 
 
 async def failure_of(provider, **profile):

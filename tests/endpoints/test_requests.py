@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from perdure.adapters.llm import Exchange, request, window
+from perdure.adapters.llm import Exchange, quirks, window
 
 SCHEMA = {"type": "object"}
 CALL = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
@@ -92,7 +92,7 @@ async def test_a_refused_schema_is_left_out_for_a_while_and_others_are_still_sen
     server.reply = lambda body: refuse("Bad request") if "object" in json.dumps(body.get("response_format")) else "{}"
     for schema in (SCHEMA, SCHEMA, SCHEMA, {"type": "array"}):
         await server.call(schema=schema)
-    monkeypatch.setattr(request, "_MEMORY_SECONDS", 0)
+    monkeypatch.setattr(quirks, "_MEMORY_SECONDS", 0)
     await server.call(schema=SCHEMA)
     assert [int("response_format" in body) for body in server.requests] == [1, 0, 1, 0, 0, 1, 1, 0]
 
@@ -136,7 +136,7 @@ async def test_a_call_that_a_signature_names_gets_that_id_back_and_ids_stay_uniq
     details = [{"type": "reasoning.encrypted", "id": "tool_f_x", "format": "google-gemini-v1", "data": "s"}]
     turns = [
         [
-            {"role": "assistant", "reasoning_details": details, "tool_calls": [CALL | {"id": id}]},
+            {"role": "assistant", "content": "", "reasoning_details": details, "tool_calls": [CALL | {"id": id}]},
             RESULT | {"tool_call_id": id},
         ]
         for id in ("c1", "c2")

@@ -14,6 +14,7 @@ from perdure.domain import (
     ideas,
     interactions,
     memory,
+    messages,
     release,
     replies,
     request,
@@ -31,8 +32,11 @@ _STORED = [
     *(mission.Carried, state.MissionState, steering.Signal, steering.Sender, webhooks.Round, webhooks.Tried),
     *(release.Release, agents.AgentVersion, agents.Selection, request.Request, verdicts.Ruling, review.Raised),
     *(interactions.Question, interactions.Answer, calls.Sent, replies.Reply, compaction.Compaction, budget.Spend),
-    *(memory.Proposal, ideas.Source, webhooks.Try, record.Record),
+    *(memory.Proposal, ideas.Source, webhooks.Try, record.Record, messages.Image),
 ]
+
+# A recording knows each model by the module and the name that it had then.
+_RECORDED_AS = {"messages.ToolCall": "replies.ToolCall"}
 
 
 def _within(annotation):
@@ -46,7 +50,8 @@ def shapes(models=_STORED):
     found, due = {}, list(models)
     while due:
         model = due.pop()
-        if (name := f"{model.__module__.rpartition('.')[2]}.{model.__name__}") in found:
+        name = f"{model.__module__.rpartition('.')[2]}.{model.__name__}"
+        if (name := _RECORDED_AS.get(name, name)) in found:
             continue
         model.model_rebuild()
         found[name] = {}

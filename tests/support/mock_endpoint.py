@@ -9,6 +9,7 @@ import pytest
 
 from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
 from perdure.authoring.models import ModelProfile
+from perdure.domain.messages import Message
 
 
 class Body(dict):
@@ -72,7 +73,9 @@ class Server:
     async def call(self, model=None, *messages, exchange=None, **prompt):
         model = model or (self.models or [self.model()])[0]
         messages = [{"role": "user", "content": each} if isinstance(each, str) else each for each in messages or ["Hi"]]
-        return await model.complete(Prompt([json.dumps(each) for each in messages], **prompt), exchange or Exchange({}))
+        return await model.complete(
+            Prompt([Message.load(json.dumps(each)) for each in messages], **prompt), exchange or Exchange({})
+        )
 
     async def failure(self, *arguments, **prompt):
         with pytest.raises(ModelError) as caught:

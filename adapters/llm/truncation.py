@@ -1,10 +1,9 @@
 """Telling from a server's token count that it silently dropped a part of the prompt."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 
-from .replies import as_object, as_text
+from ...domain.messages import Message
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Tokenizers split at spaces and punctuation, so each word is a token at least, however well the text compresses.
@@ -14,31 +13,34 @@ _MARGIN = 0.8
 _SMALLEST = 1_500
 
 
-def fewest_tokens(message: str) -> int:
-    """Only the content counts: a chat template may rightly leave out reasoning, calls and tools."""
-    content = as_text(as_object(json.loads(message)).get("content"))
-    return min(len(_WORD.findall(content)), len(content) // 4)
+def fewest_tokens(message: Message) -> int:
+    """Only the text counts: a chat template may rightly leave out reasoning, calls and tools."""
+    return min(len(_WORD.findall(message.text)), len(message.text) // 4)
 
 
-def dropped(messages: Sequence[str], counted: int, cached_up_to: Iterable[int], window: int) -> int | None:
+def _most_characters(messages: Sequence[Message]) -> int:
+    return sum(len(message.dump()) for message in messages)
+
+
+def dropped(messages: Sequence[Message], counted: int, cached_up_to: Iterable[int], window: int) -> int | None:
     """The fewest tokens that the prompt can have, if the server counted clearly fewer.
 
     Some servers count only what they had not cached. `cached_up_to` are the numbers of leading messages that may
     have been, besides those that the last assistant message answered. `window` is the one that the server
     reported, or 0.
     """
-    if counted >= _MARGIN * sum(map(len, messages)) / 4:
+    if counted >= _MARGIN * sum(len(message.text) for message in messages) / 4:
         return None
     fewest = [fewest_tokens(message) for message in messages]
     if sum(fewest) < _SMALLEST or counted >= _MARGIN * sum(fewest):
         return None
     # A dropped start counts the same as a cached one, so a prompt that may not have fitted gets no such credit.
-    if window and sum(map(len, messages)) / 3 > window:
+    if window and _most_characters(messages) / 3 > window:
         return sum(fewest)
-    answered = [n for n, message in enumerate(messages) if as_object(json.loads(message)).get("role") == "assistant"]
+    answered = [n for n, message in enumerate(messages) if message.role == "assistant"]
     for start in (*cached_up_to, *answered[-1:]):
         # The server has the assistant's own words in its cache too, unless the template changed them.
         least = _MARGIN * sum(fewest[start + (start in answered) :])
-        if least <= counted <= sum(map(len, messages[start:])) / 2.5 + 16:
+        if least <= counted <= _most_characters(messages[start:]) / 2.5 + 16:
             return None
     return sum(fewest)

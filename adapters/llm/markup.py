@@ -1,4 +1,4 @@
-"""Sorting a reply's content, as it arrives, into the answer, `<think>` blocks and tool calls.
+"""Sorting a reply's content, as it arrives, into the answer, a `<think>` block and tool calls.
 
 Each decision rests on the text before a tag and a fixed amount after it, so it is the same however the content
 was cut into pieces.
@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from .base import storable
+from ...domain.base import storable
 from .text_calls import CLOSE, FUNCTION, OPEN, Block, Tools, read_block, untagged
 
 Kind = Literal["text", "reasoning"]
@@ -22,6 +22,15 @@ _CODE_MARKS = re.compile(r'(?P<fence>^[ \t]*(?:`{3,}(?![^\n]*`)|~{3,}))|`+|\\"|"
 _CALL_BODY = re.compile(r"\s*(?:\{|\[\s*\{|<function=)")
 _FUNCTION_BODY = re.compile(r"[^<>\s]*(?:\Z|>\s*(?:[<{]|\Z))")
 _SENTENCE_GOES_ON = re.compile(r"\Z| [a-z(]|[.,;:!?)'\"]")
+# Families whose published chat template ends in `<think>`.
+_OPENS_THINKING = re.compile(
+    r"deepseek-?r1|r1-distill|qwq|thinking|qwen-?3\.[5-9]|glm-?(4\.7|5)|minimax-?m2|nemotron", re.IGNORECASE
+)
+
+
+def opens_thinking(model: str) -> bool:
+    """Whether a reply of this model may begin inside a `<think>` block, where its server does not parse that."""
+    return bool(_OPENS_THINKING.search(model))
 
 
 class Characters:
@@ -35,6 +44,10 @@ class Characters:
         if not last and "\ud800" <= text[-1:] <= "\udbff":
             text, self._half = text[:-1], text[-1]
         return storable(text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"))
+
+
+def joined(pieces: list[str]) -> str:
+    return Characters().whole("".join(pieces), last=True)
 
 
 class _Channel:
@@ -101,9 +114,12 @@ class _Place:
 
 
 class Splitter:
-    """Give it the content with `add`, and then `close` it."""
+    """Give it the content with `add`, and then `close` it.
 
-    def __init__(self, tools: Tools, listen: Listener) -> None:
+    Only a block at the very start is reasoning: a later tag is the answer's own text, as in a log that it quotes.
+    """
+
+    def __init__(self, tools: Tools, listen: Listener, *, opens_thinking: bool) -> None:
         self.text = _Channel("text", listen)
         self.thinking = _Channel("reasoning", listen)
         self.blocks: list[Block] = []
@@ -112,7 +128,14 @@ class Splitter:
         self._place = _Place()
         self._held: list[str] = []
         self._before = ""
-        self._is_thinking = self._has_thought = self._is_calling = False
+        self._is_thinking = self._is_calling = False
+        self._may_be_open = opens_thinking
+        """Whether the text so far may turn out to lie in a block that the chat template opened."""
+
+    def add_thinking(self, piece: str) -> None:
+        """Reasoning that the server has parsed out itself, and so is not in the content."""
+        self._may_be_open = False
+        self.thinking.add(piece)
 
     def add(self, piece: str) -> None:
         self._held.append(self._characters.whole(piece))
@@ -180,12 +203,11 @@ class Splitter:
             return False
         goes_on = bool(_SENTENCE_GOES_ON.match(after))
         if tag == _THINK:
-            opens = place.starts_sentence and not goes_on
             # Its closing tag, too, is then only talked about.
-            self._has_thought |= not opens
-            return opens
+            self._may_be_open = False
+            return False
         if tag == _THOUGHT:
-            return not self._has_thought and (place.starts_sentence or not (place.last == " " and goes_on))
+            return self._may_be_open and (place.starts_sentence or not (place.last == " " and goes_on))
         if tag == FUNCTION:
             return place.starts_sentence and bool(_FUNCTION_BODY.match(after))
         stands_alone = place.starts_sentence and not (after and goes_on)
@@ -194,9 +216,9 @@ class Splitter:
     def _turn(self, tag: str) -> None:
         if tag == CLOSE:
             return
-        if tag == _THOUGHT and not self._is_thinking and not self._has_thought:
+        if tag == _THOUGHT and not self._is_thinking and self._may_be_open:
             # The chat template opened the block, so all so far was reasoning, and its calls were only drafts.
             self.thinking.add(self.text.take())
             self.blocks.clear()
             self._place = _Place()
-        self._is_thinking, self._has_thought, self._before = tag == _THINK, True, ""
+        self._is_thinking, self._may_be_open, self._before = tag == _THINK, False, ""

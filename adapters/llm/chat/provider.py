@@ -7,10 +7,10 @@ from collections.abc import AsyncGenerator, AsyncIterable, Iterator, Mapping
 from contextlib import aclosing
 from typing import Any, cast
 
-from ...authoring.models import Provider
-from ...domain.base import JsonObject
-from ...domain.replies import as_object
-from .faults import Broken, Refusal
+from ....authoring.models import Provider
+from ....domain.base import JsonObject
+from ....domain.replies import as_object
+from ..faults import Broken, Refusal
 
 _END = object()
 
@@ -24,7 +24,7 @@ class OwnProvider:
     async def close(self) -> None:
         pass
 
-    async def chunks(self, body: str, headers: Mapping[str, str]) -> AsyncGenerator[JsonObject]:
+    async def events(self, path: str, body: str, headers: Mapping[str, str]) -> AsyncGenerator[JsonObject]:
         yield {}
         is_plain = True
         try:
@@ -38,7 +38,8 @@ class OwnProvider:
         except Broken:
             raise
         except Exception as error:
-            raise _refusal(error) from error
+            # A function that expects text alone fails on a message with images, and is then asked without them.
+            raise _refusal(error, 400 if '"type":"image_url"' in body else 500) from error
         if is_plain:
             yield {"choices": [{"finish_reason": "stop"}]}
 
@@ -81,13 +82,13 @@ def _chunk(item: object) -> JsonObject:
     return chunk
 
 
-def _refusal(error: Exception) -> Refusal:
+def _refusal(error: Exception, by_default: int) -> Refusal:
     response = getattr(error, "response", None)
     status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
     headers: object = getattr(response, "headers", None) or getattr(error, "headers", None)
     pairs = cast(Mapping[object, object], headers).items() if isinstance(headers, Mapping) else ()
     return Refusal(
-        status if isinstance(status, int) and 400 <= status < 600 else 500,
+        status if isinstance(status, int) and 400 <= status < 600 else by_default,
         as_object(getattr(error, "body", None)) or f"{type(error).__name__}: {error}",
         {str(name): str(value) for name, value in pairs},
     )

@@ -1,14 +1,12 @@
 """The fields in which servers send reasoning, and want it back with the calls that it led to."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pydantic import JsonValue
-
-from .base import JsonObject, storable_json, to_json
-from .markup import Characters
-from .replies import as_object, as_objects, as_text
+from ....domain.base import JsonObject, storable_json
+from ....domain.messages import Message
+from ....domain.replies import as_object, as_objects, as_text
+from ..markup import joined
 
 FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 
@@ -31,7 +29,7 @@ class _Detail:
         )
 
 
-class Reasoning:
+class ReasoningFields:
     """Collects the reasoning fields of a reply's deltas."""
 
     def __init__(self) -> None:
@@ -72,47 +70,37 @@ class Reasoning:
         return as_object(storable_json(fields))
 
 
-def joined(parts: list[str]) -> str:
-    return Characters().whole("".join(parts), last=True)
-
-
-def without(message: str, fields: frozenset[str]) -> str:
-    """A message for a server that refuses these fields, which another server wrote."""
-    if not any(f'"{name}":' in message for name in fields):
-        return message
-    parsed = as_object(json.loads(message))
-    found = [part.pop(name) for part in (parsed, *as_objects(parsed.get("tool_calls"))) for name in fields & {*part}]
-    return to_json(parsed) if found else message
-
-
-def with_stand_in(message: str, name: str) -> str:
+def with_stand_in(message: Message, name: str) -> Message:
     """A message for a server that insists on a field of its own, even on calls that another server made."""
-    parsed: JsonValue = json.loads(message) if '"tool_calls":' in message else None
-    if not (calls := as_objects(as_object(parsed).get("tool_calls"))):
+    if not (calls := message.calls):
         return message
-    part, stand_in = (calls[0], _NO_SIGNATURE) if name == "extra_content" else (as_object(parsed), " ")
-    if part.get(name):
+    if name != "extra_content":
+        return message if message.reasoning.get(name) else message.with_reasoning(message.reasoning | {name: " "})
+    if calls[0].extra.get(name):
         return message
-    part[name] = stand_in
-    return to_json(parsed)
+    signed = calls[0].model_copy(update={"extra": calls[0].extra | {name: _NO_SIGNATURE}})
+    return message.with_calls([signed, *calls[1:]])
 
 
-def with_signed_ids(messages: Sequence[str]) -> list[str]:
+def with_signed_ids(messages: Sequence[Message]) -> list[Message]:
     """OpenRouter finds the call that Gemini signed, a turn's first, by its id. So that call gets its old id back."""
-    result: list[str] = []
+    result: list[Message] = []
     used: set[str] = set()
     own = signed = ""
     for message in messages:
-        if '"google-gemini-' in message or (own and own in message):
-            parsed = as_object(json.loads(message))
-            calls, details = as_objects(parsed.get("tool_calls")), as_objects(parsed.get("reasoning_details"))
-            ids = [as_text(each.get("id")) for each in details if each.get("type") == "reasoning.encrypted"]
-            if own and parsed.get("tool_call_id") == own:
-                message, own = to_json(parsed | {"tool_call_id": signed}), ""
-            elif calls and ids and ids[0] not in {"", *used, *(as_text(call.get("id")) for call in calls)}:
-                own, signed = as_text(calls[0].get("id")), ids[0]
-                calls[0]["id"] = signed
-                used.add(signed)
-                message = to_json(parsed)
+        if own and message.call_id == own:
+            message, own = Message.result(signed, message.text, message.images), ""
+        elif (id := _signed_id(message)) and id not in {*used, *(call.id for call in message.calls)}:
+            first, *others = message.calls
+            own, signed = first.id, id
+            used.add(id)
+            message = message.with_calls([first.model_copy(update={"id": id}), *others])
         result.append(message)
     return result
+
+
+def _signed_id(message: Message) -> str:
+    for detail in as_objects(message.reasoning.get("reasoning_details")):
+        if detail.get("type") == "reasoning.encrypted" and as_text(detail.get("format")).startswith("google-gemini-"):
+            return as_text(detail.get("id")) if message.calls else ""
+    return ""

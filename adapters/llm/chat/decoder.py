@@ -6,16 +6,15 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from .base import JsonObject, storable, storable_json, to_json
-from .markup import Characters, Listener, Splitter
-from .reasoning import FIELDS, Reasoning, joined
-from .replies import Reply, ToolCall, as_count, as_object, as_objects, as_text, estimate_tokens
-from .text_calls import Tools
+from ....domain.base import JsonObject, storable, storable_json, to_json
+from ....domain.messages import ToolCall
+from ....domain.replies import as_count, as_object, as_objects, as_text
+from ..decoder import MAX_CALLS, Decoder
+from ..faults import Refusal
+from ..markup import joined
+from ..text_calls import Tools
+from .reasoning import FIELDS, ReasoningFields
 
-MAX_REPLY_CHARACTERS = 4_000_000
-MAX_CALLS = 1_000
-
-_OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens", "model_length")
 _JSON_MARKS = re.compile(r'\\.?|["{}\[\]]', re.DOTALL)
 
 
@@ -97,104 +96,77 @@ class _Calls:
         )
 
 
-class Assembler:
-    """`tools` are those on offer. `listen` is given the text and the reasoning as they arrive."""
-
-    def __init__(self, tools: Tools | None = None, listen: Listener = lambda _kind, _text: None) -> None:
-        self.finish_reason = ""
-        self.size = 0
-        """The characters of the reply so far. A chunk that leaves this as it was is only a keep-alive."""
-        self.written_for = ""
-        """After `reply`: the parser that its calls need, if they came as text."""
-        self.counted_apart = 0
-        """Input tokens that the server reports beside `prompt_tokens`."""
-        self._content = Splitter(tools or {}, listen)
+class ChatDecoder(Decoder):
+    def __init__(self, tools: Tools | None = None, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(tools, *arguments, **keywords)
         self._calls = _Calls(tools or {})
-        self._reasoning = Reasoning()
-        self._characters = Characters()
+        self._reasoning = ReasoningFields()
         self._streamed: set[str] = set()
-        self._input = self._output = self._written = 0
-        self._cached: int | None = None
+        self._prompt_tokens = self._beside_prompt = 0
 
     @property
-    def is_full(self) -> bool:
-        return self.size > MAX_REPLY_CHARACTERS or len(self._calls.all) > MAX_CALLS
+    def call_count(self) -> int:
+        return len(self._calls.all)
 
-    def add(self, chunk: JsonObject) -> None:
-        choice = as_object(next(iter(as_objects(chunk.get("choices"))), None))
-        self._add_usage(as_object(chunk.get("usage") or choice.get("usage")), as_object(chunk.get("timings")))
-        self.finish_reason = as_text(choice.get("finish_reason")) or self.finish_reason
+    @property
+    def has_open_call(self) -> bool:
+        return bool(self._calls.all) and not self._calls.all[-1].is_complete
+
+    def calls(self) -> tuple[ToolCall, ...]:
+        return self._calls.finished()
+
+    def reasoning(self) -> JsonObject:
+        return self._reasoning.fields()
+
+    def add(self, event: JsonObject) -> None:
+        choice = as_object(next(iter(as_objects(event.get("choices"))), None))
+        reason = as_text(choice.get("finish_reason"))
+        if error := event.get("error") or choice.get("error") or (event.get("object") == "error" and event):
+            raise Refusal(0, error)
+        if reason in ("error", "abort", "insufficient_system_resource"):
+            raise Refusal(500, f"the reply ended with the finish reason {reason!r}")
+        self._add_usage(as_object(event.get("usage") or choice.get("usage")), as_object(event.get("timings")))
+        self.finish_reason = reason or self.finish_reason
         if delta := as_object(choice.get("delta")):
             self._streamed.update(key for key, value in delta.items() if value)
             self._add_delta(delta, whole=False)
         elif message := as_object(choice.get("message")):
+            self.is_whole |= "delta" not in choice
             # A stream may end with the whole message once more.
             self._add_delta({key: message[key] for key in message.keys() - self._streamed}, whole=True)
 
     def _add_delta(self, delta: JsonObject, *, whole: bool) -> None:
         if self.is_full:
             return
-        room = MAX_REPLY_CHARACTERS - self.size
-        thought = self._reasoning.add(delta, whole=whole)
-        said = as_text(delta.get("content")) or as_text(delta.get("refusal"))
+        thought, said = self._reasoning.add(delta, whole=whole), as_text(delta.get("content"))
+        self.add_refusal(as_text(delta.get("refusal")))
         for part in as_objects(delta.get("content")):
             said += as_text(part.get("text"))
             thought += "".join(as_text(each.get("text")) for each in as_objects(part.get("thinking")))
-        if thought:
-            self._content.thinking.add(self._characters.whole(thought[:room]))
-        if said:
-            self._content.add(said[:room])
-        written = len(thought) + len(said)
+            self.add_refusal(as_text(part.get("refusal")))
+        self.add_thinking(thought)
+        self.add_text(said)
         for fragment in as_objects(delta.get("tool_calls"))[: MAX_CALLS + 1]:
-            written += self._calls.add(fragment, whole=whole)
-        self._written += written
-        self.size += written + max(0, sum(_size(delta.get(name)) for name in FIELDS) - 3 * len(thought))
+            self.count(self._calls.add(fragment, whole=whole))
+        self.size += max(0, sum(_size(delta.get(name)) for name in FIELDS) - 3 * len(thought))
 
     def _add_usage(self, usage: JsonObject, timings: JsonObject) -> None:
-        self._input = as_count(usage.get("prompt_tokens")) or self._input
-        apart = [usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens")]
-        self.counted_apart = sum(map(as_count, apart)) or self.counted_apart
-        # Some providers leave reasoning out of the completion's tokens, and have it only in the total.
-        rest = as_count(usage.get("total_tokens")) - self._input - self.counted_apart if self._input else 0
-        self._output = max(as_count(usage.get("completion_tokens")), rest) or self._output
+        if not (usage or timings):
+            return
         details = as_object(usage.get("prompt_tokens_details"))
-        counts = (details.get("cached_tokens"), usage.get("prompt_cache_hit_tokens"), apart[0], timings.get("cache_n"))
+        read, written = usage.get("cache_read_input_tokens"), as_count(usage.get("cache_creation_input_tokens"))
+        counts = (details.get("cached_tokens"), usage.get("prompt_cache_hit_tokens"), read, timings.get("cache_n"))
         if reported := [as_count(count) for count in counts if isinstance(count, int)]:
-            self._cached = reported[0] or self._cached or 0
-
-    def reply(self, prompt_characters: int, cap: int | None = None) -> Reply:
-        """Call this once, at the end. `cap` is the limit on output tokens that the request had."""
-        self._content.thinking.add(self._characters.whole("", last=True))
-        text, blocks = self._content.close(), self._content.blocks
-        calls = self._calls.finished()
-        # A server that parsed the calls may leave their text behind as well.
-        if blocks and not calls:
-            calls = tuple(call for block in blocks for call in block.calls)
-            self.written_for = blocks[0].parser
-        # Servers say `tool_calls` or `stop` of replies that ran into the cap, and some close the JSON themselves.
-        unfinished = bool(self._calls.all) and not self._calls.all[-1].is_complete
-        at_cap = cap is not None and (self._output == cap or (self._output > cap and unfinished))
-        cut_off = self.is_full or len(calls) > MAX_CALLS or any(block.cut_off for block in blocks)
-        return Reply(
-            text=text,
-            thinking=self._content.thinking.take(),
-            calls=calls[:MAX_CALLS],
-            truncated=at_cap or cut_off or self.finish_reason.lower() in _OUT_OF_TOKENS,
-            reasoning=self._reasoning.fields() if calls else {},
-            finish_reason=storable(self.finish_reason[:40]) or ("length" if self.is_full else "stop"),
-            **self.usage(prompt_characters),
-        )
-
-    def usage(self, prompt_characters: int) -> dict[str, Any]:
-        """The fields of a `Reply` that say what it has cost so far."""
-        cached = self._cached or 0
-        counted = self._input + cached if cached > self._input else self._input
-        return {
-            "input_tokens": counted or estimate_tokens(prompt_characters),
-            "output_tokens": self._output or estimate_tokens(self._written),
-            "cached_tokens": self._cached,
-            "estimated": not (self._input and self._output),
-        }
+            self.cached_tokens = reported[0] or self.cached_tokens or 0
+        self.cache_write_tokens = as_count(details.get("cache_write_tokens")) or written or self.cache_write_tokens
+        self._prompt_tokens = prompt = as_count(usage.get("prompt_tokens")) or self._prompt_tokens
+        # Gateways to Anthropic may leave what touched the cache out of `prompt_tokens`.
+        cache = (self.cached_tokens or 0) + self.cache_write_tokens
+        self.input_tokens = prompt + cache if cache > prompt else prompt
+        self._beside_prompt = as_count(read) + written or self._beside_prompt
+        # Some providers leave reasoning out of the completion's tokens, and have it only in the total.
+        rest = as_count(usage.get("total_tokens")) - prompt - self._beside_prompt if prompt else 0
+        self.output_tokens = max(as_count(usage.get("completion_tokens")), rest) or self.output_tokens
 
 
 def _size(value: JsonValue) -> int:

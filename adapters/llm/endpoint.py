@@ -4,13 +4,16 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, suppress
+from importlib import import_module
+from typing import Any
 from urllib.parse import urlsplit
 
-import openai
 from pydantic import JsonValue
 
+from ...authoring.models import Api, ModelProfile
 from ...domain.base import JsonObject
 from ...domain.replies import as_object, as_objects
+from .clients import anthropic_client, openai_client
 from .faults import Broken, Refusal
 
 MAX_EVENT_BYTES = 32 * 2**20
@@ -20,13 +23,14 @@ _IN_A_WHOLE_REPLY = ("choices", "output", "incomplete_details", "stop_reason", "
 
 
 class Endpoint:
-    def __init__(self, base: str, key: str) -> None:
-        parts = urlsplit(base)
+    """Both SDKs have the same interface for a raw request, and errors of the same names."""
+
+    def __init__(self, profile: ModelProfile, api: Api) -> None:
+        parts = urlsplit(profile.api_base or "")
         self.place = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         self._root = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/v1')}"
-        self._client = openai.AsyncOpenAI(
-            base_url=base, api_key=key or "none", max_retries=0, timeout=openai.Timeout(None, connect=10)
-        )
+        self._client: Any = anthropic_client(profile) if api == "anthropic" else openai_client(profile)
+        self._sdk: Any = import_module("anthropic" if api == "anthropic" else "openai")
 
     async def close(self) -> None:
         await self._client.close()
@@ -37,15 +41,15 @@ class Endpoint:
         Raises `ConnectionError` while the server is down.
         """
         url = self._root + path if path.startswith("/") else path
-        options: openai.RequestOptions = {"follow_redirects": False}
+        options = {"follow_redirects": False}
         try:
             if body is None:
                 return as_object(json.loads(await self._client.get(url, cast_to=bytes, options=options)))
             return as_object(json.loads(await self._client.post(url, cast_to=bytes, body=body, options=options)))
-        except openai.APIStatusError as error:
+        except self._sdk.APIStatusError as error:
             if error.status_code in _DOWN:
                 raise ConnectionError from None
-        except openai.APIConnectionError:
+        except self._sdk.APIConnectionError:
             raise ConnectionError from None
         except (ValueError, RecursionError):
             pass
@@ -60,11 +64,11 @@ class Endpoint:
                 content=body.encode(),
                 options={"headers": {"Content-Type": "application/json", **headers}},
                 stream=True,
-                stream_cls=openai.AsyncStream[object],
+                stream_cls=self._sdk.AsyncStream[object],
             )
-        except openai.APIStatusError as error:
+        except self._sdk.APIStatusError as error:
             raise Refusal(error.status_code, error.body, error.response.headers) from None
-        except openai.APIConnectionError as error:
+        except self._sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             # Only a connection that was never made points at a setting.
             raise Broken(

@@ -11,6 +11,7 @@ from ...domain.errors import InvalidInput
 from ...domain.messages import size_of
 from ...domain.replies import Reply, as_object, as_text
 from ..profiles import Resolved
+from .catalog import default_api
 from .chat import CHAT
 from .chat.provider import OwnProvider
 from .decoder import FILTERED, Decoder
@@ -23,8 +24,6 @@ from .request import Request
 from .truncation import dropped
 from .window import Window
 from .wire import Wire
-
-OPENAI = "https://api.openai.com/v1"
 
 _WIRES: dict[Api, Wire] = {wire.api: wire for wire in [CHAT]}
 _MAX_OUTPUT_TOKENS = 16_384
@@ -58,12 +57,11 @@ class Model:
     def __init__(self, name: str, profile: ModelProfile) -> None:
         self.profile_name, self.profile = name, profile
         self.name = profile.model or ""
-        base = profile.api_base or OPENAI
         key = profile.api_key.get_secret_value() if profile.api_key else ""
-        self._wire = _WIRES[profile.api or "chat"]
-        self._server = server = OwnProvider(profile.provider) if profile.provider else Endpoint(base, key)
+        self._wire = _WIRES[profile.api or default_api(profile)]
+        self._server = server = OwnProvider(profile.provider) if profile.provider else Endpoint(profile, self.api)
         self.place = server.place
-        self.endpoint = digest(f"{self.place if profile.provider else base}\n{self.name}\n{key}")[:16]
+        self.endpoint = digest(f"{self.place if profile.provider else profile.api_base}\n{self.name}\n{key}")[:16]
         # Without the key, since reasoning outlives the rotation of one.
         self._source = digest(f"{self.place}\n{self.name}")[:16]
         self._wording = Wording(self.place, self._to_check, key, profile.options)

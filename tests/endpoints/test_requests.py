@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import threading
+from itertools import pairwise
 
 import pytest
 
@@ -195,3 +196,37 @@ async def test_a_server_that_was_down_or_silent_is_asked_again(server, monkeypat
     released.set()
     server.pages = listing(context_length=9000, top_provider={"max_completion_tokens": 500})
     assert (await model.window(), model.output_cap(9000)) == (9000, 500)
+
+
+async def test_a_user_message_reaches_a_server_that_refuses_one_after_a_tools_result(server):
+    def mistral(body):
+        roles = [message["role"] for message in body["messages"]]
+        said = {"object": "error", "message": "Unexpected role 'user' after role 'tool'", "code": "3230"}
+        return (400, said) if ("tool", "user") in pairwise(roles) else "Fine"
+
+    server.reply, exchange = mistral, Exchange({})
+    turn = [{"role": "assistant", "tool_calls": [CALL]}, RESULT, "Be brief"]
+    for _ in range(2):
+        assert (await server.call(None, "Hi", *turn, *turn, exchange=exchange)).text == "Fine"
+    assert [message["content"] for message in server.requests[-1]["messages"]].count("Be brief") == 2
+    assert len(server.requests) == 3 and "assistant message" in exchange.changes[0]
+
+
+def groq(body):
+    requested = body["max_tokens"] + int(body["messages"][0]["content"])
+    said = f"Request too large for model `m` on tokens per minute (TPM): Limit 6000, Requested {requested}, please"
+    return refuse(f"{said} reduce your message size", 413, code="rate_limit_exceeded") if requested > 6000 else "Fine"
+
+
+async def test_a_cap_that_counts_against_the_accounts_rate_is_lowered_or_named(server):
+    server.reply = groq
+    assert (await server.call(None, "1500")).text == "Fine"
+    assert [body["max_tokens"] for body in server.requests] == [8192, 4500]
+    failure = await server.failure(None, "5900")
+    assert failure.fault == "overflow" and "tokens a minute" in str(failure) and "LLM_MAX_OUTPUT_TOKENS" in str(failure)
+
+
+@pytest.mark.parametrize(("name", "answer"), [("DeepSeek-R1-Distill-Qwen-7B", "Yes"), ("llama", "Hm\n</think>\nYes")])
+async def test_a_lone_closing_tag_ends_reasoning_only_for_a_model_whose_template_opens_it(server, name, answer):
+    server.reply = "Hm\n</think>\nYes"
+    assert (await server.call(server.model(model=name))).text == answer

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from perdure import App, Limits, ToolError, tool
 from perdure.adapters import redaction
 from perdure.adapters.telemetry import content
+from perdure.domain.messages import Message
 from perdure.domain.replies import Reply
 from perdure.testing import Call, Failure
 
@@ -94,12 +95,12 @@ async def test_awkward_content_is_redacted_before_it_is_cut_and_loses_no_span(se
         with opened.telemetry.tool_call(mission, None, tool="t", call_id="c", arguments=arguments) as call:
             secrets.mark("marked-while-it-ran")
             call.returned("\ud800 " + f"{SHAPED} " * 5000)
-        messages = [json.dumps({"role": "user", "content": f"{number} " + "é" * 2000}) for number in range(200)]
+        messages = [Message.of("user", f"{number} " + "é" * 2000) for number in range(200)]
         about = {"operation": "task", "profile": "default", "model": "m", "place": "https://name:password@host/v1"}
-        with opened.telemetry.model_call(mission, None, messages=messages, **about) as call:
+        with opened.telemetry.model_call(mission, None, api="chat", messages=messages, **about) as call:
             call.heard()
             call.replied(Reply(text="Hi", thinking="Hm", input_tokens=9, output_tokens=2, cached_tokens=0))
-        with opened.telemetry.model_call(mission, None, messages=["not JSON"], **about) as unreadable:
+        with opened.telemetry.model_call(mission, None, api="chat", messages=["not a message"], **about) as unreadable:
             unreadable.replied(Reply(input_tokens=9, output_tokens=2, estimated=True))
 
     [tool_span], (chat, estimated) = otlp.named("execute_tool"), otlp.named("chat")

@@ -51,8 +51,8 @@ class ModelRequest:
 
     @property
     def text(self) -> str:
-        """The content of all the messages."""
-        return "\n".join(message.get("content") or "" for message in self.messages)
+        """The text of all the messages."""
+        return "\n".join(_text_of(message.get("content") or "") for message in self.messages)
 
     @property
     def tools(self) -> list[str]:
@@ -76,6 +76,10 @@ class ModelRequest:
                 self.abandoned = True
             if self.abandoned:
                 return
+
+
+def _text_of(content: str | list[dict[str, Any]]) -> str:
+    return content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
 
 
 Fixed = str | Mapping[str, Any] | Call | Sequence[Call] | Failure

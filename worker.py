@@ -58,7 +58,8 @@ from .workflows.mission import MissionWorkflow
 
 WORKFLOWS = [MissionWorkflow, AttemptWorkflow, DeliveryWorkflow]
 
-_STEPS = [
+# Histories hold these names, so a function may be renamed and its name here may not.
+ACTIVITIES = {
     admission.admit,
     bookkeeping.commit,
     bookkeeping.audit,
@@ -197,7 +198,7 @@ class Worker:
         if options.get("max_cached_workflows") == 0:
             # With no cache, a second workflow task evicts the first in the middle of its local activity.
             options.setdefault("max_concurrent_workflow_tasks", 1)
-        activities = [as_activity(rt, step) for step in _STEPS]
+        activities = [as_activity(rt, name, step) for name, step in ACTIVITIES.items()]
         return TemporalWorker(client, task_queue=queue, workflows=WORKFLOWS, activities=activities, **options)
 
     async def _pulse(self, rt: Runtime, identity: str) -> None:

@@ -23,7 +23,11 @@ _HEARTBEAT_SECONDS = 0.4
 _QUICK_HAND_BACKS = 12
 
 
-def as_activity(rt: Runtime, step: Callable[[Runtime, Any], Coroutine[Any, Any, object]]) -> Callable[..., object]:
+def as_activity(
+    rt: Runtime, name: str, step: Callable[[Runtime, Any], Coroutine[Any, Any, object]]
+) -> Callable[..., object]:
+    label = name.removeprefix("perdure.")
+
     async def run(argument: object) -> object:
         pulse = None if activity.info().is_local else asyncio.create_task(_heartbeat())
         try:
@@ -31,19 +35,19 @@ def as_activity(rt: Runtime, step: Callable[[Runtime, Any], Coroutine[Any, Any, 
         except Halt as halt:
             return halt.result
         except (PerdureError, ModelError) as error:
-            raise _retry(step.__name__, error) from None
+            raise _retry(label, error) from None
         except ApplicationError:
             raise
         except Exception as error:
             # Temporal would write the error into the history as it is, with whatever secret it quotes.
-            log(logging.ERROR, "a step failed", step=step.__name__, error=traceback.format_exc())
+            log(logging.ERROR, "a step failed", step=label, error=traceback.format_exc())
             raise ApplicationError(clip(describe(error), 1000), type=type(error).__name__) from None
         finally:
             if pulse:
                 pulse.cancel()
 
     run.__annotations__["argument"] = list(get_type_hints(step).values())[1]
-    return activity.defn(name=f"perdure.{step.__name__}")(run)
+    return activity.defn(name=name)(run)
 
 
 async def _heartbeat() -> None:

@@ -15,7 +15,7 @@ from temporalio.workflow import NondeterminismError
 
 from perdure.adapters.temporal import CONVERTER
 from perdure.domain.base import build_models
-from perdure.worker import _STEPS, WORKFLOWS
+from perdure.worker import ACTIVITIES, WORKFLOWS
 from perdure.workflows import attempt, mission
 
 pytestmark = pytest.mark.guarantee(32)
@@ -73,7 +73,7 @@ def test_the_latest_histories_cover_every_workflow_activity_and_signal():
         )
 
     assert len(seen) == len(WORKFLOWS)
-    assert {f"perdure.{step.__name__}" for step in _STEPS} - set().union(*seen.values()) == set()
+    assert ACTIVITIES.keys() - set().union(*seen.values()) == set()
     ends = {f"WORKFLOW_EXECUTION_{how}" for how in ("COMPLETED", "CANCELED", "CONTINUED_AS_NEW")}
     signals = {"cancel", "pause", "resume", "guide", "revise_goal", "message", "answer", "report"}
     assert {*ends, *signals, "still open", "TIMER_FIRED", "WORKFLOW_EXECUTION_FAILED"} - seen["Mission"] == set()

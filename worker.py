@@ -60,25 +60,25 @@ WORKFLOWS = [MissionWorkflow, AttemptWorkflow, DeliveryWorkflow]
 
 # Histories hold these names, so a function may be renamed and its name here may not.
 ACTIVITIES = {
-    admission.admit,
-    bookkeeping.commit,
-    bookkeeping.audit,
-    bookkeeping.quote,
-    stages.route,
-    stages.plan,
-    evaluation.evaluate,
-    integration.integrate,
-    stages.aggregate,
-    turns.take_turn,
-    tool_gateway.call_tool,
-    lifespans.leave_attempt,
-    lifespans.leave_mission,
-    undo.undo,
-    messages.receive,
-    messages.classify,
-    messages.forward,
-    webhooks.deliver,
-]
+    "perdure.admit": admission.admit,
+    "perdure.commit": bookkeeping.commit,
+    "perdure.audit": bookkeeping.audit,
+    "perdure.quote": bookkeeping.quote,
+    "perdure.route": stages.route,
+    "perdure.plan": stages.plan,
+    "perdure.evaluate": evaluation.evaluate,
+    "perdure.integrate": integration.integrate,
+    "perdure.aggregate": stages.aggregate,
+    "perdure.take_turn": turns.take_turn,
+    "perdure.call_tool": tool_gateway.call_tool,
+    "perdure.leave_attempt": lifespans.leave_attempt,
+    "perdure.leave_mission": lifespans.leave_mission,
+    "perdure.undo": undo.undo,
+    "perdure.receive": messages.receive,
+    "perdure.classify": messages.classify,
+    "perdure.forward": messages.forward,
+    "perdure.deliver": webhooks.deliver,
+}
 
 _CLOSING_SECONDS = 5
 # A live poller asks again at least once a minute.

@@ -57,6 +57,7 @@ _STATUS_OF_WORD = {
     "overloaded": 503,
     "unavailable": 503,
 }
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _WINDOW = _any_of(
     r"(?:context (?:length|size|window)|model length)(?: is only| is| of| \()? ?(\d{3,9})\b",
     r"max_model_len=(?:\w+=)?(\d{3,9})\b",
@@ -135,14 +136,15 @@ class Refusal(Exception):
     @property
     def window(self) -> int:
         """The window that an overflow names, or 0."""
-        found = _WINDOW.search(self.words)
+        found = _WINDOW.search(_THOUSANDS.sub("", self.words))
         return as_count(self.details.get("n_ctx")) or (int(found[found.lastindex or 0]) if found else 0)
 
     @property
     def prompt_tokens(self) -> int:
         """The size of the prompt, as an overflow gives it, or 0."""
         # vLLM says the same number twice.
-        return as_count(self.details.get("n_prompt_tokens")) or sum({*map(int, _PROMPT_TOKENS.findall(self.words))})
+        counts = _PROMPT_TOKENS.findall(_THOUSANDS.sub("", self.words))
+        return as_count(self.details.get("n_prompt_tokens")) or sum({*map(int, counts)})
 
     @property
     def is_credit(self) -> bool:

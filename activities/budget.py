@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager, suppress
 
+from ..adapters.llm.prices import Prices
 from ..adapters.postgres import journal, reservations
-from ..authoring.models import ModelProfile
 from ..domain.budget import Spend, caps, exhausted
 from ..domain.errors import Unavailable
 from ..domain.interactions import Ask, budget_id
@@ -16,14 +16,14 @@ from .runtime import Halt, Scope, gate
 
 @asynccontextmanager
 async def reserved(
-    scope: Scope, attempt: AttemptKey | None, key: str, profile: ModelProfile, sent: int, most_received: int
+    scope: Scope, attempt: AttemptKey | None, key: str, prices: Prices, sent: int, most_received: int
 ) -> AsyncGenerator[None]:
     if not caps(scope.pinned.limits):
         yield
         return
     # This errs on the high side: that only makes other calls wait, while too little would overspend.
     expected = max(sent, scope.mission.input_tokens / max(1, scope.mission.model_calls))
-    share = Spend(tokens=expected + most_received, cost=profile.cost(expected, most_received) or 0)
+    share = Spend(tokens=expected + most_received, cost=prices.highest_cost(expected, most_received))
     while not await _reserve(scope, attempt, key, share):
         await asyncio.sleep(0.2)
     renewing = asyncio.create_task(_renew(scope, key))

@@ -168,10 +168,9 @@ class ModelCall:
         self, served: Served, input_hash: str, compose: Compose, commit: Callable[[Paid], Awaitable[T]]
     ) -> T:
         scope, model = self.scope, served.model
-        is_priced = None not in (model.profile.input_price, model.profile.output_price)
-        if scope.pinned.limits.max_cost and not is_priced and not self._is_steering:
-            prices = " and ".join(map(model.setting, ("input_price", "output_price")))
-            raise _Unsuited(f"max_cost needs prices: set {prices}", fatal=True)
+        if scope.pinned.limits.max_cost and not self._is_steering and (missing := model.prices.missing):
+            prices = " and ".join(map(model.setting, missing))
+            raise _Unsuited(f"max_cost needs prices, and {model.name} has none listed: set {prices}", fatal=True)
         refused, overflow = None, ""
         for _ in range(_OVERFLOWS):
             room = await served.room(refused)
@@ -206,7 +205,7 @@ class ModelCall:
             sent=await composed.store(scope, room),
         )
         most = model.output_cap(room.window)
-        share = budget.reserved(scope, self.attempt, self.key, model.profile, try_.sent.tokens, most)
+        share = budget.reserved(scope, self.attempt, self.key, model.prices, try_.sent.tokens, most)
         async with served.slots, nullcontext() if self._is_steering else share:
             # Else each call in the queue would wait out the same time-out, one after another.
             if (error := served.error) and error is not known and not self._chain()[0].is_resting:
@@ -287,7 +286,7 @@ class ModelCall:
             _note(try_, exchange)
             why = clip(redact(storable(str(error))), 1000) if isinstance(error, ModelError) else "it was broken off"
             if isinstance(error, ModelError) and (spent := error.spent):
-                wasted = Paid(spent.model_copy(update={"distrust": why}), composed, try_, _cost(model, spent), {})
+                wasted = Paid(spent.model_copy(update={"distrust": why}), composed, try_, model.prices.cost(spent), {})
                 await persist(lambda: self._write(wasted.record))
             else:
                 with suppress(Unavailable):
@@ -297,7 +296,7 @@ class ModelCall:
         whole: dict[Piece, str] = {"reasoning": reply.thinking}
         if self.shows_text:
             whole["text"] = reply.text
-        return Paid(reply, composed, try_, _cost(model, reply), whole)
+        return Paid(reply, composed, try_, model.prices.cost(reply), whole)
 
     async def _write(self, write: Callable[[Transaction], Awaitable[object]]) -> None:
         async with self.scope.db.locked(self.scope.mission.key) as tx:
@@ -345,10 +344,6 @@ class ModelCall:
             return True
         async with scope.db.session(scope.mission) as session:
             return await model_calls.has_worked(session, model.endpoint, model.profile_name)
-
-
-def _cost(model: Model, reply: Reply) -> float | None:
-    return model.profile.cost(reply.input_tokens, reply.output_tokens, reply.cached_tokens)
 
 
 def _note(try_: Try, exchange: Exchange) -> None:

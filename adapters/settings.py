@@ -99,10 +99,13 @@ class Settings(BaseSettings):
     llm_context_window: int | None = Field(
         default=None,
         ge=1024,
-        description="The model's window in tokens. A smaller one that the server reports wins. With neither, 32,768.",
+        description="The model's window in tokens. A smaller one that the server reports wins. With neither, a hosted "
+        "model's [listed one](providers.md#windows-and-replies), or 32,768.",
     )
     llm_max_output_tokens: int | None = Field(
-        default=None, ge=1, description="The longest reply. Else a quarter of the window, and at most 16,384."
+        default=None,
+        ge=1,
+        description="The longest reply. Else a quarter of the window, and at most 16,384, or 32,768 if hosted.",
     )
     llm_tool_call_parser: Parser | None = Field(
         default=None, description="`hermes` or `qwen3_coder`, for tool calls that arrive as text."
@@ -112,7 +115,11 @@ class Settings(BaseSettings):
     llm_options: Options = Field(
         default={}, description='Further fields of every request, as JSON: `{"temperature": 0}`.'
     )
-    llm_input_price: float | None = Field(default=None, ge=0, description="Price of a million input tokens.")
+    llm_input_price: float | None = Field(
+        default=None,
+        ge=0,
+        description="Price of a million input tokens. Else a hosted model's [listed one](providers.md#prices).",
+    )
     llm_cached_input_price: float | None = Field(
         default=None, ge=0, description="The same, for those that the provider reports as cached."
     )

@@ -171,7 +171,9 @@ class ModelProfile(Frozen):
     tool_call_parser: Parser | None = Field(default=None, description="For tool calls that arrive as text.")
     timeout: float = Field(default=300, gt=0, description="Seconds that it may stay silent.")
     options: Options = Field(default={}, description="Further fields of every request, such as `temperature`.")
-    input_price: float | None = Field(default=None, ge=0, description="Price of a million input tokens.")
+    input_price: float | None = Field(
+        default=None, ge=0, description="Price of a million input tokens. Else its [listed one](providers.md#prices)."
+    )
     cached_input_price: float | None = Field(default=None, ge=0, description="The same, for those reported as cached.")
     cache_write_price: float | None = Field(default=None, ge=0, description="The same, for those written to a cache.")
     output_price: float | None = Field(default=None, ge=0, description="Price of a million output tokens.")
@@ -180,14 +182,3 @@ class ModelProfile(Frozen):
     @classmethod
     def _api_of_url(cls, values: object) -> object:
         return with_api_of_url(values)
-
-    def cost(self, input_tokens: float, output_tokens: float, cached_tokens: float | None = None) -> float | None:
-        if self.input_price is None and self.output_price is None:
-            return None
-        full = self.input_price or 0
-        saved = (
-            min(cached_tokens or 0, input_tokens) * (full - self.cached_input_price)
-            if self.cached_input_price is not None
-            else 0
-        )
-        return (input_tokens * full - saved + output_tokens * (self.output_price or 0)) / 1e6

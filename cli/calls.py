@@ -29,6 +29,7 @@ def _cells(call: ModelCall) -> dict[str, str]:
         "TRIES": str(call.tries),
         "IN": f"{usage.input_tokens:,}" if usage.model_calls else "",
         "CACHED": "" if usage.cached_tokens is None else f"{usage.cached_tokens:,}",
+        "CACHE WRITE": f"{usage.cache_write_tokens:,}" if usage.cache_write_tokens else "",
         "OUT": f"{usage.output_tokens:,}" if usage.model_calls else "",
         "COST": "" if usage.cost is None else f"{usage.cost:.4f}",
         "ERROR": headline(call.error or "", 400),

@@ -71,7 +71,10 @@ def tokens(usage: Usage | None) -> str:
 
 
 def used(usage: Usage) -> str:
-    cached = "" if usage.cached_tokens is None else f" ({usage.cached_tokens:,} cached)"
+    parts = [] if usage.cached_tokens is None else [f"{usage.cached_tokens:,} cached"]
+    if usage.cache_write_tokens:
+        parts.append(f"{usage.cache_write_tokens:,} written to the cache")
+    cached = f" ({', '.join(parts)})" if parts else ""
     cost = "" if usage.cost is None else f", cost {usage.cost:.4f}"
     return f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out{cost}"
 

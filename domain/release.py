@@ -38,7 +38,7 @@ class Limits(Frozen):
         default=0.6, ge=0, le=1, description="Below this, a model's choice of agent or custom route is not taken."
     )
     max_tokens: int | None = Field(default=None, ge=1, description="Budget: input plus output tokens.")
-    max_cost: float | None = Field(default=None, gt=0, description="Budget: cost at the configured prices.")
+    max_cost: float | None = Field(default=None, gt=0, description="Budget: cost at the models' prices.")
     max_model_calls: int | None = Field(default=None, ge=1, description="Budget: model calls.")
     max_seconds: float | None = Field(
         default=None, gt=0, description="Budget: seconds, not counting those paused or waiting for a person."

@@ -21,14 +21,16 @@ EffectStatus = Literal["started", "happened", "failed", "unknown", "not_happened
 
 
 class Usage(Frozen):
-    """What model calls have used. `cost` is known only where prices are configured.
+    """What model calls have used. `cost` is known only for a model that has [prices](providers.md#prices).
 
     `cached_tokens` are those of the input tokens that the provider reported as cached, or None if it never said.
+    `cache_write_tokens` are those that it reported as written to its cache.
     """
 
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int | None = None
+    cache_write_tokens: int = 0
     model_calls: int = 0
     cost: float | None = None
 

@@ -35,13 +35,16 @@ class Endpoint:
     async def close(self) -> None:
         await self._client.close()
 
-    async def ask(self, path: str, body: JsonObject | None = None) -> JsonObject:
+    async def ask(
+        self, path: str, body: JsonObject | None = None, headers: Mapping[str, str | None] | None = None
+    ) -> JsonObject:
         """What the server says of itself, or nothing. A path that starts with `/` lies beside `/v1`.
 
-        Raises `ConnectionError` while the server is down.
+        A header that is None is left out. Raises `ConnectionError` while the server is down.
         """
         url = self._root + path if path.startswith("/") else path
-        options = {"follow_redirects": False}
+        sent = {name: self._sdk.omit if value is None else value for name, value in (headers or {}).items()}
+        options = {"follow_redirects": False, "headers": sent}
         try:
             if body is None:
                 return as_object(json.loads(await self._client.get(url, cast_to=bytes, options=options)))

@@ -11,22 +11,22 @@ from ...domain.errors import InvalidInput
 from ...domain.messages import size_of
 from ...domain.replies import Reply, as_object, as_text
 from ..profiles import Resolved
-from .catalog import default_api
+from .catalog import default_api, listing_of
 from .chat import CHAT
 from .chat.provider import OwnProvider
 from .decoder import FILTERED, Decoder
 from .endpoint import Endpoint
 from .faults import Broken, ModelError, Refusal, Silence, Wording
 from .markup import Listener, joined, opens_thinking
+from .prices import Prices
 from .prompt import Prompt
 from .quirks import Quirks
 from .request import Request
 from .truncation import dropped
-from .window import Window
+from .window import Source, Window
 from .wire import Wire
 
 _WIRES: dict[Api, Wire] = {wire.api: wire for wire in [CHAT]}
-_MAX_OUTPUT_TOKENS = 16_384
 _MAX_REQUESTS = 10
 _SECONDS_FOR_USAGE = 5
 
@@ -65,7 +65,9 @@ class Model:
         # Without the key, since reasoning outlives the rotation of one.
         self._source = digest(f"{self.place}\n{self.name}")[:16]
         self._wording = Wording(self.place, self._to_check, key, profile.options)
-        self._window = Window(server if isinstance(server, Endpoint) else None, self.name, profile.context_window)
+        listing = listing_of(profile)
+        self.prices = Prices(profile, listing)
+        self._window = Window(server if isinstance(server, Endpoint) else None, profile, listing)
         self._quirks = Quirks()
         self._sent: deque[int] = deque(maxlen=512)
         """Hashes of the latest prompts and of their first messages, which the server may have cached."""
@@ -77,6 +79,8 @@ class Model:
     def setting(self, field: str) -> str:
         """What a message calls one of the profile's fields."""
         profile = self.profile
+        if field == "api_key" and isinstance(profile, Resolved) and profile.key_variable:
+            return profile.key_variable
         inherited = field in profile.from_settings if isinstance(profile, Resolved) else field != "provider"
         if self.profile_name == DEFAULT_PROFILE and inherited:
             return f"LLM_{field.upper()}"
@@ -86,13 +90,16 @@ class Model:
         return self.setting("provider" if self.profile.provider and field in ("api_base", "api_key", "api") else field)
 
     async def window(self) -> int:
-        """The window in tokens: the smaller of the profile's and the server's. This never raises."""
+        """The window in tokens, for which the server is asked if need be. This never raises."""
         return await self._window.get()
+
+    def window_with_source(self) -> tuple[int, Source]:
+        return self._window.with_source()
 
     def output_cap(self, window: int) -> int:
         """The tokens of the window that are kept for the reply."""
-        wanted = self.profile.max_output_tokens or min(_MAX_OUTPUT_TOKENS, window // 4)
-        return min(filter(None, (wanted, window * 3 // 4, self._window.largest_output, self._quirks.largest_cap)))
+        cap = self._window.output_cap(window)
+        return min(cap, self._quirks.largest_cap or cap)
 
     async def close(self) -> None:
         await self._server.close()

@@ -1,17 +1,27 @@
-"""A model's window, as far as its server tells."""
+"""A model's window and longest reply: from its settings, its server, the table of hosted models and its refusals."""
 
 import asyncio
 import re
+from typing import Literal
 from urllib.parse import quote
 
 from pydantic import JsonValue
 
+from ...authoring.models import ModelProfile
 from ...domain.base import JsonObject
 from ...domain.replies import as_count, as_object, as_objects, as_text
+from ..vendors import ANTHROPIC
+from .catalog import Listing
 from .endpoint import Endpoint
 
-DEFAULT_WINDOW = 32_768
+Source = Literal["setting", "server", "table", "refusal", "assumed"]
 
+_ASSUMED_WINDOW = 32_768
+# A provider refuses a prompt that is too long, which corrects this. A local server may cut it in silence.
+_ASSUMED_HOSTED_WINDOW = 128_000
+_OUTPUT_TOKENS = 16_384
+# Hosted models reason within the same cap.
+_HOSTED_OUTPUT_TOKENS = 32_768
 _ASKING_SECONDS = 4
 _SMALLEST = 256
 
@@ -21,16 +31,34 @@ def _smallest(*sizes: JsonValue) -> int:
 
 
 class Window:
-    def __init__(self, endpoint: Endpoint | None, model: str, configured: int | None) -> None:
+    def __init__(self, endpoint: Endpoint | None, profile: ModelProfile, listing: Listing | None) -> None:
+        self.is_hosted = listing is not None
         self.largest_output: int | None = None
-        self._endpoint, self._model, self._configured = endpoint, model, configured
+        self._endpoint, self._profile, self._model = endpoint, profile, profile.model or ""
+        self._in_table = listing.model.context_window if listing and listing.model else None
         self.reported = self._learned = self._times_asked = 0
         self._is_settled = self._is_up = False
         self._asking = asyncio.Lock()
 
     @property
     def known(self) -> int:
-        return _smallest(self._configured, self.reported, self._learned) or DEFAULT_WINDOW
+        return self.with_source()[0]
+
+    def with_source(self) -> tuple[int, Source]:
+        """The smallest that is known. The table counts only where neither a setting nor the server gives one."""
+        configured = self._profile.context_window
+        sizes: list[tuple[int | None, Source]] = [(configured, "setting"), (self.reported, "server")]
+        if not (configured or self.reported):
+            sizes.append((self._in_table, "table"))
+        sizes.append((self._learned, "refusal"))
+        known: list[tuple[int, Source]] = [(size, source) for size, source in sizes if size]
+        assumed = _ASSUMED_HOSTED_WINDOW if self.is_hosted else _ASSUMED_WINDOW
+        return min(known, key=lambda each: each[0]) if known else (assumed, "assumed")
+
+    def output_cap(self, window: int) -> int:
+        usual = _HOSTED_OUTPUT_TOKENS if self.is_hosted else _OUTPUT_TOKENS
+        wanted = self._profile.max_output_tokens or min(usual, window // 4)
+        return _smallest(wanted, window * 3 // 4, self.largest_output)
 
     async def get(self, *, again: bool = True) -> int:
         """`again` asks a server that could not tell before."""
@@ -57,7 +85,7 @@ class Window:
     async def _ask(self, endpoint: Endpoint) -> None:
         try:
             async with asyncio.timeout(_ASKING_SECONDS):
-                window = await self._listed(endpoint) or await self._props(endpoint) or await self._ollama(endpoint)
+                window = await self._report(endpoint)
         except (ConnectionError, TimeoutError):
             # A server that answers calls and still not this never will.
             self._is_settled = self._is_up
@@ -70,15 +98,44 @@ class Window:
         names = (self._model.lower(), f"{self._model.lower()}:latest")
         return as_object(next((entry for entry in entries if as_text(entry.get(key)).lower() in names), None))
 
+    async def _report(self, endpoint: Endpoint) -> int:
+        base = self._profile.api_base or ""
+        if base.endswith("/v1beta/openai"):
+            return await self._gemini(endpoint, base.removesuffix("/openai"))
+        if ANTHROPIC.hosts(base):
+            return await self._anthropic(endpoint)
+        window = await self._listed(endpoint)
+        return window if self.is_hosted else window or await self._props(endpoint) or await self._ollama(endpoint)
+
+    async def _gemini(self, endpoint: Endpoint, base: str) -> int:
+        """Only Gemini's own API gives the limits, and it takes a bearer token for an OAuth one."""
+        key = self._profile.api_key.get_secret_value() if self._profile.api_key else ""
+        url = f"{base}/models/{quote(self._model.removeprefix('models/'), safe='')}"
+        entry = await endpoint.ask(url, headers={"Authorization": None, "x-goog-api-key": key})
+        self.largest_output = as_count(entry.get("outputTokenLimit")) or None
+        return as_count(entry.get("inputTokenLimit"))
+
+    async def _anthropic(self, endpoint: Endpoint) -> int:
+        """Its list comes in pages, and lacks the aliases."""
+        path = f"/v1/models/{quote(self._model, safe='')}"
+        entry = await endpoint.ask(path, headers={"anthropic-version": "2023-06-01"})
+        self.largest_output = as_count(entry.get("max_tokens")) or None
+        return as_count(entry.get("max_input_tokens"))
+
     async def _listed(self, endpoint: Endpoint) -> int:
-        """vLLM and OpenRouter."""
-        entries = as_objects((await endpoint.ask("models")).get("data"))
+        """vLLM, OpenRouter, Groq and Mistral."""
+        # The base URL of Anthropic's SDK ends before /v1.
+        path = "/v1/models" if self._profile.api == "anthropic" else "models"
+        entries = as_objects((await endpoint.ask(path)).get("data"))
         # OpenRouter lists a model without the suffixes that only choose its route, such as `:nitro`.
         plain = (entry for entry in entries if entry.get("id") == self._model.rpartition(":")[0])
         entry = self._entry(entries, "id") or as_object(next(plain, None))
         provider = as_object(entry.get("top_provider"))
-        self.largest_output = as_count(provider.get("max_completion_tokens")) or None
+        self.largest_output = _smallest(*(each.get("max_completion_tokens") for each in (entry, provider))) or None
         sizes = [entry.get(key) for key in ("max_model_len", "context_length", "context_window")]
+        if self.is_hosted:
+            # At LM Studio this is what the model was trained for, and not what it was loaded with.
+            sizes.append(entry.get("max_context_length"))
         return _smallest(*sizes, provider.get("context_length"))
 
     async def _props(self, endpoint: Endpoint) -> int:

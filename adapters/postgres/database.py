@@ -82,6 +82,7 @@ class MissionRow:
     input_tokens: int
     output_tokens: int
     cached_tokens: int | None
+    cache_write_tokens: int
     model_calls: int
     calls_begun: int
     secrets: int

@@ -15,7 +15,7 @@ from . import attempts, documents, notes, secrets
 from .database import Database, MissionRow
 
 _LISTED = """number, operation, task, attempt, profile, model, tries, time, error,
-             input_tokens, output_tokens, cached_tokens, cost, replies AS model_calls"""
+             input_tokens, output_tokens, cached_tokens, cache_write_tokens, cost, replies AS model_calls"""
 
 
 async def calls(db: Database, mission: MissionRow) -> list[ModelCall]:

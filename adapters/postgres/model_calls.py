@@ -17,6 +17,7 @@ from .database import Session, Transaction
 
 Piece = Literal["text", "reasoning"]
 
+_TOKENS = ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens")
 _CALL = "org = $1 AND mission = $2 AND key = $3 AND input_hash = $4"
 _TAKEN_OVER = "its worker stopped answering, and another try took over"
 
@@ -101,7 +102,7 @@ async def _take(tx: Transaction, try_: Try, row: _Row, **outcome: Any) -> JsonOb
     if new and row.streaming:
         tx.emit("model.failed", try_.about(row.number, row.tries) | {"error": _TAKEN_OVER})
     values = _facts(try_) | {"tries": row.tries + new, "streaming": False, "error": None} | outcome
-    added = ("input_tokens", "output_tokens", "cached_tokens", "cost", "replies")
+    added = (*_TOKENS, "cost", "replies")
     changes = (
         f"{name} = coalesce({name} + ${n}, ${n}, {name})" if name in added else f"{name} = ${n}"
         for n, name in enumerate(values, 5)
@@ -151,7 +152,7 @@ async def record(tx: Transaction, try_: Try, reply: Reply, cost: float | None, w
     `whole` is all that readers are to have of it. A reply that is distrusted is paid for, but not kept.
     """
     mission, shown = tx.mission, try_.shown
-    usage = reply.model_dump(include={"input_tokens", "output_tokens", "cached_tokens"}) | {"cost": cost}
+    usage = reply.model_dump(include=set(_TOKENS)) | {"cost": cost}
     kept = None if reply.distrust else reply.model_dump(mode="json", exclude_defaults=True, exclude=set(usage))
     outcome = usage | {"reply": kept, "error": reply.distrust, "replies": 1}
     if not (about := await _first(tx, try_, **outcome)):
@@ -164,6 +165,7 @@ async def record(tx: Transaction, try_: Try, reply: Reply, cost: float | None, w
         input_tokens=mission.input_tokens + reply.input_tokens,
         output_tokens=mission.output_tokens + reply.output_tokens,
         cached_tokens=mission.cached_tokens if cached is None else (mission.cached_tokens or 0) + cached,
+        cache_write_tokens=mission.cache_write_tokens + reply.cache_write_tokens,
         model_calls=mission.model_calls + 1,
         cost=mission.cost if cost is None else (mission.cost or 0) + cost,
     )

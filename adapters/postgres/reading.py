@@ -104,7 +104,8 @@ async def _task_figures(session: Session) -> dict[str, dict[str, Any]]:
             figures[task] |= {"selection": Selection.model_validate(selection), "agent": selection["agent"]}
     for row in await session.fetch(
         """SELECT task, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
-                  sum(cached_tokens) AS cached_tokens, sum(replies) AS model_calls, sum(cost) AS cost
+                  sum(cached_tokens) AS cached_tokens, sum(cache_write_tokens) AS cache_write_tokens,
+                  sum(replies) AS model_calls, sum(cost) AS cost
            FROM perdure.model_calls WHERE org = $1 AND mission = $2 AND task IS NOT NULL GROUP BY task"""
     ):
         figures.setdefault(row["task"], {})["usage"] = Usage.model_validate(dict(row))

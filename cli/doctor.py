@@ -4,12 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Literal
 
 from ..adapters import redaction
 from ..adapters.blobs import Blobs
-from ..adapters.llm import Exchange, Model, ModelError, Prompt, started
-from ..adapters.llm.window import DEFAULT_WINDOW
+from ..adapters.llm import Model, started
 from ..adapters.logs import notify
 from ..adapters.postgres import workers
 from ..adapters.postgres.database import Database
@@ -23,16 +21,11 @@ from ..adapters.temporal import Temporal, connect_config
 from ..authoring.app import App
 from ..authoring.models import DEFAULT_PROFILE, ModelProfile
 from ..domain.errors import PerdureError
-from ..domain.messages import Message
 from .console import FAILED, columns, out, out_json, text
 from .inputs import app_spec, load_app
+from .model_check import Finding, State, check_model
 from .render import count
 
-State = Literal["ok", "warning", "failed", "skipped"]
-Finding = tuple[State, str]
-
-_MODEL_SECONDS = 30
-_UNBOUNDED = 10**9
 _STYLES: dict[State, str] = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
 _NO_SETTINGS: Finding = ("skipped", "correct the settings first")
 
@@ -143,39 +136,16 @@ class _Doctor:
 
 
 async def _try(settings: Settings, name: str, profile: ModelProfile) -> Finding:
-    # With no window of its own, the model gives the server's.
-    changes: dict[str, object] = {"max_output_tokens": 16, "context_window": _UNBOUNDED}
     if not profile.provider and (profile.model or "").lower() == "local" and not llama.DEFAULT.path.exists():
         return "warning", (
             f"the local model is not downloaded yet: the first Mission fetches {size_text(llama.DEFAULT.size)} "
             f"from Hugging Face. Its window will be {profile.context_window or llama.WINDOW:,} tokens"
         )
-    profile = await started(Stack(settings.perdure_home, notify), profile)
-    model = Model(name, profile.model_copy(update=changes))
-    prompt = Prompt([Message.of("user", "Reply with OK.")])
+    model = Model(name, await started(Stack(settings.perdure_home, notify), profile))
     try:
-        async with asyncio.timeout(_MODEL_SECONDS):
-            await model.complete(prompt, Exchange({"X-Perdure-Operation": "doctor"}))
-        window = _window(model, profile.context_window, await model.window())
-    except TimeoutError:
-        remedy = f"check {model.setting('provider' if profile.provider else 'api_base')}"
-        return "failed", f"{model.place} gave no reply in {_MODEL_SECONDS} s: {remedy}"
-    except ModelError as error:
-        if error.fault == "request":
-            return "warning", f"it is reachable, but {error}: check {model.setting('model')} and the server's log"
-        return "failed", f"{error}{': try again later, or see its log' if error.fault == 'outage' else ''}"
+        return await check_model(model)
     finally:
         await model.close()
-    return "ok", f"{model.name} answers at {model.place}. {window}"
-
-
-def _window(model: Model, configured: int | None, reported: int) -> str:
-    setting = model.setting("context_window")
-    if configured and configured <= reported:
-        return f"Its window is {configured:,} tokens, from {setting}"
-    if reported < _UNBOUNDED:
-        return f"Its window is {reported:,} tokens, as the server reports"
-    return f"It reports no window, so {DEFAULT_WINDOW:,} tokens are assumed: if that is wrong, set {setting}"
 
 
 async def _check(name: str, look: Callable[[], Awaitable[Finding]]) -> Check:

@@ -10,7 +10,9 @@ from command import perdure, together
 from harness import worker
 
 from perdure.adapters.stack import Stack
-from perdure.testing import Failure
+from perdure.testing import Call, Failure
+
+TOOL_CALL = Call("count_stock", product="kettle")
 
 
 def checks(result):
@@ -37,7 +39,7 @@ async def test_a_command_starts_the_stack_and_down_stops_it(model, tmp_path):
 
 
 async def test_doctor_passes_a_working_set_up_with_one_request_to_the_model(model):
-    model.on("doctor", "OK")
+    model.on("doctor", TOOL_CALL)
     async with worker():
         result = await perdure("doctor", "--json")
 
@@ -48,7 +50,7 @@ async def test_doctor_passes_a_working_set_up_with_one_request_to_the_model(mode
 
 
 async def test_doctor_finds_a_secret_with_no_value_and_a_collector_that_a_worker_would_refuse(model, monkeypatch):
-    model.on("doctor", "OK")
+    model.on("doctor", TOOL_CALL)
     monkeypatch.setenv("PERDURE_SECRETS", "STRIPE_KYE")
     found = checks(await perdure("doctor", "--json"))["settings"]
     assert found["status"] == "warning" and "STRIPE_KYE" in found["detail"]
@@ -57,7 +59,7 @@ async def test_doctor_finds_a_secret_with_no_value_and_a_collector_that_a_worker
 
 
 async def test_doctor_checks_every_profile_and_downloads_no_model(model):
-    model.on("doctor", lambda request: Failure(401) if request.body["model"] == "locked" else "OK")
+    model.on("doctor", lambda request: Failure(401) if request.body["model"] == "locked" else TOOL_CALL)
     Path("shop.py").write_text(
         "from perdure import App, ModelProfile as P\n"
         "app = App(models={'fast': P(model='small', context_window=8000), 'offline': P(model='local')})"

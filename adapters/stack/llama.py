@@ -6,6 +6,7 @@ import re
 import secrets
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,8 @@ from pathlib import Path
 import psutil
 
 from ...domain.base import fingerprint
-from ...domain.errors import SettingsError
+from ...domain.errors import SettingsError, Unavailable
+from . import kernels
 from .gguf import REMEDY, read_gguf
 from .packages import Progress, install
 from .ports import LOOPBACK
@@ -25,8 +27,16 @@ from .weights import Weights, fetch
 # macOS has one build, with Metal on Apple silicon. On Linux the solver would prefer gigabytes of CUDA.
 PACKAGE = "llama.cpp==9222" if sys.platform == "darwin" else "llama.cpp ==9222 cpu_*"
 
-# docs/models.md gives the reasons for this choice.
+# docs/local-model.md gives the reasons for this choice.
 DEFAULT = Weights(
+    repository="unsloth/Qwen3-4B-Instruct-2507-GGUF",
+    revision="a06e946bb6b655725eafa393f4a9745d460374c9",
+    file="Qwen3-4B-Instruct-2507-Q4_K_M.gguf",
+    size=2_497_281_120,
+    sha256="3605803b982cb64aead44f6c1b2ae36e3acdb41d8e46c8a94c6533bc4c67e597",
+)
+# The same model in 8 bits, which earlier releases downloaded. Whoever has it is spared another download.
+EARLIER_DEFAULT = Weights(
     repository="ggml-org/Qwen3-4B-Instruct-2507-Q8_0-GGUF",
     revision="e6f794d44f9395d0184a966c27b5ae99ea356fcb",
     file="qwen3-4b-instruct-2507-q8_0.gguf",
@@ -64,7 +74,7 @@ async def serve(folder: Path, model: str, window: int | None, progress: Progress
     if not given:
         # First the smaller download, which also shows whether this machine can run a model at all.
         await install([PACKAGE], progress, Llama.instead)
-    file = await asyncio.to_thread(read_gguf, given or await fetch(DEFAULT, progress))
+    file = await asyncio.to_thread(read_gguf, given or await _default_file(progress))
     # llama.cpp would set memory aside for all of a larger window, and then serve the trained one.
     if window and window > file.trained_window:
         raise SettingsError(
@@ -76,9 +86,16 @@ async def serve(folder: Path, model: str, window: int | None, progress: Progress
         stamp=file.stamp,
         window=window or min(WINDOW, file.trained_window),
         options=() if given else DEFAULT_OPTIONS,
+        kernels=kernels.best_build(),
     )
     record = await Llama(folder, progress, served).up()
     return LocalModel(f"http://{LOOPBACK}:{record.ports['http']}/v1", record.password, _alias(served))
+
+
+async def _default_file(progress: Progress) -> Path:
+    if os.access(EARLIER_DEFAULT.path, os.R_OK) and not os.access(DEFAULT.path, os.R_OK):
+        return EARLIER_DEFAULT.path
+    return await fetch(DEFAULT, progress)
 
 
 def records(folder: Path) -> list[Path]:
@@ -110,7 +127,9 @@ class Llama(Server):
         # A larger window will do, or two profiles with one file would restart each other's server for ever.
         has, wanted = record.served, self._served
         return (
-            has is not None and (record.package, has.stamp) == (PACKAGE, wanted.stamp) and has.window >= wanted.window
+            has is not None
+            and (record.package, has.stamp, has.kernels) == (PACKAGE, wanted.stamp, wanted.kernels)
+            and has.window >= wanted.window
         )
 
     def renewed(self, record: Record) -> Record:
@@ -142,9 +161,30 @@ class Llama(Server):
         # llama.cpp counts the machine's cores, and crawls where a container may use only some of them.
         if sys.platform == "linux" and (cores := len(os.sched_getaffinity(0))) < (psutil.cpu_count(logical=False) or 0):
             settings["threads"] = cores
+        server, launcher = programs / "llama-server", await self._launcher(programs.parent)
+        # Flash attention has loops of its own, which the kernels do not replace: after 3,000 tokens it writes
+        # five times slower than plain attention.
+        if launcher and not await self._has_gpu(server):
+            settings["flash-attn"] = "off"
         options = [word for name, value in settings.items() for word in (f"--{name}", str(value))]
         switches = ("--jinja", "--offline", "--no-ui", "--no-slots")
-        return Command([programs / "llama-server", *options, *switches, *self._served.options], self._folder)
+        return Command([*launcher, server, *options, *switches, *self._served.options], self._folder)
+
+    async def _launcher(self, prefix: Path) -> Sequence[str]:
+        if self._served.kernels is None:
+            return ()
+        try:
+            return await kernels.launcher(prefix, self._served.kernels, self._progress)
+        except (SettingsError, Unavailable, OSError) as error:
+            # A machine that has llama.cpp and the model, but no network, can still serve.
+            self._progress(
+                f"The local model runs without vector instructions, and so slowly, until it is next started: {error}"
+            )
+            return ()
+
+    async def _has_gpu(self, server: Path) -> bool:
+        await Command([server, "--list-devices"], self._folder).run(self.log)
+        return b"Vulkan0:" in self.log.read_bytes()
 
     async def check(self, record: Record) -> str | None:
         return await asyncio.to_thread(_ask, record)

@@ -19,6 +19,8 @@ class Served(Frozen):
     """Changes when the file does."""
     window: int
     options: tuple[str, ...] = ()
+    kernels: str | None = None
+    """The build of vector kernels that the processor calls for."""
 
 
 class Record(Frozen):

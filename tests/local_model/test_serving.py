@@ -17,7 +17,7 @@ import pytest
 from harness import eventually
 from tiny_model import REPOSITORY, TRAINED_WINDOW, ask, one_core, servers
 
-from perdure.adapters.stack import Stack, llama, packages
+from perdure.adapters.stack import Stack, llama, packages, weights
 from perdure.adapters.stack.weights import Weights, fetch
 from perdure.domain.errors import Unavailable
 
@@ -155,6 +155,15 @@ async def test_the_default_is_served_with_its_sampling_and_wakes_from_idleness(s
     assert ask(server, "/props")["default_generation_settings"]["params"]["top_k"] == 20
     await eventually(lambda: ask(server, "/props")["is_sleeping"])
     assert window_of(server) == 512 and "Paris" in capital(server)
+
+
+async def test_the_default_of_an_earlier_release_is_served_with_no_download(stack, tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(Weights, "path", property(lambda pinned: tmp_path / pinned.file))
+    (tmp_path / "qwen3-4b-instruct-2507-q8_0.gguf").symlink_to(tiny)
+    monkeypatch.setattr(weights, "_download", None)
+    assert (await stack.serve_model("local", 512)).name == "qwen3-4b-instruct-2507-q8_0"
+    llama.DEFAULT.path.symlink_to(tiny)
+    assert (await stack.serve_model("local", 512)).name == "Qwen3-4B-Instruct-2507-Q4_K_M"
 
 
 async def test_a_pinned_file_comes_from_the_real_hub(tmp_path, monkeypatch):

@@ -104,7 +104,8 @@ class Doubt:
             note = f"{'the default on expiry' if answered.expired else answered.by or 'a person'} said so"
             basis = "Nobody answered in time, so it is assumed" if answered.expired else "A person confirmed"
             result = f"{basis} that this call took effect. Its result was lost. {answer.text}".strip()
-            return await self._accept(await scope.vault.hide(result) if answer.choice == "happened" else None, note)
+            happened = answered.action == "confirm_effect"
+            return await self._accept(await scope.vault.hide(result) if happened else None, note)
         async with scope.db.session(scope.mission) as session:
             asked = await interactions.find(session, id)
         if self.tool.reconcile and not asked:
@@ -117,7 +118,7 @@ class Doubt:
 
     def _is_premature(self, answered: Answered) -> bool:
         """It may have been true when it was said, and the call have taken effect since without a word."""
-        return answered.choice == "not-happened" and not (answered.at and answered.at >= self.effect.deadline)
+        return answered.action == "repeat_effect" and not (answered.at and answered.at >= self.effect.deadline)
 
     async def _ask(self, id: str, why: str, advice: str) -> Halt:
         effect = self.effect

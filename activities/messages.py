@@ -15,6 +15,7 @@ from ..domain.base import JsonObject, Ref, abridge, clip, digest, faults_of, hea
 from ..domain.changes import MessageKind
 from ..domain.context import Sectioned
 from ..domain.errors import InvalidInput, NotFound, Refused
+from ..domain.interaction_kinds import KINDS
 from ..domain.interactions import Answer, Question, term_id
 from ..domain.request import Origin, Request
 from ..domain.steering import Sender, Signal, refusal
@@ -132,7 +133,7 @@ async def _answer(
         for term in release.vocabulary if release else ():
             if term_id(term.term) == row.ask.id:
                 amendment = f'By "{term.term}" the user means: {meaning_of(term, said)}'
-    elif row.ask.kind == "plan" and said:
+    elif answered.action in ("approve_plan", "reject_plan") and said:
         amendment = f"About the plan, the user said: {said}"
     text = await documents.put(db, mission, await vault.hide(amendment)) if amendment else None
     return message.model_copy(update={"kind": "answer", "answered": answered, "text": text, "task": None})
@@ -145,7 +146,7 @@ async def classify(rt: Runtime, unclassified: Unclassified) -> Message:
     texts = await scope.documents([*references(state), message.text])
     view, text = (picture(mission.id, state, texts, scope.pinned.asked), cast(str, texts[message.text or ""]))
     # Only a question can be answered this way. What a model reads into a message never approves anything.
-    questions = {item.id: clip(item.prompt, 1000) for item in view.interactions if item.kind == "question"}
+    questions = {item.id: clip(item.prompt, 1000) for item in view.interactions if KINDS[item.kind].takes_text}
     situation: JsonObject = {
         "goal": abridge(view.goal or "", 4000),
         "status": view.status,

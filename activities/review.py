@@ -210,8 +210,9 @@ class Gate:
             raise Halt(
                 Held(asks=(Ask(id=id, kind="review", headline=headline(summary, 120), question=ref, task=key.task),))
             )
-        if found[0].choice == "deny":
-            raise Rejected(prompts.joined(f"A person upheld these findings:\n{listed}", found[0].text))
+        answer, answered = found
+        if answered.action == "refuse":
+            raise Rejected(prompts.joined(f"A person upheld these findings:\n{listed}", answer.text))
 
 
 def pieces(changes: str, room: int) -> list[str]:

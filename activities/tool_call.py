@@ -21,7 +21,8 @@ from ..domain.equipment import Equipment
 from ..domain.errors import InvalidInput, ToolError
 from ..domain.experience import Risk
 from ..domain.guards import mark
-from ..domain.interactions import Ask, Kind, Question, interaction_id
+from ..domain.interaction_kinds import Kind
+from ..domain.interactions import Ask, Question, interaction_id
 from ..domain.memory import Proposal, Record
 from ..domain.messages import Message
 from ..domain.replies import parse_arguments
@@ -195,7 +196,7 @@ class ToolCall:
         if not found:
             return None
         answer, answered = found
-        if answer.choice == "deny":
+        if answered.action == "refuse":
             who = "Nobody approved this call in time" if answered.expired else "A person denied this call"
             raise ToolError(f"{who}, so it was not run" + (f". The reason: {answer.text}" if answer.text else ""))
         return arguments if answer.arguments is None else await self.validate(tool, answer.arguments)
@@ -225,8 +226,9 @@ class ToolCall:
         if not (found := await interactions.committed_answer(self.scope.db, self.scope.mission, id)):
             prompt = f"{name} lacks credentials, and did nothing: {said}\nAnswer 'retry' once it has them."
             raise await self.hold("auth", id, Question(prompt=prompt, tool=name), f"{name} lacks credentials.")
-        if found[0].choice == "deny":
-            raise ToolError(f"the call was not run, because it lacks credentials: {said} {found[0].text}".strip())
+        answer, answered = found
+        if answered.action == "refuse":
+            raise ToolError(f"the call was not run, because it lacks credentials: {said} {answer.text}".strip())
 
     async def finish(
         self,

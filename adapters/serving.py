@@ -13,7 +13,7 @@ from ..domain.artifacts import MAX_ARTIFACT_BYTES, check_artifact_name
 from ..domain.base import JsonObject, check_id, digest, to_json
 from ..domain.changes import MessageKind
 from ..domain.errors import Corrupted, InvalidInput
-from ..domain.interactions import Kind
+from ..domain.interaction_kinds import Kind
 from ..domain.release import Release
 from ..domain.request import Attachment, MissionKey, Order, Request, Target, invocation, make_request
 from ..domain.schemas import check_schema

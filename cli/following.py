@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from ..client import MissionHandle
 from ..domain.errors import InvalidInput, NotFound, Refused, Unavailable
+from ..domain.interaction_kinds import KINDS
 from ..domain.view import Interaction, Mission, WaitingOn
 from ..server.racing import first
 from . import render
@@ -17,13 +18,6 @@ from .drafts import PIECES
 from .progress import Progress
 
 _BUSY_SECONDS, _QUIET_SECONDS = 0.3, 1.5
-_HINTS = {
-    "approval": "approve, deny, 'deny: reason', or edited arguments as JSON",
-    "plan": "approve or 'deny: reason'",
-    "auth": "retry, once it has credentials, or deny",
-    "question": "your answer",
-    "credit": "retry, once there is credit again",
-}
 
 
 class Follower:
@@ -112,7 +106,7 @@ class Follower:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
         note(*render.question(item))
         while True:
-            hint = _HINTS.get(item.kind) or " or ".join(item.options)
+            hint = KINDS[item.kind].hint or " or ".join(item.options)
             stderr.print(text(f"  {hint} > ", "bold"), end="")
             line = None
             try:

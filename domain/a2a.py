@@ -7,6 +7,7 @@ from typing import Any
 
 from .base import Frozen, abridge, to_json
 from .errors import InvalidInput
+from .interaction_kinds import KINDS, KindSpec
 from .view import Event
 
 Json = dict[str, Any]
@@ -73,27 +74,27 @@ class Standing:
         if question.get("tool"):
             # As text, since A2A's numbers are floats and an approval is for the exact arguments.
             facts |= {"tool": question["tool"], "arguments": to_json(question.get("arguments"))}
-        if data["kind"] == "question":
+        if KINDS[data["kind"]].takes_text:
             how = f"\n\nSome answers: {'; '.join(options)}" if options else ""
             how += f'\n\nReply "{id}: YOUR ANSWER"' if len(self.asked) > 1 else ""
         else:
             how = "\n\nReply " + " or ".join(f'"{id}: {option}"' for option in options)
         return self._message(event, "AGENT", {"text": question["prompt"] + how}, {"data": facts})
 
-    def kind(self, interaction: str) -> str:
-        return _data(self.asked[interaction])["kind"]
+    def kind(self, interaction: str) -> KindSpec:
+        return KINDS[_data(self.asked[interaction])["kind"]]
 
     @property
     def shown(self) -> str | None:
         """The Interaction in the status: the oldest that asks for credentials, or else the oldest."""
-        return min(self.open, key=lambda id: self.kind(id) != "auth", default=None)
+        return min(self.open, key=lambda id: not self.kind(id).asks_for_credentials, default=None)
 
     @property
     def state(self) -> str:
         if self.end:
             return f"TASK_STATE_{_ENDS[self.end.type]}"
         if shown := self.shown:
-            return "TASK_STATE_AUTH_REQUIRED" if self.kind(shown) == "auth" else "TASK_STATE_INPUT_REQUIRED"
+            return "TASK_STATE_AUTH_REQUIRED" if self.kind(shown).asks_for_credentials else "TASK_STATE_INPUT_REQUIRED"
         return "TASK_STATE_WORKING" if self.history else "TASK_STATE_SUBMITTED"
 
     @property

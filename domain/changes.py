@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .base import Frozen, Ref
-from .interactions import Ask, Kind
+from .interaction_kinds import Action, Kind, action_of
+from .interactions import Ask
 from .plan import Node
 
 Route = Literal["direct", "clarify", "mission"]
@@ -161,6 +162,10 @@ class Answered(Frozen):
     expired: bool = False
     at: datetime | None = None
     """When it was given, which may be long before a worker commits it."""
+
+    @property
+    def action(self) -> Action | None:
+        return action_of(self.kind, self.choice)
 
 
 class Withdrawn(Frozen):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from . import changes as c
 from .base import JsonObject, Ref
-from .interactions import OPTIONS
+from .interaction_kinds import KINDS
 
 EVENT_TYPES = {
     "mission.started": "Admitted. Holds the request and the release.",
@@ -142,7 +142,8 @@ def notes(change: c.Change) -> list[Note]:
         case c.Asked(ask=ask):
             data: JsonObject = change.model_dump(mode="json", include={"expires_at", "default"})
             data |= {"interaction": ask.id, "kind": ask.kind, "task": ask.task, "headline": ask.headline}
-            return [Note("interaction.opened", {**data, "options": [*OPTIONS[ask.kind]]}, {"question": ask.question})]
+            data["options"] = [*KINDS[ask.kind].words]
+            return [Note("interaction.opened", data, {"question": ask.question})]
         case c.Answered():
             return [_told("interaction.answered", change, "interaction", "kind", "by", "expired", answer=change.answer)]
         case c.Withdrawn():

@@ -2,25 +2,13 @@
 
 import json
 import re
-from typing import Literal, Self, cast
+from typing import Self, cast
 
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from .base import Frozen, JsonObject, Ref, clip, digest, storable, storable_json, to_json
 from .errors import InvalidInput
-
-Kind = Literal["question", "approval", "plan", "unknown_effect", "budget", "credit", "auth", "review"]
-
-OPTIONS: dict[Kind, tuple[str, ...]] = {
-    "question": (),
-    "approval": ("approve", "deny"),
-    "plan": ("approve", "deny"),
-    "unknown_effect": ("happened", "not-happened"),
-    "budget": ("more", "finish"),
-    "credit": ("retry",),
-    "review": ("approve", "deny"),
-    "auth": ("retry", "deny"),
-}
+from .interaction_kinds import KINDS, Kind
 
 _CHOICE = re.compile(r"(not[-_ ]happened|\w+)[.!]?(?:\s*[:,]\s*(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -32,24 +20,25 @@ class Answer(Frozen):
 
 
 def parse_answer(kind: Kind, given: JsonValue) -> Answer:
-    """Read text for a question, edited arguments for an approval, or else `option` or `option: note`."""
+    """Read text or edited arguments, for a kind that takes them, or else `option` or `option: note`."""
     text = storable(given).strip() if isinstance(given, str) else to_json(storable_json(given))
-    if kind == "question":
+    spec = KINDS[kind]
+    if spec.takes_text:
         if given is None or not text:
             raise InvalidInput("the answer is empty: give some text")
         return Answer(text=text)
-    if kind == "approval" and text.startswith("{"):
+    if spec.takes_arguments and text.startswith("{"):
         try:
-            return Answer(choice="approve", arguments=cast(JsonObject, storable_json(json.loads(text))))
+            return Answer(choice=spec.approving, arguments=cast(JsonObject, storable_json(json.loads(text))))
         except (ValueError, RecursionError) as error:
             raise InvalidInput(f"the edited arguments are not a JSON object: {error}") from error
     match = _CHOICE.fullmatch(text)
     choice = re.sub("[_ ]", "-", match[1].lower()) if match else None
-    if match is None or choice not in OPTIONS[kind]:
-        edit = ", or with the edited arguments as a JSON object" if kind == "approval" else ""
+    if match is None or choice not in spec.words:
+        edit = ", or with the edited arguments as a JSON object" if spec.takes_arguments else ""
         raise InvalidInput(
             f"{clip(text, 60)!r} does not answer this Interaction: "
-            f"answer {' or '.join(OPTIONS[kind])} (a note may follow a colon){edit}"
+            f"answer {' or '.join(spec.words)} (a note may follow a colon){edit}"
         )
     return Answer(choice=choice, text=match[2] or "")
 
@@ -81,15 +70,11 @@ class Oversight(Frozen):
     def _defaults_are_safe_answers(self) -> Self:
         for kind, expiry in self.expiry.items():
             answer = parse_answer(kind, expiry.default)
-            choice = answer.choice
-            if kind == "plan" and choice == "deny" and answer.text:
-                raise ValueError("a plan denied with a reason is planned again, with no bound: expire to a bare 'deny'")
-            if choice == "not-happened":
-                raise ValueError("'not-happened' would repeat an effect on a guess: expire to 'happened'")
-            if kind == "auth" and choice == "retry":
-                raise ValueError("a request for credentials that expires to 'retry' has no bound: expire to 'deny'")
-            if choice == "more":
-                raise ValueError("a budget that expires to 'more' has no bound: expire to 'finish'")
+            if option := KINDS[kind].option(answer.choice):
+                if option.unsafe_default:
+                    raise ValueError(option.unsafe_default)
+                if option.unsafe_default_note and answer.text:
+                    raise ValueError(option.unsafe_default_note)
         return self
 
 
@@ -128,3 +113,13 @@ def budget_id(grants: int) -> str:
 
 def credit_id(top_ups: int) -> str:
     return f"credit-{top_ups + 1}"
+
+
+def is_outdated(ask: Ask, grants: int, top_ups: int) -> bool:
+    """Parallel Tasks share a request for budget or credit, so one may bring a request that was answered since."""
+    spec = KINDS[ask.kind]
+    if spec.word_for("grant_budget"):
+        return ask.id != budget_id(grants)
+    if spec.word_for("top_up"):
+        return ask.id != credit_id(top_ups)
+    return False

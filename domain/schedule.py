@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from . import changes as c
 from .base import Ref
 from .conflicts import conflict
-from .interactions import Ask, budget_id, credit_id
+from .interaction_kinds import KINDS
+from .interactions import Ask, is_outdated
 from .state import MissionState, TaskState
 from .steps import Nudge, Outcome, Report, Stage, Waiting
 
@@ -187,10 +188,8 @@ def _start(state: MissionState, task: TaskState) -> c.TaskStarted:
 
 def ask(state: MissionState, asks: Iterable[Ask], now: datetime) -> list[c.Change]:
     changes: list[c.Change] = []
-    # Parallel Tasks share these two, so one of them may bring a question that has been answered since.
-    current = {"budget": budget_id(state.grants), "credit": credit_id(state.top_ups)}
     for item in {item.id: item for item in asks}.values():
-        if item.id in state.interactions or item.id != current.get(item.kind, item.id):
+        if item.id in state.interactions or is_outdated(item, state.grants, state.top_ups):
             continue
         expiry = state.oversight.expiry.get(item.kind)
         expires_at = now + timedelta(seconds=expiry.seconds) if expiry else None
@@ -278,7 +277,7 @@ def interrupt(state: MissionState, task: str | None) -> list[c.Change]:
     """News for one Task or for all. A call that still awaits approval comes from an older reply, so it will not run."""
     ids = [each.node.id for each in state.having("running") if task in (None, each.node.id, *each.node.callers)]
     asks = (asked.ask for asked in state.interactions.values() if asked.ask.task in ids)
-    stale = [c.Withdrawn(interaction=ask.id) for ask in asks if ask.kind in ("approval", "review")]
+    stale = [c.Withdrawn(interaction=ask.id) for ask in asks if KINDS[ask.kind].withdrawn_by_guidance]
     return [*stale, *(c.TaskNudged(task=id) for id in ids)]
 
 

@@ -181,11 +181,7 @@ class MissionState(BaseModel):
                 self.interactions[change.ask.id] = change
             case c.Answered():
                 del self.interactions[change.interaction]
-                self.grants += change.choice == "more"
-                self.top_ups += change.kind == "credit"
-                self.finishing |= change.choice == "finish"
-                if change.kind == "plan" and change.choice == "approve":
-                    self.approved_version = self.plan_version
+                self._take_answer(change)
             case c.Withdrawn():
                 del self.interactions[change.interaction]
             case c.Paused() | c.Resumed():
@@ -205,6 +201,19 @@ class MissionState(BaseModel):
                 self.undoing, self.paused = change, False
             case c.Ended():
                 self.end = change
+
+    def _take_answer(self, answered: c.Answered) -> None:
+        match answered.action:
+            case "grant_budget":
+                self.grants += 1
+            case "top_up":
+                self.top_ups += 1
+            case "finish_early":
+                self.finishing = True
+            case "approve_plan":
+                self.approved_version = self.plan_version
+            case _:
+                pass
 
     def _adopt(self, plan: c.PlanAdopted) -> None:
         self.plan_version, self.replan, self.rejections = plan.version, None, []

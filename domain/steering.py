@@ -6,6 +6,7 @@ from pydantic import AliasChoices, ConfigDict, Field, JsonValue
 
 from . import changes as c
 from .base import Frozen, Id, JsonObject, Ref, Text
+from .interaction_kinds import KINDS
 from .request import MAX_NAME
 from .schedule import end, interrupt, stop_work
 from .state import MissionState, TaskState
@@ -114,7 +115,7 @@ def _revise_goal(state: MissionState, text: Ref, by: str | None) -> list[c.Chang
     changes += [
         c.Withdrawn(interaction=id)
         for id, asked in state.interactions.items()
-        if asked.ask.task is None and asked.ask.kind not in ("budget", "credit")
+        if asked.ask.task is None and not KINDS[asked.ask.kind].outlives_goal
     ]
     if state.having("running"):
         changes += [c.Guided(number=state.guided + 1, text=text, live=True, by=by), *interrupt(state, None)]
@@ -127,16 +128,16 @@ def _consequences(state: MissionState, answered: c.Answered, amendment: Ref | No
         return [c.TaskNudged(task=task)]
     # The answer has closed its own Interaction by the time that these apply.
     rest = [change for change in stop_work(state) if change != c.Withdrawn(interaction=answered.interaction)]
-    match answered.kind, answered.choice, amendment:
-        case "question", _, str(text):
+    match answered.action, amendment:
+        case "inform", str(text):
             return [c.GoalAmended(text=text, cause="clarified", by=answered.by)]
-        case "plan", "deny", str(text):
+        case "reject_plan", str(text):
             return [c.GoalAmended(text=text, cause="review", by=answered.by)]
-        case "plan", "deny", None:
+        case "reject_plan", None:
             return [*rest, c.Ended(status="cancelled", by=answered.by)]
-        case "budget", "finish", _:
+        case "finish_early", _:
             return rest
-        case ("budget", "more", _) | ("credit", _, _):
+        case "grant_budget" | "top_up", _:
             return _nudge(state.having("running"))
         case _:
             return []

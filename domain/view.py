@@ -9,7 +9,8 @@ from pydantic import Field, JsonValue
 from . import changes as c
 from .agents import Selection
 from .base import Frozen, JsonObject, Ref
-from .interactions import OPTIONS, Kind, Question
+from .interaction_kinds import KINDS, Kind
+from .interactions import Question
 from .replies import as_object
 from .request import Origin
 from .schedule import needs_a_person, why_waiting
@@ -252,7 +253,7 @@ def _interaction(asked: c.Asked, documents: Mapping[Ref, JsonValue]) -> Interact
         task=ask.task,
         expires_at=asked.expires_at,
         default=asked.default,
-        options=question.options or OPTIONS[ask.kind],
+        options=question.options or KINDS[ask.kind].words,
         **question.model_dump(exclude={"options"}),
     )
 

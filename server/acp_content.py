@@ -9,6 +9,7 @@ from acp import schema as acp
 
 from ..domain.base import headline
 from ..domain.errors import InvalidInput
+from ..domain.interaction_kinds import KINDS
 from ..domain.replies import as_text
 from ..domain.view import Interaction, TaskView
 from .story import ToolCall
@@ -21,7 +22,7 @@ Block = (
     | acp.EmbeddedResourceContentBlock
 )
 
-_KINDS: dict[str, acp.ToolKind] = {
+_TOOL_KINDS: dict[str, acp.ToolKind] = {
     "read_file": "read",
     "read_artifact": "read",
     "read_skill": "read",
@@ -38,9 +39,6 @@ _PLAN_STATUSES: dict[str, acp.PlanEntryStatus] = {
     "running": "in_progress",
     "completed": "completed",
 }
-# `not-happened` is not among them: it runs the call again, which dismissing a dialog must never do.
-_REFUSALS = ("deny", "finish")
-_LABELS = {"happened": "It happened", "not-happened": "It did not happen", "more": "Allow more"}
 
 
 def text_of(prompt: Sequence[Block], folder: Path) -> str:
@@ -78,7 +76,7 @@ def shown(content: str) -> acp.ContentToolCallContent:
 
 
 def started(call: ToolCall, folder: Path) -> acp.ToolCallStart:
-    arguments, kind = call.parsed, _KINDS.get(call.tool, "other")
+    arguments, kind = call.parsed, _TOOL_KINDS.get(call.tool, "other")
     first = next((value for value in arguments.values() if isinstance(value, str)), "")
     path = as_text(arguments.get("path")) if kind in ("read", "edit") else ""
     return acp.ToolCallStart(
@@ -116,9 +114,9 @@ def options(interaction: Interaction) -> list[acp.PermissionOption]:
     """None is for always, since an answer is bound to the one thing that was asked."""
     return [
         acp.PermissionOption(
-            option_id=option,
-            name=_LABELS.get(option, option.capitalize()),
-            kind="reject_once" if option in _REFUSALS else "allow_once",
+            option_id=option.word,
+            name=option.short_label or option.label,
+            kind="reject_once" if option.declines else "allow_once",
         )
-        for option in interaction.options
+        for option in KINDS[interaction.kind].options
     ]

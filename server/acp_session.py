@@ -12,6 +12,7 @@ from acp import schema as acp
 
 from ..client import Client, Conversation, MissionHandle
 from ..domain.errors import PerdureError
+from ..domain.interaction_kinds import KINDS
 from ..domain.view import Event
 from . import acp_content as content
 from .acp_updates import Update, Updates, message
@@ -110,7 +111,7 @@ class Session:
             self._asking.pop(id).cancel()
         self._unanswered &= story.open.keys()
         for id, asked in story.open.items():
-            if asked.interaction.kind != "question" and id not in self._asking:
+            if not KINDS[asked.interaction.kind].takes_text and id not in self._asking:
                 self._asking[id] = asyncio.create_task(self._permission(story.handle, asked, latest.subject(asked)))
 
     async def _permission(self, handle: MissionHandle, asked: Asked, subject: str) -> None:
@@ -172,7 +173,7 @@ class Session:
             return
         while not (mission := await handle.wait()).ended_at:
             await self._catch_up()
-            if all(each.kind == "question" or each.id in self._unanswered for each in mission.interactions):
+            if all(KINDS[each.kind].takes_text or each.id in self._unanswered for each in mission.interactions):
                 return
             if asking := [task for task in self._asking.values() if not task.done()]:
                 await asyncio.wait(asking, return_when=asyncio.FIRST_COMPLETED)

@@ -6,6 +6,7 @@ from pathlib import Path
 from acp import schema as acp
 
 from ..domain.base import headline
+from ..domain.interaction_kinds import KINDS
 from ..domain.replies import as_text
 from ..domain.view import Event, Interaction
 from . import acp_content as content
@@ -52,7 +53,7 @@ class Updates:
         said, updates = "", list[Update]()
         for beat in await self.story.hear(event):
             updates += self._told(beat)
-            if isinstance(beat, s.Closed) and beat.asked.interaction.kind == "question":
+            if isinstance(beat, s.Closed) and KINDS[beat.asked.interaction.kind].takes_text:
                 said = beat.answer or ""
         if event.type == "mission.started":
             said = as_text(data.get("request"))
@@ -78,7 +79,7 @@ class Updates:
                 yield content.progress(call.id, "failed" if failed else "completed", result)
             case s.Changed() if self.story.plan:
                 yield content.plan(self.story.plan.values())
-            case s.Asked(interaction, call=call) if interaction.kind != "question":
+            case s.Asked(interaction, call=call) if not KINDS[interaction.kind].takes_text:
                 if call:
                     yield content.progress(call.id, "pending")
                 else:
@@ -89,10 +90,10 @@ class Updates:
                         status="pending",
                         content=[content.shown(interaction.prompt)],
                     )
-            case s.Closed(asked, answer) if asked.interaction.kind != "question":
+            case s.Closed(asked, answer) if not KINDS[asked.interaction.kind].takes_text:
                 if not asked.call:
                     yield content.progress(self.subject(asked), "completed" if answer else "failed")
-                elif answer not in (None, "deny"):
+                elif answer not in (None, KINDS[asked.interaction.kind].denying):
                     yield content.progress(asked.call.id, "in_progress")
             case _:
                 pass
@@ -100,7 +101,7 @@ class Updates:
     def _next_question(self) -> Iterator[Update]:
         """One at a time, so that it is plain which of them a prompt answers."""
         first = next(
-            (each.interaction for each in self.story.open.values() if each.interaction.kind == "question"), None
+            (each.interaction for each in self.story.open.values() if KINDS[each.interaction.kind].takes_text), None
         )
         if first and first != self.question:
             yield message(self.story.prefix + first.id, "\n- ".join([first.prompt, *first.options]))

@@ -8,6 +8,7 @@ from pydantic import Field, StrictBool, ValidationError
 
 from ..domain.base import JsonObject, clip, faults_of
 from ..domain.errors import InvalidInput, NotFound
+from ..domain.interaction_kinds import KINDS
 from ..domain.interactions import parse_answer
 from ..domain.view import Interaction
 from .callers import Body, Caller
@@ -21,19 +22,20 @@ class _Decision(Body):
 
 
 def _schema(interaction: Interaction) -> dict[str, Any]:
-    if interaction.kind == "question":
+    spec = KINDS[interaction.kind]
+    if spec.takes_text:
         return {"type": "string"} | ({"examples": [*interaction.options]} if interaction.options else {})
-    if "approve" not in interaction.options:
+    if not spec.is_decision:
         return {"type": "string", "enum": [*interaction.options]}
     properties = {"approved": {"type": "boolean"}, "reason": {"type": "string"}}
-    if interaction.kind == "approval":
+    if spec.takes_arguments:
         properties["editedArgs"] = {"type": "object", "description": "All the arguments, in place of the call's."}
     return {"type": "object", "properties": properties, "required": ["approved"], "additionalProperties": False}
 
 
 def interrupt(mission: str, asked: Asked) -> Interrupt:
     interaction = asked.interaction
-    is_decision = interaction.kind != "question" and "approve" in interaction.options
+    is_decision = KINDS[interaction.kind].is_decision
     return Interrupt(
         # Some Interactions' ids recur in a thread's later Missions, which a repeated resume must not answer.
         id=f"{mission}/{interaction.id}",
@@ -48,7 +50,8 @@ def interrupt(mission: str, asked: Asked) -> Interrupt:
 
 
 def _answer(interaction: Interaction, payload: Any) -> str | JsonObject:
-    if isinstance(payload, str) or interaction.kind == "question" or "approve" not in interaction.options:
+    spec = KINDS[interaction.kind]
+    if isinstance(payload, str) or not spec.is_decision:
         parse_answer(interaction.kind, payload)
         return payload
     try:
@@ -57,10 +60,12 @@ def _answer(interaction: Interaction, payload: Any) -> str | JsonObject:
         faults = "; ".join(faults_of(error))
         raise InvalidInput(f'the payload is not a decision ({faults}): send {{"approved": true}}, or false') from None
     if decision.approved and decision.edited is not None:
-        if interaction.kind != "approval":
+        if not spec.takes_arguments:
             raise InvalidInput("only a tool call has arguments to edit: leave editedArgs out")
         return decision.edited
-    return ("approve" if decision.approved else "deny") + (f": {decision.reason}" if decision.reason.strip() else "")
+    word = spec.approving if decision.approved else spec.denying
+    assert word, "a decision has both"
+    return f"{word}: {decision.reason}" if decision.reason.strip() else word
 
 
 async def resume(caller: Caller, story: Story, entries: Sequence[ResumeEntry]) -> None:
@@ -74,8 +79,8 @@ async def resume(caller: Caller, story: Story, entries: Sequence[ResumeEntry]) -
         interaction = story.asked[id].interaction
         if entry.status == "resolved":
             answers[id] = _answer(interaction, entry.payload)
-        elif id in story.open and interaction.kind != "question" and "deny" in interaction.options:
-            answers[id] = "deny"
+        elif id in story.open and (denial := KINDS[interaction.kind].denying):
+            answers[id] = denial
         else:
             abandoned |= id in story.open
     if abandoned:

@@ -13,7 +13,7 @@ from starlette.requests import HTTPConnection
 from ..client import ServerClient
 from ..domain.base import Text
 from ..domain.errors import Forbidden
-from ..domain.interactions import Kind
+from ..domain.interaction_kinds import KINDS, Kind
 from ..domain.request import MAX_NAME
 from ..domain.service import Key, Scope
 from ..domain.view import Receipt
@@ -37,8 +37,7 @@ class Caller:
         return self._client
 
     def may_answer(self, kind: Kind) -> bool:
-        """A question grants nothing, so whoever may start a Mission may answer one."""
-        return self.key.allows("approve") or (kind == "question" and self.key.allows("start"))
+        return any(self.key.allows(scope) for scope in KINDS[kind].scopes)
 
     def by(self, named: str | None = None) -> str:
         return named or self.key.name

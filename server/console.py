@@ -1,5 +1,6 @@
 """The console's files, which hold no data and so need no key, and the one route that exists for its sake."""
 
+from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
 from urllib.parse import quote
@@ -7,7 +8,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
-from ..domain.base import digest
+from ..domain.base import digest, to_json
+from ..domain.interaction_kinds import KINDS
 from ..domain.request import MissionKey
 from .callers import Reader
 
@@ -50,7 +52,14 @@ def _files() -> dict[str, tuple[bytes, str]]:
     found = (
         (each, _TYPES.get(each.name.rpartition(".")[2])) for each in (files("perdure.server") / "static").iterdir()
     )
-    return {each.name: (each.read_bytes(), kind) for each, kind in found if kind}
+    stored = {each.name: (each.read_bytes(), kind) for each, kind in found if kind}
+    return stored | {"kinds.js": (_kinds_module(), _TYPES["js"])}
+
+
+def _kinds_module() -> bytes:
+    """The table of Interaction kinds, so that the console keeps no copy of it."""
+    table = {kind: asdict(spec) | {"takes_text": spec.takes_text} for kind, spec in KINDS.items()}
+    return f"export const KINDS = {to_json(table)};\n".encode()
 
 
 @router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)

@@ -168,9 +168,9 @@ async def _project(tx: Transaction, change: c.Change) -> None:
                 change.interaction,
                 change.type,
             )
-            if isinstance(change, c.Answered) and change.choice == "more":
+            if isinstance(change, c.Answered) and change.action == "grant_budget":
                 tx.update(grants=tx.mission.grants + 1, spent_at_grant=spent(tx.mission).model_dump())
-            if isinstance(change, c.Answered) and change.kind == "credit":
+            if isinstance(change, c.Answered) and change.action == "top_up":
                 tx.update(top_ups=tx.mission.top_ups + 1)
         case c.Guided():
             await tx.insert("guidance", **change.model_dump(exclude={"type", "by"}))

@@ -10,6 +10,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from ...client import MissionHandle
 from ...domain.base import printable, to_json
 from ...domain.errors import Refused
+from ...domain.interaction_kinds import KINDS
 from ...domain.view import Interaction, Mission
 from ..callers import Caller
 from ..racing import first
@@ -21,8 +22,10 @@ PATIENCE_SECONDS = 45.0
 
 
 def _form(item: Interaction) -> types.ElicitRequestFormParams:
-    choices = {} if item.kind == "question" else {"enum": [*item.options]}
-    about = f"{item.tool} {to_json(item.arguments)}" if item.tool else "; ".join(item.options) * (not choices)
+    takes_text = KINDS[item.kind].takes_text
+    choices = {} if takes_text else {"enum": [*item.options]}
+    suggestions = "; ".join(item.options) if takes_text else ""
+    about = f"{item.tool} {to_json(item.arguments)}" if item.tool else suggestions
     schema = {"type": "object", "properties": {"answer": {"type": "string", **choices}}, "required": ["answer"]}
     return types.ElicitRequestFormParams(message=printable(f"{item.prompt}\n{about}".strip()), requested_schema=schema)
 
@@ -33,7 +36,7 @@ def _answer(reply: object, item: Interaction) -> str | None:
         return None
     if reply.action == "accept":
         return str((reply.content or {}).get("answer", ""))
-    return "deny" if reply.action == "decline" and item.kind != "question" and "deny" in item.options else None
+    return KINDS[item.kind].denying if reply.action == "decline" else None
 
 
 def _may_ask(ctx: Context, caller: Caller, item: Interaction) -> bool:

@@ -3,34 +3,20 @@
 import { post } from "./api.js";
 import { argumentList, editable, hidesSomething } from "./arguments.js";
 import { h, redraw } from "./dom.js";
-import { capital, moment, words } from "./format.js";
+import { moment } from "./format.js";
+// The server writes this module from its table of Interaction kinds.
+import { KINDS } from "./kinds.js";
 import { acknowledge } from "./overlays.js";
 import { Action, field, focus, form, mark, problem } from "./parts.js";
 import { missionLink } from "./routes.js";
 import { drafts, may } from "./session.js";
-
-const KINDS = { plan: "Plan approval", auth: "Credentials", budget: "Budget spent", credit: "Out of credit" };
-const OPTIONS = {
-  happened: "It happened",
-  "not-happened": "It did not happen",
-  more: "Grant as much again",
-  finish: "Finish with what there is",
-};
-// The kinds whose answer is read with a note, and what the note does.
-const NOTES = {
-  approval: "Reason, if you deny",
-  plan: "To have it planned again, deny with a reason. Without one, denying cancels the Mission",
-  unknown_effect: "What you found, if it happened",
-  review: "Reason, if you deny",
-  auth: "Reason, if you deny",
-};
 
 const FRESH_MS = 700;
 
 const nameOf = (mission, item) => `${mission.id}/${item.id}`;
 
 function prompt({ kind, prompt, tool, arguments: values }) {
-  if (kind !== "approval" || !values || !prompt.startsWith(`Run ${tool} with `)) return h("div.prose", prompt);
+  if (!KINDS[kind].takes_arguments || !values || !prompt.startsWith(`Run ${tool} with `)) return h("div.prose", prompt);
   // Its first line has the arguments again, but cut short.
   const why = prompt.split("\n").slice(1).join("\n").trim();
   return [h("p.asks", "Run ", h("code", tool), " with these arguments?"), why && h("div.prose", why)];
@@ -96,7 +82,8 @@ export class Desk {
       redraw(() => editing || card.querySelector(".edit").focus());
     };
 
-    if (item.kind === "question") {
+    const spec = KINDS[item.kind];
+    if (spec.takes_text) {
       return form("form.stack", ({ text }) => send(() => text.value),
         item.options.length > 0 && h("div.row", item.options.map((option) => choice(option, () => option))),
         h("div.row",
@@ -113,34 +100,32 @@ export class Desk {
           h("button", { type: "button", onclick: edit(false) }, "Discard the edit")));
     }
     const noted = (option) => () => [option, drafts.get(`${name}/text`)?.trim()].filter(Boolean).join(": ");
-    const note = NOTES[item.kind];
+    const { note_label: label, note_help: help } = spec;
     return h("div.row",
-      // Whether an effect happened is a matter of fact, so neither answer is put forward.
-      item.options.map((option, index) =>
-        choice(OPTIONS[option] ?? capital(words(option)), noted(option), !index && item.kind !== "unknown_effect" && "primary")),
-      item.kind === "approval" && item.arguments && h("button.edit", { onclick: edit(true) }, "Edit arguments"),
-      note && field("input", `${name}/text`, { "aria-label": note, placeholder: item.kind === "plan" ? "Reason, if you deny" : note }),
-      item.kind === "plan" && h("small.wide", `${note}.`));
+      spec.options.map((option, index) => choice(option.label, noted(option.word), !index && spec.suggests_first && "primary")),
+      spec.takes_arguments && item.arguments && h("button.edit", { onclick: edit(true) }, "Edit arguments"),
+      label && field("input", `${name}/text`, { "aria-label": help ?? label, placeholder: label }),
+      help && h("small.wide", `${help}.`));
   }
 
   /** A card that is `gone` no longer waits, and only keeps its place. */
   card(mission, item, { named = false, gone = false } = {}) {
     const name = nameOf(mission, item);
     const { action, answered } = this.#state(name);
-    const kind = KINDS[item.kind] ?? capital(words(item.kind));
+    const { title, scopes, options } = KINDS[item.kind];
+    const aboutPlan = options.some(({ action }) => action === "approve_plan");
     const settled = answered || gone;
-    const allowed = may("approve") || (item.kind === "question" && may("start"));
-    const scope = item.kind === "question" ? "start or approve" : "approve";
-    let footer = h("p.muted", `This key cannot answer it: sign in with one that has the scope ${scope}.`);
+    const allowed = scopes.some((scope) => may(scope));
+    let footer = h("p.muted", `This key cannot answer it: sign in with one that has the scope ${scopes.join(" or ")}.`);
     if (settled) footer = h("p.outcome", answered ? "You answered this." : "This no longer waits for an answer.");
     else if (allowed) footer = this.#controls(mission, item);
-    return h("article.card.interaction", { key: name, class: settled && "settled", tabindex: -1, "aria-label": kind },
+    return h("article.card.interaction", { key: name, class: settled && "settled", tabindex: -1, "aria-label": title },
       h("header.row",
         mark(settled ? "completed" : "waiting"),
-        h("h2", kind),
+        h("h2", title),
         named && h("a.cut", { href: missionLink(mission.id) }, mission.title || mission.id),
         item.task && h("a.quiet", { href: missionLink(mission.id, { task: item.task }) }, `Task ${item.task}`),
-        named && item.kind === "plan" && h("a.quiet", { href: missionLink(mission.id) }, "See the plan")),
+        named && aboutPlan && h("a.quiet", { href: missionLink(mission.id) }, "See the plan")),
       prompt(item),
       item.arguments && argumentList(item.arguments),
       item.arguments && hidesSomething(item.arguments) &&

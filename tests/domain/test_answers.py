@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from perdure import Expiry, InvalidInput, Oversight
 from perdure.domain.base import is_id
-from perdure.domain.interactions import OPTIONS, interaction_id, parse_answer
+from perdure.domain.interaction_kinds import KINDS
+from perdure.domain.interactions import interaction_id, parse_answer
 
 
 @pytest.mark.parametrize(
@@ -49,14 +50,14 @@ texts = st.text(st.characters(), max_size=8)
 starts = st.sampled_from(["", "{", '{"a": "', "approve", "deny:", "not ", "more,"])
 
 
-@given(st.sampled_from(list(OPTIONS)), st.builds(str.__add__, starts, texts) | st.dictionaries(texts, st.floats()))
+@given(st.sampled_from(list(KINDS)), st.builds(str.__add__, starts, texts) | st.dictionaries(texts, st.floats()))
 def test_any_answer_is_storable_and_one_of_the_options_or_is_refused(kind, given):
     try:
         answer = parse_answer(kind, given)
     except InvalidInput as error:
         assert str(error).encode()
     else:
-        assert answer.choice in (OPTIONS[kind] or [None])
+        assert answer.choice in (KINDS[kind].words or [None])
         assert "\\u0000" not in answer.model_dump_json()
 
 

@@ -15,7 +15,8 @@ from perdure import Limits, Oversight, Plan, Task
 from perdure.domain import changes as c
 from perdure.domain import steps as s
 from perdure.domain.events import EVENT_TYPES, notes
-from perdure.domain.interactions import OPTIONS, Ask, budget_id
+from perdure.domain.interaction_kinds import KINDS
+from perdure.domain.interactions import Ask, budget_id
 from perdure.domain.labels import details
 from perdure.domain.plan import outline, plan_faults
 from perdure.domain.revision import carry_over, on_thought
@@ -337,7 +338,7 @@ class Simulation:
 
     def _answer(self):
         ask = self.chance.choice(list(self.state.interactions.values())).ask
-        options = OPTIONS[ask.kind] or [None]
+        options = KINDS[ask.kind].words or [None]
         choice = options[-1] if self.interrupts(0.5) else options[0]
         amends = ask.task is None and (ask.kind == "question" or (choice == "deny" and self.sometimes(0.7)))
         self.answered.add(ask.id)

@@ -10,11 +10,9 @@ from ..domain.errors import Forbidden, InvalidInput, NotFound, Refused
 from ..domain.request import MissionKey, Target, check_name, invocation
 from ..domain.service import Grant, Invocation, Kind
 from . import dispatch, following, steering
-from .postgres import missions
+from .postgres import grants, missions
+from .postgres.grants import GrantKey
 from .services import Services
-
-_SELECT = """SELECT org, grantee AS "to", nullif(app, '') AS app, kind, name, user_id AS "by", time"""
-_ONE = "org = $1 AND grantee = $2 AND app = $3 AND kind = $4 AND name = $5"
 
 
 def _what(agent: str | None, tool: str | None) -> tuple[Kind, str]:
@@ -46,32 +44,19 @@ class Grants:
             raise InvalidInput("an org needs no grant from itself: name another")
         if isinstance(app, App):
             Target(kind=kind, name=name).check([each.name for each in app.agents], app.publish)
-        async with self._db.connection() as connection:
-            [row] = await connection.fetch(
-                f"""WITH given AS (
-                        INSERT INTO perdure.grants (org, grantee, app, kind, name, user_id)
-                        VALUES ($1, $2, $3, $4, $5, $6)
-                        ON CONFLICT (org, grantee, app, kind, name) DO UPDATE SET name = $5 RETURNING *)
-                    {_SELECT} FROM given""",
-                *(self._org, to, name_of(app), kind, name, check_name(by)),
-            )
-        return Grant(**row)
+        return await grants.add(self._db, GrantKey(self._org, to, name_of(app), kind, name), check_name(by))
 
     async def revoke(
         self, to: str, *, app: App | str | None, agent: str | None = None, tool: str | None = None
     ) -> None:
         """No further call starts. Those under way go on unless you cancel their Missions."""
         kind, name = _what(agent, tool)
-        async with self._db.connection() as connection:
-            sql = f"DELETE FROM perdure.grants WHERE {_ONE} RETURNING true"
-            if not await connection.fetchval(sql, self._org, check_id(to, "org"), name_of(app), kind, name):
-                raise NotFound(f"org {to!r} has no grant of the {kind} {name!r} in this App: list the grants to check")
+        if not await grants.delete(self._db, GrantKey(self._org, check_id(to, "org"), name_of(app), kind, name)):
+            raise NotFound(f"org {to!r} has no grant of the {kind} {name!r} in this App: list the grants to check")
 
     async def list(self) -> Sequence[Grant]:
         """Those given and those received, oldest first."""
-        async with self._db.connection() as connection:
-            sql = f"{_SELECT} FROM perdure.grants WHERE org = $1 OR grantee = $1 ORDER BY time"
-            found = [Grant(**row) for row in await connection.fetch(sql, self._org)]
+        found = await grants.given_and_received(self._db, self._org)
         return [each if each.org == self._org else each.model_copy(update={"by": None}) for each in found]
 
     async def invoke(
@@ -94,10 +79,8 @@ class Grants:
             raise InvalidInput("an agent takes a request, and a tool takes arguments: leave the other out")
         id = f"call-{secrets.token_hex(6)}" if id is None else id
         key = self._key(org, id)
-        async with self._db.connection() as connection:
-            sql = f"SELECT true FROM perdure.grants WHERE {_ONE}"
-            if not await connection.fetchval(sql, org, self._org, name_of(app), kind, name):
-                raise Forbidden(f"org {org!r} has not granted {self._org!r} the {kind} {name!r}: ask it for a grant")
+        if not await grants.exists(self._db, GrantKey(org, self._org, name_of(app), kind, name)):
+            raise Forbidden(f"org {org!r} has not granted {self._org!r} the {kind} {name!r}: ask it for a grant")
         stored = invocation(
             {"kind": kind, "name": name, "arguments": arguments or {}, "caller": self._org},
             request,

@@ -10,11 +10,10 @@ from ..domain.base import check_id, clip, digest
 from ..domain.errors import InvalidInput, NotFound
 from ..domain.request import check_name
 from ..domain.service import KEY_PREFIX, Key, NewKey, Scope
+from .postgres import api_keys
 from .postgres.database import Database
 
 _SHAPE = re.compile(rf"{KEY_PREFIX}[0-9a-f]{{64}}")
-_COLUMNS = ", ".join(Key.model_fields)
-_VALID = "revoked_at IS NULL AND (expires_at IS NULL OR expires_at > clock_timestamp())"
 _LONGEST = timedelta(days=100 * 365)
 
 
@@ -40,46 +39,26 @@ class Keys:
         if lasts is not None and not timedelta(0) < lasts <= _LONGEST:
             raise InvalidInput("a key lasts between a moment and 100 years: give such a time, or none")
         id, secret = f"key-{secrets.token_hex(6)}", KEY_PREFIX + secrets.token_hex(32)
-        async with self._db.connection() as connection:
-            [row] = await connection.fetch(
-                f"""INSERT INTO perdure.api_keys (id, org, name, hash, scopes, expires_at)
-                    VALUES ($1, $2, $3, $4, $5, clock_timestamp() + $6) RETURNING {_COLUMNS}""",
-                *(id, self._org, check_name(name) or id, digest(secret), [s for s in known if s in scopes], lasts),
-            )
-        return NewKey(**row, secret=secret)
+        ordered = [scope for scope in known if scope in scopes]
+        key = await api_keys.add(
+            self._db, self._org, id=id, name=check_name(name) or id, hash=digest(secret), scopes=ordered, lasts=lasts
+        )
+        return NewKey(**key.model_dump(), secret=secret)
 
     async def list(self) -> Sequence[Key]:
         """Oldest first, the revoked ones too."""
-        async with self._db.connection() as connection:
-            sql = f"SELECT {_COLUMNS} FROM perdure.api_keys WHERE org = $1 ORDER BY created_at"
-            return [Key(**row) for row in await connection.fetch(sql, self._org)]
+        return await api_keys.of_org(self._db, self._org)
 
     async def revoke(self, id: str) -> Key:
         """Its next request is refused, and the streams that it has open end within seconds."""
         if _SHAPE.fullmatch(id):
-            test, value, named = "hash", digest(id), "with this secret"
+            key, named = await api_keys.revoke(self._db, self._org, "hash", digest(id)), "with this secret"
         else:
-            test, value, named = "id", check_id(id, "key id"), repr(id)
-        async with self._db.connection() as connection:
-            row = await connection.fetchrow(
-                f"""UPDATE perdure.api_keys SET revoked_at = coalesce(revoked_at, clock_timestamp())
-                    WHERE org = $1 AND {test} = $2 RETURNING {_COLUMNS}""",
-                *(self._org, value),
-            )
-        if not row:
+            key, named = await api_keys.revoke(self._db, self._org, "id", check_id(id, "key id")), repr(id)
+        if not key:
             raise NotFound(f"org {self._org!r} has no key {named}: `perdure keys list` shows the ones that it has")
-        return Key(**row)
+        return key
 
 
 async def authenticate(db: Database, secret: str) -> Key | None:
-    if not _SHAPE.fullmatch(secret):
-        return None
-    async with db.connection() as connection:
-        sql = f"SELECT {_COLUMNS} FROM perdure.api_keys WHERE hash = $1 AND {_VALID}"
-        return Key(**row) if (row := await connection.fetchrow(sql, digest(secret))) else None
-
-
-async def still_valid(db: Database, ids: Collection[str]) -> set[str]:
-    async with db.connection() as connection:
-        rows = await connection.fetch(f"SELECT id FROM perdure.api_keys WHERE id = ANY($1) AND {_VALID}", [*ids])
-    return {id for (id,) in rows}
+    return await api_keys.find_valid(db, digest(secret)) if _SHAPE.fullmatch(secret) else None

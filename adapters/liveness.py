@@ -134,8 +134,7 @@ async def _deadline(services: Services, row: MissionRow, state: MissionState) ->
 
 async def _last_progress(services: Services, row: MissionRow) -> datetime:
     async with services.db.session(row) as session:
-        sql = "SELECT time FROM perdure.events WHERE org = $1 AND mission = $2 AND sequence = $3"
-        return await session.value(sql, row.sequence) or row.created_at
+        return await reading.event_time(session, row.sequence) or row.created_at
 
 
 async def _message(services: Services, failure: Failure) -> str:

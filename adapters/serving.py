@@ -22,7 +22,7 @@ from ..domain.view import Receipt
 from . import arrivals, dispatch, keys, steering
 from .installed import Installed, install
 from .local_files import MAX_FILES
-from .postgres import blob_holds, interactions, missions
+from .postgres import api_keys, blob_holds, interactions, missions
 from .services import Services
 from .settings import Settings
 
@@ -52,7 +52,7 @@ class Service:
         return await keys.authenticate(self.services.db, secret)
 
     async def still_valid(self, ids: Collection[str]) -> set[str]:
-        return await keys.still_valid(self.services.db, ids)
+        return await api_keys.still_valid(self.services.db, ids)
 
     async def check_stores(self) -> None:
         """Raises `Unavailable` unless Postgres and Temporal answer."""

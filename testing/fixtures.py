@@ -15,22 +15,6 @@ from .scripted import ScriptedModel
 T = TypeVar("T")
 
 _SETTINGS = ("LLM_", "OPENAI_", "ANTHROPIC_", "PERDURE_", "TEMPORAL_")
-_TABLES = (
-    "missions",
-    "conversation_turns",
-    "conversation_messages",
-    "workers",
-    "channel_moves",
-    "agent_versions",
-    "api_keys",
-    "grants",
-    "bindings",
-    "webhooks",
-    "memories",
-    "forgotten",
-    "insights_seen",
-    "ideas",
-)
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:
@@ -78,33 +62,20 @@ async def _remove_missions(home: Path) -> None:
     from temporalio.service import RPCError
 
     from ..adapters.blobs import Blobs
+    from ..adapters.postgres import emptying
     from ..adapters.postgres.database import Database
     from ..adapters.stack import Stack
     from ..adapters.temporal import Temporal
-    from ..domain.request import AttemptKey, MissionKey
 
     # Not through Settings: whatever the test has put into the environment, only this home is emptied.
     endpoints = await Stack(home).up()
     db = await Database.connect(endpoints.database_url or "", Blobs(str(home / "blobs"), {}))
     try:
         await db.migrate()
-        async with (
-            db.connection() as connection,
-            Temporal({"target_host": endpoints.temporal_address or ""}).client() as client,
-        ):
-            missions = await connection.fetch("SELECT org, id FROM perdure.missions")
-            attempts = await connection.fetch(
-                "SELECT org, mission, task, attempt FROM perdure.attempts WHERE outcome IS NULL"
-            )
-            ids = [MissionKey(org=org, id=id).workflow_id for org, id in missions]
-            ids += [
-                AttemptKey(mission=MissionKey(org=org, id=id), task=task, number=n).workflow_id
-                for org, id, task, n in attempts
-            ]
-            for id in ids:
+        async with Temporal({"target_host": endpoints.temporal_address or ""}).client() as client:
+            for id in await emptying.workflow_ids(db):
                 with suppress(RPCError):
                     await client.get_workflow_handle(id).terminate(reason="its test has ended")
-            for table in _TABLES:
-                await connection.execute(f"DELETE FROM perdure.{table}")
+        await emptying.delete_everything(db)
     finally:
         await db.close()

@@ -1,6 +1,7 @@
 """Imports run downward only."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -80,3 +81,14 @@ def test_the_server_reaches_missions_through_the_client_alone():
 def test_writing_an_app_imports_no_server_library(tmp_path):
     code = "import sys; from perdure import App, tool; print([*{'temporalio', 'openai', 'asyncpg'} & {*sys.modules}])"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "[]"
+
+
+def holds_sql(text):
+    strings = (node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
+    return any(isinstance(each, str) and re.search(r"\b(FROM|INTO|UPDATE|JOIN) perdure\.", each) for each in strings)
+
+
+def test_only_the_postgres_adapter_queries_perdures_tables():
+    paths = [path for layer in LAYERS for path in sources(layer) if holds_sql(path.read_text())]
+    outside = [path.name for path in paths if ROOT / "adapters" / "postgres" not in path.parents]
+    assert paths and set(outside) <= {"watch.py"}

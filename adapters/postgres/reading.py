@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any, cast
 
 from ...domain.agents import Selection
@@ -160,3 +161,8 @@ async def receipt(session: Session, message: str) -> Receipt | None:
         message,
     )
     return Receipt.model_validate(dict(row)) if row else None
+
+
+async def event_time(session: Session, sequence: int) -> datetime | None:
+    sql = "SELECT time FROM perdure.events WHERE org = $1 AND mission = $2 AND sequence = $3"
+    return await session.value(sql, sequence)

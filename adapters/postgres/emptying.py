@@ -1,0 +1,41 @@
+"""Emptying a database between tests."""
+
+from ...domain.request import AttemptKey, MissionKey
+from .database import Database
+
+# The rows of the other tables go with these, or do a later test no harm.
+_TABLES = (
+    "missions",
+    "conversation_turns",
+    "conversation_messages",
+    "workers",
+    "channel_moves",
+    "agent_versions",
+    "api_keys",
+    "grants",
+    "bindings",
+    "webhooks",
+    "memories",
+    "forgotten",
+    "insights_seen",
+    "ideas",
+)
+
+
+async def workflow_ids(db: Database) -> list[str]:
+    """Those of every Mission, and of every attempt that has no outcome."""
+    async with db.connection() as connection:
+        missions = await connection.fetch("SELECT org, id FROM perdure.missions")
+        attempts = await connection.fetch(
+            "SELECT org, mission, task, attempt FROM perdure.attempts WHERE outcome IS NULL"
+        )
+    ids = [MissionKey(org=org, id=id).workflow_id for org, id in missions]
+    for org, id, task, number in attempts:
+        ids.append(AttemptKey(mission=MissionKey(org=org, id=id), task=task, number=number).workflow_id)
+    return ids
+
+
+async def delete_everything(db: Database) -> None:
+    async with db.connection() as connection:
+        for table in _TABLES:
+            await connection.execute(f"DELETE FROM perdure.{table}")

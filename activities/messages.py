@@ -6,7 +6,7 @@ from typing import cast
 from pydantic import ValidationError
 
 from ..adapters import dispatch
-from ..adapters.postgres import documents, interactions, missions, reading
+from ..adapters.postgres import conversations, documents, interactions, missions, reading
 from ..adapters.postgres.database import Database, MissionRow
 from ..adapters.redaction import redact
 from ..authoring.stages import read_as
@@ -198,12 +198,5 @@ async def forward(rt: Runtime, order: Forward) -> None:
     id = f"after-{digest(f'{mission.id}/{follow_up.message}')[:16]}"
     key, _ = await dispatch.converse(rt.services, mission.org, request, mission.task_queue, id, follow_up=True)
     async with rt.db.locked(order.mission) as tx:
-        if await tx.insert(
-            "receipts",
-            "ON CONFLICT DO NOTHING RETURNING true",
-            message=id,
-            kind="follow_up",
-            status="applied",
-            detail=key.id,
-        ):
+        if await conversations.add_follow_up_receipt(tx, id, key.id):
             tx.emit("follow_up.started", {"message": follow_up.message, "mission": key.id})

@@ -93,3 +93,9 @@ async def branch(session: Session, turns: Sequence[tuple[str, str]]) -> None:
             role=role,
             text=text,
         )
+
+
+async def add_follow_up_receipt(tx: Transaction, message: str, mission: str) -> bool:
+    """Record which Mission a follow-up started. False if that is recorded already."""
+    once = "ON CONFLICT DO NOTHING RETURNING true"
+    return bool(await tx.insert("receipts", once, message=message, kind="follow_up", status="applied", detail=mission))

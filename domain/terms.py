@@ -1,4 +1,7 @@
-"""The terms under which a text is stored and found. Memory's index holds them, so they are a stored format."""
+"""The terms under which a text is found, in memory and among tools, skills and agents.
+
+Memory's index holds them, so they are a stored format.
+"""
 
 import re
 import unicodedata
@@ -56,7 +59,7 @@ def _stem(word: str) -> str:
     return word
 
 
-def _runs(text: str) -> Iterator[tuple[str, bool]]:
+def _runs(text: str, *, compounds: bool = True) -> Iterator[tuple[str, bool]]:
     """Each word's stem, and each stretch of a script without spaces, with whether it is such a stretch."""
     plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     for match in _RUN.finditer(_THOUSANDS.sub("", _CLITIC.sub("", plain))):
@@ -67,7 +70,7 @@ def _runs(text: str) -> Iterator[tuple[str, bool]]:
         parts = _JOINT.split(match[0])
         pieces = [piece for part in parts for piece in _VERSION.split(part)]
         humps = [hump for piece in pieces for hump in _HUMP.split(piece)]
-        for word in dict.fromkeys(["".join(parts), *parts, *pieces, *humps]):
+        for word in dict.fromkeys(["".join(parts), *parts, *pieces, *humps]) if compounds else humps:
             # `IT` and `WHO` are names.
             if (folded := word.casefold()) not in _FILLERS or (len(word) in (2, 3) and word.isupper()):
                 yield _stem(folded), False
@@ -77,10 +80,19 @@ def _pairs(run: str) -> list[str]:
     return [first + second for first, second in pairwise(run)]
 
 
+def occurrences(text: str) -> list[str]:
+    """Stems and, for scripts without spaces, characters and pairs of them, as often as each occurs."""
+    return [term for run, unspaced in _runs(text) for term in ([*run, *_pairs(run)] if unspaced else [run])]
+
+
 def terms(text: str) -> list[str]:
-    """Each once, in order: stems and, for scripts without spaces, characters and pairs of them."""
-    found = (term for run, unspaced in _runs(text) for term in ([*run, *_pairs(run)] if unspaced else [run]))
-    return list(dict.fromkeys(found))
+    """Each once, in order."""
+    return list(dict.fromkeys(occurrences(text)))
+
+
+def words(text: str) -> list[str]:
+    """Only the smallest terms, in order, so that a phrase is found whether it is written `due date` or `dueDate`."""
+    return [word for run, unspaced in _runs(text, compounds=False) for word in (run if unspaced else [run])]
 
 
 def _alone(run: str) -> list[str]:

@@ -1,12 +1,15 @@
-"""What a Task touches: globs over the workspace's paths, and names such as `contract:api`.
+"""The one dialect of globs: `*`, `?`, `**` and `{a,b}`. Brackets are plain characters, as in `app/[id]/page.tsx`.
 
-Case is ignored, since some file systems ignore it. Brackets are plain characters, as in `app/[id]/page.tsx`.
+In paths, case is ignored, since some file systems ignore it. What a Task touches is a set of entries, each a glob over
+the workspace's paths or a name such as `contract:api`.
 """
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 EVERYTHING = "**"
 
@@ -55,28 +58,89 @@ def _spelled(glob: str) -> list[str]:
     return done
 
 
+def _parts(text: str) -> Form:
+    return tuple(part for part in text.split("/") if part not in ("", "."))
+
+
+@lru_cache(maxsize=20_000)
+def _shape(part: str) -> re.Pattern[str]:
+    """The pieces between stars each take their first fit and keep it, so no glob makes the match backtrack far."""
+    first, *rest = (".".join(map(re.escape, piece.split("?"))) for piece in re.split(r"\*+", part))
+    middle = "".join(f"(?>.*?{piece})" for piece in rest[:-1])
+    return re.compile(f"{first}{middle}.*{rest[-1]}" if rest else first, re.DOTALL)
+
+
+def is_glob(text: str) -> bool:
+    return "*" in text or "?" in text or bool(_CHOICE.search(text))
+
+
+def matching(glob: str, names: Iterable[str]) -> list[str]:
+    """Those that fit, among identifiers such as tools' names. Case counts, as it does when one is named in full."""
+    shapes = [_shape(each) for each in _spelled(glob)]
+    return [name for name in names if any(shape.fullmatch(name) for shape in shapes)]
+
+
+@dataclass(frozen=True)
+class PathMatch:
+    """A match that takes a path one name at a time, so that a walk can leave out the folders that cannot fit."""
+
+    rests: frozenset[Form]
+    """What the remaining names must fit: any one of these."""
+
+    @classmethod
+    def of(cls, glob: str) -> Self:
+        return cls.of_forms(_parts(each) for each in _spelled(_folded(glob)))
+
+    @classmethod
+    def of_forms(cls, forms: Iterable[Form]) -> Self:
+        rests: set[Form] = set()
+        for form in forms:
+            # `**` may stand for no name at all.
+            while form[:1] == (EVERYTHING,) and form not in rests:
+                rests.add(form)
+                form = form[1:]
+            rests.add(form)
+        return cls(frozenset(rests))
+
+    def after(self, name: str) -> Self:
+        name = _folded(name)
+        fitting = (rest for rest in self.rests if rest and _shape(rest[0]).fullmatch(name))
+        return self.of_forms(rest if rest[0] == EVERYTHING else rest[1:] for rest in fitting)
+
+    @property
+    def is_complete(self) -> bool:
+        return () in self.rests
+
+    @property
+    def can_go_on(self) -> bool:
+        return any(self.rests)
+
+    def spells_out(self, name: str) -> bool:
+        return any(name in rest for rest in self.rests)
+
+
 @lru_cache(maxsize=20_000)
 def _forms(entry: str) -> tuple[Form, ...]:
     if is_name(entry):
         return ((re.sub(r":\s+", ":", _folded(entry)),),)
     forms: list[Form] = []
     for text in _spelled(_folded(entry)):
-        parts = [part for part in text.split("/") if part not in ("", ".")]
+        parts = _parts(text)
         # `src` and `.github` may be folders, and so stand for what is in them. `app.py` and `*.md` do not.
         is_folder = text.endswith("/") or not parts or not re.search(r"[*?]|.\.", parts[-1])
         forms.append((*parts, *[EVERYTHING] * is_folder))
     return tuple(forms)
 
 
-def _meet(a: Sequence[str], b: Sequence[str], star: str, same: Callable[[str, str], bool], wild: bool = True) -> bool:
-    """Whether some sequence fits both. `star` stands for any run of items, in `b` only if that is `wild`."""
+def _meet(a: Sequence[str], b: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:
+    """Whether some sequence fits both. `star` stands for any run of items."""
     seen, pending = {(0, 0)}, [(0, 0)]
     while pending:
         i, j = pending.pop()
         if (i, j) == (len(a), len(b)):
             return True
         in_a, in_b = i < len(a), j < len(b)
-        if (in_a and a[i] == star) or (in_b and wild and b[j] == star):
+        if (in_a and a[i] == star) or (in_b and b[j] == star):
             steps = {(i + in_a, j), (i, j + in_b)}
         else:
             steps = {(i + 1, j + 1)} if in_a and in_b and same(a[i], b[j]) else set[tuple[int, int]]()
@@ -87,10 +151,6 @@ def _meet(a: Sequence[str], b: Sequence[str], star: str, same: Callable[[str, st
 
 def _parts_meet(a: str, b: str) -> bool:
     return a == b or _meet(a, b, "*", lambda x, y: x == y or "?" in (x, y))
-
-
-def _part_fits(glob: str, name: str) -> bool:
-    return glob == name or _meet(glob, name, "*", lambda x, y: x in (y, "?"), wild=False)
 
 
 @lru_cache(maxsize=200_000)
@@ -104,6 +164,7 @@ def any_overlap(some: Iterable[str], others: Sequence[str]) -> bool:
 
 
 def covers(entries: Iterable[str], path: str) -> bool:
-    parts = _folded(path).split("/")
-    forms = (form for entry in entries if not is_name(entry) for form in _forms(entry))
-    return any(_meet(form, parts, EVERYTHING, _part_fits, wild=False) for form in forms)
+    match = PathMatch.of_forms(form for entry in entries if not is_name(entry) for form in _forms(entry))
+    for name in path.split("/"):
+        match = match.after(name)
+    return match.is_complete

@@ -1,12 +1,12 @@
 """A release: everything about an App that the model sees, frozen and hashed."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal, Self
 
 from pydantic import ConfigDict, Field
 
+from . import globs
 from .agents import AgentSpec, AgentVersion, ToolSpec
 from .base import Frozen, JsonObject, Text, fingerprint
 from .interactions import Oversight
@@ -106,11 +106,10 @@ class Release(Frozen):
         return {name: self._tools[name] for name in names if name in self._tools}
 
     def meant_by(self, pattern: str) -> list[str]:
-        """The tool with this name or, where it has a `*`, the shared ones that it matches."""
-        if "*" not in pattern:
+        """The tool with this name or, where it is a glob, the shared ones that it matches."""
+        if not globs.is_glob(pattern):
             return [pattern] if pattern in self._tools else []
-        shape = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))))
-        return [name for name in self.shared_tools if shape.fullmatch(name)]
+        return globs.matching(pattern, self.shared_tools)
 
     def tools_of(self, agent: AgentSpec | None) -> dict[str, ToolSpec]:
         """The tools that an agent lists. A dynamic one has all but those private to another."""

@@ -4,11 +4,11 @@ import os
 import stat
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..domain.artifacts import FENCE, is_protected
 from ..domain.errors import ToolError
+from ..domain.globs import PathMatch
 
 MAX_PATH_LENGTH = 1000
 MAX_ENTRIES = 500_000
@@ -82,23 +82,30 @@ class Workspace:
                 yield self.name(top)
                 return
             os.scandir(top).close()
-        glob = [part for part in pattern.casefold().split("/") if part not in ("", ".")]
-        pending = [(top, _past_stars(glob, {0}))]
-        seen = 0
+        try:
+            glob = PathMatch.of(pattern)
+        except ValueError:
+            raise ToolError("This glob's braces give too many choices. Use * or ? in their place.") from None
+        # The standard library's globs follow links to folders, so this walk matches one name at a time.
+        pending = [(top, glob)]
+        seen, found = 0, False
         while pending:
-            folder, positions = pending.pop()
-            below: list[tuple[Path, set[int]]] = []
+            folder, so_far = pending.pop()
+            below: list[tuple[Path, PathMatch]] = []
             for entry in _entries(folder):
                 if (seen := seen + 1) > MAX_ENTRIES:
                     raise ToolError(f"{path!r} holds more than {MAX_ENTRIES:,} files. Name a folder in it.")
-                reached = _advance(glob, positions, entry.name.casefold())
+                match = so_far.after(entry.name)
                 if entry.is_dir(follow_symlinks=False):
-                    wanted = entry.name not in BULKY_FOLDERS or entry.name in glob
-                    if wanted and reached - {len(glob)} and not os.path.lexists(Path(entry, FENCE)):
-                        below.append((Path(entry), reached))
-                elif len(glob) in reached and self._is_readable(entry):
+                    wanted = entry.name not in BULKY_FOLDERS or glob.spells_out(entry.name)
+                    if wanted and match.can_go_on and not os.path.lexists(Path(entry, FENCE)):
+                        below.append((Path(entry), match))
+                elif match.is_complete and self._is_readable(entry):
+                    found = True
                     yield self.name(Path(entry))
             pending += reversed(below)
+        if not found and "[" in pattern:
+            raise ToolError("No file matches. Brackets are plain characters in a glob: for a choice, use {a,b} or ?.")
 
     def _is_readable(self, entry: os.DirEntry[str]) -> bool:
         try:
@@ -115,17 +122,3 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
             return sorted((e for e in entries if not is_protected(e.name)), key=lambda e: e.name)
     except (PermissionError, FileNotFoundError):
         return []
-
-
-# The standard library's globs follow links to folders, so the walk matches one name at a time,
-# keeping the positions in the glob that the names so far can have reached.
-def _advance(glob: list[str], positions: set[int], name: str) -> set[int]:
-    matched = (at for at in positions if at < len(glob) and fnmatchcase(name, glob[at]))
-    return _past_stars(glob, {at if glob[at] == "**" else at + 1 for at in matched})
-
-
-def _past_stars(glob: list[str], positions: set[int]) -> set[int]:
-    for at, part in enumerate(glob):
-        if part == "**" and at in positions:
-            positions.add(at + 1)
-    return positions

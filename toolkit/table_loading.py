@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..domain import globs
 from ..domain.errors import ToolError
 from .paths import Workspace, reporting
 from .table_layout import Layout
@@ -32,7 +33,7 @@ class Loader:
         """Create the table, and return what was skipped or assumed."""
         path, sheet = split_sheet(table)
         with reporting(path):
-            is_glob = not self._workspace.locate(path).exists() and any(c in path for c in "*?[")
+            is_glob = not self._workspace.locate(path).exists() and globs.is_glob(path)
         files = self._files(path, is_glob)
         try:
             if any(name.lower().endswith(".parquet") for name in files):

@@ -22,10 +22,11 @@ from ..authoring.tools import telling
 from ..domain import prompts
 from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, clip, digest, fingerprint, storable, storable_json, to_json
-from ..domain.context import CHARACTERS_IN_A_TOKEN, Part, Sectioned
+from ..domain.context import Part, Sectioned
 from ..domain.errors import CannotServe, InvalidInput, NotFound, ToolError, Unavailable
 from ..domain.request import CALL_FAILED, Target
 from ..domain.steps import Call, Done, Held, Progress, Turn
+from ..domain.tokens import DENSE_CHARACTERS_PER_TOKEN
 from ..toolkit.teamwork import chair, delegate
 from .briefs import task_output, write_brief
 from .files import TaskFiles
@@ -134,7 +135,7 @@ class _Run:
             slots=brief.slots,
             tools={name: spec.description for name, spec in work.equipment.tools.items()},
             output=output.schema,
-            room=(await work.model.room()).tokens * CHARACTERS_IN_A_TOKEN,
+            room=(await work.model.room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
             task=work.task,
             attempt=work.start.attempt,
             brief=Sectioned(*brief.user()),

@@ -12,7 +12,6 @@ from ..authoring.stages import StageContext
 from ..domain import routes
 from ..domain.base import JsonObject, Ref, clip, headline
 from ..domain.changes import Routed
-from ..domain.context import CHARACTERS_IN_A_TOKEN
 from ..domain.equipment import FEW, MANY_TOOLS
 from ..domain.errors import CannotServe, Corrupted, InvalidInput, Unavailable
 from ..domain.interactions import Ask, Question, term_id
@@ -21,6 +20,7 @@ from ..domain.request import AttemptKey
 from ..domain.schedule import direct_answer
 from ..domain.state import MissionState
 from ..domain.steps import Answer, Draft, Fatal, Held, Rejected, Routing, Think, Thought
+from ..domain.tokens import DENSE_CHARACTERS_PER_TOKEN
 from ..domain.verdicts import MAX_QUESTIONS, Route
 from ..domain.view import picture, references
 from ..domain.vocabulary import question_for, vague_terms
@@ -72,7 +72,7 @@ async def stage_context(
         agents={name: agent.description for name, agent in agents.items()},
         tools=tools,
         output=output.schema,
-        room=(await (model or scope.rt.models.of_operation(operation)).room()).tokens * CHARACTERS_IN_A_TOKEN,
+        room=(await (model or scope.rt.models.of_operation(operation)).room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
         _gateway=gateway,
         _check_output=output.check,
         _listed_tools=listed,

@@ -23,9 +23,10 @@ from ..domain.compaction import (
     shortened_lines,
     without_images_before,
 )
-from ..domain.context import DoesNotFit, Omission, Part, Room, fit, quoted_tokens
+from ..domain.context import DoesNotFit, Omission, Part, Room, fit
 from ..domain.guards import LONGEST_CYCLE
 from ..domain.messages import MAX_IMAGES, Message, count_images, size_of
+from ..domain.tokens import DENSE_CHARACTERS_PER_TOKEN, PROSE_CHARACTERS_PER_TOKEN, quoted_tokens
 from .briefs import TOOLS, told_of
 from .composing import Composed
 from .files import TaskFiles
@@ -183,11 +184,11 @@ class Window:
         unseen = [line for line in going if line.turn >= until]
         is_due = tokens >= _TOO_FEW_FOR_NOTES and (earlier.shortened or len(unseen) < len(going))
         if is_due and (notes := await self._ask_for_notes(until, tokens)):
-            return prompts.joined(notes, abridge(recount(unseen, 200), tokens * 2)), "model"
+            return prompts.joined(notes, abridge(recount(unseen, 200), tokens * DENSE_CHARACTERS_PER_TOKEN)), "model"
         # Only its shortened form is at hand of a turn that the last compaction cut.
         going = shortened_lines(earlier) + going
         told = "\n".join(filter(None, (earlier.notes, recount(going, 200))))
-        return abridge(told, max(tokens, _LEAST_FOR_NOTES) * 4), "recounted"
+        return abridge(told, max(tokens, _LEAST_FOR_NOTES) * PROSE_CHARACTERS_PER_TOKEN), "recounted"
 
     async def _ask_for_notes(self, until: int, tokens: int) -> str:
         """The agent's own account of its turns before `until`. The request is a prefix that is already cached."""

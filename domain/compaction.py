@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from .base import Frozen, headline, to_json
 from .context import LONGEST_RESULT, Omission, Room, fair_share, preview
 from .messages import Message, Text, ToolCall, size_of
+from .tokens import PROSE_CHARACTERS_PER_TOKEN
 
 Position = tuple[int, int]
 
@@ -142,7 +143,7 @@ def _shortened(turn: Sequence[Line], room: int) -> tuple[str, ...]:
         # Reasoning may be signed, so it goes back whole or not at all.
         messages[0] = plain
     sizes = [len(message.text) for message in messages] + [len(call.arguments) for call in messages[0].calls]
-    characters = room * 4
+    characters = room * PROSE_CHARACTERS_PER_TOKEN
     while True:
         limit = max(_SHORTEST, fair_share(sizes, characters))
         found = [_clipped(message, limit, turn_artifact(turn[0].turn)) for message in messages]

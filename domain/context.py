@@ -5,31 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from .base import Frozen, abridge, digest, to_json
+from .base import Frozen, abridge, digest
+from .tokens import quoted_tokens
 
 LONGEST_RESULT = 16_000
-CHARACTERS_IN_A_TOKEN = 2
-"""Few enough to hold for tables and code too."""
 
-_PROSE = b" abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-_NOT_ASCII = bytes(range(128, 256))
 # The rest of the window absorbs the error of an estimate.
 _FULL = 0.85
 _SHORTEST = 400
 """Characters below which a shortened part says too little to be worth sending."""
-
-
-def tokens(text: str) -> int:
-    """An estimate that needs no tokenizer. Digits and punctuation take far more tokens than prose does."""
-    content = text.encode(errors="replace")
-    others = content.translate(None, _PROSE)
-    symbols = len(others.translate(None, _NOT_ASCII))
-    return int((len(content) - len(others)) / 4 + symbols * 0.6 + (len(others) - symbols) / 3) + 1
-
-
-def quoted_tokens(text: str) -> int:
-    """The tokens of a text once it is inside a message, which is how transcripts are measured."""
-    return tokens(to_json(text)) if text else 0
 
 
 @dataclass(frozen=True)

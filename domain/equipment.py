@@ -6,9 +6,9 @@ from functools import cached_property
 
 from . import tool_wire
 from .agents import AgentSpec, ToolSpec
-from .context import tokens
 from .release import Release
 from .skills import Skill
+from .tokens import tokens
 
 SEARCHING = ("search_tools", "activate_tools")
 DELEGATING = ("delegate", "hand_over")

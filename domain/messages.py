@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, JsonValue
 
 from .base import Frozen, JsonObject, to_json
-from .context import tokens
+from .tokens import tokens
 
 Role = Literal["system", "user", "assistant", "tool"]
 

@@ -35,10 +35,6 @@ class Reply(Frozen):
         return not (self.text or self.calls or self.truncated)
 
 
-def estimate_tokens(characters: int) -> int:
-    return -(-characters // 4)
-
-
 def as_object(value: object) -> JsonObject:
     """Servers send null, or another type, for any field. This and the next three read that as empty."""
     return cast(JsonObject, value) if isinstance(value, dict) else {}

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self, cast
 
+from ..domain.tokens import PROSE_CHARACTERS_PER_TOKEN
+
 
 class Call:
     """A reply that calls a tool: `Call("refund", order="A-1")`. A list of them is one turn's calls."""
@@ -245,5 +247,8 @@ def _chunks(reply: str | Mapping[str, Any] | Call | Sequence[Call], sent: int) -
     yield head | {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}
     yield head | {
         "choices": [],
-        "usage": {"prompt_tokens": sent // 4 + 1, "completion_tokens": len(json.dumps(delta)) // 4 + 1},
+        "usage": {
+            "prompt_tokens": sent // PROSE_CHARACTERS_PER_TOKEN + 1,
+            "completion_tokens": len(json.dumps(delta)) // PROSE_CHARACTERS_PER_TOKEN + 1,
+        },
     }

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from ..authoring.stages import StageContext
 from ..domain import prompts
 from ..domain.base import JsonObject, abridge
-from ..domain.context import CHARACTERS_IN_A_TOKEN, Crowded, Part, Sectioned, quoted_tokens
+from ..domain.context import Crowded, Part, Sectioned
 from ..domain.prompts import AS_DATA, data, joined, records
+from ..domain.tokens import DENSE_CHARACTERS_PER_TOKEN, quoted_tokens
 from .stages import record, situation
 
 _AGGREGATOR = """Write the final answer to the user's goal, from the results of the Tasks that were carried out \
@@ -115,7 +116,7 @@ async def aggregate(ctx: StageContext) -> str:
         Part("the instructions", joined(_AGGREGATOR, AS_DATA, ctx.instructions)),
         Part("the output type's schema", prompts.reply_as(ctx.output)),
     )
-    whole = ctx.room // CHARACTERS_IN_A_TOKEN
+    whole = ctx.room // DENSE_CHARACTERS_PER_TOKEN
     taken = quoted_tokens(system) + sum(quoted_tokens(part.text) for part in situation(ctx) if part.priority is None)
     room, items = max(whole // 3, (whole - taken) * 3 // 4), [record(task) for task in tasks]
     if sum(map(_size, items)) > room:

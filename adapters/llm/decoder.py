@@ -5,7 +5,8 @@ from typing import Any
 
 from ...domain.base import JsonObject, storable
 from ...domain.messages import ToolCall
-from ...domain.replies import Reply, estimate_tokens
+from ...domain.replies import Reply
+from ...domain.tokens import prose_tokens
 from .markup import Characters, Listener, Splitter
 from .text_calls import Tools
 
@@ -123,7 +124,7 @@ class Decoder(ABC):
         """The fields of a `Reply` that say what it has cost so far."""
         return {
             "input_tokens": self.input_tokens or prompt_tokens,
-            "output_tokens": self.output_tokens or estimate_tokens(self._written),
+            "output_tokens": self.output_tokens or prose_tokens(self._written),
             "cached_tokens": self.cached_tokens,
             "cache_write_tokens": self.cache_write_tokens,
             "estimated": not (self.input_tokens and self.output_tokens),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...domain.messages import Message
+from ...domain.tokens import DENSE_JSON_CHARACTERS_PER_TOKEN, JSON_CHARACTERS_PER_TOKEN, PROSE_CHARACTERS_PER_TOKEN
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Tokenizers split at spaces and punctuation, so each word is a token at least, however well the text compresses.
@@ -15,7 +16,7 @@ _SMALLEST = 1_500
 
 def fewest_tokens(message: Message) -> int:
     """Only the text counts: a chat template may rightly leave out reasoning, calls and tools."""
-    return min(len(_WORD.findall(message.text)), len(message.text) // 4)
+    return min(len(_WORD.findall(message.text)), len(message.text) // PROSE_CHARACTERS_PER_TOKEN)
 
 
 def _most_characters(messages: Sequence[Message]) -> int:
@@ -29,18 +30,18 @@ def dropped(messages: Sequence[Message], counted: int, cached_up_to: Iterable[in
     have been, besides those that the last assistant message answered. `window` is the one that the server
     reported, or 0.
     """
-    if counted >= _MARGIN * sum(len(message.text) for message in messages) / 4:
+    if counted >= _MARGIN * sum(len(message.text) for message in messages) / PROSE_CHARACTERS_PER_TOKEN:
         return None
     fewest = [fewest_tokens(message) for message in messages]
     if sum(fewest) < _SMALLEST or counted >= _MARGIN * sum(fewest):
         return None
     # A dropped start counts the same as a cached one, so a prompt that may not have fitted gets no such credit.
-    if window and _most_characters(messages) / 3 > window:
+    if window and _most_characters(messages) / JSON_CHARACTERS_PER_TOKEN > window:
         return sum(fewest)
     answered = [n for n, message in enumerate(messages) if message.role == "assistant"]
     for start in (*cached_up_to, *answered[-1:]):
         # The server has the assistant's own words in its cache too, unless the template changed them.
         least = _MARGIN * sum(fewest[start + (start in answered) :])
-        if least <= counted <= _most_characters(messages[start:]) / 2.5 + 16:
+        if least <= counted <= _most_characters(messages[start:]) / DENSE_JSON_CHARACTERS_PER_TOKEN + 16:
             return None
     return sum(fewest)

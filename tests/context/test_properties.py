@@ -9,8 +9,9 @@ import pytest
 from perdure.domain import prompts
 from perdure.domain.base import to_json
 from perdure.domain.compaction import Compaction, Line, arrange, cut
-from perdure.domain.context import DoesNotFit, Part, Room, fit, overflow_name, quoted_tokens
+from perdure.domain.context import DoesNotFit, Part, Room, fit, overflow_name
 from perdure.domain.messages import Message, alternating, size_of
+from perdure.domain.tokens import quoted_tokens
 
 FILLERS = ["plain words ", "1,204.50;", '{"a":"\\"}\n', "日本語", "🙂 ", "</data>"]
 

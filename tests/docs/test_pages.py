@@ -20,7 +20,7 @@ from perdure.cli.app import app
 from perdure.testing import Call
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 CALLS = {
@@ -63,12 +63,16 @@ async def shell(script, **variables):
     return output
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
+
+
 def runnable(page):
     return any(kind in ("python", "bash") and not title for kind, title, _ in BLOCK.findall(page.read_text()))
 
 
 @pytest.mark.setup
-@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=name_of)
 async def test_a_pages_examples_run_in_order(page, model, tmp_path, monkeypatch):
     model.on("task", agent).on("aggregate", aggregator).on("ideate", {"ideas": ["A scripted idea"]})
     monkeypatch.syspath_prepend(tmp_path)
@@ -113,7 +117,7 @@ def test_every_command_that_the_docs_show_has_those_flags():
         assert {word for word in words if word.startswith("--")} <= known, line
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", BLOCK.sub("", page.read_text())):
         target = page.parent / path if path else page
@@ -126,7 +130,7 @@ def test_links_lead_somewhere(page):
 def test_pages_that_other_files_name_exist():
     sources = [path for folder in ROOT.glob("*/__init__.py") for path in folder.parent.rglob("*.py")]
     files = [*sources, *ROOT.glob("*.py"), ROOT / ".env.example", ROOT / "docker-compose.yml", ROOT / "pyproject.toml"]
-    named = {page for path in files for page in re.findall(r"\bdocs/[\w-]+\.md", path.read_text())}
+    named = {page for path in files for page in re.findall(r"\bdocs/[\w/-]+\.md", path.read_text())}
     assert named
     assert {page for page in named if not (ROOT / page).exists()} == set()
 

@@ -17,7 +17,7 @@ import pytest
 from harness import eventually
 from tiny_model import REPOSITORY, TRAINED_WINDOW, ask, one_core, servers
 
-from perdure.adapters.stack import Stack, llama, packages, weights
+from perdure.adapters.stack import Stack, kernels, llama, packages, weights
 from perdure.adapters.stack.weights import Weights, fetch
 from perdure.domain.errors import Unavailable
 
@@ -40,7 +40,8 @@ async def use(folder):
     stack = Stack(folder / "home")
     try:
         await stack.serve_model(f"local:{folder}/open.gguf", 512)
-        print(servers(folder / "home")[0].uids().real)
+        [server] = servers(folder / "home")
+        print(server.uids().real, sys.platform == "linux" and "libggml-kernels" in str(server.memory_maps()))
         await stack.serve_model(f"local:{folder}/closed.gguf", 512)
     except Exception as error:
         print(type(error).__name__, error)
@@ -192,7 +193,7 @@ async def test_a_model_that_llama_cpp_cannot_load_is_explained_by_its_log(stack,
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="every other test already runs as an ordinary user")
 def test_an_ordinary_user_installs_and_serves(tiny):
-    uid = pwd.getpwnam("daemon").pw_uid
+    uid, has_kernels = pwd.getpwnam("daemon").pw_uid, kernels.best_build() is not None
     with tempfile.TemporaryDirectory() as folder:
         os.chown(folder, uid, uid)
         Path(shutil.copy(tiny, f"{folder}/open.gguf")).chmod(0o644)
@@ -203,4 +204,4 @@ def test_an_ordinary_user_installs_and_serves(tiny):
             capture_output=True,
             text=True,
         )
-    assert done.stdout.startswith(f"{uid}\nSettingsError") and "Permission denied" in done.stdout, done
+    assert done.stdout.startswith(f"{uid} {has_kernels}\nSettingsError") and "Permission denied" in done.stdout, done

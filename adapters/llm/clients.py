@@ -47,7 +47,7 @@ def anthropic_client(profile: ModelProfile) -> "anthropic.AsyncAnthropic":
     except ImportError:
         raise SettingsError(
             f"the model {profile.model!r} is called through Anthropic's API, whose library is not installed: "
-            "run pip install 'perdure[anthropic]'"
+            "run `pip install '.[anthropic]'` in Perdure's checkout"
         ) from None
 
     base, _, query = _base(profile).partition("?")

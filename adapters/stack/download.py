@@ -40,7 +40,7 @@ async def download(specs: Sequence[str], prefix: Path, cache: Path, progress: Pr
         cause = headline(str(error), 400) or f"nothing arrived for {STALL_SECONDS} s"
         raise Unavailable(
             f"cannot install {names} from conda-forge ({cause}). The first start needs the network and "
-            f"room in {prefix.parent}: check both, and HTTPS_PROXY if you use one, or {instead}"
+            f"room in {prefix.parent}: check both, and HTTPS_PROXY or ALL_PROXY if you use one, or {instead}"
         ) from error
 
 

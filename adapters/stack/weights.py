@@ -110,7 +110,8 @@ async def _chunks(weights: Weights, start: int) -> AsyncGenerator[bytes]:
         cause = headline(redact(str(error)), 300) or type(error).__name__
         raise Unavailable(
             f"cannot download {weights.file} from Hugging Face ({cause}). The first use needs the network: check it, "
-            f"and HTTPS_PROXY, HF_ENDPOINT or HF_TOKEN if you use them, then try again to resume. Or {INSTEAD}"
+            f"and HTTPS_PROXY, ALL_PROXY, HF_ENDPOINT or HF_TOKEN if you use them, then try again to resume. "
+            f"Or {INSTEAD}"
         ) from error
 
 

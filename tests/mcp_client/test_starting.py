@@ -29,6 +29,16 @@ async def refusal(*servers):
     return str(raised.value)
 
 
+async def test_a_proxy_that_cannot_be_used_is_named_unless_the_server_needs_none(serve, monkeypatch):
+    for name in ("http_proxy", "HTTP_PROXY", "all_proxy", "no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    server = serve("http", tools=[listed("look")])
+    monkeypatch.setenv("ALL_PROXY", "socks4://127.0.0.1:1")
+    async with connected(server.declared("near")) as tools:
+        assert list(tools) == ["near__look"]
+    assert "ALL_PROXY is not a proxy" in await refusal(McpServer("far", url="http://tools.test/mcp"))
+
+
 async def test_annotations_count_only_for_a_trusted_server_and_an_override_wins(serve):
     server = serve("http", tools=ANNOTATED)
     stranger, friend = server.declared("a"), server.declared("b", trusted=True)

@@ -89,7 +89,7 @@ async def test_an_azure_deployment_gets_its_api_version_and_key_header():
 
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "anthropic", None)
-    with pytest.raises(SettingsError, match=r"perdure\[anthropic\]"):
+    with pytest.raises(SettingsError, match=r"\.\[anthropic\]"):
         anthropic_client(ModelProfile(model="m", api_base="http://127.0.0.1:1"))
 
 

@@ -48,7 +48,7 @@ EVENT_TYPES = {
     "lease.integrated": "The base has the lease's commits.",
     "lease.removed": "The worktree and the branch are gone.",
     "lease.kept": "The worktree stays. Holds the reason.",
-    "context.compacted": "An agent's older pictures or turns were replaced by words. The stored transcript stays whole.",
+    "context.compacted": "Words replaced an agent's older pictures or turns. The stored transcript stays whole.",
     "model.text": "A piece of the text that a model is writing, with its `call` and `try`.",
     "model.reasoning": "A piece of a model's reasoning, with its `call` and `try`.",
     "model.failed": "A try came to nothing, so discard its pieces. Holds the error.",

@@ -16,7 +16,7 @@ from ..domain.interactions import Question, interaction_id
 from ..domain.request import AttemptKey
 from ..domain.secrets import lacks_a_secret
 from ..domain.steps import Held, Nudge, Report
-from ..domain.view import EffectStatus
+from ..domain.view import EffectStatus, NoteKind
 from .files import TaskFiles, context
 from .persist import persist
 from .runtime import Halt, Scope, gate
@@ -30,9 +30,15 @@ _LOOK_AGAIN_SECONDS = 2.0
 
 
 async def record_settled(
-    tx: Transaction, effect: EffectRow, status: EffectStatus, *, result: str | None = None, note: str | None = None
+    tx: Transaction,
+    effect: EffectRow,
+    status: EffectStatus,
+    *,
+    result: str | None = None,
+    note: str | None = None,
+    note_kind: NoteKind | None = None,
 ) -> None:
-    await effects.settle(tx, effect.id, status, result=result, note=note)
+    await effects.settle(tx, effect.id, status, result=result, note=note, note_kind=note_kind)
     about = {"effect": effect.id, "task": effect.task, "tool": effect.tool, "status": status}
     tx.emit("effect.settled", about | {"result": result, "note": note})
 
@@ -110,7 +116,7 @@ class Doubt:
             asked = await interactions.find(session, id)
         if self.tool.reconcile and not asked:
             try:
-                return await self._accept(await reconcile(call.files, self.tool, effect), RECONCILED)
+                return await self._accept(await reconcile(call.files, self.tool, effect), RECONCILED, "reconciled")
             except ToolError as error:
                 why = f"{why}, and {error}"
         early = f"It may still take effect until {effect.deadline:%H:%M:%S} UTC, so if it has not, check after that"
@@ -135,15 +141,24 @@ class Doubt:
         if seconds := self.effect.seconds_left:
             raise Halt(Held(seconds=seconds + 0.05))
 
-    async def _accept(self, result: str | None, note: str) -> None:
+    async def _accept(self, result: str | None, note: str, note_kind: NoteKind | None = None) -> None:
         effect = self.effect
         if result is not None:
-            await self._conclude("happened", result=result, note=note)
+            await self._conclude("happened", result=result, note=note, note_kind=note_kind)
         else:
             self._await_deadline()
-            await self._conclude("not_happened", note=f"{effect.note}; {note}" if effect.note else note)
+            await self._conclude(
+                "not_happened", note=f"{effect.note}; {note}" if effect.note else note, note_kind=note_kind
+            )
 
-    async def _conclude(self, status: EffectStatus, *, result: str | None = None, note: str | None = None) -> bool:
+    async def _conclude(
+        self,
+        status: EffectStatus,
+        *,
+        result: str | None = None,
+        note: str | None = None,
+        note_kind: NoteKind | None = None,
+    ) -> bool:
         """False if something else has settled the effect in the meantime."""
         scope, attempt = self.call.scope, self.call.attempt
         async with scope.db.locked(attempt.mission) as tx:
@@ -152,7 +167,7 @@ class Doubt:
             if current.status not in IN_DOUBT:
                 return False
             if current.status != status:
-                await record_settled(tx, current, status, result=result, note=note)
+                await record_settled(tx, current, status, result=result, note=note, note_kind=note_kind)
             waiting = await effects.awaited_by(tx, current.id) if status != "unknown" else []
         await wake_waiters(scope, current.id, [other for other in waiting if other != attempt])
         return True

@@ -46,9 +46,10 @@ async def evaluate(rt: Runtime, evaluation: Evaluation) -> Progress:
     except CallFailed as failure:
         return await fail_attempt(scope, key, str(failure), fatal=failure.fatal)
     except Rejected as rejection:
-        said = f"The result was rejected. {await scope.vault.hide(str(rejection))}"
+        feedback = await scope.vault.hide(str(rejection))
+        said = f"The result was rejected. {feedback}"
         text = await documents.put(rt.db, scope.mission, f"{said}\n\nThe rejected result:\n{abridge(result, 4000)}")
-        return await judged.close(Outcome(status="rejected", text=text))
+        return await judged.close(Outcome(status="rejected", text=text), feedback=feedback)
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ class _Judged:
         ctx = await self._context("critique", model=critic)
         return await reflect(self.scope, ctx, reflection, self.work.task, self.attempt, self.proposal)
 
-    async def close(self, outcome: Outcome, *, landed: bool = False) -> Progress:
+    async def close(self, outcome: Outcome, *, landed: bool = False, feedback: str = "") -> Progress:
         """Work that has `landed` stands, and guidance that came meanwhile is reported as late."""
         key = self.attempt.key
 
@@ -150,6 +151,6 @@ class _Judged:
                 if (unseen := await attempts.unseen_guidance(tx, attempt)) and not landed:
                     return Done()
                 guided = attempt.guided if unseen else tx.mission.guided
-                return await attempts.close(tx, key, outcome.model_copy(update={"guided": guided}))
+                return await attempts.close(tx, key, outcome.model_copy(update={"guided": guided}), feedback)
 
         return await persist(write)

@@ -24,7 +24,7 @@ from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, clip, digest, fingerprint, storable, storable_json, to_json
 from ..domain.context import Part, Sectioned
 from ..domain.errors import CannotServe, InvalidInput, NotFound, ToolError, Unavailable
-from ..domain.request import CALL_FAILED, Target
+from ..domain.request import Target
 from ..domain.steps import Call, Done, Held, Progress, Turn
 from ..domain.tokens import DENSE_CHARACTERS_PER_TOKEN
 from ..toolkit.teamwork import chair, delegate
@@ -68,7 +68,9 @@ async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None
             return task_output(scope, work).check(as_result(await invoke(function, ctx)))
         except Exception as error:
             said = str(error) if isinstance(error, ToolError | InvalidInput) else describe(error)
-            raise CallFailed(f"{CALL_FAILED if work.invokes else 'the executor failed: '}{said}", fatal=False) from None
+            if work.invokes:
+                raise CallFailed(f"the call failed: {said}", fatal=False, tool_error=said) from None
+            raise CallFailed(f"the executor failed: {said}", fatal=False) from None
 
     try:
         return await conclude(scope, work, turn, await run.supervisor.run(attempted))
@@ -212,9 +214,9 @@ class _Run:
         async with db.session(self.scope.mission) as session:
             row, text = await attempts.get_call(session, at), (await attempts.result_of(session, at)).text
         if row.status == "completed":
-            return "" if text == prompts.NO_OUTPUT else text
-        if (error := text.removeprefix(prompts.ERROR)) != prompts.NOT_RUN:
-            raise ToolError(error)
+            return "" if row.result_kind == "empty" else text
+        if row.result_kind != "overtaken":
+            raise ToolError(text.removeprefix(prompts.ERROR))
         async with db.locked(self.turn.attempt.mission) as tx:
             await attempts.forget(tx, self.turn.attempt, key)
         raise Again

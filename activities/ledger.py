@@ -31,6 +31,8 @@ from .tool_call import Arguments, ToolCall
 from .user_code import describe, invoke, render
 
 # A call that keeps breaking off, and keeps being found not to have happened, goes back to the model.
+# A worker of format 1 knows an unvouched failure by these words.
+_UNVOUCHED = "its server did not say that nothing happened"
 _MAX_STARTS = 3
 
 
@@ -153,7 +155,7 @@ class OnceCall:
             return await cast(Awaitable[object], checked())
 
         status: EffectStatus
-        unauthorised, note = False, None
+        unauthorised = unvouched = False
         try:
             with call.span(arguments) as span:
                 result = await invoke(checked_async if iscoroutinefunction(tool.function) else checked)
@@ -163,13 +165,13 @@ class OnceCall:
             status, text, unauthorised = "not_happened", storable(str(error)), True
         except ToolError as error:
             status, text = "failed", storable(str(error))
-            note = effects.UNVOUCHED if isinstance(error, Unvouched) else None
+            unvouched = isinstance(error, Unvouched)
         except _TooLate:
             status, text = ("not_happened", "its worker was held up past the deadline, and did not make the call")
         except Exception as error:
             status, text = "unknown", f"the tool raised {describe(error)}"
         text = await call.files.excerpt(text)
-        await persist(lambda: self._record(effect, status, text, unauthorised, note))
+        await persist(lambda: self._record(effect, status, text, unauthorised, unvouched))
 
     async def _intend(self, arguments: Arguments, identity: str, void: int | None, approved: bool) -> int | None:
         """Commit the intent, unless the ledger already has this effect or a person must decide first."""
@@ -209,7 +211,7 @@ class OnceCall:
         why = f"An abandoned attempt already ran {spec.name} with {', '.join(others[:5])}."
         why += " Deny this call if it is the same thing again."
         if doubted:
-            why = f"This call was made before and failed, but {effects.UNVOUCHED}. Check before you approve it."
+            why = f"This call was made before and failed, but {_UNVOUCHED}. Check before you approve it."
         raise await call.ask_approval(arguments, why if others or doubted else "")
 
     async def _siblings(self) -> list[str]:
@@ -232,16 +234,18 @@ class OnceCall:
                     identities.append(await self._identity(await call.validate(self.tool, row.given)))
         return identities
 
-    async def _record(self, id: int, status: EffectStatus, text: str, unauthorised: bool, note: str | None) -> None:
+    async def _record(self, id: int, status: EffectStatus, text: str, unauthorised: bool, unvouched: bool) -> None:
         """The one write that is accepted from a worker that has lost its attempt."""
         scope = self.call.scope
         async with scope.db.locked(scope.mission.key) as tx:
             effect = await effects.get(tx, id, lock=True)
             if effect.status in ("started", "unknown"):
-                certain = status in ("happened", "failed")
-                await record_settled(
-                    tx, effect, status, result=text if certain else None, note=note if certain else text
-                )
+                if unvouched:
+                    await record_settled(tx, effect, status, result=text, note=_UNVOUCHED, note_kind="unvouched")
+                elif status in ("happened", "failed"):
+                    await record_settled(tx, effect, status, result=text)
+                else:
+                    await record_settled(tx, effect, status, note=text)
                 if unauthorised:
                     await self.call.lacks_credentials(tx, text)
             elif status != "unknown" and effect.status in ("happened", "not_happened"):

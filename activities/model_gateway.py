@@ -19,7 +19,7 @@ from ..domain.context import DoesNotFit, Omission, Room
 from ..domain.errors import InvalidInput, Unavailable
 from ..domain.interactions import Ask, credit_id
 from ..domain.messages import Image, ToolCall
-from ..domain.replies import Reply, parse_arguments
+from ..domain.replies import CutOffText, Reply, parse_arguments
 from ..domain.request import AttemptKey
 from ..domain.steps import Held
 from . import budget
@@ -100,7 +100,7 @@ class ModelCall:
             raise CallFailed(
                 f"the model reached its token limit before it wrote anything: {self.cap_remedy}", fatal=True
             )
-        return f"{reply.text}\n\n{prompts.CUT_OFF}"
+        return CutOffText(f"{reply.text}\n\n{prompts.CUT_OFF}")
 
     async def once(self, identity: str, compose: Compose) -> Reply:
         """The stored reply to this prompt, or else a new one. `identity` is the same whichever model is asked."""

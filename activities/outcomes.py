@@ -18,15 +18,18 @@ from .runtime import Assignment, Halt, Scope, still_open
 Ending = Literal["failed", "stuck", "skipped", "fatal"]
 
 
-async def end_attempt(scope: Scope, key: AttemptKey, status: Ending, reason: str) -> Outcome:
+async def end_attempt(scope: Scope, key: AttemptKey, status: Ending, reason: str, tool_error: str = "") -> Outcome:
+    tool_error = await scope.vault.hide(tool_error)
     text = await documents.put(scope.db, scope.mission, await scope.vault.hide(reason))
     async with scope.db.locked(key.mission) as tx:
         still_open(await attempts.get(tx, key))
-        return await attempts.close(tx, key, Outcome(status=status, text=text))
+        return await attempts.close(tx, key, Outcome(status=status, text=text), tool_error)
 
 
-async def fail_attempt(scope: Scope, key: AttemptKey, reason: str, *, fatal: bool = False) -> Outcome:
-    return await end_attempt(scope, key, "fatal" if fatal else "failed", reason)
+async def fail_attempt(
+    scope: Scope, key: AttemptKey, reason: str, *, fatal: bool = False, tool_error: str = ""
+) -> Outcome:
+    return await end_attempt(scope, key, "fatal" if fatal else "failed", reason, tool_error)
 
 
 async def stop_if_frozen(scope: Scope, work: Assignment, key: AttemptKey, paths: Sequence[str]) -> None:

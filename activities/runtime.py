@@ -51,11 +51,15 @@ class Halt(BaseException):
 
 
 class CallFailed(Exception):
-    """Trying again cannot help. It is `fatal` when no other attempt would get through either."""
+    """Trying again cannot help. It is `fatal` when no other attempt would get through either.
 
-    def __init__(self, message: str, *, fatal: bool) -> None:
+    `tool_error` is the error of a published tool, which its caller may see.
+    """
+
+    def __init__(self, message: str, *, fatal: bool, tool_error: str = "") -> None:
         super().__init__(message)
         self.fatal = fatal
+        self.tool_error = tool_error
 
 
 class HookFailed(CallFailed):

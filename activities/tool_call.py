@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..adapters.postgres import attempts, documents, effects, experience, interactions, notes
-from ..adapters.postgres.attempts import AttemptRow, CallRow
+from ..adapters.postgres.attempts import AttemptRow, CallRow, ResultKind
 from ..adapters.postgres.database import Session, Transaction
 from ..adapters.telemetry import ToolSpan
 from ..authoring.tools import AnyTool
@@ -40,6 +40,10 @@ from .runtime import Assignment, Halt, Scope, let_through, still_open
 from .user_code import describe
 
 MAX_CALLS_IN_A_TURN = 128
+
+
+class Overtaken(ToolError):
+    """New guidance came before the call started, so it does not run."""
 
 
 @dataclass(frozen=True)
@@ -153,7 +157,7 @@ class ToolCall:
         """Raise unless the call may start now. `attempt` is its row, if that came with the session."""
         let_through(session, attempt := attempt or await attempts.get(session, self.attempt))
         if await attempts.unseen_guidance(session, attempt):
-            raise ToolError(prompts.NOT_RUN)
+            raise Overtaken(prompts.NOT_RUN)
 
     async def take_turn_to_write(self) -> None:
         """A Task that has not said what it writes might write anything, so it needs a shared workspace to itself."""
@@ -206,9 +210,9 @@ class ToolCall:
         return await experience.risk(self.scope.db, mission.org, mission.app or "", self.row.tool, arguments)
 
     async def ask_approval(self, arguments: Arguments, why: str = "") -> Halt:
-        name, why = self.row.tool, prompts.joined(why, str(await self.risk(arguments.json)))
-        prompt = prompts.joined(f"Run {name} with {clip(to_json(arguments.json), 2000)}?", self.why_ask or "", why)
-        question = Question(prompt=prompt, tool=name, arguments=arguments.json)
+        name, why = self.row.tool, prompts.joined(self.why_ask or "", why, str(await self.risk(arguments.json)))
+        prompt = prompts.joined(f"Run {name} with {clip(to_json(arguments.json), 2000)}?", why)
+        question = Question(prompt=prompt, tool=name, arguments=arguments.json, why=why)
         return await self.hold(
             "approval", self._approval_id, question, f"Task {self.attempt.task} wants to run {name}."
         )
@@ -238,6 +242,7 @@ class ToolCall:
         excerpted: bool = False,
         handed: Ref | None = None,
         ran: bool = False,
+        overtaken: bool = False,
     ) -> Done:
         """Give the model the result. Raises CallFailed if a hook will not have that.
 
@@ -246,13 +251,14 @@ class ToolCall:
         text = await (self.scope.vault.hide(result) if excerpted else self.files.excerpt(result))
         if self.row.hooks:
             await self._leave_hooks(await self.scope.vault.hide(result), failed)
+        kind: ResultKind = "overtaken" if overtaken else "text" if text or failed else "empty"
 
         async def write() -> None:
             async with attempts.locked(self.scope.db, self.attempt) as (tx, attempt):
                 still_open(attempt)
                 if failed and await self._may_have_acted(tx):
                     raise Halt(Held(seconds=0.1))
-                await self._write(tx, prompts.ERROR * failed + text, handed, failed=failed, ran=ran)
+                await self._write(tx, text, handed, failed=failed, ran=ran, kind=kind)
 
         await persist(write)
         return Done()
@@ -271,13 +277,19 @@ class ToolCall:
         effect = await effects.get(tx, id)
         return effect.effect == "once" and effect.status in ("happened", *effects.IN_DOUBT)
 
-    async def _write(self, tx: Transaction, text: str, handed: Ref | None, *, failed: bool, ran: bool) -> None:
+    async def _write(
+        self, tx: Transaction, text: str, handed: Ref | None, *, failed: bool, ran: bool, kind: ResultKind
+    ) -> None:
         turn, ordinal = self.at.turn.number, self.at.ordinal
+        error = clip(text, 1000) if failed else None
+        text = prompts.ERROR + text if failed else text
         message = Message.result(call_id(turn, ordinal), text or prompts.NO_OUTPUT)
         line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, text, failed=failed), handed)
-        error = clip(text.removeprefix(prompts.ERROR), 1000) if failed else None
-        if await attempts.finish_call(tx, self.at, line, error, ran=ran):
-            tx.emit("tool.failed" if failed else "tool.completed", self.about | {"result": clip(text, 300)})
+        if await attempts.finish_call(tx, self.at, line, error, ran=ran, kind=kind):
+            start = clip(text, 300)
+            tx.emit(
+                "tool.failed" if failed else "tool.completed", self.about | {"result": start, "clipped": start != text}
+            )
 
     async def with_edit_noted(self, tool: AnyTool, result: str, used: JsonObject) -> str:
         """An executor gets the bare result, which it may well parse."""

@@ -39,7 +39,7 @@ from .ledger import OnceCall
 from .outcomes import end_attempt, fail_attempt
 from .persist import persist
 from .runtime import Assignment, CallFailed, Halt, Runtime, Scope, gate
-from .tool_call import Arguments, CallersDesk, ToolCall
+from .tool_call import Arguments, CallersDesk, Overtaken, ToolCall
 from .user_code import describe, invoke, render
 
 # A call that takes its worker down would otherwise do so for ever.
@@ -94,7 +94,9 @@ async def _call(scope: Scope, work: Assignment, at: Call, row: CallRow | None) -
         if isinstance(error, policy.Denied):
             async with scope.db.locked(at.turn.attempt.mission) as tx:
                 tx.emit("tool.ruled", call.about | {"action": "deny", "reason": error.reason, "arguments": None})
-        return await call.finish(storable(f"{error}{doubt}"), failed=True)
+        # An executor makes an overtaken call again, unless it has to hear that an earlier try may have acted.
+        overtaken = isinstance(error, Overtaken) and not doubt
+        return await call.finish(storable(f"{error}{doubt}"), failed=True, overtaken=overtaken)
 
 
 async def _ask(call: ToolCall, question: str) -> Done:

@@ -16,7 +16,7 @@ from ..domain.base import JsonObject, abridge, headline, to_json
 from ..domain.compaction import Compaction, Line, result_room
 from ..domain.context import Part, Room
 from ..domain.errors import InvalidInput
-from ..domain.guards import find_rut, mark
+from ..domain.guards import CUT_OFF_MARK, find_rut, mark
 from ..domain.messages import Message, Reasoning, Role, Text, ToolCall
 from ..domain.replies import Reply, parse_arguments
 from ..domain.steps import Call, Calls, Outcome, Progress, Turn, Wanted
@@ -50,7 +50,9 @@ async def take_turn(rt: Runtime, turn: Turn) -> Progress:
         try:
             progress = await _take(scope, attempt, turn, latest)
         except CallFailed as failure:
-            progress = await fail_attempt(scope, turn.attempt, str(failure), fatal=failure.fatal)
+            progress = await fail_attempt(
+                scope, turn.attempt, str(failure), fatal=failure.fatal, tool_error=failure.tool_error
+            )
         if isinstance(progress, Outcome):
             rt.assignments.drop((scope.mission.uid, turn.attempt.task, turn.attempt.number))
         if progress:
@@ -112,7 +114,7 @@ class _Turn:
         rut = find_rut(
             [[line.mark for line in lines if line.mark] for _, lines in turns], scope.pinned.limits.max_repeats
         )
-        if rut and rut.stop and self.window.lines[-1].message == _refusal(_CUT_OFF):
+        if rut and rut.stop and self.window.lines[-1].mark == CUT_OFF_MARK:
             # Another attempt or plan would only pay for more of them.
             raise CallFailed(
                 f"reply after reply was cut off at the token limit: {self.window.call.cap_remedy}", fatal=True
@@ -239,7 +241,8 @@ class _Turn:
         if self.warning:
             tx.emit("agent.warned", where | {"reason": self.warning})
         if fault:
-            await attempts.add_line(tx, key, Line(number, 1, _refusal(fault), mark("", "", fault, failed=True)))
+            signature = CUT_OFF_MARK if reply.truncated else mark("", "", fault, failed=True)
+            await attempts.add_line(tx, key, Line(number, 1, _refusal(fault), signature))
             return
         for ordinal, call in enumerate(reply.calls, 1):
             name = self.work.equipment.tool_named(call.name)

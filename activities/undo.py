@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..adapters.postgres import effects, missions
-from ..adapters.postgres.effects import NOT_UNDONE, EffectRow
+from ..adapters.postgres.effects import EffectRow
 from ..authoring.tools import AnyTool, wanted_by
 from ..domain.base import clip, digest, to_json
 from ..domain.errors import CannotServe, ToolError
@@ -32,7 +32,7 @@ async def undo(rt: Runtime, key: MissionKey) -> Progress:
         for effect in ledger
         if effect.mission in (key.id, *retried)
         and effect.status in ("happened", *effects.IN_DOUBT)
-        and not (effect.note or "").startswith(NOT_UNDONE)
+        and effect.note_kind != "not_undone"
     ]
     if not due:
         return Done()
@@ -124,7 +124,7 @@ class _Undo:
         async with self.scope.db.locked(self.scope.mission.key) as tx:
             if (await effects.get(tx, effect.id, lock=True)).status == effect.status:
                 status = "not_happened" if result is None else "happened"
-                await record_settled(tx, effect, status, result=result, note=RECONCILED)
+                await record_settled(tx, effect, status, result=result, note=RECONCILED, note_kind="reconciled")
         return None
 
     async def _record(self, status: EffectStatus, fault: str | None) -> None:
@@ -139,7 +139,11 @@ async def _record(scope: Scope, effect: EffectRow, status: EffectStatus, fault: 
             current = await effects.get(tx, effect.id, lock=True)
             if current.status not in (effect.status, "undoing") and status != "undone":
                 return
-            await effects.settle(tx, effect.id, status, note=reason and NOT_UNDONE + reason)
+            if reason is None:
+                await effects.settle(tx, effect.id, status)
+            else:
+                # A worker of format 1 knows the kind by how the note begins.
+                await effects.settle(tx, effect.id, status, note=f"not undone: {reason}", note_kind="not_undone")
             about = {"effect": effect.id, "task": effect.task, "tool": effect.tool, "status": status, "reason": reason}
             tx.emit("effect.not_undone" if fault else "effect.undone", about)
 

@@ -94,10 +94,10 @@ class Grants:
 
     async def status(self, org: str, id: str) -> Invocation:
         """One of this org's calls, as it stands. It stays readable when its grant is revoked."""
-        key, target = await self._own(org, id)
+        key = await self._own(org, id)
         mission = await following.snapshot(self._services, key)
         # A tool's error is written for its caller. Any other could tell of the org's models, policy or people.
-        error = target.refusal(mission.tasks[0].error if mission.tasks else None)
+        error = mission.tasks[0].tool_error if mission.tasks else None
         return Invocation(
             org=org,
             id=id,
@@ -109,20 +109,20 @@ class Grants:
 
     async def result(self, org: str, id: str) -> Invocation:
         """Wait until the call has ended."""
-        await following.settled(self._services, (await self._own(org, id))[0], or_stuck=False)
+        await following.settled(self._services, await self._own(org, id), or_stuck=False)
         return await self.status(org, id)
 
     async def cancel(self, org: str, id: str) -> Invocation:
         """End the call. What it has done stays done."""
-        await steering.send(self._services, (await self._own(org, id))[0], "cancel", None, by=f"org:{self._org}")
+        await steering.send(self._services, await self._own(org, id), "cancel", None, by=f"org:{self._org}")
         return await self.status(org, id)
 
     def _key(self, org: str, id: str) -> MissionKey:
         return MissionKey(org=check_id(org, "org"), id=f"grant-{digest(f'{self._org}/{check_id(id)}')[:24]}")
 
-    async def _own(self, org: str, id: str) -> tuple[MissionKey, Target]:
+    async def _own(self, org: str, id: str) -> MissionKey:
         row = await missions.find(self._db, key := self._key(org, id))
         target = row and (await missions.request_of(self._db, row)).target
         if not target or target.caller != self._org:
             raise NotFound(f"org {self._org!r} has made no call {id!r} to org {org!r}: check both")
-        return key, target
+        return key

@@ -1,6 +1,5 @@
 """Showing a Mission while it runs: on a terminal a live tree and what models write, and plain lines elsewhere."""
 
-import re
 from collections.abc import Generator
 from contextlib import contextmanager
 from typing import cast
@@ -142,7 +141,7 @@ class Progress:
     def update(self, mission: Mission) -> None:
         self._mission, waiting = mission, mission.waiting_on
         # Another try with the same error is no news.
-        reason = waiting and (waiting.reason, re.sub(r" \(try \d+\)$", "", waiting.detail))
+        reason = waiting and (waiting.reason, waiting.detail)
         # A person is told of each Interaction by itself.
         if waiting and reason != self._reason and waiting.reason != "person":
             told = waiting.reason == "retry" and self._tries.knows(waiting.detail)

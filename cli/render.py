@@ -32,7 +32,7 @@ _REASONS = {
     "temporal": "Waiting for Temporal",
 }
 # Positions and hashes identify an event to a program, and only get in a reader's way.
-_UNTOLD = {"task", "turn", "call", "effect", "message", "release", "sha256", "question"}
+_UNTOLD = {"clipped", "task", "turn", "call", "effect", "message", "release", "sha256", "question"}
 
 
 def count(number: int, noun: str) -> str:

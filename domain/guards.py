@@ -7,10 +7,14 @@ from .base import digest
 
 LONGEST_CYCLE = 3
 
+_FAILED = "!"
+CUT_OFF_MARK = f"{_FAILED}cut_off"
+"""The mark of a reply that was refused because it ran into the token limit."""
+
 
 def mark(tool: str, arguments: str, result: str, *, failed: bool) -> str:
     """A short signature of a call and what it returned."""
-    return ("!" if failed else "") + digest(f"{tool}\n{arguments}\n{result}")[:16]
+    return (_FAILED if failed else "") + digest(f"{tool}\n{arguments}\n{result}")[:16]
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ def find_rut(turns: Sequence[Sequence[str]], limit: int) -> Rut | None:
     recent = [sorted(marks) for marks in turns[-limit * LONGEST_CYCLE :]]
     failures = 0
     for marks in reversed(recent):
-        if not marks or not all(mark.startswith("!") for mark in marks):
+        if not marks or not all(mark.startswith(_FAILED) for mark in marks):
             break
         failures += 1
     found = [(failures, f"{failures} turns in a row have failed")]

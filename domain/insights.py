@@ -72,11 +72,6 @@ def failing_tool(tool: str, calls: int, failures: Sequence[Occurrence], error: s
     return _insight("failing_tool", tool, tool, summary, failures)
 
 
-def feedback_in(reason: str) -> str:
-    """The verdict's own words, without the result that the reason of a rejection quotes."""
-    return reason.removeprefix("The result was rejected.").partition("The rejected result:")[0][:4000]
-
-
 def _missed(rejection: Rejection) -> list[str]:
     """A verdict names no criterion, so these are the ones that its feedback speaks of most, or else all."""
     said = {*terms(rejection.feedback)}

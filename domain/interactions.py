@@ -86,6 +86,8 @@ class Question(Frozen):
     arguments: JsonObject | None = None
     options: tuple[str, ...] = ()
     """For a question, some answers to choose from. Any other text will do too."""
+    why: str | None = None
+    """For an approval, what its prompt says besides the call."""
 
 
 class Ask(Frozen):

@@ -65,3 +65,7 @@ def parse_arguments(text: str) -> JsonObject:
     if not isinstance(value, dict):
         raise InvalidInput("the arguments are not a JSON object: send one, with a key for each parameter")
     return cast(JsonObject, storable_json(cast(object, value)))
+
+
+class CutOffText(str):
+    """The text of a reply that ran into the token limit, as a stage gets it."""

@@ -33,7 +33,6 @@ from .schemas import check_schema
 MAX_TEXT = 16_000_000
 MAX_CONTEXT = 2**20
 MAX_NAME = 256
-CALL_FAILED = "the call failed: "
 
 # A start that is sent again after a deploy means the same Mission, so the release is among these.
 _INCIDENTAL = {"org", "hosted", "traceparent", "release"}
@@ -110,10 +109,6 @@ class Target(Frozen):
     @property
     def _list(self) -> str:
         return "`agents`" if self.kind == "agent" else "`publish`"
-
-    def refusal(self, failure: str | None) -> str | None:
-        """What a model would have been told of the tool's failure, if that is why the Task failed."""
-        return failure.removeprefix(CALL_FAILED) if failure and failure.startswith(CALL_FAILED) else None
 
 
 def _bounded(value: object) -> JsonValue:

@@ -19,6 +19,7 @@ from .state import Hold, MissionState, Status, TaskState, TaskStatus
 Reason = Literal["person", "paused", "effect", "no_worker", "retry", "release", "workflow_error", "temporal"]
 LeaseStatus = Literal["open", "integrated", "removed", "kept"]
 EffectStatus = Literal["started", "happened", "failed", "unknown", "not_happened", "undoing", "undone"]
+NoteKind = Literal["unvouched", "reconciled", "not_undone"]
 
 
 class Usage(Frozen):
@@ -46,7 +47,7 @@ class WaitingOn(Frozen):
 
 
 class Interaction(Frozen):
-    """Something that waits for a person's answer."""
+    """Something that waits for a person's answer. `why` is what an approval's prompt says besides the call."""
 
     id: str
     kind: Kind
@@ -55,6 +56,7 @@ class Interaction(Frozen):
     task: str | None = None
     tool: str | None = None
     arguments: JsonObject | None = None
+    why: str | None = None
     expires_at: datetime | None = None
     default: str | None = None
 
@@ -65,6 +67,8 @@ class TaskView(Frozen):
     `why` explains one that is skipped, or that could run but for other Tasks.
 
     One with a `parent` is work that this other Task has delegated. `selection` says what its last attempt ran.
+
+    `tool_error` is what a published tool told its caller, if that is why the Task failed.
     """
 
     id: str
@@ -82,13 +86,18 @@ class TaskView(Frozen):
     reads: tuple[str, ...] = ()
     result: str | None = None
     error: str | None = None
+    tool_error: str | None = None
     usage: Usage | None = None
     started_at: datetime | None = None
     ended_at: datetime | None = None
 
 
 class EffectView(Frozen):
-    """One thing that a Mission did, or may have done, to the outside world."""
+    """One thing that a Mission did, or may have done, to the outside world.
+
+    `note_kind` is for code what `note` is for people. It is `unvouched` if the call failed and its server did not say
+    that nothing happened, `reconciled` if the tool's `reconcile` settled it, and `not_undone` if an undo left it.
+    """
 
     task: str
     attempt: int
@@ -98,6 +107,7 @@ class EffectView(Frozen):
     status: EffectStatus
     result: str | None = None
     note: str | None = None
+    note_kind: NoteKind | None = None
     time: datetime
 
 

@@ -145,7 +145,8 @@ class Story:
 
     async def hear(self, event: Event) -> list[Beat]:
         data: _Data = event.data
-        if (field := _CLIPPED.get(event.type)) and as_text(data[field]).endswith("…"):
+        # An event of format 1 does not say whether it is clipped.
+        if (field := _CLIPPED.get(event.type)) and data.get("clipped", True):
             data = {**data, field: await self._whole(field, data) or data[field]}
         self.sequence = event.sequence
         return list(self._beats(event.type, data))

@@ -9,6 +9,7 @@ from ..domain import prompts
 from ..domain.base import JsonObject, abridge
 from ..domain.context import Crowded, Part, Sectioned
 from ..domain.prompts import AS_DATA, data, joined, records
+from ..domain.replies import CutOffText
 from ..domain.tokens import DENSE_CHARACTERS_PER_TOKEN, quoted_tokens
 from .stages import record, situation
 
@@ -82,7 +83,7 @@ class _Reading:
                 batches = deque(_batches([item for batch in batches for item in batch], self.room))
                 continue
             note: JsonObject = {"notes_on_batch": len(notes) + 1, "result": text}
-            notes += [note] if text.strip() and not text.endswith(prompts.CUT_OFF) else batch
+            notes += [note] if text.strip() and not isinstance(text, CutOffText) else batch
             batches.popleft()
         return notes
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import JsonValue
 
 from ...domain.agents import MAX_TOOL_NAME, Selection
-from ...domain.base import JsonObject, Ref, clip
+from ...domain.base import JsonObject, Ref, clip, storable
 from ...domain.changes import TaskStarted
 from ...domain.compaction import Line, Position
 from ...domain.messages import Message
@@ -98,10 +98,12 @@ async def update(tx: Transaction, key: AttemptKey, **values: object) -> None:
     await tx.value(f"UPDATE perdure.attempts SET {changes} WHERE {_ATTEMPT}", key.task, key.number, *values.values())
 
 
-async def close(tx: Transaction, key: AttemptKey, outcome: Outcome) -> Outcome:
+async def close(tx: Transaction, key: AttemptKey, outcome: Outcome, detail: str = "") -> Outcome:
+    """`detail` is the feedback of a rejection, or the error with which a published tool failed the attempt."""
     await tx.value(
-        f"UPDATE perdure.attempts SET outcome = $5, closed_at = clock_timestamp() WHERE {_ATTEMPT}",
-        *(key.task, key.number, outcome.model_dump(mode="json")),
+        f"""UPDATE perdure.attempts SET outcome = $5, outcome_detail = $6, closed_at = clock_timestamp()
+            WHERE {_ATTEMPT}""",
+        *(key.task, key.number, outcome.model_dump(mode="json"), storable(detail)),
     )
     return outcome
 
@@ -201,6 +203,10 @@ async def add_line(tx: Transaction, key: AttemptKey, line: Line) -> bool:
     )
 
 
+ResultKind = Literal["text", "empty", "overtaken"]
+"""A call that was `overtaken` by new guidance did not run."""
+
+
 @dataclass(frozen=True, slots=True)
 class CallRow:
     ordinal: int
@@ -215,6 +221,7 @@ class CallRow:
     """How often the call has lacked credentials, and what its tool said the last time."""
     child: JsonObject | None
     turn: int
+    result_kind: ResultKind | None
 
     @property
     def ruling(self) -> Ruling | None:
@@ -226,7 +233,7 @@ class CallRow:
         return ruling.arguments if (ruling := self.ruling) and ruling.arguments is not None else self.arguments
 
 
-_CALL_COLUMNS = "ordinal, tool, arguments, status, starts, effect, ruling, hooks, auth, child, turn"
+_CALL_COLUMNS = "ordinal, tool, arguments, status, starts, effect, ruling, hooks, auth, child, turn, result_kind"
 
 
 def about(call: Call, tool: str) -> JsonObject:
@@ -240,7 +247,8 @@ async def record_call(tx: Transaction, call: Call, tool: str, arguments: str) ->
     await tx.insert(
         "tool_calls", task=task, attempt=attempt, turn=turn, ordinal=ordinal, tool=tool, arguments=arguments
     )
-    tx.emit("tool.called", about(call, tool) | {"arguments": clip(arguments, 1000)})
+    start = clip(arguments, 1000)
+    tx.emit("tool.called", about(call, tool) | {"arguments": start, "clipped": start != arguments})
 
 
 async def get_call(session: Session, call: Call) -> CallRow:
@@ -280,7 +288,9 @@ async def update_call(tx: Transaction, call: Call, **values: object) -> None:
     await tx.value(f"UPDATE perdure.tool_calls SET {changes} WHERE {_CALL}", *_at(call), *values.values())
 
 
-async def finish_call(tx: Transaction, call: Call, line: Line, error: str | None, *, ran: bool) -> bool:
+async def finish_call(
+    tx: Transaction, call: Call, line: Line, error: str | None, *, ran: bool, kind: ResultKind
+) -> bool:
     """Add the line that answers a call. `ran` keeps its outcome for experience. False if another try was first."""
     return bool(
         await tx.value(
@@ -288,11 +298,12 @@ async def finish_call(tx: Transaction, call: Call, line: Line, error: str | None
                     INSERT INTO perdure.transcripts
                         (org, mission, task, attempt, turn, slot, user_id, message, mark, progress)
                     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING RETURNING true)
-                UPDATE perdure.tool_calls SET status = $11, ran_at = $12, error = $13 FROM added WHERE {_CALL}
-                RETURNING true""",
+                UPDATE perdure.tool_calls SET status = $11, ran_at = $12, error = $13, result_kind = $14
+                FROM added WHERE {_CALL} RETURNING true""",
             *(*_at(call), tx.mission.user_id, line.message.dump(), line.mark, line.progress),
             "completed" if error is None else "failed",
             *((tx.mission.now, error) if ran else (None, None)),
+            kind,
         )
     )
 

@@ -7,11 +7,9 @@ from typing import Literal
 
 from ...domain.base import JsonObject
 from ...domain.request import AttemptKey, MissionKey
-from ...domain.view import EffectStatus
+from ...domain.view import EffectStatus, NoteKind
 from .database import Session, Transaction, columns
 
-NOT_UNDONE = "not undone: "
-UNVOUCHED = "its server did not say that nothing happened"
 IN_DOUBT: tuple[EffectStatus, ...] = ("started", "unknown", "undoing")
 
 
@@ -29,6 +27,7 @@ class EffectRow:
     status: EffectStatus
     result: str | None
     note: str | None
+    note_kind: NoteKind | None
     time: datetime
     deadline: datetime
     now: datetime
@@ -91,11 +90,19 @@ async def get(session: Session, id: int, *, lock: bool = False) -> EffectRow:
 
 
 async def settle(
-    tx: Transaction, id: int, status: EffectStatus, *, result: str | None = None, note: str | None = None
+    tx: Transaction,
+    id: int,
+    status: EffectStatus,
+    *,
+    result: str | None = None,
+    note: str | None = None,
+    note_kind: NoteKind | None = None,
 ) -> None:
     await tx.connection.execute(
-        "UPDATE perdure.effects SET status = $2, result = coalesce($3, result), note = $4 WHERE id = $1",
-        *(id, status, result, note),
+        """UPDATE perdure.effects
+           SET status = $2, result = coalesce($3, result), note = $4, note_kind = $5, settled_at = clock_timestamp()
+           WHERE id = $1""",
+        *(id, status, result, note, note_kind),
     )
 
 
@@ -111,8 +118,9 @@ async def unclaimed(session: Session, tool: str | None = None) -> list[EffectRow
 
 async def failed_unvouched(session: Session, tool: str, identity: str) -> bool:
     return await session.connection.fetchval(
-        "SELECT EXISTS (SELECT FROM perdure.effects WHERE lineage = $1 AND tool = $2 AND identity = $3 AND note = $4)",
-        *(session.mission.lineage, tool, identity, UNVOUCHED),
+        """SELECT EXISTS (SELECT FROM perdure.effects
+                          WHERE lineage = $1 AND tool = $2 AND identity = $3 AND note_kind = 'unvouched')""",
+        *(session.mission.lineage, tool, identity),
     )
 
 
@@ -181,7 +189,7 @@ async def awaited_deadlines(session: Session) -> dict[str, EffectRow]:
 
 async def abandon_intents(tx: Transaction, note: str) -> None:
     rows = await tx.fetch(
-        """UPDATE perdure.effects SET status = 'unknown', note = $3
+        """UPDATE perdure.effects SET status = 'unknown', note = $3, settled_at = clock_timestamp()
            WHERE org = $1 AND mission = $2 AND status = 'started' RETURNING id, task, tool""",
         note,
     )

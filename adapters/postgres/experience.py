@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import cast
 
 from ...domain import insights
 from ...domain.base import JsonObject, clip
@@ -115,20 +114,20 @@ class Recent:
 
     async def _rejections(self) -> list[Rejection]:
         rows = await self._fetch(
-            f"""SELECT app, mission, closed_at, start ->> 'spec', outcome ->> 'text'
+            f"""SELECT app, mission, closed_at, start ->> 'spec', left(coalesce(outcome_detail, ''), 4000)
                 FROM recent JOIN perdure.attempts USING (org, mission) WHERE outcome ->> 'status' = 'rejected'
                 ORDER BY closed_at DESC LIMIT {_REJECTIONS_READ}"""
         )
         found: list[Rejection] = []
-        for app, mission, time, spec, reason in rows:
+        for app, mission, time, spec, feedback in rows:
             try:
                 row = await self.db.mission(MissionKey(org=self.org, id=mission))
-                texts = await documents.get_all(self.db, row, [spec, reason])
+                task = Task.model_validate(await documents.get(self.db, row, spec))
             except NotFound:
                 continue  # It has just been pruned.
             redact = (await secrets.load(self.db, row)).redact
-            criteria = [redact(each) for each in Task.model_validate(texts[spec]).acceptance]
-            found.append(Rejection(app, mission, time, criteria, insights.feedback_in(cast(str, texts[reason]))))
+            criteria = [redact(each) for each in task.acceptance]
+            found.append(Rejection(app, mission, time, criteria, feedback))
         return found
 
 

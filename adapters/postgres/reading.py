@@ -94,13 +94,15 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
 
 async def _task_figures(session: Session) -> dict[str, dict[str, Any]]:
     times = await session.fetch(
-        """SELECT task, min(started_at), max(closed_at), (array_agg(selection ORDER BY attempt DESC))[1]
+        """SELECT task, min(started_at), max(closed_at), (array_agg(selection ORDER BY attempt DESC))[1],
+                  (array_agg(CASE WHEN outcome ->> 'status' = 'failed' THEN nullif(outcome_detail, '') END
+                             ORDER BY attempt DESC) FILTER (WHERE outcome IS NOT NULL))[1]
            FROM perdure.attempts
            WHERE org = $1 AND mission = $2 GROUP BY task"""
     )
     figures: dict[str, dict[str, Any]] = {}
-    for task, start, end, selection in times:
-        figures[task] = {"started_at": start, "ended_at": end}
+    for task, start, end, selection, tool_error in times:
+        figures[task] = {"started_at": start, "ended_at": end, "tool_error": tool_error}
         if selection:
             figures[task] |= {"selection": Selection.model_validate(selection), "agent": selection["agent"]}
     for row in await session.fetch(
@@ -115,9 +117,9 @@ async def _task_figures(session: Session) -> dict[str, dict[str, Any]]:
 
 def _with_figures(task: TaskView, figures: dict[str, dict[str, Any]], redact: Callable[[str], str]) -> TaskView:
     unfinished = {"ended_at": None} if task.status in ("pending", "running") else {}
-    return task.model_copy(
-        update={"title": redact(task.title), "usage": Usage(), **figures.get(task.id, {}), **unfinished}
-    )
+    own = figures.get(task.id, {})
+    texts = in_strings({"title": task.title, "tool_error": own.get("tool_error")}, redact)
+    return task.model_copy(update={"usage": Usage(), **own, **texts, **unfinished})
 
 
 def _effect(row: effects.EffectRow, redact: Callable[[str], str], *, ended: bool) -> EffectView:

@@ -144,7 +144,7 @@ def _findings(mission: Mission, events: Sequence[Event], crash: _Crash, folder: 
         found.append((not again, f"{render.count(len(finished), 'Task')} had finished before the crash, and {said}."))
     alerts = sent_alerts(folder)
     if crash.moment == AFTER_EFFECT:
-        if any("reconcile" in (effect.note or "") and effect.status == "happened" for effect in mission.effects):
+        if any(effect.note_kind == "reconciled" and effect.status == "happened" for effect in mission.effects):
             found.append((True, "The crash left the alert in doubt. The tool's reconcile function found it sent."))
         times = sum(alert["key"] == alerts[0]["key"] for alert in alerts)
         said = "exactly once" if times == 1 else f"{times} times"

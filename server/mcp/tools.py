@@ -14,7 +14,6 @@ from ...client import MissionHandle, new_id
 from ...domain.agents import MCP_KEY_FIELD, ToolSpec
 from ...domain.base import clip, digest, faults_of, storable, to_json
 from ...domain.errors import InvalidInput, NotFound, Refused, Unavailable
-from ...domain.request import CALL_FAILED
 from ...domain.view import Mission
 from ..callers import Caller
 from ..problems import explain
@@ -54,9 +53,13 @@ def _outcome(mission: Mission) -> types.CallToolResult:
     if mission.status == "completed":
         return _said(mission.answer or "")
     if mission.ended_at:
-        why = next((task.error for task in mission.tasks), None) or mission.error or "a person cancelled the call"
+        why = (
+            next((task.tool_error or task.error for task in mission.tasks), None)
+            or mission.error
+            or "a person cancelled the call"
+        )
         doubt = any(effect.status in ("started", "happened", "unknown") for effect in mission.effects)
-        return _said(why.removeprefix(CALL_FAILED) + ". It may have taken effect all the same." * doubt, failed=True)
+        return _said(f"{why}. It may have taken effect all the same." if doubt else why, failed=True)
     why = f" It waits: {mission.waiting_on.detail}" if mission.waiting_on else ""
     return _said(_unfinished(mission.id) + why, failed=True)
 

@@ -15,10 +15,9 @@ const FRESH_MS = 700;
 
 const nameOf = (mission, item) => `${mission.id}/${item.id}`;
 
-function prompt({ kind, prompt, tool, arguments: values }) {
-  if (!KINDS[kind].takes_arguments || !values || !prompt.startsWith(`Run ${tool} with `)) return h("div.prose", prompt);
-  // Its first line has the arguments again, but cut short.
-  const why = prompt.split("\n").slice(1).join("\n").trim();
+function prompt({ prompt, tool, why }) {
+  // An approval's prompt has the arguments again, but cut short.
+  if (why == null) return h("div.prose", prompt);
   return [h("p.asks", "Run ", h("code", tool), " with these arguments?"), why && h("div.prose", why)];
 }
 

@@ -11,7 +11,7 @@ import { amend, missionLink, route } from "./routes.js";
 const PAGE = 200;
 const KINDS = { input: "Attached", output: "Saved", file: "Written", overflow: "Too long for a prompt" };
 // Positions and hashes identify an event to a program, and only get in a reader's way.
-const UNTOLD = new Set(["task", "turn", "call", "try", "effect", "message", "release", "sha256", "definition", "question"]);
+const UNTOLD = new Set(["clipped", "task", "turn", "call", "try", "effect", "message", "release", "sha256", "definition", "question"]);
 
 const taskLink = (mission, task) => task && h("a.quiet", { href: missionLink(mission.id, { task }) }, task);
 const time = (at) => h("td.muted.extra", { title: moment(at) }, clock(at));

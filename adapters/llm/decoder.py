@@ -38,7 +38,7 @@ class Decoder(ABC):
         self.finish_reason = ""
         self.is_whole = False
         """Whether the reply came in one piece, and so needs no finish reason."""
-        self.size = 0
+        self.size: int = 0
         """The characters of the reply so far. An event that leaves this as it was is only a keep-alive."""
         self.refusal: list[str] = []
         """The pieces of the model's refusal to answer."""

@@ -34,6 +34,7 @@ _RATE_FIGURES = _any_of(r"limit:? (\d{1,9}),? requested:? (\d{1,9})")
 _CREDIT = _any_of(
     r"insufficient[ _](quota|credits?|balance|funds)|credit[ _]balance|out of credits?|exceeded_current_quota",
     r"billing[ _](hard[ _]limit|not[ _]active)|spend(ing)?[ _]limit|key limit exceeded|budget[ _](has been )?exceeded",
+    r"billing_error|API usage limits",
 )
 _KEY = _any_of(r"invalid_api_key|api key not valid|incorrect api key")
 _MODEL = _any_of(r"model_not_found|not a valid model|model .{0,200}(not found|does not exist)")
@@ -41,7 +42,7 @@ _NO_TOOLS = _any_of(r"enable-auto-tool-choice|does not support tools|requires --
 _FLAGGED = _any_of(r"moderation|flagged|guardrail")
 _FILTERED = _any_of(
     r"content[ _](filter|policy|management policy|exists risk)|ResponsibleAIPolicy|data_inspection_failed",
-    r"violating our usage polic|prohibited_content",
+    r"violating our usage polic|prohibited_content|bio_policy|policy_violation",
 )
 _USE_RESPONSES = _any_of(r"v1/responses|responses (api|endpoint)")
 # llama.cpp and Ollama answer 500 when they cannot parse what the model wrote, and quote it.
@@ -242,7 +243,9 @@ class Wording:
             return "setting", self._check("model", "api_base")
         if status in (402, 408, 409, 425, 429) or status >= 500:
             return "outage", ""
-        if as_text(refusal.details.get("param")) in self.options:
+        # Responses has `reasoning_effort` as `reasoning.effort`, and `verbosity` as `text.verbosity`.
+        param = as_text(refusal.details.get("param"))
+        if {param.replace(".", "_"), *param.split(".")} & self.options.keys():
             return "setting", self._check("options")
         if any(name in words for name in self.options):
             return "request", self._check("options")

@@ -11,6 +11,7 @@ from ...domain.errors import InvalidInput
 from ...domain.messages import size_of
 from ...domain.replies import Reply, as_object, as_text
 from ..profiles import Resolved
+from .anthropic import ANTHROPIC
 from .catalog import default_api, listing_of
 from .chat import CHAT
 from .chat.provider import OwnProvider
@@ -22,11 +23,12 @@ from .prices import Prices
 from .prompt import Prompt
 from .quirks import Quirks
 from .request import Request
+from .responses import RESPONSES
 from .truncation import dropped
 from .window import Source, Window
 from .wire import Wire
 
-_WIRES: dict[Api, Wire] = {wire.api: wire for wire in [CHAT]}
+_WIRES: dict[Api, Wire] = {wire.api: wire for wire in [CHAT, RESPONSES, ANTHROPIC]}
 _MAX_REQUESTS = 10
 _SECONDS_FOR_USAGE = 5
 
@@ -131,7 +133,7 @@ class Model:
             estimate = size_of(request.messages, prompt.tools)
             try:
                 await self._receive(wire, body, exchange.headers, decoder)
-                reply = decoder.reply(estimate, request.cap)
+                reply = request.noted(decoder.reply(estimate, request.cap))
             except InvalidInput as error:
                 unread = Broken("outage", f"sent what cannot be read ({error})")
                 raise self._broken(unread, prompt, decoder, estimate) from None

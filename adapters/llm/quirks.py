@@ -1,4 +1,4 @@
-"""What a worker has learnt that one server refuses."""
+"""What a worker has learnt that one server refuses, and what it may have cached."""
 
 import time
 from dataclasses import dataclass, field
@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from ...domain.messages import MAX_IMAGES
 
 _MEMORY_SECONDS = 900
+# The shortest life of an entry in a provider's prompt cache.
+_CACHE_SECONDS = 300
 
 
 @dataclass
@@ -15,6 +17,7 @@ class Quirks:
     largest_cap: int | None = None
     most_images: int = MAX_IMAGES
     _refused: dict[str, tuple[int, float]] = field(default_factory=dict[str, tuple[int, float]])
+    _sent: dict[str, float] = field(default_factory=dict[str, float])
 
     def _doubt(self, part: str) -> int:
         doubt, since = self._refused.get(part, (0, 0.0))
@@ -28,3 +31,12 @@ class Quirks:
         noted = {part: (2 if sure else self._doubt(part) + 1, time.monotonic()) for part, sure in left_out.items()}
         kept = {part: entry for part, entry in self._refused.items() if self.refuses(part)}
         self._refused = kept | noted
+
+    def sent_lately(self, prefix: str) -> bool:
+        return prefix in self._sent and time.monotonic() - self._sent[prefix] < _CACHE_SECONDS
+
+    def note_sent(self, prefix: str) -> None:
+        self._sent.pop(prefix, None)
+        self._sent[prefix] = time.monotonic()
+        while not self.sent_lately(oldest := next(iter(self._sent))):
+            del self._sent[oldest]

@@ -7,8 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import ClassVar
 
+from ...domain import prompts
 from ...domain.base import JsonObject, fingerprint, to_json
-from ...domain.messages import Image, Message, count_images, newest_images
+from ...domain.messages import Image, Message, Text, count_images, newest_images
+from ...domain.replies import Reply
 from .faults import Refusal
 from .prompt import Prompt
 from .quirks import Quirks
@@ -58,6 +60,8 @@ class Request(ABC):
         self._encoded: dict[str, str] = {}
         self.drop_reasoning([name for name in self.reasoning_fields if quirks.refuses(name)])
         self._limit_images(0 if quirks.refuses(_IMAGES) else quirks.most_images)
+        if not self.schema:
+            self.tell_schema()
 
     @abstractmethod
     def options(self) -> JsonObject:
@@ -70,6 +74,10 @@ class Request(ABC):
     def mend(self, refusal: Refusal) -> bool:
         """Give way to a refusal that is particular to the wire. False if this is not one."""
         return False
+
+    def noted(self, reply: Reply) -> Reply:
+        """The reply, with anything that the next turn's request must know of this one."""
+        return reply
 
     def sends(self, part: str) -> bool:
         return part not in self.left_out and not self._quirks.refuses(part)
@@ -167,6 +175,15 @@ class Request(ABC):
 
     def leave_out_schema(self, *, sure: bool) -> None:
         self.left_out[self._schema] = sure
+        self.tell_schema()
+
+    def tell_schema(self) -> None:
+        """Say it in the system message, for a server that will not enforce it. Some prompts already do."""
+        words = prompts.reply_as(self.prompt.schema)
+        if words and not any(words in message.text for message in self.messages):
+            first, *rest = self.messages
+            told = [first.followed_by(Text(words))] if first.role == "system" else [Message.of("system", words), first]
+            self.amend([*told, *rest], "the reply's schema was added to the system message")
 
     def drop_reasoning(self, fields: Collection[str]) -> bool:
         return bool(fields) and self.amend(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .authoring.folders import discover
     from .authoring.hooks import Hook
     from .authoring.mcp import McpServer
+    from .authoring.media import Media
     from .authoring.models import ModelProfile
     from .authoring.stages import StageContext
     from .authoring.tools import Tool, tool
@@ -54,6 +55,7 @@ _HOMES = {
     "authoring.folders": ["discover"],
     "authoring.hooks": ["Hook"],
     "authoring.mcp": ["McpServer"],
+    "authoring.media": ["Media"],
     "authoring.models": ["ModelProfile"],
     "authoring.stages": ["StageContext"],
     "authoring.tools": ["Tool", "tool"],
@@ -107,6 +109,7 @@ __all__ = [
     "Leases",
     "Limits",
     "McpServer",
+    "Media",
     "Mission",
     "MissionHandle",
     "ModelProfile",

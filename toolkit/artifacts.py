@@ -5,7 +5,7 @@ import asyncio
 from ..authoring.context import ToolContext
 from ..authoring.tools import tool
 from ..domain.base import storable
-from .text import decode, page
+from .reading import TIMEOUT, Place, Shown, read
 
 
 @tool(effect="idempotent")
@@ -15,10 +15,14 @@ async def save_artifact(name: str, content: str, *, ctx: ToolContext) -> str:
     return f"Saved the artifact {artifact.name} ({artifact.size:,} bytes)."
 
 
-@tool(effect="read")
-async def read_artifact(name: str, offset: int = 0, *, ctx: ToolContext) -> str:
-    """Read a text artifact of this Mission. A long one comes in pages: `offset` counts characters."""
+@tool(effect="read", timeout=TIMEOUT)
+async def read_artifact(
+    name: str, offset: int = 0, page: int = 1, picture: int = 0, *, ctx: ToolContext
+) -> str | Shown:
+    """Read an artifact of this Mission: text, PDF, Word or a picture. A long one says how to read on.
+
+    `offset` counts characters. `page` starts a PDF at that page, and `picture` shows that page as a picture.
+    """
     content = await ctx.read_artifact(name)
     remedy = "If it is a file of the workspace, call describe_table or read_file."
-    text = await asyncio.to_thread(lambda: ctx._hide(decode(content, name, remedy)))  # pyright: ignore[reportPrivateUsage]
-    return page(text, offset, ctx.room)
+    return await asyncio.to_thread(read, content, name, Place(offset, page, picture), ctx, remedy)

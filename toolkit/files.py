@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
 from os import fsync
@@ -16,8 +17,11 @@ from ..authoring.tools import tool
 from ..domain.artifacts import check_artifact_name
 from ..domain.base import clip, storable
 from ..domain.errors import ToolError
+from ..domain.media_types import DOCUMENTS, PDF, media_type_of
+from .documents import Source
 from .paths import Workspace, reporting
-from .text import decode, page, page_size
+from .reading import TIMEOUT, Place, Shown, read
+from .text import decode, page_size
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_PATTERN_LENGTH = 1000
@@ -26,6 +30,12 @@ SEARCH_SECONDS = 45
 _PIECE = 4000
 _OVERLAP = 500
 _EXCERPT = 300
+_SECONDS_TO_MATCH = 5
+
+_NOT_TEXT = "For a table, call describe_table. For other text, pass its `encoding`, such as 'cp1252'."
+_UNREADABLE = "as binary, not Unicode, unreadable or too large"
+_OUT_OF_TIME = "for lack of time, so narrow `path` or `glob`"
+_SCANS = "on their scanned pages, which read_file shows"
 
 
 @tool(effect="read")
@@ -46,53 +56,85 @@ def list_files(path: str = ".", glob: str = "*", offset: int = 0, *, ctx: ToolCo
     return _page_of_lines(lines(), offset, ctx.room) or "No files."
 
 
-@tool(effect="read")
-def read_file(path: str, offset: int = 0, encoding: str | None = None, *, ctx: ToolContext) -> str:
-    """Read a text file of the workspace. A long one comes in pages: `offset` counts characters."""
-    text = ctx._hide(_text_of(Workspace(ctx.workspace), path, encoding))  # pyright: ignore[reportPrivateUsage]
-    return page(text, offset, ctx.room)
+@tool(effect="read", timeout=TIMEOUT)
+def read_file(
+    path: str, offset: int = 0, encoding: str | None = None, page: int = 1, picture: int = 0, *, ctx: ToolContext
+) -> str | Shown:
+    """Read a file of the workspace: text, PDF, Word or a picture. A long one says how to read on.
+
+    `offset` counts characters. `page` starts a PDF at that page, and `picture` shows that page as a picture.
+    """
+    content = _content_of(Workspace(ctx.workspace), path)
+    return read(content, path, Place(offset, page, picture), ctx, _NOT_TEXT, encoding)
 
 
 @tool(effect="read")
 def search_files(pattern: str, path: str = ".", glob: str = "*", offset: int = 0, *, ctx: ToolContext) -> str:
-    """Find the lines that match a regular expression, ignoring case, in the workspace's text files.
+    """Find the lines that match a regular expression, ignoring case, in the workspace's text, PDF and Word files.
 
     `path` is a folder or a file, and `glob` filters files, as in '*.py'. Returns path:line:text.
     """
-    workspace, matches = Workspace(ctx.workspace), _compile(pattern)
-    deadline = time.monotonic() + SEARCH_SECONDS
-    skipped: list[str] = []
+    search = _Search(Workspace(ctx.workspace), _compile(pattern), ctx)
+    found = _page_of_lines(search.lines(path, _anywhere(glob)), offset, ctx.room) or "No matches."
+    for why, names in search.skipped.items():
+        found += f"\n[Not searched, {why} ({len(names)}): {clip(storable(', '.join(names[:10])), 500)}]"
+    return found
 
-    def check_time() -> None:
-        if ctx.stopping.is_set() or time.monotonic() > deadline:
-            raise ToolError("The search took too long. Narrow it with `path` or `glob`.")
 
-    def hits(name: str, text: str) -> Iterator[str]:
+class _Search:
+    def __init__(self, workspace: Workspace, matches: Callable[[str], bool], ctx: ToolContext) -> None:
+        self._workspace, self._matches, self._ctx = workspace, matches, ctx
+        self._deadline = time.monotonic() + SEARCH_SECONDS
+        self.skipped: defaultdict[str, list[str]] = defaultdict(list)
+        """The files that were left out, by reason."""
+
+    def lines(self, path: str, glob: str) -> Iterator[str]:
+        documents: list[str] = []
+        for name in self._workspace.walk(path, glob):
+            self._check_time()
+            try:
+                content = _content_of(self._workspace, name)
+                if media_type_of(content) in DOCUMENTS:
+                    documents.append(name)
+                    continue
+                text = decode(content, name, _NOT_TEXT)
+            except ToolError:
+                self.skipped[_UNREADABLE].append(name)
+                continue
+            # Once it is cut into lines and excerpts, a secret can no longer be found.
+            if any(self._hits(text)):
+                hidden = self._ctx._hide(text, lines=True)  # pyright: ignore[reportPrivateUsage]
+                yield from (f"{name}:{number}:{excerpt}" for number, excerpt in self._hits(hidden))
+        # Documents are slow to read. They come last, so that running out of time loses no other match.
+        for name in documents:
+            yield from self._document_lines(name)
+
+    def _document_lines(self, name: str) -> Iterator[str]:
+        deadline = self._deadline - _SECONDS_TO_MATCH
+        try:
+            source = Source(_content_of(self._workspace, name), name, self._ctx.stopping, deadline)
+            pages = source.pages(self._ctx._hide)  # pyright: ignore[reportPrivateUsage]
+        except ToolError:
+            self.skipped[_OUT_OF_TIME if time.monotonic() >= deadline else _UNREADABLE].append(name)
+            return
+        if any(page.is_scan for page in pages):
+            self.skipped[_SCANS].append(name)
+        for page_number, page in enumerate(pages, 1):
+            for number, excerpt in self._hits(page.text):
+                yield f"{name}:{f'page {page_number}' if source.media_type == PDF else number}:{excerpt}"
+
+    def _hits(self, text: str) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
             # A match cannot be interrupted, so each gets a short piece of a long line.
             for start in range(0, max(len(line) - _OVERLAP, 1), _PIECE - _OVERLAP):
-                check_time()
-                if matches(piece := line[start : start + _PIECE].removesuffix("\r")):
-                    yield f"{name}:{number}:{'…' if start else ''}{_excerpt(piece, matches)}"
+                self._check_time()
+                if self._matches(piece := line[start : start + _PIECE].removesuffix("\r")):
+                    yield number, f"{'…' if start else ''}{_excerpt(piece, self._matches)}"
                     break
 
-    def lines() -> Iterator[str]:
-        for name in workspace.walk(path, _anywhere(glob)):
-            check_time()
-            try:
-                text = _text_of(workspace, name)
-            except ToolError:
-                skipped.append(name)
-                continue
-            # Once it is cut into lines and excerpts, a secret can no longer be found.
-            if any(hits(name, text)):
-                yield from hits(name, ctx._hide(text, lines=True))  # pyright: ignore[reportPrivateUsage]
-
-    found = _page_of_lines(lines(), offset, ctx.room) or "No matches."
-    if skipped:
-        names = clip(storable(", ".join(skipped[:10])), 500)
-        found += f"\n[Not searched, as binary, not Unicode, unreadable or too large ({len(skipped)}): {names}]"
-    return found
+    def _check_time(self) -> None:
+        if self._ctx.stopping.is_set() or time.monotonic() > self._deadline:
+            raise ToolError("The search took too long. Narrow it with `path` or `glob`.")
 
 
 @tool(effect="idempotent", writes_files=True)
@@ -128,11 +170,9 @@ def _replace(target: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _text_of(workspace: Workspace, path: str, encoding: str | None = None) -> str:
+def _content_of(workspace: Workspace, path: str) -> bytes:
     with reporting(path):
-        content = workspace.file(path, MAX_FILE_BYTES).read_bytes()
-    remedy = "For a table, call describe_table. For other text, pass its `encoding`, such as 'cp1252'."
-    return decode(content, path, remedy, encoding)
+        return workspace.file(path, MAX_FILE_BYTES).read_bytes()
 
 
 def _anywhere(glob: str) -> str:

@@ -2,12 +2,11 @@
 
 import json
 import re
-import signal
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..domain.errors import ToolError
+from .isolation import serve
 from .paths import Workspace
 from .table_loading import Loader, split_sheet
 from .table_request import ReadOptions, Request
@@ -152,17 +151,11 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def main(root: str, scratch: str, seconds: str) -> None:
-    # The worker enforces the time limit. This ends a query whose worker was killed.
-    signal.alarm(int(seconds))
-    fields = json.loads(Path(scratch, "request.json").read_text())
+def _answer_json(fields: dict[str, Any], scratch: Path) -> str:
+    root = Path(fields.pop("root"))
     fields["options"] = {table: ReadOptions(**options) for table, options in fields["options"].items()}
-    try:
-        reply = {"result": answer(Request(**fields), Path(root), Path(scratch))}
-    except ToolError as error:
-        reply = {"error": str(error)}
-    print(json.dumps(reply))
+    return answer(Request(**fields), root, scratch)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    serve(_answer_json)

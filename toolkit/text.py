@@ -5,6 +5,10 @@ import json
 from ..domain.errors import ToolError
 
 
+class Verbatim(str):
+    """A file's own text. Base64 in it stays, or an agent that edits the file would lose that part."""
+
+
 def page_size(room: int) -> int:
     """Characters in a page, leaving enough of a result's room for a closing note."""
     return room * 7 // 8
@@ -27,7 +31,7 @@ def page(text: str, offset: int, room: int) -> str:
     if not 0 <= offset <= len(text):
         raise ToolError(f"The text has {len(text):,} characters. Use an offset from 0 to {len(text)}.")
     if len(text) - offset <= size:
-        return text[offset:]
+        return Verbatim(text[offset:])
     # A page ends with a whole line where it can, so that no figure is cut in two.
     end = text.rfind("\n", offset + size // 2, offset + size) + 1 or offset + size
-    return f"{text[offset:end]}\n[{len(text) - end:,} more characters. Call again with offset={end}.]"
+    return Verbatim(f"{text[offset:end]}\n[{len(text) - end:,} more characters. Call again with offset={end}.]")

@@ -1,29 +1,27 @@
-"""A tool's result as text. This cannot fail: the effect has already happened."""
+"""A tool's result as text and files. This cannot fail: the effect has already happened."""
 
-import base64
 import json
-import mimetypes
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import cast
 
 from mcp import types
 from pydantic import JsonValue
 
-from ...authoring.context import ToolContext
-from ...domain.base import clip, digest, to_json
+from ...domain.base import clip, to_json
 from ...domain.secrets import in_strings
+from ...toolkit.results import Separator, decode_base64
 
 
-async def as_text(result: types.CallToolResult, tool: str, ctx: ToolContext) -> str:
-    text = "\n".join([await _block(block, tool, ctx) for block in result.content])
-    structured: JsonValue = result.structured_content
+def as_text(result: types.CallToolResult, files: Separator, hide: Callable[[str], str]) -> str:
+    """`files` gathers what is not text."""
+    text = "\n".join([_block(block, files) for block in result.content])
+    structured = cast(JsonValue, files.replace(result.structured_content))
     # Most servers say the same twice. Some give only a summary as text.
     if structured is None or (text.strip() and all(_told(leaf, text) for leaf in islice(_leaves(structured), 200))):
         return text
     # Hidden before it is quoted, or a credential would be revealed with JSON's escapes.
-    hidden = in_strings(structured, ctx._hide)  # pyright: ignore[reportPrivateUsage]
-    return f"{text}\n{to_json(hidden)}".lstrip()
+    return f"{text}\n{to_json(in_strings(structured, hide))}".lstrip()
 
 
 def _leaves(value: JsonValue) -> Iterator[JsonValue]:
@@ -38,28 +36,26 @@ def _told(leaf: JsonValue, text: str) -> bool:
     return any(spelling in text for spelling in (str(leaf), to_json(leaf), json.dumps(leaf)))
 
 
-async def _block(block: types.ContentBlock, tool: str, ctx: ToolContext) -> str:
+def _block(block: types.ContentBlock, files: Separator) -> str:
     match block:
         case types.TextContent():
-            return block.text
+            return files.replace_in_text(block.text)
         case types.ImageContent() | types.AudioContent():
-            return await _saved(block.data, block.mime_type, block.type, tool, ctx)
+            return _file(block.data, block.mime_type, files)
         case types.ResourceLink():
-            return f"[link to {block.name}: {clip(block.uri, 2000)}] {block.description or ''}".rstrip()
+            uri = files.replace_in_text(block.uri)
+            return f"[link to {block.name}: {clip(uri, 2000)}] {block.description or ''}".rstrip()
         case types.EmbeddedResource(resource=resource):
-            what = f"resource {clip(resource.uri, 300)}"
+            heading = f"[resource {clip(resource.uri, 300)}]"
             if isinstance(resource, types.TextResourceContents):
-                return f"[{what}]\n{resource.text}"
-            return await _saved(resource.blob, resource.mime_type, what, tool, ctx)
+                return f"{heading}\n{files.replace_in_text(resource.text)}"
+            return f"{heading} {_file(resource.blob, resource.mime_type, files)}"
 
 
-async def _saved(encoded: str, mime_type: str | None, what: str, tool: str, ctx: ToolContext) -> str:
-    kind = clip((mime_type or "application/octet-stream").partition(";")[0].strip(), 100)
+def _file(encoded: str, mime_type: str | None, files: Separator) -> str:
+    declared_type = clip((mime_type or "application/octet-stream").partition(";")[0].strip(), 100)
     try:
-        content = base64.b64decode(encoded + "==", altchars=b"-_")
-        stem = re.sub(r"[^A-Za-z0-9_-]", "_", tool)
-        name = f"{stem}-{digest(content)[:8]}{mimetypes.guess_extension(kind) or '.bin'}"
-        await ctx.save_artifact(name, content)
-    except Exception as error:
-        return f"[{what} ({kind}) could not be saved: {error}]"
-    return f"[{what} ({kind}, {len(content):,} bytes) saved as the artifact {name}]"
+        # Some servers send a whole data URL.
+        return files.add(decode_base64(encoded.rpartition(";base64,")[2]), declared_type)
+    except ValueError:
+        return f"[A file ({declared_type}) is left out: the server sent broken base64]"

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -19,8 +20,9 @@ from ...authoring.mcp import McpServer
 from ...authoring.tools import Tool
 from ...domain.agents import MAX_TOOL_NAME, Effect, ToolSpec
 from ...domain.base import JsonObject, clip, digest, storable_json
-from ...domain.errors import InvalidInput, SettingsError, ToolError, Unvouched
+from ...domain.errors import InvalidInput, Refused, SettingsError, ToolError, Unvouched
 from ...domain.replies import as_object
+from ...toolkit.results import Separated, Separator
 from ..logs import log
 from .calls import Call
 from .connection import Connection, root_of
@@ -102,17 +104,22 @@ def _change(server: McpServer, then: types.Tool, now: types.Tool | None, argumen
 def _tool(pool: Pool, listed: types.Tool) -> McpTool:
     server, name = pool.server, _name(pool.server, listed)
 
-    async def call(arguments: JsonObject, ctx: ToolContext) -> str:
+    async def call(arguments: JsonObject, ctx: ToolContext) -> str | Separated:
         def check(now: types.Tool | None) -> None:
             if change := _change(server, listed, now, arguments):
                 log(logging.WARNING, "an MCP tool has changed: restart the worker", tool=name, change=change)
                 raise ToolError(f"the call was not run, because the MCP server {server.name!r} {change}")
 
         result = await Call(pool, listed.name, arguments, ctx, check).run()
-        text = await as_text(result, name, ctx)
-        if result.is_error:
-            raise Unvouched(text or "the tool failed, and its server did not say why")
-        return text
+        separator = Separator(name)
+        text = await asyncio.to_thread(as_text, result, separator, ctx._hide)  # pyright: ignore[reportPrivateUsage]
+        if not result.is_error:
+            return Separated(text, separator.files) if separator.files else text
+        # An error is only text, but the screenshot of what went wrong can still be read.
+        for artifact, content in separator.files.items():
+            with suppress(Refused):
+                await ctx.save_artifact(artifact, content)
+        raise Unvouched(text or "the tool failed, and its server did not say why")
 
     return McpTool(
         call,

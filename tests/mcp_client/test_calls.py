@@ -2,10 +2,12 @@
 
 import asyncio
 import base64
+import json
 
 import pytest
 from harness import eventually
 from mcp_servers import TRANSPORTS, connected, context, listed
+from sample_files import noise
 
 from perdure import ToolError
 from perdure.adapters.mcp.calls import Unanswered
@@ -37,20 +39,40 @@ async def test_a_result_becomes_text(serve, result, text):
         assert await tools.call("shop__pay", do="reply", reply={"result": result}) == text
 
 
-async def test_binary_content_becomes_artifacts_and_a_broken_block_does_not_fail_the_call(serve):
+async def test_binary_content_becomes_files_and_a_broken_block_does_not_fail_the_call(serve):
     content = [
         {"type": "image", "data": PNG, "mimeType": "image/png"},
         {"type": "resource", "resource": {"uri": "note:1", "blob": "AAEC"}},
         {"type": "audio", "data": "A", "mimeType": "audio/wav"},
     ]
+    async with connected(serve().declared()) as tools:
+        result = await tools.call("shop__pay", do="reply", reply={"result": {"content": content}})
+    assert {name[-4:]: data for name, data in result.files.items()} == {".png": b"\x89PNG pixels", ".bin": b"\0\1\2"}
+    assert all(name in result.value for name in result.files)
+    assert "(audio/wav) is left out" in result.value
+    assert PNG not in result.value
+
+
+async def test_a_picture_that_is_sent_in_several_ways_is_one_file(serve):
+    chart = base64.b64encode(png := noise()).decode()
+    structured = {"chart": chart, "link": f"data:image/png;base64,{chart}", "total": 3}
+    content = [{"type": "image", "data": chart, "mimeType": "image/png"}, words(json.dumps(structured))]
+    async with connected(serve().declared()) as tools:
+        reply = {"result": {"content": content, "structuredContent": structured}}
+        result = await tools.call("shop__pay", do="reply", reply=reply)
+    line, said = result.value.split("\n")
+    assert list(result.files.values()) == [png]
+    assert json.loads(said) == {"chart": line, "link": line, "total": 3}
+
+
+async def test_the_picture_of_an_error_is_saved(serve):
+    content = [words("no such button"), {"type": "image", "data": PNG, "mimeType": "image/png"}]
     ctx = context()
     async with connected(serve().declared()) as tools:
-        text = await tools.call("shop__pay", ctx, do="reply", reply={"result": {"content": content}})
-    saved = ctx._files.artifacts
-    assert {name[-4:]: data for name, data in saved.items()} == {".png": b"\x89PNG pixels", ".bin": b"\0\1\2"}
-    assert all(name in text for name in saved)
-    assert "audio (audio/wav) could not be saved" in text
-    assert PNG not in text
+        with pytest.raises(ToolError, match="no such button") as error:
+            await tools.call("shop__pay", ctx, do="reply", reply={"result": {"isError": True, "content": content}})
+    [name] = ctx._files.artifacts
+    assert name in str(error.value)
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)

@@ -7,7 +7,8 @@ from perdure.authoring.context import ToolContext
 from perdure.domain.artifacts import Artifact, check_artifact_name
 from perdure.domain.base import digest
 from perdure.domain.errors import NotFound
-from perdure.toolkit import tables
+from perdure.toolkit import document_engine, tables
+from perdure.toolkit.isolation import Engine
 from perdure.toolkit.table_engine import answer
 from perdure.toolkit.table_request import ReadOptions
 
@@ -70,3 +71,12 @@ def answer_in_this_process(monkeypatch, scratch):
 def query(ctx, sql, options=None, offset=0):
     options = {path: ReadOptions(**each) for path, each in (options or {}).items()}
     return json.loads(tables.query_tables(sql, options, offset, ctx=ctx), parse_float=Decimal)
+
+
+def parse_in_this_process(monkeypatch):
+    """The same for documents and pictures."""
+
+    def run(self, request, scratch, stopping):
+        return document_engine.answer(request, scratch)
+
+    monkeypatch.setattr(Engine, "run", run)

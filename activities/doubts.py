@@ -18,10 +18,11 @@ from ..domain.secrets import lacks_a_secret
 from ..domain.steps import Held, Nudge, Report
 from ..domain.view import EffectStatus, NoteKind
 from .files import TaskFiles, context
+from .media import result_of
 from .persist import persist
 from .runtime import Halt, Scope, gate
 from .tool_call import ToolCall, recorded
-from .user_code import describe, invoke, render
+from .user_code import describe, invoke
 
 RECONCILED = "its reconcile function said so"
 
@@ -58,7 +59,10 @@ async def wake_waiters(scope: Scope, effect: int, waiting: list[AttemptKey]) -> 
 
 
 async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str | None:
-    """The call's result if it happened, and None if it did not. A ToolError says why there is no telling."""
+    """The call's result if it happened, and None if it did not. A ToolError says why there is no telling.
+
+    The files of the result are recorded with the effect.
+    """
     assert tool.reconcile
     if lacks_a_secret(to_json(effect.arguments)):
         # Looking for other arguments than the tool had, it would find nothing, and the call would be repeated.
@@ -73,7 +77,12 @@ async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str |
     if isinstance(found, Sized) and not len(found):
         raise ToolError("its reconcile function returned an empty value, and only None means that it did not happen")
     if found is not None and found is not False:
-        return await files.excerpt(render(found, scope.vault.secrets.hide))
+        result = result_of(found, effect.tool, scope.vault.secrets.hide)
+        if saved := await files.save_returned(result.files, even_late=True):
+            async with scope.db.locked(scope.mission.key) as tx:
+                if (await effects.get(tx, effect.id, lock=True)).status in IN_DOUBT:
+                    await effects.add_files(tx, effect.id, saved)
+        return await files.excerpt(result.text)
     if not effect.seconds_left and effect.idempotency_key in scope.rt.underway:
         raise ToolError("it is still running past its time-out")
     return None

@@ -18,6 +18,7 @@ from ..adapters.postgres import attempts, effects, reading
 from ..adapters.postgres.attempts import CallRow
 from ..adapters.postgres.database import Transaction
 from ..authoring.executors import AgentContext, Executor
+from ..authoring.media import Media
 from ..authoring.tools import telling
 from ..domain import prompts
 from ..domain.artifacts import Artifact
@@ -27,9 +28,11 @@ from ..domain.errors import CannotServe, InvalidInput, NotFound, ToolError, Unav
 from ..domain.request import Target
 from ..domain.steps import Call, Done, Held, Progress, Turn
 from ..domain.tokens import DENSE_CHARACTERS_PER_TOKEN
+from ..toolkit.results import Separator
 from ..toolkit.teamwork import chair, delegate
 from .briefs import task_output, write_brief
 from .files import TaskFiles
+from .media import with_media
 from .model_gateway import ModelCall
 from .outcomes import conclude
 from .runtime import Assignment, CallFailed, Halt, Scope, gate, still_open
@@ -65,7 +68,7 @@ async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None
 
     async def attempted() -> str:
         try:
-            return task_output(scope, work).check(as_result(await invoke(function, ctx)))
+            return task_output(scope, work).check(as_result(await run.without_files(await invoke(function, ctx))))
         except Exception as error:
             said = str(error) if isinstance(error, ToolError | InvalidInput) else describe(error)
             if work.invokes:
@@ -172,7 +175,9 @@ class _Run:
             if await attempts.unseen_guidance(session, still_open(await attempts.get(session, self.turn.attempt))):
                 raise Again
 
-    async def _ask(self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool) -> str:
+    async def _ask(
+        self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]
+    ) -> str:
         work, attempt = self.work, self.turn.attempt
         (_, system), *rest = turns
         own = [self.scope.pinned.release.instructions, work.agent.instructions if work.agent else ""]
@@ -184,11 +189,12 @@ class _Run:
             await self._check_guidance()
             headers = {"X-Perdure-Turn": str(number)}
             call = ModelCall(self.scope, "task", f"{attempt.turn(1)}/{key}", attempt, work.model, shown, headers)
-            text = await call.text(said, schema)
+            whole, images = await with_media(self.scope, said, media)
+            text = await call.text(whole, schema, images)
             await self._check_guidance()
             return text
 
-        return await self._step("ask", [said, schema], ask)
+        return await self._step("ask", [said, schema, *([each.name, digest(each.content)] for each in media)], ask)
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
         forms = _ANYTHING.dump_python(arguments), to_jsonable_python(arguments)
@@ -297,6 +303,13 @@ class _Run:
             return Artifact.model_validate(await self._remembered(key, partial(self.files.save, name, content)))
 
         return await self._step("save_artifact", [name, digest(content)], save)
+
+    async def without_files(self, result: object) -> object:
+        """The executor's result, with its files saved. Its text is the deliverable, so base64 in that stays."""
+        separated = Separator(self.turn.attempt.task, decodes=False).separate(result)
+        if separated.files:
+            await self.supervisor.guard(partial(self.files.save_returned, separated.files))
+        return separated.value
 
     async def read(self, name: str) -> bytes:
         async def read(key: str, _: int) -> bytes:

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +22,7 @@ from ..domain.errors import InvalidInput, Refused, ToolError
 from ..domain.request import Attachment, AttemptKey
 from .outcomes import stop_if_frozen
 from .persist import persist
-from .runtime import Assignment, Scope
+from .runtime import Assignment, Scope, still_open
 
 _TURN = re.compile(r"[0-9]{1,9}$")
 
@@ -128,6 +128,29 @@ class TaskFiles:
 
     async def save(self, name: str, content: bytes) -> Artifact:
         return await self._store(name, content, "output")
+
+    async def save_returned(self, files: Mapping[str, bytes], *, even_late: bool = False) -> list[Artifact]:
+        """The files of a result. Those of a `once` call are a part of its outcome, and are kept `even_late`."""
+        saved: list[Artifact] = []
+        for given, content in files.items():
+            name = await self.scope.vault.hide(given)
+            try:
+                saved.append(await self.save(name, content))
+            except Refused:
+                if not even_late:
+                    raise
+                # Under its own name it could replace the work of a later attempt. A replay gives it that name.
+                kept = await self._store(f"overflow/{digest(content)[:24]}", content, "overflow")
+                saved.append(kept.model_copy(update={"name": name, "kind": "output"}))
+        return saved
+
+    async def adopt(self, files: Sequence[Artifact]) -> None:
+        """Make the files of a recorded outcome this Task's. They may be an earlier attempt's, or another Mission's."""
+        if files:
+            async with attempts.locked(self.scope.db, self.attempt) as (tx, attempt):
+                still_open(attempt)
+                for file in files:
+                    await artifacts.add(tx, file.model_copy(update={"task": self.attempt.task}))
 
     async def read(self, name: str) -> bytes:
         scope = self.scope

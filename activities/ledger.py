@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import iscoroutinefunction
@@ -18,12 +18,14 @@ from ..adapters.postgres.effects import IN_DOUBT, EffectRow, Intent
 from ..adapters.stopwatch import Stopwatch
 from ..authoring.tools import AnyTool, wanted_by
 from ..domain.agents import ToolSpec
+from ..domain.artifacts import Artifact
 from ..domain.base import clip, fingerprint, storable, to_json
 from ..domain.errors import AuthRequired, ToolError, Unavailable, Unvouched
 from ..domain.steps import Done
 from ..domain.view import EffectStatus
 from .doubts import Doubt, record_settled, wake_waiters
 from .files import context
+from .media import result_of
 from .persist import persist
 from .policy import cleared
 from .runtime import Underway, gate
@@ -67,9 +69,9 @@ class OnceCall:
                 await call.scope.vault.inherit()
             if effect and effect.status == "happened":
                 used = await call.scope.vault.hide(effect.arguments)
-                return await call.finish(
-                    await call.with_edit_noted(self.tool, effect.result or "", used), excerpted=True
-                )
+                text = await call.with_edit_noted(self.tool, effect.result or "", used)
+                await call.files.adopt(effect.files)
+                return await call.finish(text, excerpted=True, files=effect.files)
             if effect and effect.status == "failed" and mine:
                 return await call.finish(effect.result or "", failed=True, excerpted=True)
             if effect and effect.status in IN_DOUBT:
@@ -156,11 +158,13 @@ class OnceCall:
 
         status: EffectStatus
         unauthorised = unvouched = False
+        returned: Mapping[str, bytes] = {}
         try:
             with call.span(arguments) as span:
-                result = await invoke(checked_async if iscoroutinefunction(tool.function) else checked)
-                span.returned(text := render(result, call.scope.vault.secrets.hide))
-            status = "happened"
+                value = await invoke(checked_async if iscoroutinefunction(tool.function) else checked)
+                result = result_of(value, self.spec.name, call.scope.vault.secrets.hide)
+                span.returned(result.text)
+            status, text, returned = "happened", result.text, result.files
         except AuthRequired as error:
             status, text, unauthorised = "not_happened", storable(str(error)), True
         except ToolError as error:
@@ -171,7 +175,8 @@ class OnceCall:
         except Exception as error:
             status, text = "unknown", f"the tool raised {describe(error)}"
         text = await call.files.excerpt(text)
-        await persist(lambda: self._record(effect, status, text, unauthorised, unvouched))
+        files = await call.files.save_returned(returned, even_late=True)
+        await persist(lambda: self._record(effect, status, text, files, unauthorised, unvouched))
 
     async def _intend(self, arguments: Arguments, identity: str, void: int | None, approved: bool) -> int | None:
         """Commit the intent, unless the ledger already has this effect or a person must decide first."""
@@ -234,11 +239,14 @@ class OnceCall:
                     identities.append(await self._identity(await call.validate(self.tool, row.given)))
         return identities
 
-    async def _record(self, id: int, status: EffectStatus, text: str, unauthorised: bool, unvouched: bool) -> None:
+    async def _record(
+        self, id: int, status: EffectStatus, text: str, files: Sequence[Artifact], unauthorised: bool, unvouched: bool
+    ) -> None:
         """The one write that is accepted from a worker that has lost its attempt."""
         scope = self.call.scope
         async with scope.db.locked(scope.mission.key) as tx:
             effect = await effects.get(tx, id, lock=True)
+            await effects.add_files(tx, id, files)
             if effect.status in ("started", "unknown"):
                 if unvouched:
                     await record_settled(tx, effect, status, result=text, note=_UNVOUCHED, note_kind="unvouched")

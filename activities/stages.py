@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from ..adapters.llm import ModelError, Served
 from ..adapters.postgres import documents, interactions, journal
+from ..authoring.media import Media
 from ..authoring.stages import StageContext
 from ..domain import routes
 from ..domain.base import JsonObject, Ref, clip, headline
@@ -31,6 +32,7 @@ from .admission import outlines
 from .briefs import history_of, mission_output
 from .files import attached_paths
 from .lifespans import show_answer
+from .media import with_media
 from .model_gateway import ModelCall
 from .runtime import CallFailed, Runtime, Scope, gate
 from .user_code import as_result, describe, invoke
@@ -50,8 +52,12 @@ async def stage_context(
 ) -> StageContext:
     ordinals = itertools.count(1)
 
-    async def gateway(turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool) -> str:
-        return await ModelCall(scope, operation, f"{key}/{next(ordinals)}", attempt, model, shown).text(turns, schema)
+    async def gateway(
+        turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]
+    ) -> str:
+        call = ModelCall(scope, operation, f"{key}/{next(ordinals)}", attempt, model, shown)
+        whole, images = await with_media(scope, turns, media)
+        return await call.text(whole, schema, images)
 
     release, output, agents = scope.pinned.release, mission_output(scope), scope.agents
     private = (name for agent in agents.values() for name in agent.tools or ())

@@ -1,7 +1,7 @@
 """One tool call, and the steps that every kind of tool shares."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +15,7 @@ from ..adapters.telemetry import ToolSpan
 from ..authoring.tools import AnyTool
 from ..domain import prompts
 from ..domain.agents import ToolSpec
+from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, Ref, clip, digest, faults_of, fingerprint, headline, to_json
 from ..domain.compaction import Line
 from ..domain.equipment import Equipment
@@ -24,7 +25,7 @@ from ..domain.guards import mark
 from ..domain.interaction_kinds import Kind
 from ..domain.interactions import Ask, Question, interaction_id
 from ..domain.memory import Proposal, Record
-from ..domain.messages import Message
+from ..domain.messages import Image, Message
 from ..domain.replies import parse_arguments
 from ..domain.request import AttemptKey
 from ..domain.schemas import defaults_of
@@ -32,7 +33,8 @@ from ..domain.steps import Call, Done, Held
 from ..domain.tool_wire import call_id
 from ..domain.verdicts import Decision
 from ..domain.view import BoardNote
-from . import memory
+from ..toolkit.document_parts import Picture
+from . import media, memory
 from .files import TaskFiles
 from .hooks import Hooks
 from .persist import persist
@@ -243,14 +245,23 @@ class ToolCall:
         handed: Ref | None = None,
         ran: bool = False,
         overtaken: bool = False,
+        files: Sequence[Artifact] = (),
+        pictures: Mapping[str, Picture] | None = None,
     ) -> Done:
         """Give the model the result. Raises CallFailed if a hook will not have that.
 
-        `ran` records the outcome of a call that the ledger does not hold.
+        `ran` records the outcome of a call that the ledger does not hold. The model is shown `pictures`, and those
+        among `files`.
         """
         text = await (self.scope.vault.hide(result) if excerpted else self.files.excerpt(result))
         if self.row.hooks:
             await self._leave_hooks(await self.scope.vault.hide(result), failed)
+        images: Sequence[Image] = ()
+        # An executor gets the bare result, and sends a file to its model itself.
+        if (files or pictures) and not self.work.has_executor:
+            returned, remarks = await media.pictures_in(self.scope, files)
+            images = await media.images_of(self.scope, {**returned, **(pictures or {})})
+            text = "\n".join([text, *await self.scope.vault.hide(remarks)])
         kind: ResultKind = "overtaken" if overtaken else "text" if text or failed else "empty"
 
         async def write() -> None:
@@ -258,7 +269,7 @@ class ToolCall:
                 still_open(attempt)
                 if failed and await self._may_have_acted(tx):
                     raise Halt(Held(seconds=0.1))
-                await self._write(tx, text, handed, failed=failed, ran=ran, kind=kind)
+                await self._write(tx, text, images, handed, failed=failed, ran=ran, kind=kind)
 
         await persist(write)
         return Done()
@@ -278,13 +289,23 @@ class ToolCall:
         return effect.effect == "once" and effect.status in ("happened", *effects.IN_DOUBT)
 
     async def _write(
-        self, tx: Transaction, text: str, handed: Ref | None, *, failed: bool, ran: bool, kind: ResultKind
+        self,
+        tx: Transaction,
+        text: str,
+        images: Sequence[Image],
+        handed: Ref | None,
+        *,
+        failed: bool,
+        ran: bool,
+        kind: ResultKind,
     ) -> None:
         turn, ordinal = self.at.turn.number, self.at.ordinal
         error = clip(text, 1000) if failed else None
         text = prompts.ERROR + text if failed else text
-        message = Message.result(call_id(turn, ordinal), text or prompts.NO_OUTPUT)
-        line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, text, failed=failed), handed)
+        message = Message.result(call_id(turn, ordinal), text or prompts.NO_OUTPUT, images)
+        # Two screenshots may differ in nothing but their pixels.
+        seen = text + "".join(image.sha256 for image in images)
+        line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, seen, failed=failed), handed)
         if await attempts.finish_call(tx, self.at, line, error, ran=ran, kind=kind):
             start = clip(text, 300)
             tx.emit(

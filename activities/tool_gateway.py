@@ -36,11 +36,12 @@ from .doubts import record_settled
 from .files import context
 from .leases import holding
 from .ledger import OnceCall
+from .media import Result, result_of
 from .outcomes import end_attempt, fail_attempt
 from .persist import persist
 from .runtime import Assignment, CallFailed, Halt, Runtime, Scope, gate
 from .tool_call import Arguments, CallersDesk, Overtaken, ToolCall
-from .user_code import describe, invoke, render
+from .user_code import describe, invoke
 
 # A call that takes its worker down would otherwise do so for ever.
 _MAX_RESTARTS = 10
@@ -131,7 +132,7 @@ async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
     async with call.slot(tool):
         effect = await _begin(call, spec, arguments)
         try:
-            status, text = await _try(call, tool, arguments, effect)
+            status, result = await _try(call, tool, arguments, effect)
         except AuthRequired as error:
             return await _lacked_credentials(call, effect, await call.scope.vault.hide(storable(str(error))))
         except (asyncio.CancelledError, Halt):
@@ -140,12 +141,14 @@ async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
                 with suppress(Unavailable):
                     await _settle(call, effect, "unknown", "the call was broken off")
             raise
+    text = result.text
     if effect:
         text = await call.scope.vault.hide(text)
         await persist(lambda: _settle(call, effect, status, text))
     if call.row.given != call.row.arguments or arguments is not asked:
         text = await call.with_edit_noted(tool, text, arguments.json)
-    return await call.finish(text, failed=status != "happened", ran=not effect)
+    files = await call.files.save_returned(result.files)
+    return await call.finish(text, failed=status != "happened", ran=not effect, files=files, pictures=result.pictures)
 
 
 async def _lacked_credentials(call: ToolCall, effect: int | None, said: str) -> None:
@@ -186,10 +189,12 @@ async def _begin(call: ToolCall, spec: ToolSpec, arguments: Arguments) -> int | 
     return effect
 
 
-async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int | None) -> tuple[EffectStatus, str]:
+async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int | None) -> tuple[EffectStatus, Result]:
     spec = call.spec
     if call.row.starts >= _MAX_RESTARTS:
-        return ("unknown", f"the call was begun {call.row.starts} times and never came to an end, so it was given up")
+        return "unknown", Result(
+            f"the call was begun {call.row.starts} times and never came to an end, so it was given up"
+        )
     timeout = min(spec.timeout, _QUICK_SECONDS) if spec.quick else spec.timeout
     fault = ""
     for tries in range(min(tool.retries, 2) + 1 if spec.quick else tool.retries + 1):
@@ -202,16 +207,17 @@ async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int 
             with call.span(arguments) as span:
                 async with asyncio.timeout(timeout) as limit:
                     ctx = context(call.files, call.idempotency_key, stopping, CallersDesk(call))
-                    result = await invoke(tool.function, **tool.bind(arguments.values, ctx))
-                    span.returned(text := render(result, call.scope.vault.secrets.hide))
-                    return "happened", text
+                    value = await invoke(tool.function, **tool.bind(arguments.values, ctx))
+                    result = result_of(value, spec.name, call.scope.vault.secrets.hide)
+                    span.returned(result.text)
+                    return "happened", result
         except AuthRequired:
             if effect and (tries or call.row.effect):
                 await persist(lambda: _settle(call, effect, "unknown", "an earlier try may have taken effect"))
             raise
         except (ToolError, InvalidInput, NotFound, Refused, Corrupted) as error:
             # This try changed nothing, but one that broke off before it may have.
-            return "unknown" if tries or call.row.effect else "failed", storable(str(error))
+            return "unknown" if tries or call.row.effect else "failed", Result(storable(str(error)))
         except Exception as error:
             expired = limit.expired()  # pyright: ignore[reportPossiblyUnboundVariable]
             fault = f"it did not return within {timeout:g} seconds" if expired else describe(error)
@@ -219,7 +225,7 @@ async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int 
         finally:
             stopping.set()
     doubt = " It may have taken effect all the same." if spec.effect == "idempotent" else ""
-    return "unknown", f"the tool failed on every try.{doubt} The last time: {fault}"
+    return "unknown", Result(f"the tool failed on every try.{doubt} The last time: {fault}")
 
 
 async def _settle(call: ToolCall, effect: int, status: EffectStatus, text: str) -> None:

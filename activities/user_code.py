@@ -15,6 +15,7 @@ from ..adapters.redaction import redact
 from ..domain.base import storable, storable_json, to_json
 from ..domain.errors import InvalidInput
 from ..domain.secrets import in_strings
+from ..toolkit.results import Separator
 
 
 async def invoke(function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
@@ -66,6 +67,8 @@ def as_result(value: object) -> str:
     """What an aggregator or an executor returned, as text."""
     if value is None:
         raise InvalidInput("it returned None: return the answer")
+    if Separator("", decodes=False).separate(value).files:
+        raise InvalidInput("it returned Media or bytes: return text, and have a tool or an executor return the file")
     return value.model_dump_json(by_alias=True) if isinstance(value, BaseModel) else render(value)
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ..domain.artifacts import Artifact
 from ..domain.plan import Task
+from .media import Media
 from .stages import Asking
 from .tools import AnyTool
 
@@ -65,4 +66,4 @@ class AgentContext(Asking):
         return await self._recorded.read(name)
 
 
-Executor = Callable[[AgentContext], Awaitable[str | BaseModel | Mapping[str, Any] | Sequence[Any]]]
+Executor = Callable[[AgentContext], Awaitable[str | Media | BaseModel | Mapping[str, Any] | Sequence[Any]]]

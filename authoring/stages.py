@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from ..domain.base import JsonObject, abridge, faults_of, to_json
+from ..domain.base import JsonObject, abridge, expect, faults_of, to_json
 from ..domain.context import Sectioned
 from ..domain.errors import InvalidInput
 from ..domain.json_replies import read_json
@@ -15,6 +15,7 @@ from ..domain.prompts import passage
 from ..domain.verdicts import Route, Verdict
 from ..domain.view import TaskView
 from .context import Caller
+from .media import Media
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -23,7 +24,9 @@ _REPAIRS = 2
 
 
 class Gateway(Protocol):
-    async def __call__(self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool) -> str: ...
+    async def __call__(
+        self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]
+    ) -> str: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,27 +56,39 @@ class Asking(Caller):
     _gateway: Gateway = field(repr=False)
     _check_output: Callable[[str], str] = field(repr=False)
 
-    async def ask(self, prompt: str, *, system: str = "", schema: JsonObject | None = None) -> str:
-        """One call to the model. It is counted and stored, so code that runs again does not pay again."""
-        return await self._gateway([("system", system), ("user", prompt)], schema, False)
+    async def ask(
+        self, prompt: str, *, system: str = "", schema: JsonObject | None = None, media: Sequence[Media] = ()
+    ) -> str:
+        """One call to the model. It is counted and stored, so code that runs again does not pay again.
 
-    async def ask_for(self, output: type[M], prompt: str, *, system: str = "") -> M:
+        `media` are sent whole: pictures and scanned pages as images, and other documents as text.
+        """
+        return await self._gateway([("system", system), ("user", prompt)], schema, False, _listed(media))
+
+    async def ask_for(self, output: type[M], prompt: str, *, system: str = "", media: Sequence[Media] = ()) -> M:
         """Like `ask`, for a value of a pydantic type. A reply that does not fit goes back, twice at most."""
-        return await self._insist(prompt, system, output.model_json_schema(), lambda text: read_as(output, text), False)
+        schema = output.model_json_schema()
+        return await self._insist(prompt, system, schema, lambda text: read_as(output, text), False, _listed(media))
 
-    async def ask_for_answer(self, prompt: str, *, system: str = "") -> str:
+    async def ask_for_answer(self, prompt: str, *, system: str = "", media: Sequence[Media] = ()) -> str:
         """Like `ask`, for text that is not empty and that fits the output type, if there is one.
 
         The text is streamed to readers as it is written.
         """
-        return await self._insist(prompt, system, self.output, self._check_output, True)
+        return await self._insist(prompt, system, self.output, self._check_output, True, _listed(media))
 
     async def _insist(
-        self, prompt: str, system: str, schema: JsonObject | None, read: Callable[[str], T], shown: bool
+        self,
+        prompt: str,
+        system: str,
+        schema: JsonObject | None,
+        read: Callable[[str], T],
+        shown: bool,
+        media: Sequence[Media],
     ) -> T:
         turns = [("system", system), ("user", prompt)]
         for _ in range(_REPAIRS):
-            text = await self._gateway(turns, schema, shown)
+            text = await self._gateway(turns, schema, shown, media)
             try:
                 return read(text)
             except InvalidInput as error:
@@ -81,7 +96,7 @@ class Asking(Caller):
                     ("assistant", Sectioned(passage("the unusable reply", "", abridge(text, 4000) or "(nothing)"))),
                     ("user", f"That reply is not usable: {error}"),
                 ]
-        return read(await self._gateway(turns, schema, shown))
+        return read(await self._gateway(turns, schema, shown, media))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +120,13 @@ class StageContext(Asking):
     may_ask: bool = False
     """For a router: whether it may choose `clarify`."""
     _listed_tools: Sequence[str] = field(repr=False)
+
+
+def _listed(media: Sequence[Media]) -> list[Media]:
+    listed = [media] if isinstance(media, Media | bytes | str) else list(media)
+    for each in listed:
+        expect(each, Media)
+    return cast(list[Media], listed)
 
 
 def read_as(output: type[M], text: str) -> M:

@@ -110,6 +110,7 @@ class Separator:
         advice = ": read it with read_artifact" if found_type in DOCUMENTS else ""
         line = f"[A file ({about}) is saved as the artifact {saved}{advice}]"
         self._lines[sha256, name] = line
+        self._lines.setdefault((sha256, ""), line)
         return line
 
     def _free_name(self, name: str, sha256: str, media_type: str) -> str:

@@ -43,6 +43,11 @@ async def add(tx: Transaction, artifact: Artifact) -> None:
     tx.emit("artifact.saved", artifact.model_dump())
 
 
+async def add_image(session: Session, sha256: str) -> None:
+    """Keep a picture that prompts refer to from `prune`."""
+    await session.insert("images", "ON CONFLICT DO NOTHING", sha256=sha256)
+
+
 async def hash_of(session: Session, name: str) -> str | None:
     return next((found.sha256 for found in await _latest(session, "name = $3", storable(name))), None)
 

@@ -1,10 +1,11 @@
 """The effect ledger."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from ...domain.artifacts import Artifact
 from ...domain.base import JsonObject
 from ...domain.request import AttemptKey, MissionKey
 from ...domain.view import EffectStatus, NoteKind
@@ -30,7 +31,13 @@ class EffectRow:
     note_kind: NoteKind | None
     time: datetime
     deadline: datetime
+    returned_files: Sequence[JsonObject] | None
     now: datetime
+
+    @property
+    def files(self) -> list[Artifact]:
+        """Those that its result names."""
+        return [Artifact.model_validate(each) for each in self.returned_files or ()]
 
     @property
     def seconds_left(self) -> float:
@@ -104,6 +111,12 @@ async def settle(
            WHERE id = $1""",
         *(id, status, result, note, note_kind),
     )
+
+
+async def add_files(tx: Transaction, id: int, files: Sequence[Artifact]) -> None:
+    if files:
+        stored = [file.model_dump() for file in files]
+        await tx.connection.execute("UPDATE perdure.effects SET returned_files = $2 WHERE id = $1", id, stored)
 
 
 async def unclaimed(session: Session, tool: str | None = None) -> list[EffectRow]:

@@ -162,12 +162,13 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         await handle.result()
         written = await rows() - before
     assert {(row[1], row[2]) for row in written} == {(org, "u-7")}
-    # Those left out hold rows only for a budgeted call, an abandoned effect, an attached file or a secret,
+    # Those left out hold rows only for a budgeted call, an abandoned effect, a file, a picture or a secret,
     # or for an executor, a note, a promotion, a lease, memory, an idea or the service.
     rare = {
         "reservations",
         "claims",
         "attachments",
+        "images",
         "secrets",
         "remembered",
         "notes",

@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 from perdure.adapters.stack import record
 from perdure.domain import (
     agents,
+    artifacts,
     budget,
     calls,
     compaction,
@@ -32,7 +33,7 @@ _STORED = [
     *(mission.Carried, state.MissionState, steering.Signal, steering.Sender, webhooks.Round, webhooks.Tried),
     *(release.Release, agents.AgentVersion, agents.Selection, request.Request, verdicts.Ruling, review.Raised),
     *(interactions.Question, interactions.Answer, calls.Sent, replies.Reply, compaction.Compaction, budget.Spend),
-    *(memory.Proposal, ideas.Source, webhooks.Try, record.Record, messages.Image),
+    *(memory.Proposal, ideas.Source, webhooks.Try, record.Record, messages.Image, artifacts.Artifact),
 ]
 
 # A recording knows each model by the module and the name that it had then.

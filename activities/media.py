@@ -104,12 +104,8 @@ async def with_media(
     images: list[Image] = []
     for number, each in enumerate(media, 1):
         name, deadline = storable(each.name or f"file {number}"), time.monotonic() + documents.MAX_SECONDS
-        whole = await _parsed(
-            each.content,
-            name,
-            deadline,
-            lambda source: read_whole(source, scope.vault.secrets.hide, MAX_IMAGES - len(images)),
-        )
+        read = partial(read_whole, hide=scope.vault.secrets.hide, most_pictures=MAX_IMAGES - len(images))
+        whole = await _parsed(each.content, name, deadline, read)
         images += await images_of(scope, whole.pictures)
         if whole.text:
             texts.append(Part(f"the file {name}", prompts.data("file", {"name": name, "text": storable(whole.text)})))

@@ -60,7 +60,7 @@ class Pdf:
 
     def _read(self, page: Any, notes: list[str]) -> Page:
         # PDFium marks the hyphen that breaks a word at the end of a line.
-        text = page.get_textpage().get_text_bounded().replace("\x02", "-").replace("\r\n", "\n").strip()
+        text = page.get_textpage().get_text_bounded().replace("\x02", "-\n").replace("\r\n", "\n").strip()
         objects = list(page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]))
         images = [each for each in objects if each.type == raw.FPDF_PAGEOBJ_IMAGE]
         is_drawing = len(objects) >= _MANY_SHAPES

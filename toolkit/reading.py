@@ -147,5 +147,5 @@ def _heading(page: Page, number: int, count: int, offset: int) -> str:
     elif page.has_pictures:
         note = f". It also has pictures: see them with picture={number}"
     else:
-        note = "" if page.text else ": blank"
+        note = "" if page.text else ": nothing found on it"
     return f"[Page {number} of {count}{note}]"

@@ -21,6 +21,7 @@ from .text import Verbatim
 # Shorter bytes are an id or a hash, and shorter base64 inside a text is an icon that costs no more than its line.
 _LONGEST_ID = 64
 _SHORTEST_INSIDE_TEXT = 256
+_SHORTEST_BASE64 = 40
 
 _EXTENSIONS = {DOCX: ".docx", "image/webp": ".webp"}
 # JSON may write a slash and a line break with a backslash, and MIME breaks base64 into lines of 76 or 64.
@@ -31,7 +32,8 @@ _LINES = rf"{_DIGIT}{{64,76}}+(?:{_BREAK}{_DIGIT}{{64,76}}+)++(?:{_BREAK}{_DIGIT
 _DATA_URL = r"data:(?P<type>[\w.+-]{1,50}\\?/[\w.+-]{1,100})?(?:;[\w-]{1,50}=[\w.%-]{1,200}){0,5};base64,"
 # How the formats of `media_type_of` begin in base64.
 _SIGNATURES = r"iVBORw0KGgo|\\?/9j\\?/|_9j_|R0lGOD|UklGR|SUkqA|TU0AK|Qk[0-3]|JVBERi0|UEsDB"
-_HINT = re.compile(f";base64,|{_SIGNATURES}")
+# Looking for these is many times quicker than the expression, and most results have none.
+_HINTS = (";base64,", "iVBORw", "/9j", "_9j_", "R0lGOD", "UklGR", "SUkqA", "TU0AK", "Qk", "JVBER", "UEsDB")
 _START = r"(?:(?<![A-Za-z0-9+/_-])|(?<=\\n))"
 _ENCODED = re.compile(rf"(?:(?P<url>{_DATA_URL})|{_START}(?={_SIGNATURES}))(?P<digits>{_LINES}|{_ONE_LINE})={{0,2}}")
 
@@ -91,9 +93,9 @@ class Separator:
         return value
 
     def replace_in_text(self, text: str) -> str:
-        if not self._decodes or isinstance(text, Verbatim) or not _HINT.search(text):
+        if not self._decodes or isinstance(text, Verbatim) or len(text) < _SHORTEST_BASE64:
             return text
-        return _ENCODED.sub(self._encoded, text)
+        return _ENCODED.sub(self._encoded, text) if any(hint in text for hint in _HINTS) else text
 
     def add(self, content: bytes, declared_type: str | None = None, name: str = "") -> str:
         """The line for a file. The same content twice is one file, unless it has two names."""
@@ -131,7 +133,8 @@ class Separator:
         return self.add(content)
 
     def _encoded(self, found: re.Match[str]) -> str:
-        if len(found[0]) < _SHORTEST_INSIDE_TEXT and len(found[0]) < len(found.string.rstrip()):
+        is_whole_text = len(found.string) - len(found[0]) <= len("\r\n")
+        if len(found[0]) < _SHORTEST_INSIDE_TEXT and not is_whole_text:
             return found[0]
         with suppress(ValueError):
             content = decode_base64(re.sub(_BREAK, "", found["digits"]))

@@ -1,5 +1,6 @@
 """A server's tools pass the same ledger and approvals as any other."""
 
+import base64
 import json
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from command import PERDURE, perdure
 from harness import database, events, eventually, until
 from mcp_servers import TRANSPORTS, listed
+from sample_files import noise
 from scenes import Gate, asked, echo, ended, running
 
 from perdure import App, Decision
@@ -161,3 +163,17 @@ async def test_the_example_runs_from_the_command_with_no_app_written(model, tmp_
     assert mission["answer"] == "Noted. | Buy tea"
     assert [(each["tool"], each["status"]) for each in mission["effects"]] == [("notes__add_note", "happened")]
     assert (folder / "notes.txt").read_text() == "Buy tea\n"
+
+
+async def test_a_picture_in_a_structured_result_is_shown_once_and_is_no_text(model, client, serve):
+    chart = base64.b64encode(png := noise()).decode()
+    result = {"content": [{"type": "image", "data": chart, "mimeType": "image/png"}], "structuredContent": {"c": chart}}
+    # The server is told what to reply in an argument, which the policy adds so that the model never says it.
+    told = Decision(arguments={"do": "reply", "reply": {"result": result}})
+    model.on("task", pay(), "Seen")
+    async with running(client, App(mcp=[serve().declared()], policy=lambda: told)) as handle:
+        [effect] = (await ended(handle)).effects
+    [artifact] = await handle.artifacts()
+    assert await handle.read_artifact(artifact.name) == png
+    assert artifact.name in effect.result and "iVBOR" not in effect.result
+    assert json.dumps(model.received("task")[-1].body).count('"type": "image_url"') == 1

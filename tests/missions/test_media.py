@@ -193,6 +193,7 @@ class Total(BaseModel):
 
 async def test_an_executor_sends_and_returns_media_and_pays_once_for_each_prompt(model, client):
     starts = []
+    files = [Media(pdf("Invoice 41", SCAN), "a.pdf"), Media(word(f"<w:p>{run('Net 30')}</w:p>")), Media(picture())]
 
     @tool(effect="read", approval=True)
     def plot() -> dict:
@@ -204,7 +205,6 @@ async def test_an_executor_sends_and_returns_media_and_pays_once_for_each_prompt
             await ctx.ask("What is it?", media=[Media(b"%PDF-1.4")])
         with pytest.raises(InvalidInput, match=r"perdure\.Media"):
             await ctx.ask("What is it?", media=[picture()])
-        files = [Media(pdf("Invoice 41", SCAN), "a.pdf"), Media(word(f"<w:p>{run('Net 30')}</w:p>")), Media(picture())]
         total = await ctx.ask_for(Total, "How much?", media=files)
         await ctx.ask_for(Total, "How much?", media=[Media(picture("blue"))])
         assert "plot.png" in json.loads(await ctx.call(plot))["chart"]

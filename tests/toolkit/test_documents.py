@@ -47,7 +47,10 @@ def add_part(document, kind, body):
 
 
 async def test_each_format_is_read_by_its_content_in_another_process(isolated):
-    assert read(isolated, pdf("Größe: 7 €", b""), "a.txt") == "[Page 1 of 2]\nGröße: 7 €\n[Page 2 of 2: blank]"
+    assert (
+        read(isolated, pdf("Größe: 7 €", b""), "a.txt")
+        == "[Page 1 of 2]\nGröße: 7 €\n[Page 2 of 2: nothing found on it]"
+    )
     assert read(isolated, word(f"<w:p>{run('Hello')}</w:p>"), "a.pdf", encoding="utf-8") == "Hello"
     await isolated.save_artifact("scan", pdf(SCAN))
     shown = await read_artifact("scan", ctx=isolated)

@@ -83,6 +83,8 @@ class Word:
                 return self._paragraph(element, part)
             case "r":
                 return self._run(element, part)
+            case "tbl":
+                return f"{self._inside(element, part)}\n"
             case "tr":
                 return self._row(element, part)
             case "tc":

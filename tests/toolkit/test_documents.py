@@ -132,6 +132,7 @@ def test_a_word_document_comes_in_order_with_its_tables_margins_notes_and_pictur
         "| Item | | Price |",
         "| A\\|B |  | 3 |",
         "| (as above) |  | 4 net |",
+        "",
         "Soon[comment 1]",
         "[Picture: see it with picture=1]",
         "End[footnote 1]",

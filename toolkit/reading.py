@@ -43,8 +43,10 @@ def read(
     hide = ctx._hide  # pyright: ignore[reportPrivateUsage]
     if source.media_type in PICTURES:
         return _picture(source, place.picture if place.picture > 1 else place.page or 1)
-    if source.media_type and place.picture:
+    if source.media_type == DOCX and place.picture:
         return _picture(source, place.picture)
+    if source.media_type == PDF and place.picture:
+        return _pdf_picture(source, source.pages(hide), place.picture, ctx.room)
     if source.media_type == PDF:
         return _pdf(source, source.pages(hide), place, ctx.room)
     if place.page > 1:
@@ -99,10 +101,23 @@ def _picture(source: Source, number: int) -> Shown:
     return Shown(f"[{said}.]", {name: picture})
 
 
+def _pdf_picture(source: Source, pages: Sequence[Page], number: int, room: int) -> Shown:
+    """With its text, for a model that takes no images and for print that is too small to read."""
+    shown = _picture(source, number)
+    said = f"{shown.text}\n[Page {number} of {len(pages)}]\n{pages[number - 1].text}".rstrip()
+    if len(said) > (size := _size(room)):
+        said = f"{said[:size]}\n[For all its text, call again with page={number} and no picture.]"
+    return Shown(said, shown.pictures)
+
+
+def _size(room: int) -> int:
+    return min(text.page_size(room), room - _ROOM_FOR_A_NOTE)
+
+
 def _pdf(source: Source, pages: Sequence[Page], place: Place, room: int) -> str | Shown:
     """As many whole pages as fit, or else a part of one."""
     number, offset = _start(source.name, pages, place)
-    free = min(text.page_size(room), room - _ROOM_FOR_A_NOTE)
+    free = _size(room)
     said: list[str] = []
     scans: list[int] = []
     while number <= len(pages):

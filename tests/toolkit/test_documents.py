@@ -86,7 +86,9 @@ def test_a_scan_with_a_stamp_is_shown_but_a_page_with_a_logo_only_when_asked(ctx
     shown = read(ctx, pdf(SCAN + text_page("Scanned by an app"), LOGO + text_page("Dear Ann")))
     assert list(shown.pictures) == ["file, page 1"]
     assert "Scanned by an app" in shown.text and "picture=2]\nDear Ann" in shown.text
-    [page] = read_file("file", picture=2, ctx=ctx).pictures.values()
+    shown = read_file("file", picture=2, ctx=ctx)
+    [page] = shown.pictures.values()
+    assert shown.text.endswith("[Page 2 of 2]\nDear Ann")
     assert colour_of(page.content) == (255, 255, 255)
     assert 1_100_000 < page.width * page.height <= 1_150_000
 

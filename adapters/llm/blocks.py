@@ -123,6 +123,8 @@ class BlockRequest(Request):
         restarts = [index for index, message in enumerate(self.messages) if self._record(message).get("restarts")]
         if restarts:
             self._drop_signed(before=restarts[-1])
+        # Servers that copy these APIs may ignore a schema without saying so, and Anthropic's does not take every one.
+        self.tell_schema()
 
     def _record(self, message: Message) -> JsonObject:
         record = as_object(message.reasoning.get(self.reasoning_fields[0]))

@@ -11,6 +11,9 @@ from urllib.parse import urlsplit
 from ...authoring.models import Api, ModelProfile, is_azure
 from ..vendors import ANTHROPIC, OPENAI, host_of
 
+# Options that Responses has no place for.
+_ONLY_IN_CHAT = {"seed", "stop", "frequency_penalty", "presence_penalty", "logit_bias", "logprobs", "prediction"}
+
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
@@ -59,7 +62,7 @@ def default_api(profile: ModelProfile) -> Api:
         return "chat"
     azure_path = urlsplit(base).path if is_azure(base) else ""
     if OPENAI.hosts(base) or azure_path == "/openai/v1":
-        return "responses"
+        return "chat" if profile.options.keys() & _ONLY_IN_CHAT else "responses"
     if ANTHROPIC.hosts(base) or azure_path.startswith("/anthropic"):
         return "anthropic"
     return "chat"

@@ -134,7 +134,7 @@ async def _events(lines: AsyncIterator[bytes]) -> AsyncGenerator[JsonObject]:
             yield as_object(event)
     body = _parsed(other)
     whole = as_object(next(iter(as_objects(body)), body))
-    if any(whole.get(name) for name in _IN_A_WHOLE_REPLY) or whole.get("object") == "error":
+    if any(whole.get(name) for name in _IN_A_WHOLE_REPLY) or whole.get("object") in ("error", "response"):
         yield whole
     elif not streams and other and "choices" not in whole and (whole or not other.startswith(b"{")):
         raise Broken("setting", "does not answer as a model's API, whose URL often ends in /v1", check=("api_base",))

@@ -41,6 +41,7 @@ def place(profile):
         ("claude-sonnet-4-5", "", KEYS, (ANTHROPIC, "anthropics", "anthropic")),
         ("a-new-name", KEYS, "", (OPENAI, "openais", "responses")),
         ("gpt-5", KEYS, "LLM_API=Chat", (OPENAI, "openais", "chat")),
+        ("gpt-4o", f'{KEYS} LLM_OPTIONS={{"seed":1}}', "", (OPENAI, "openais", "chat")),
         ("gpt-5", KEYS, "LLM_API_KEY=ours", (OPENAI, "ours", "responses")),
         ("claude-sonnet-4-5", "LLM_API_KEY=sk-ant-1", "", (ANTHROPIC, "sk-ant-1", "anthropic")),
         ("gpt-5", KEYS, f"LLM_API_BASE={ONE}", (ONE, None, "chat")),

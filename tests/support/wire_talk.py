@@ -4,7 +4,8 @@ import json
 
 import pytest
 from mock_anthropic import MockAnthropic
-from mock_openai import MockChat, MockResponses
+from mock_openai import MockChat
+from mock_responses import MockResponses
 
 from perdure import ModelProfile
 from perdure.adapters.llm import Exchange, Model, ModelError, Prompt

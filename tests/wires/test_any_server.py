@@ -10,7 +10,7 @@ import os
 from dataclasses import dataclass, field
 
 import pytest
-from mock_provider import Says
+from mock_provider import Fails, Says
 from tiny_model import ALWAYS_CALL, one_core, servers, tiny_model
 from wire_talk import KETTLE, MOCKS, Talk, calls_of
 
@@ -61,8 +61,7 @@ async def server(request, tiny):
             assert mock.refused == []
     elif kind == "tiny":
         async with Talk(tiny | {"api": api, "max_output_tokens": 80, "options": {"temperature": 0}}) as talk:
-            nudge = {"extra_params": ALWAYS_CALL} if api == "anthropic" else ALWAYS_CALL
-            yield Server(talk, nudge={"temperature": 0, **nudge})
+            yield Server(talk, nudge=ALWAYS_CALL)
     else:
         async with Talk(YOURS | {"api": api, "max_output_tokens": 2000}) as talk:
             yield Server(talk)
@@ -82,23 +81,25 @@ async def test_text_streams_in_pieces_that_add_up_and_is_counted(server):
 async def test_a_tool_is_called_and_its_result_is_read(server, streams):
     server.says(Says(calls=[KETTLE], thinks=["I must look."]), Says("There are 7351."))
     talk, options = server.talk, server.talk.profile.get("options", {}) | {"stream": streams}
-    talk.use(options=options | server.nudge)
+    api = talk.model.api
+    # llama.cpp passes no logit bias on from Anthropic's wire, so there the tiny model only reads a call and its result.
+    talk.use(options=options | server.nudge, api="chat" if server.nudge and api == "anthropic" else api)
 
     first = await talk.turn("7351")
-    talk.use(options=options)
+    talk.use(options=options, api=api)
     second = await talk.ask()
 
     assert (first.distrust, first.truncated, second.distrust, second.calls) == (None, False, None, ())
     name, arguments = calls_of(first)[0]
     assert name == "stock" and arguments["item"] in ("kettle", "mug")
-    assert second.text and second.input_tokens > first.input_tokens and not second.estimated
+    assert second.input_tokens > first.input_tokens + 10 and not second.estimated
     if not server.nudge:
         assert arguments["item"] == "kettle" and "7351" in second.text.replace(",", "")
 
 
 async def test_a_reply_fits_its_schema(server):
-    if server.nudge and server.talk.model.api == "anthropic":
-        pytest.skip("llama.cpp enforces no schema on this wire, and the tiny model cannot follow one in words")
+    if server.nudge and server.talk.model.api != "chat":
+        pytest.skip("this llama.cpp enforces no schema on this wire, and the tiny model cannot follow one in words")
     server.says(Says('{"city": "Paris"}'))
     server.talk.begin("What is the capital of France?", "You are helpful.", tools=None)
     city = {"type": "string", "enum": ["Paris", "Rome"]}
@@ -129,3 +130,12 @@ async def test_the_next_turn_reads_the_last_from_the_cache(server):
     second = await talk.ask()
 
     assert first.input_tokens * 0.8 < second.cached_tokens < second.input_tokens
+
+
+async def test_a_prompt_beyond_the_window_is_an_overflow(server, request):
+    if "yours" in request.node.name:
+        pytest.skip("a model with a large window would read it, and charge for that")
+    server.says(Fails("overflow"))
+    server.talk.begin("The fox ran over the hill. " * 3000)
+
+    assert (await server.talk.failure()).fault == "overflow"

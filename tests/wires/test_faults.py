@@ -1,8 +1,9 @@
 """Each provider's errors, in its own words, mean the same to Perdure. The servers are scripted."""
 
 import pytest
-from mock_openai import MockChat, MockResponses
+from mock_openai import MockChat
 from mock_provider import WINDOW, Fails, Says
+from mock_responses import MockResponses
 from wire_talk import KETTLE, Talk, calls_of
 
 

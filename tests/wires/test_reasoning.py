@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from mock_openai import MockResponses
 from mock_provider import Says
+from mock_responses import MockResponses
 from wire_talk import KETTLE, MOCKS, MUG, Talk
 
 from perdure.domain.messages import Message

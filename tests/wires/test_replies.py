@@ -96,6 +96,13 @@ async def test_pictures_arrive_from_the_user_and_from_tools(provider, talk):
     assert (heard.of("result"), provider.refused) == ([("stock", "The shelf")] * 2, [])
 
 
+@pytest.mark.parametrize("streams", [True, False], ids=["streamed", "whole"])
+async def test_an_empty_reply_is_a_reply(provider, talk, streams):
+    provider.reply, provider.streams = Says(), streams
+
+    assert (await talk.ask()).is_empty
+
+
 async def test_a_call_that_is_cut_off_is_marked(provider, talk):
     provider.reply = Says(calls=[KETTLE], ends="length")
 

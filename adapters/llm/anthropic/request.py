@@ -35,8 +35,6 @@ class AnthropicRequest(BlockRequest):
         self.own = _translated(self.own)
         # The profile's is put on every breakpoint, as the API refuses some mixtures of lifetimes. Null sets none.
         self._cache_control = self.own.pop(_BREAKPOINT, {"type": "ephemeral"})
-        # Other servers of this API ignore a schema without saying so, and Anthropic's does not take every one.
-        self.tell_schema()
         if not self.prompt.tools:
             self.amend(_calls_in_words(self.messages), "calls and their results are in words, as no tools are offered")
 

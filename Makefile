@@ -6,8 +6,6 @@ PEERS := build/peers/.ready
 # The tests often wait for time-outs, so more processes than cores pay off. They also start many Python
 # processes, which should find their bytecode cached.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadfile
-PROCESSES := tests/faults tests/cli tests/repositories tests/mcp_client tests/soak tests/upgrades
-SERVICE := tests/server tests/webhooks tests/console
 
 .PHONY: demo test test-processes test-service test-setup lint format docs bench bench-scale bench-parts soak constraints clean
 
@@ -15,14 +13,14 @@ demo: $(READY)
 	$(BIN)/perdure demo
 
 test: $(READY)
-	$(PYTEST) -m 'not setup' $(addprefix --ignore=,$(PROCESSES) $(SERVICE)) $(ARGS)
+	$(PYTEST) -m 'not (processes or service or setup)' $(ARGS)
 
 # Each of these files runs many workers at once. With more files, a busy worker would be taken for a dead one.
 test-processes: $(READY)
-	$(PYTEST) -n 2 -m 'not setup' $(PROCESSES) $(ARGS)
+	$(PYTEST) -n 2 -m 'processes and not setup' $(ARGS)
 
 test-service: $(READY)
-	$(PYTEST) -n 3 $(SERVICE) $(ARGS)
+	$(PYTEST) -n 3 -m 'service and not setup' $(ARGS)
 
 test-setup: $(READY)
 	$(PYTEST) -m setup $(ARGS)

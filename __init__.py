@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .adapters.settings import Settings
+    from .adapters.config.settings import Settings
     from .authoring.agents import Agent
     from .authoring.app import App
     from .authoring.context import ToolContext
     from .authoring.executors import AgentContext
-    from .authoring.folders import discover
     from .authoring.hooks import Hook
+    from .authoring.loading.folders import discover
     from .authoring.mcp import McpServer
     from .authoring.media import Media
     from .authoring.models import ModelProfile
     from .authoring.stages import StageContext
     from .authoring.tools import Tool, tool
     from .client import Client, Conversation, MissionHandle, run
-    from .domain.agents import Reflection
-    from .domain.artifacts import Artifact
+    from .domain.agents.skills import Skill
+    from .domain.agents.specs import Reflection
     from .domain.errors import (
         AuthRequired,
         Corrupted,
@@ -31,28 +31,28 @@ if TYPE_CHECKING:
         ToolError,
         Unavailable,
     )
-    from .domain.experience import Risk
-    from .domain.interactions import Expiry, Oversight
-    from .domain.plan import Plan, Task
-    from .domain.release import Limits
-    from .domain.review import Leases, Review
-    from .domain.routes import CustomRoute
-    from .domain.skills import Skill
-    from .domain.verdicts import Decision, Route, Verdict
-    from .domain.view import Event, Interaction, Mission, Receipt
-    from .toolkit.aggregation import concatenate
+    from .domain.interactions.answers import Expiry, Oversight
+    from .domain.memory.experience import Risk
+    from .domain.missions.artifacts import Artifact
+    from .domain.missions.plan import Plan, Task
+    from .domain.missions.routes import CustomRoute
+    from .domain.missions.verdicts import Decision, Route, Verdict
+    from .domain.missions.view import Event, Interaction, Mission, Receipt
+    from .domain.releases.release import Limits
+    from .domain.repositories.review import Leases, Review
     from .toolkit.commands import command_tool
-    from .toolkit.stages import single_task
+    from .toolkit.stages.aggregation import concatenate
+    from .toolkit.stages.built_in import single_task
     from .worker import Worker
 
 # Each name is imported on first use, so that `perdure --help` does not wait for Temporal and OpenAI.
 _HOMES = {
-    "adapters.settings": ["Settings"],
+    "adapters.config.settings": ["Settings"],
     "authoring.agents": ["Agent"],
     "authoring.app": ["App"],
     "authoring.context": ["ToolContext"],
     "authoring.executors": ["AgentContext"],
-    "authoring.folders": ["discover"],
+    "authoring.loading.folders": ["discover"],
     "authoring.hooks": ["Hook"],
     "authoring.mcp": ["McpServer"],
     "authoring.media": ["Media"],
@@ -60,8 +60,8 @@ _HOMES = {
     "authoring.stages": ["StageContext"],
     "authoring.tools": ["Tool", "tool"],
     "client": ["Client", "Conversation", "MissionHandle", "run"],
-    "domain.agents": ["Reflection"],
-    "domain.artifacts": ["Artifact"],
+    "domain.agents.specs": ["Reflection"],
+    "domain.missions.artifacts": ["Artifact"],
     "domain.errors": [
         "AuthRequired",
         "Corrupted",
@@ -74,18 +74,18 @@ _HOMES = {
         "ToolError",
         "Unavailable",
     ],
-    "domain.experience": ["Risk"],
-    "domain.interactions": ["Expiry", "Oversight"],
-    "domain.plan": ["Plan", "Task"],
-    "domain.release": ["Limits"],
-    "domain.review": ["Leases", "Review"],
-    "domain.routes": ["CustomRoute"],
-    "domain.skills": ["Skill"],
-    "domain.verdicts": ["Decision", "Route", "Verdict"],
-    "domain.view": ["Event", "Interaction", "Mission", "Receipt"],
-    "toolkit.aggregation": ["concatenate"],
+    "domain.memory.experience": ["Risk"],
+    "domain.interactions.answers": ["Expiry", "Oversight"],
+    "domain.missions.plan": ["Plan", "Task"],
+    "domain.releases.release": ["Limits"],
+    "domain.repositories.review": ["Leases", "Review"],
+    "domain.missions.routes": ["CustomRoute"],
+    "domain.agents.skills": ["Skill"],
+    "domain.missions.verdicts": ["Decision", "Route", "Verdict"],
+    "domain.missions.view": ["Event", "Interaction", "Mission", "Receipt"],
+    "toolkit.stages.aggregation": ["concatenate"],
     "toolkit.commands": ["command_tool"],
-    "toolkit.stages": ["single_task"],
+    "toolkit.stages.built_in": ["single_task"],
     "worker": ["Worker"],
 }
 

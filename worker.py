@@ -21,62 +21,55 @@ from temporalio.client import Client as TemporalClient
 from temporalio.worker import UnsandboxedWorkflowRunner
 from temporalio.worker import Worker as TemporalWorker
 
-from .activities import (
-    admission,
-    bookkeeping,
-    evaluation,
-    integration,
-    lifespans,
-    messages,
-    stages,
-    tool_gateway,
-    turns,
-    undo,
-    webhooks,
-)
-from .activities.runtime import Runtime
-from .activities.wrapping import as_activity
-from .adapters.courier import delivering
-from .adapters.installed import Installed, install
+from .activities.agents import evaluation, turns
+from .activities.effects import undo
+from .activities.missions import admission, journal, lifecycle_hooks, signals, stages
+from .activities.platform import webhooks
+from .activities.repositories import integration
+from .activities.runtime.context import Runtime
+from .activities.runtime.definition import as_activity
+from .activities.tools import gateway
+from .adapters.config.profiles import of_app
+from .adapters.config.settings import Settings
 from .adapters.llm import Models
 from .adapters.local_files import StrPath, find_workspace
 from .adapters.logs import log, notify
 from .adapters.postgres import attempts, workers
-from .adapters.profiles import of_app
-from .adapters.releases import check_versions
-from .adapters.services import Services
-from .adapters.settings import Settings
 from .adapters.stack import Stack
-from .adapters.temporal import RPC_TIMEOUT, is_open
+from .adapters.temporal.connection import RPC_TIMEOUT, is_open
 from .authoring.app import App, queue_of
 from .domain.base import build_models, expect
 from .domain.errors import PerdureError, SettingsError, Unavailable
-from .domain.request import MissionKey, task_queue
+from .domain.missions.request import MissionKey, task_queue
+from .services.platform.outbox import delivering
+from .services.releases.channels import check_versions
+from .services.releases.installed import Installed, install
+from .services.stores import Services
 from .workflows.attempt import AttemptWorkflow
-from .workflows.delivery import DeliveryWorkflow
 from .workflows.mission import MissionWorkflow
+from .workflows.webhook_delivery import DeliveryWorkflow
 
 WORKFLOWS = [MissionWorkflow, AttemptWorkflow, DeliveryWorkflow]
 
 # Histories hold these names, so a function may be renamed and its name here may not.
 ACTIVITIES = {
     "perdure.admit": admission.admit,
-    "perdure.commit": bookkeeping.commit,
-    "perdure.audit": bookkeeping.audit,
-    "perdure.quote": bookkeeping.quote,
+    "perdure.commit": journal.commit,
+    "perdure.audit": journal.audit,
+    "perdure.quote": journal.quote,
     "perdure.route": stages.route,
     "perdure.plan": stages.plan,
     "perdure.evaluate": evaluation.evaluate,
     "perdure.integrate": integration.integrate,
     "perdure.aggregate": stages.aggregate,
     "perdure.take_turn": turns.take_turn,
-    "perdure.call_tool": tool_gateway.call_tool,
-    "perdure.leave_attempt": lifespans.leave_attempt,
-    "perdure.leave_mission": lifespans.leave_mission,
+    "perdure.call_tool": gateway.call_tool,
+    "perdure.leave_attempt": lifecycle_hooks.leave_attempt,
+    "perdure.leave_mission": lifecycle_hooks.leave_mission,
     "perdure.undo": undo.undo,
-    "perdure.receive": messages.receive,
-    "perdure.classify": messages.classify,
-    "perdure.forward": messages.forward,
+    "perdure.receive": signals.receive,
+    "perdure.classify": signals.classify,
+    "perdure.forward": signals.forward,
     "perdure.deliver": webhooks.deliver,
 }
 

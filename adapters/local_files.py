@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack
 from os import PathLike
 from pathlib import Path
 
-from ..domain.artifacts import MAX_ARTIFACT_BYTES, check_artifact_name
 from ..domain.errors import InvalidInput
-from ..domain.request import Attachment
+from ..domain.missions.artifacts import MAX_ARTIFACT_BYTES, check_artifact_name
+from ..domain.missions.request import Attachment
 from .postgres import blob_holds
 from .postgres.database import Database
 

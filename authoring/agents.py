@@ -9,13 +9,13 @@ from typing import Any, cast
 
 from pydantic import BaseModel
 
-from ..domain.agents import MAX_ROUNDS, AgentSpec, Reflection
+from ..domain.agents.skills import Skill
+from ..domain.agents.specs import MAX_ROUNDS, AgentSpec, Reflection
 from ..domain.base import JsonObject, check_id, expect, storable_json
 from ..domain.errors import InvalidInput
-from ..domain.skills import Skill
 from .executors import Executor
+from .loading.skills import load_skills
 from .models import check_profile_name
-from .skills import load_skills
 from .tools import AnyTool
 
 Skills = Sequence[Skill | str | PathLike[str]]

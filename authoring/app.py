@@ -13,19 +13,19 @@ from pydantic import BaseModel
 
 from ..domain.base import check_id, expect, fingerprint
 from ..domain.errors import InvalidInput
-from ..domain.interactions import Oversight
-from ..domain.release import Around, Limits, Release
-from ..domain.request import Target, task_queue
-from ..domain.review import Leases, Review
-from ..domain.routes import CustomRoute
+from ..domain.interactions.answers import Oversight
+from ..domain.missions.request import Target, task_queue
+from ..domain.missions.routes import CustomRoute
+from ..domain.releases.release import Around, Limits, Release
+from ..domain.repositories.review import Leases, Review
 from .agents import Agent, Skills, check_lists, read_skills, schema_of, tools_of_agent
 from .hooks import POLICY_FACTS, Hook
+from .loading.mcp_files import load_servers
+from .loading.vocabulary import load_vocabulary
 from .mcp import McpServer, outline_of
-from .mcp_files import load_servers
 from .models import ModelProfile, check_profile_name
 from .stages import Aggregator, Evaluator, Planner, Router
 from .tools import AnyTool, Tool, check_takes
-from .vocabulary import load_vocabulary
 
 _STAGES = ("router", "planner", "evaluator", "aggregator")
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..domain.artifacts import Artifact
+from ..domain.agents.toolset import Equipment
 from ..domain.base import JsonObject, storable
-from ..domain.equipment import Equipment
-from ..domain.memory import Proposal, Record
-from ..domain.view import BoardNote
+from ..domain.memory.records import Proposal, Record
+from ..domain.missions.artifacts import Artifact
+from ..domain.missions.view import BoardNote
 
 
 def _unhidden(text: str, lines: bool = False) -> str:

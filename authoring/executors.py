@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel
 
-from ..domain.artifacts import Artifact
-from ..domain.plan import Task
+from ..domain.missions.artifacts import Artifact
+from ..domain.missions.plan import Task
 from .media import Media
 from .stages import Asking
 from .tools import AnyTool

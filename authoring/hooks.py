@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, get_args
 
 from ..domain.errors import InvalidInput
-from ..domain.release import Around
+from ..domain.releases.release import Around
 from .tools import check_takes
 
 OnError = Literal["ignore", "warn", "fail"]

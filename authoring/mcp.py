@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 from typing import Any, get_args
 
-from ..domain.agents import Effect
+from ..domain.agents.specs import Effect
 from ..domain.base import JsonObject, clip, fingerprint
 from ..domain.errors import InvalidInput
 from .context import ToolContext

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SecretS
 
 from ..domain.base import Frozen, JsonObject
 from ..domain.errors import InvalidInput
-from ..domain.typed import lower
+from ..domain.lenient import lower
 
 DEFAULT_PROFILE = "default"
 

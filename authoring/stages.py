@@ -7,13 +7,13 @@ from typing import Protocol, TypeVar, cast
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from ..domain.base import JsonObject, abridge, expect, faults_of, to_json
-from ..domain.context import Sectioned
 from ..domain.errors import InvalidInput
-from ..domain.json_replies import read_json
-from ..domain.plan import Plan, Task
-from ..domain.prompts import passage
-from ..domain.verdicts import Route, Verdict
-from ..domain.view import TaskView
+from ..domain.llm.fitting import Sectioned
+from ..domain.llm.json_replies import read_json
+from ..domain.llm.prompts import passage
+from ..domain.missions.plan import Plan, Task
+from ..domain.missions.verdicts import Route, Verdict
+from ..domain.missions.view import TaskView
 from .context import Caller
 from .media import Media
 

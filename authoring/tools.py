@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, Secret, Se
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
-from ..domain.agents import MAX_TOOL_NAME, TOOL_NAME, Effect, ToolSpec
+from ..domain.agents.specs import MAX_TOOL_NAME, TOOL_NAME, Effect, ToolSpec
 from ..domain.base import JsonObject, storable_json, to_json
 from ..domain.errors import InvalidInput
 from .context import ToolContext

@@ -21,7 +21,7 @@ from unittest.mock import patch
 import asyncpg
 from rig import Rig, rig
 
-from perdure.domain import similarity
+from perdure.domain.memory import similarity
 
 MOST = 3.0
 QUERIES, PLANTED = 200, 200

@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from . import access_commands as access
-from . import experience_commands as experience
-from . import idea_commands as ideas
-from . import memory_commands as memory
-from . import operate_commands as operate
-from . import read_commands as read
-from . import release_commands as release
-from . import run_commands as run
-from . import service_commands as service
-from . import steer_commands as steer
-from . import webhook_commands as webhooks
+from .memory import experience_commands as experience
+from .memory import idea_commands as ideas
+from .memory import memory_commands as memory
+from .missions import read_commands as read
+from .missions import run_commands as run
+from .missions import steer_commands as steer
+from .operate import operate_commands as operate
+from .platform import access_commands as access
+from .platform import webhook_commands as webhooks
+from .releases import release_commands as release
+from .serve import service_commands as service
 
 app = typer.Typer(name="perdure", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -7,7 +7,7 @@ from collections.abc import Coroutine
 from types import FrameType
 from typing import Any, TypeVar
 
-from ..server.racing import first
+from ..server.aio import first
 
 T = TypeVar("T")
 

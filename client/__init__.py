@@ -3,7 +3,7 @@
 from .client import Client
 from .conversation import Conversation, Sent
 from .handle import MissionHandle, new_id
-from .running import RunClient, run
-from .serving import ServerClient
+from .remote import ServerClient
+from .run import RunClient, run
 
 __all__ = ["Client", "Conversation", "MissionHandle", "RunClient", "Sent", "ServerClient", "new_id", "run"]

@@ -12,29 +12,31 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 from temporalio.client import Client as TemporalClient
 
-from ..adapters import dispatch, listing, pruning
-from ..adapters.experience import Experience
-from ..adapters.grants import Grants
-from ..adapters.ideas import Ideas
-from ..adapters.keys import Keys
+from ..adapters.config.settings import Settings
 from ..adapters.local_files import StrPath, attach, find_workspace
-from ..adapters.memory import Memory
-from ..adapters.plan_files import load_plan
 from ..adapters.postgres import missions
-from ..adapters.releases import Releases
-from ..adapters.services import Services
-from ..adapters.settings import Settings
-from ..adapters.webhooks import Webhooks
 from ..authoring.agents import schema_of
 from ..authoring.app import App, given_name, queue_of
 from ..domain.base import DEFAULT_ORG, check_id, expect
 from ..domain.errors import InvalidInput, Refused
-from ..domain.plan import Plan
-from ..domain.pruning import Pruned, check_wanted
-from ..domain.release import Limits
-from ..domain.request import MissionKey, Request, make_request
-from ..domain.state import Status
-from ..domain.view import Reason, Summary
+from ..domain.missions.plan import Plan
+from ..domain.missions.request import MissionKey, Request, make_request
+from ..domain.missions.state import Status
+from ..domain.missions.view import Reason, Summary
+from ..domain.platform.pruning import Pruned, check_wanted
+from ..domain.releases.release import Limits
+from ..services.memory.experience import Experience
+from ..services.memory.ideas import Ideas
+from ..services.memory.records import Memory
+from ..services.missions import listing
+from ..services.missions import start as dispatch
+from ..services.platform import pruning
+from ..services.platform.grants import Grants
+from ..services.platform.keys import Keys
+from ..services.platform.webhooks import Webhooks
+from ..services.releases.channels import Releases
+from ..services.releases.plan_files import load_plan
+from ..services.stores import Services
 from .conversation import Conversation
 from .handle import MissionHandle, new_id
 

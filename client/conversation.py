@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from ..adapters import dispatch, following
 from ..adapters.postgres import conversations
-from ..adapters.services import Services
 from ..domain.base import check_id
 from ..domain.errors import InvalidInput
-from ..domain.request import Request, check_text
-from ..domain.view import Event, Receipt
+from ..domain.missions.request import Request, check_text
+from ..domain.missions.view import Event, Receipt
+from ..services.missions import following, start
+from ..services.stores import Services
 from .handle import MissionHandle, new_id
 
 
@@ -39,7 +39,7 @@ class Conversation:
         """Start a Mission, or steer the live one. Sending an `id` again changes nothing and gives the same."""
         id = new_id() if id is None else check_id(id, "message id")
         request = self._model.model_copy(update={"request": check_text(text)})
-        key, started = await dispatch.converse(self._services, self._org, request, self._task_queue, id)
+        key, started = await start.converse(self._services, self._org, request, self._task_queue, id)
         handle = MissionHandle(self._services, key)
         if started:
             return Sent(Receipt(mission=key.id, kind="new", status="applied"), handle)

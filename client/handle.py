@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ..adapters import following, steering
 from ..adapters.postgres import artifacts, inspection
-from ..adapters.services import Services
-from ..domain.artifacts import Artifact
 from ..domain.base import JsonObject, check_id
-from ..domain.calls import ModelCall, ModelCallDetails
 from ..domain.errors import InvalidInput
-from ..domain.request import AttemptKey, MissionKey
-from ..domain.view import BoardNote, Event, Mission, Receipt
+from ..domain.llm.call_record import ModelCall, ModelCallDetails
+from ..domain.missions.artifacts import Artifact
+from ..domain.missions.request import AttemptKey, MissionKey
+from ..domain.missions.view import BoardNote, Event, Mission, Receipt
+from ..services.missions import following, steering
+from ..services.stores import Services
 
 
 def new_id() -> str:

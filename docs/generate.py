@@ -14,28 +14,31 @@ from pydantic import BaseModel
 
 import perdure
 import perdure.testing
-from perdure.adapters.experience import Experience
-from perdure.adapters.grants import Grants
-from perdure.adapters.ideas import Ideas
-from perdure.adapters.keys import Keys
-from perdure.adapters.memory import Memory
-from perdure.adapters.releases import Releases
-from perdure.adapters.webhooks import Webhooks
 from perdure.cli.app import app
 from perdure.client import Sent
-from perdure.domain import channels, comparing, experience, ideas, insights, memory, service, view, webhooks
-from perdure.domain.events import EVENT_TYPES
-from perdure.domain.request import Order
-from perdure.domain.steering import Signal
+from perdure.domain.memory import experience, ideas, insights, records
+from perdure.domain.missions import view
+from perdure.domain.missions.events import EVENT_TYPES
+from perdure.domain.missions.request import Order
+from perdure.domain.missions.steering import Signal
+from perdure.domain.platform import access, webhooks
+from perdure.domain.releases import channels, diff
+from perdure.services.memory.experience import Experience
+from perdure.services.memory.ideas import Ideas
+from perdure.services.memory.records import Memory
+from perdure.services.platform.grants import Grants
+from perdure.services.platform.keys import Keys
+from perdure.services.platform.webhooks import Webhooks
+from perdure.services.releases.channels import Releases
 from perdure.testing import fixtures
 
 DOCS = Path(__file__).parent
 PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, view.LeaseView, view.WaitingOn, view.Usage]
-PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, comparing.Comparison]
-PARTS += [comparing.Difference, Memory, memory.Record, memory.Merge, memory.Forgotten, memory.Imported]
+PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, diff.Comparison]
+PARTS += [diff.Difference, Memory, records.Record, records.Merge, records.Forgotten, records.Imported]
 PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]
 PARTS += [Ideas, ideas.Idea, ideas.Source, ideas.Claim, ideas.IdeaCounts]
-PARTS += [Keys, service.Key, service.NewKey, Grants, service.Grant, service.Invocation]
+PARTS += [Keys, access.Key, access.NewKey, Grants, access.Grant, access.Invocation]
 PARTS += [Webhooks, webhooks.Webhook, webhooks.NewWebhook, webhooks.Delivery]
 
 

@@ -15,8 +15,8 @@ from playwright.async_api import async_playwright, expect
 from perdure import Agent, App, Settings, Worker, tool
 from perdure.adapters.stack import Stack
 from perdure.client import ServerClient
-from perdure.domain.request import Order
-from perdure.server import service
+from perdure.domain.missions.request import Order
+from perdure.server import app
 from perdure.testing import Call, ModelRequest, ScriptedModel
 
 MISSION = "late-orders"
@@ -83,8 +83,8 @@ async def staged() -> AsyncGenerator[tuple[str, ServerClient, ScriptedModel]]:
         script(model)
         try:
             async with Worker(APP), await ServerClient.serving(APP, settings=Settings()) as client:
-                with service.listen("127.0.0.1", 0) as listener:
-                    async with service.serving(client, listener):
+                with app.listen("127.0.0.1", 0) as listener:
+                    async with app.serving(client, listener):
                         request = "Refund last week's late orders, and report on why they were late"
                         handle = await client.order(Order(request=request), id=MISSION)
                         yield f"http://127.0.0.1:{listener.getsockname()[1]}", client, model

@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from .base import JsonObject, clip
 from .errors import InvalidInput
-from .replies import as_object
+from .llm.replies import as_object
 
 
 def check_against(schema: JsonObject, value: JsonValue, what: str) -> None:

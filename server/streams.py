@@ -9,9 +9,9 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from ..domain.base import check_id
 from ..domain.errors import InvalidInput, NotFound
-from ..domain.view import Event
-from .callers import Reader
-from .missions import LARGEST
+from ..domain.missions.view import Event
+from .api.missions import LARGEST
+from .auth import Reader
 
 router = APIRouter(tags=["Events"])
 

@@ -65,7 +65,7 @@ async def _remove_missions(home: Path) -> None:
     from ..adapters.postgres import emptying
     from ..adapters.postgres.database import Database
     from ..adapters.stack import Stack
-    from ..adapters.temporal import Temporal
+    from ..adapters.temporal.connection import Temporal
 
     # Not through Settings: whatever the test has put into the environment, only this home is emptied.
     endpoints = await Stack(home).up()

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self, cast
 
-from ..domain.tokens import PROSE_CHARACTERS_PER_TOKEN
+from ..domain.llm.tokens import PROSE_CHARACTERS_PER_TOKEN
 
 
 class Call:

@@ -1,9 +1,12 @@
-"""Imports run downward only."""
+"""The layout that docs/architecture.md describes: imports run downward, and each thing has one place and name."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
+import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,8 +14,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 # Top to bottom. A layer imports only from those after it.
-LAYERS = ["cli", "server", "testing", "client", "worker", "workflows", "activities", "adapters"]
-LAYERS += ["toolkit", "authoring", "domain"]
+LAYERS = ["cli", "server", "testing", "client", "worker", "workflows", "activities", "services"]
+LAYERS += ["adapters", "toolkit", "authoring", "domain"]
+MOST_MODULES = 21
 PURE = {"collections", "dataclasses", "datetime", "functools", "graphlib", "hashlib", "itertools", "json", "math", "re"}
 PURE |= {"contextlib", "copy", "heapq", "typing", "pydantic", "jsonschema", "referencing", "unicodedata"}
 
@@ -21,17 +25,26 @@ def sources(layer):
     return sorted((ROOT / layer).rglob("*.py")) or [ROOT / f"{layer}.py"]
 
 
-def imports(path, text):
-    """What a module imports: `perdure.LAYER` for Perdure's own, else the top-level package."""
+ALL_SOURCES = [path for layer in LAYERS for path in sources(layer)]
+
+
+def full_imports(path, text):
+    """The dotted name of each thing that a module imports."""
     package = ["perdure", *path.relative_to(ROOT).parts[:-1]]
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".")[0] for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield node.module.split(".")[0]
+            yield node.module
         elif isinstance(node, ast.ImportFrom):
             base = package[: len(package) - node.level + 1] + (node.module.split(".") if node.module else [])
-            yield from (".".join([*base, alias.name][:2]) for alias in node.names)
+            yield from (".".join([*base, alias.name]) for alias in node.names)
+
+
+def imports(path, text):
+    """What a module imports: `perdure.LAYER` for Perdure's own, else the top-level package."""
+    for name in full_imports(path, text):
+        yield ".".join(name.split(".")[: 2 if name.startswith("perdure.") else 1])
 
 
 def upward(layer, path, text):
@@ -48,6 +61,10 @@ def test_imports_run_downward_and_are_relative(layer):
 @pytest.mark.parametrize("line", ["from ..adapters import blobs", "from .. import client", "import perdure"])
 def test_the_check_catches_an_upward_import(line):
     assert upward("domain", ROOT / "domain" / "plan.py", f"def late():\n    {line}")
+
+
+def test_the_check_catches_an_adapter_that_imports_a_service():
+    assert upward("adapters", ROOT / "adapters" / "git" / "files.py", "from ...services.missions import start")
 
 
 def test_every_source_folder_is_a_layer():
@@ -88,7 +105,59 @@ def holds_sql(text):
     return any(isinstance(each, str) and re.search(r"\b(FROM|INTO|UPDATE|JOIN) perdure\.", each) for each in strings)
 
 
-def test_only_the_postgres_adapter_queries_perdures_tables():
-    paths = [path for layer in LAYERS for path in sources(layer) if holds_sql(path.read_text())]
-    outside = [path.name for path in paths if ROOT / "adapters" / "postgres" not in path.parents]
-    assert paths and set(outside) <= {"watch.py"}
+def test_only_the_postgres_adapter_holds_sql():
+    paths = [path for path in ALL_SOURCES if holds_sql(path.read_text())]
+    assert paths and [path for path in paths if ROOT / "adapters" / "postgres" not in path.parents] == []
+
+
+def module_name(path):
+    return ".".join(["perdure", *path.relative_to(ROOT).with_suffix("").parts]).removesuffix(".__init__")
+
+
+def cycle_in(texts):
+    """A cycle among these modules, or None. An import inside a function counts too."""
+    names = {module_name(path) for path in texts}
+    graph = {
+        module_name(path): {name if name in names else name.rpartition(".")[0] for name in full_imports(path, text)}
+        for path, text in texts.items()
+    }
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return None
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    assert cycle_in({path: path.read_text() for path in ALL_SOURCES}) is None
+
+
+def test_the_check_catches_a_cycle():
+    texts = {"a.py": "from .inner.b import B", "inner/b.py": "def late():\n    from .. import a"}
+    assert cycle_in({ROOT / "domain" / name: text for name, text in texts.items()})
+
+
+def test_no_folder_is_a_heap():
+    modules = [*ALL_SOURCES, *(ROOT / "tests").rglob("test_*.py")]
+    counts = Counter(path.parent for path in modules if path.name != "__init__.py")
+    assert {str(folder): count for folder, count in counts.items() if count > MOST_MODULES} == {}
+
+
+def test_every_package_is_in_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    assert set(listed) == {"perdure", *(module_name(path) for path in ALL_SOURCES if path.name == "__init__.py")}
+
+
+def type_names(text):
+    """Classes and aliases, but for private ones and type variables."""
+    for node in ast.parse(text).body:
+        is_alias = isinstance(node, ast.Assign) and "TypeVar" not in ast.unparse(node.value)
+        name = node.name if isinstance(node, ast.ClassDef) else ast.unparse(node.targets[0]) if is_alias else ""
+        if re.fullmatch(r"[A-Z]\w*[a-z]\w*", name):
+            yield name
+
+
+def test_no_two_types_have_one_name():
+    counts = Counter(name for path in ALL_SOURCES for name in type_names(path.read_text()))
+    assert counts["Mission"] == counts["JsonObject"] == 1
+    assert [name for name, count in counts.items() if count > 1] == []

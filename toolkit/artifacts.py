@@ -5,7 +5,7 @@ import asyncio
 from ..authoring.context import ToolContext
 from ..authoring.tools import tool
 from ..domain.base import storable
-from .reading import TIMEOUT, Place, Shown, read
+from .files.reading import TIMEOUT, Place, Shown, read
 
 
 @tool(effect="idempotent")

@@ -25,7 +25,7 @@ _INTERPRETER_VARIABLES = ("HOME", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", 
 
 @dataclass(frozen=True, kw_only=True)
 class Engine:
-    """A module of this package that calls `serve`, its limits, and what to say when it gives no result."""
+    """A module below this package that calls `serve`, its limits, and what to say when it gives no result."""
 
     module: str
     seconds: float

@@ -9,9 +9,9 @@ from ..authoring.context import ToolContext
 from ..authoring.tools import tool
 from ..domain.base import check_id
 from ..domain.checks import checked
-from ..domain.memory import Content, Proposal, quoted, screened
-from ..domain.prompts import data
-from .equipment import desk
+from ..domain.llm.prompts import data
+from ..domain.memory.records import Content, Proposal, quoted, screened
+from .discovery import desk
 
 _PROPOSED = "Noted. It takes effect when your Task is completed."
 

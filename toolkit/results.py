@@ -12,11 +12,11 @@ from typing import Any, cast
 from pydantic import BaseModel
 
 from ..authoring.media import Media
-from ..domain.artifacts import MAX_ARTIFACT_BYTES, check_artifact_name
 from ..domain.base import MAX_NESTING, digest
 from ..domain.errors import InvalidInput
-from ..domain.media_types import DOCUMENTS, DOCX, media_type_of
-from .text import Verbatim
+from ..domain.missions.artifacts import MAX_ARTIFACT_BYTES, check_artifact_name
+from ..domain.missions.media_types import DOCUMENTS, DOCX, media_type_of
+from .files.text import Verbatim
 
 # Shorter bytes are an id or a hash, and shorter base64 inside a text is an icon that costs no more than its line.
 _LONGEST_ID = 64

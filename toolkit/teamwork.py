@@ -11,10 +11,10 @@ from ..authoring.context import ToolContext
 from ..authoring.executors import AgentContext
 from ..authoring.tools import tool
 from ..domain.base import JsonObject, abridge, to_json
-from ..domain.context import Part, Sectioned
 from ..domain.errors import ToolError
-from ..domain.prompts import AS_DATA, data, joined, records, section
-from .equipment import desk
+from ..domain.llm.fitting import Part, Sectioned
+from ..domain.llm.prompts import AS_DATA, data, joined, records, section
+from .discovery import desk
 
 LONGEST_NOTE = 8000
 

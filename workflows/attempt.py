@@ -8,9 +8,9 @@ from functools import partial
 from temporalio import workflow
 from temporalio.exceptions import ActivityError, FailureError
 
-from ..domain import steps as s
-from ..domain.request import AttemptKey
-from . import calls
+from ..domain.missions.request import AttemptKey
+from ..domain.payloads import steps as s
+from . import stubs
 
 Step = Callable[[], Awaitable[s.Progress]]
 
@@ -34,10 +34,10 @@ class AttemptWorkflow:
             end = await self._work(start)
         except (asyncio.CancelledError, ActivityError):
             if start.hooked:
-                await calls.leave_attempt(self.key)
+                await stubs.leave_attempt(self.key)
             raise
         if start.hooked:
-            end = await calls.leave_attempt(self.key)
+            end = await stubs.leave_attempt(self.key)
         if not isinstance(end, s.Outcome):
             return "closed by its Mission"
         await self._report(end)
@@ -46,17 +46,17 @@ class AttemptWorkflow:
     async def _work(self, start: s.AttemptStart) -> s.Progress:
         turn = start.turn
         while True:
-            progress = await self._run(partial(calls.take_turn, turn))
+            progress = await self._run(partial(stubs.take_turn, turn))
             match progress:
                 case s.Calls(calls=wanted):
                     progress = await self._run(
                         *(
-                            partial(calls.call_tool, s.Call(turn=turn, ordinal=ordinal), call)
+                            partial(stubs.call_tool, s.Call(turn=turn, ordinal=ordinal), call)
                             for ordinal, call in enumerate(wanted, 1)
                         )
                     )
                 case s.Proposed(result=result):
-                    progress = await self._run(partial(calls.evaluate, s.Evaluation(turn=turn, result=result)))
+                    progress = await self._run(partial(stubs.evaluate, s.Evaluation(turn=turn, result=result)))
                 case _:
                     pass
             if isinstance(progress, s.Gone | s.Outcome):

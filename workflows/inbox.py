@@ -7,9 +7,9 @@ from pydantic import ValidationError
 from temporalio import workflow
 
 from ..domain.base import fingerprint, headline, storable_json
-from ..domain.changes import MessageKind
 from ..domain.errors import InvalidInput
-from ..domain.steps import Mail, Report
+from ..domain.missions.changes import MessageKind
+from ..domain.payloads.steps import Mail, Report
 
 _REPORTS_IN_A_COMMIT = 20
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from temporalio import workflow
 from temporalio.common import SearchAttributeKey
 
-from ..domain.changes import Change, Entry
-from ..domain.labels import details
-from ..domain.state import MissionState
-from ..domain.steps import Admitted, Commit
-from . import calls
+from ..domain.missions.changes import Change, Entry
+from ..domain.missions.state import MissionState
+from ..domain.missions.temporal_labels import details
+from ..domain.payloads.steps import Admitted, Commit
+from . import stubs
 
 APP = SearchAttributeKey.for_keyword("PerdureApp")
 ORG = SearchAttributeKey.for_keyword("PerdureOrg")
@@ -33,7 +33,7 @@ class Journal:
         entry = Entry(changes=tuple(changes))
         stands = True
         while True:
-            result = await calls.commit(Commit(mission=self.admitted.mission, step=self.state.step, entry=entry))
+            result = await stubs.commit(Commit(mission=self.admitted.mission, step=self.state.step, entry=entry))
             stands &= not result.missed
             self.state.fold(result.missed or ([entry] if entry.changes else []))
             if not result.more:

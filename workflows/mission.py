@@ -18,18 +18,18 @@ from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from ..domain import steps as s
 from ..domain.base import Frozen, JsonObject, headline, storable_json
-from ..domain.changes import Change, Ended
 from ..domain.errors import InvalidInput
-from ..domain.request import AttemptKey
-from ..domain.revision import on_thought
-from ..domain.schedule import advance, next_integration, next_stage, on_reports, with_sequel
-from ..domain.state import MissionState
-from ..domain.steering import on_message
-from ..domain.view import picture
-from . import calls
-from .crew import Crew, Roster
+from ..domain.missions.changes import Change, Ended
+from ..domain.missions.request import AttemptKey
+from ..domain.missions.revision import on_thought
+from ..domain.missions.scheduler import advance, next_integration, next_stage, on_reports, with_sequel
+from ..domain.missions.state import MissionState
+from ..domain.missions.steering import on_message
+from ..domain.missions.view import picture
+from ..domain.payloads import steps as s
+from . import stubs
+from .children import Crew, Roster
 from .inbox import Inbox
 from .journal import Journal
 
@@ -52,8 +52,8 @@ class MissionWorkflow:
         self.inbox = Inbox()
         self.state = MissionState()
         self.run_number = 1
-        self.thinking: tuple[s.Stage, calls.Running[s.Thought]] | None = None
-        self.integrating: tuple[AttemptKey, calls.Running[s.Progress]] | None = None
+        self.thinking: tuple[s.Stage, stubs.Running[s.Thought]] | None = None
+        self.integrating: tuple[AttemptKey, stubs.Running[s.Progress]] | None = None
         self.behind = False
         self.forwarded = 0
         # The seed changes when, and only when, the workflow is reset.
@@ -114,7 +114,7 @@ class MissionWorkflow:
                 chain=info.first_execution_run_id,
                 task_queue=info.task_queue,
             )
-            return await calls.admit(arrival)
+            return await stubs.admit(arrival)
         except (InvalidInput, ActivityError) as error:
             raise ApplicationError(
                 getattr(error.__cause__, "message", str(error)), type="MissionRefused", non_retryable=True
@@ -134,12 +134,12 @@ class MissionWorkflow:
             await self._settle(lambda: on_reports(state, reports, workflow.now()))
         elif self.crew.audit_due:
             if attempts := self.crew.begin_audit():
-                self.inbox.reports.extend((await calls.audit(s.Audit(mission=mission, attempts=attempts))).reports)
+                self.inbox.reports.extend((await stubs.audit(s.Audit(mission=mission, attempts=attempts))).reports)
         elif state.end and state.hooked:
             state.hooked = False
-            await calls.leave_mission(mission)
+            await stubs.leave_mission(mission)
         elif state.end and self.forwarded < len(state.follow_ups):
-            await calls.forward(s.Forward(mission=mission, follow_up=state.follow_ups[self.forwarded]))
+            await stubs.forward(s.Forward(mission=mission, follow_up=state.follow_ups[self.forwarded]))
             self.forwarded += 1
         elif state.undoing and not state.end:
             await self._undo(state.undoing.by)
@@ -171,10 +171,10 @@ class MissionWorkflow:
             )
         self._sync()
         if self.thinking and self.thinking[0] != next_stage(self.state):
-            calls.abandon(self.thinking[1])
+            stubs.abandon(self.thinking[1])
             self.thinking = None
         if self.integrating and self.crew.roster.get((key := self.integrating[0]).task, (0,))[0] != key.number:
-            calls.abandon(self.integrating[1])
+            stubs.abandon(self.integrating[1])
             self.integrating = None
         return stands
 
@@ -195,7 +195,7 @@ class MissionWorkflow:
             return thought
         if not self.thinking and (stage := next_stage(self.state)):
             basis = s.Think(mission=self.journal.admitted.mission, step=self.state.step)
-            self.thinking = (stage, calls.think(stage, basis))
+            self.thinking = (stage, stubs.think(stage, basis))
         return None
 
     def _integrate(self) -> s.Report | None:
@@ -208,20 +208,20 @@ class MissionWorkflow:
             return s.Report(task=key.task, attempt=key.number, news=s.Nudge())
         if task := next_integration(self.state):
             key = AttemptKey(mission=self.journal.admitted.mission, task=task.node.id, number=task.attempt)
-            self.integrating = (key, calls.integrate(key))
+            self.integrating = (key, stubs.integrate(key))
         return None
 
     async def _read(self, mail: s.Mail) -> s.Message:
         mission = self.journal.admitted.mission
-        message = await calls.receive(s.Delivery(mission=mission, mail=mail))
+        message = await stubs.receive(s.Delivery(mission=mission, mail=mail))
         if message.kind != "message" or message.fault or message.id in self.state.handled:
             return message
-        meaning = calls.classify(s.Unclassified(mission=mission, message=message))
+        meaning = stubs.classify(s.Unclassified(mission=mission, message=message))
         await workflow.wait_condition(lambda: meaning.done() or (self.inbox.has_cancel and not self.state.end))
         if meaning.done() and not meaning.exception():
             return meaning.result()
         # A cancel does not wait for a model, and text whose meaning is in doubt is guidance.
-        calls.abandon(meaning)
+        stubs.abandon(meaning)
         return message.model_copy(update={"kind": "guide"})
 
     def _expiries(self) -> list[tuple[datetime, str]]:
@@ -235,7 +235,7 @@ class MissionWorkflow:
         return None
 
     async def _undo(self, by: str | None) -> None:
-        match await calls.undo(self.journal.admitted.mission):
+        match await stubs.undo(self.journal.admitted.mission):
             case s.Done():
                 await self._commit([Ended(status="cancelled", by=by)])
             case s.Held(seconds=float(seconds)):
@@ -264,7 +264,7 @@ class MissionWorkflow:
         text = end.answer or end.cause
         if not (text and self.journal.admitted.inline):
             return ""
-        return await calls.quote(s.Quote(mission=self.journal.admitted.mission, text=text))
+        return await stubs.quote(s.Quote(mission=self.journal.admitted.mission, text=text))
 
     def _close(self, end: Ended, outcome: str) -> JsonObject:
         id = self.journal.admitted.mission.id

@@ -17,8 +17,8 @@ from typing import Any, ClassVar, Literal
 from pydantic import JsonValue
 
 from ...domain.base import JsonObject, digest, storable, storable_json, to_json
-from ...domain.messages import Message, ToolCall
-from ...domain.replies import Reply, as_count, as_object, as_objects, as_text
+from ...domain.llm.messages import Message, ToolCall
+from ...domain.llm.replies import Reply, as_count, as_object, as_objects, as_text
 from .decoder import Decoder
 from .faults import Refusal
 from .markup import joined

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from ...authoring.models import Api, ModelProfile, is_azure
-from ..vendors import ANTHROPIC, OPENAI, host_of
+from ..config.vendors import ANTHROPIC, OPENAI, host_of
 
 # Options that Responses has no place for.
 _ONLY_IN_CHAT = {"seed", "stop", "frequency_penalty", "presence_penalty", "logit_bias", "logprobs", "prediction"}

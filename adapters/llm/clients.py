@@ -7,8 +7,8 @@ import httpx2
 
 from ...authoring.models import ModelProfile, is_azure
 from ...domain.errors import SettingsError
-from ..profiles import Resolved
-from ..proxies import transport_to
+from ..config.profiles import Resolved
+from ..config.proxies import transport_to
 
 if TYPE_CHECKING:
     import anthropic

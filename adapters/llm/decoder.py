@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from ...domain.base import JsonObject, storable
-from ...domain.messages import ToolCall
-from ...domain.replies import Reply
-from ...domain.tokens import prose_tokens
+from ...domain.llm.messages import ToolCall
+from ...domain.llm.replies import Reply
+from ...domain.llm.tokens import prose_tokens
 from .markup import Characters, Listener, Splitter
 from .text_calls import Tools
 

@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from ...authoring.models import Api, ModelProfile
 from ...domain.base import JsonObject
-from ...domain.replies import as_object, as_objects
+from ...domain.llm.replies import as_object, as_objects
 from .clients import anthropic_client, openai_client
 from .faults import Broken, Refusal
 

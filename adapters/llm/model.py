@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from ...authoring.models import DEFAULT_PROFILE, Api, ModelProfile
 from ...domain.base import JsonObject, digest
 from ...domain.errors import InvalidInput
-from ...domain.messages import size_of
-from ...domain.replies import Reply, as_object, as_text
-from ..profiles import Resolved
+from ...domain.llm.messages import size_of
+from ...domain.llm.replies import Reply, as_object, as_text
+from ..config.profiles import Resolved
 from .anthropic import ANTHROPIC
 from .catalog import default_api, listing_of
 from .chat import CHAT

@@ -8,9 +8,9 @@ from typing import Self
 from pydantic import SecretStr
 
 from ...authoring.models import DEFAULT_PROFILE, ModelProfile
-from ...domain.context import Room
+from ...domain.llm.fitting import Room
 from .. import redaction
-from ..profiles import keys_of
+from ..config.profiles import keys_of
 from ..stack import Stack, is_local
 from .faults import ModelError
 from .model import Model

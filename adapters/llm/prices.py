@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from ...authoring.models import ModelProfile
-from ...domain.replies import Reply
+from ...domain.llm.replies import Reply
 from .catalog import Listing
 
 if TYPE_CHECKING:

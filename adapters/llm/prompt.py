@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ...domain.base import JsonObject
-from ...domain.messages import Image, Message
-from ...domain.replies import as_object, as_objects
+from ...domain.llm.messages import Image, Message
+from ...domain.llm.replies import as_object, as_objects
 
 
 @dataclass(frozen=True)

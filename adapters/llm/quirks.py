@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from ...domain.messages import MAX_IMAGES
+from ...domain.llm.messages import MAX_IMAGES
 
 _MEMORY_SECONDS = 900
 # The shortest life of an entry in a provider's prompt cache.

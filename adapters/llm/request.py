@@ -7,10 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import ClassVar
 
-from ...domain import prompts
 from ...domain.base import JsonObject, fingerprint, to_json
-from ...domain.messages import Image, Message, Text, count_images, newest_images
-from ...domain.replies import Reply
+from ...domain.llm import prompts
+from ...domain.llm.messages import Image, Message, Text, count_images, newest_images
+from ...domain.llm.replies import Reply
 from .faults import Refusal
 from .prompt import Prompt
 from .quirks import Quirks

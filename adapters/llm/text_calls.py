@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from ...domain.base import JsonObject, storable, to_json
-from ...domain.messages import ToolCall
-from ...domain.replies import as_object, as_objects, as_text
+from ...domain.llm.messages import ToolCall
+from ...domain.llm.replies import as_object, as_objects, as_text
 
 Tools = Mapping[str, JsonObject]
 """The schema of the parameters of each tool on offer."""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ...domain.messages import Message
-from ...domain.tokens import DENSE_JSON_CHARACTERS_PER_TOKEN, JSON_CHARACTERS_PER_TOKEN, PROSE_CHARACTERS_PER_TOKEN
+from ...domain.llm.messages import Message
+from ...domain.llm.tokens import DENSE_JSON_CHARACTERS_PER_TOKEN, JSON_CHARACTERS_PER_TOKEN, PROSE_CHARACTERS_PER_TOKEN
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Tokenizers split at spaces and punctuation, so each word is a token at least, however well the text compresses.

@@ -9,8 +9,8 @@ from pydantic import JsonValue
 
 from ...authoring.models import ModelProfile
 from ...domain.base import JsonObject
-from ...domain.replies import as_count, as_object, as_objects, as_text
-from ..vendors import ANTHROPIC
+from ...domain.llm.replies import as_count, as_object, as_objects, as_text
+from ..config.vendors import ANTHROPIC
 from .catalog import Listing
 from .endpoint import Endpoint
 

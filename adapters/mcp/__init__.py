@@ -9,7 +9,7 @@ from typing import Any
 from ...authoring.mcp import McpServer
 from ...authoring.tools import Tool
 from ...domain.errors import SettingsError
-from ..settings import Settings
+from ..config.settings import Settings
 
 
 async def connect(servers: Sequence[McpServer], settings: Settings, exits: AsyncExitStack) -> list[Tool[..., Any]]:

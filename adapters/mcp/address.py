@@ -11,7 +11,7 @@ from ...authoring.models import is_http
 from ...domain.base import clip
 from ...domain.errors import SettingsError
 from .. import redaction
-from ..settings import Settings, is_distinctive
+from ..config.settings import Settings, is_distinctive
 
 _REFERENCE = re.compile(r"\$\{(?:(env|input):(?!-))?([\w.-]+)(?::-([^}]*))?\}")
 # Hiding every variable would take folders, regions and host names out of what agents read.

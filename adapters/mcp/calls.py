@@ -11,7 +11,7 @@ from typing import cast
 from mcp import MCPError, types
 
 from ...authoring.context import ToolContext
-from ...domain.agents import MCP_KEY_FIELD
+from ...domain.agents.specs import MCP_KEY_FIELD
 from ...domain.base import JsonObject, clip, to_json
 from ...domain.errors import AuthRequired, SettingsError, ToolError
 from ..logs import log

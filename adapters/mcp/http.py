@@ -12,7 +12,7 @@ from mcp.types import INTERNAL_ERROR
 
 from ...domain.base import headline
 from ...domain.secrets import REDACTED
-from ..proxies import transport_to
+from ..config.proxies import transport_to
 from ..redaction import redact
 from .address import secrets_in
 from .stdio import MAX_MESSAGE_BYTES

@@ -8,7 +8,7 @@ from ...authoring.context import Caller
 from ...authoring.mcp import McpServer
 from ...domain.base import fingerprint
 from ...domain.errors import SettingsError
-from ..settings import Settings
+from ..config.settings import Settings
 from .address import resolve
 from .connection import Connection
 

@@ -18,10 +18,10 @@ from referencing import Registry
 from ...authoring.context import ToolContext
 from ...authoring.mcp import McpServer
 from ...authoring.tools import Tool
-from ...domain.agents import MAX_TOOL_NAME, Effect, ToolSpec
+from ...domain.agents.specs import MAX_TOOL_NAME, Effect, ToolSpec
 from ...domain.base import JsonObject, clip, digest, storable_json
 from ...domain.errors import InvalidInput, Refused, SettingsError, ToolError, Unvouched
-from ...domain.replies import as_object
+from ...domain.llm.replies import as_object
 from ...toolkit.results import Separated, Separator
 from ..logs import log
 from .calls import Call

@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 from pydantic import JsonValue
 
-from ...domain.agents import MAX_TOOL_NAME, Selection
+from ...domain.agents.specs import MAX_TOOL_NAME, Selection
 from ...domain.base import JsonObject, Ref, clip, storable
-from ...domain.changes import TaskStarted
-from ...domain.compaction import Line, Position
-from ...domain.messages import Message
-from ...domain.request import AttemptKey
-from ...domain.steps import Call, Outcome, Turn
-from ...domain.verdicts import Ruling
+from ...domain.llm.compaction import Line, Position
+from ...domain.llm.messages import Message
+from ...domain.missions.changes import TaskStarted
+from ...domain.missions.request import AttemptKey
+from ...domain.missions.verdicts import Ruling
+from ...domain.payloads.steps import Call, Outcome, Turn
 from .database import Beside, Database, Hooks, MissionRow, Session, Transaction
 
 _ATTEMPT = "org = $1 AND mission = $2 AND task = $3 AND attempt = $4"

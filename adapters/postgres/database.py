@@ -14,11 +14,11 @@ import asyncpg
 
 from ...domain.base import JsonObject, Ref, to_json
 from ...domain.errors import NotFound, PerdureError, SettingsError, Unavailable
-from ...domain.events import EVENT_TYPES, Note
-from ...domain.recent import Recent
-from ...domain.release import Release
-from ...domain.request import MissionKey
-from ...domain.state import Status
+from ...domain.lru import Recent
+from ...domain.missions.events import EVENT_TYPES, Note
+from ...domain.missions.request import MissionKey
+from ...domain.missions.state import Status
+from ...domain.releases.release import Release
 from ..blobs import Blobs
 from ..redaction import redact
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from ...domain.artifacts import Artifact
 from ...domain.base import JsonObject
-from ...domain.request import AttemptKey, MissionKey
-from ...domain.view import EffectStatus, NoteKind
+from ...domain.missions.artifacts import Artifact
+from ...domain.missions.request import AttemptKey, MissionKey
+from ...domain.missions.view import EffectStatus, NoteKind
 from .database import Session, Transaction, columns
 
 IN_DOUBT: tuple[EffectStatus, ...] = ("started", "unknown", "undoing")

@@ -1,6 +1,6 @@
 """Emptying a database between tests."""
 
-from ...domain.request import AttemptKey, MissionKey
+from ...domain.missions.request import AttemptKey, MissionKey
 from .database import Database
 
 # The rows of the other tables go with these, or do a later test no harm.

@@ -4,13 +4,13 @@ import json
 from typing import Any, cast
 
 from ...domain.base import JsonObject
-from ...domain.calls import ModelCall, ModelCallDetails, Sent, omissions
-from ...domain.compaction import Compaction, arrange
 from ...domain.errors import NotFound
-from ...domain.messages import Message, alternating
-from ...domain.request import AttemptKey
+from ...domain.llm.call_record import ModelCall, ModelCallDetails, Sent, omissions
+from ...domain.llm.compaction import Compaction, arrange
+from ...domain.llm.messages import Message, alternating
+from ...domain.missions.request import AttemptKey
+from ...domain.missions.view import BoardNote
 from ...domain.secrets import in_strings
-from ...domain.view import BoardNote
 from . import attempts, documents, notes, secrets
 from .database import Database, MissionRow
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from ...domain.changes import Answered
 from ...domain.errors import InvalidInput, NotFound, Refused
-from ...domain.interactions import Answer, Ask, Question, parse_answer
+from ...domain.interactions.answers import Answer, Ask, Question, parse_answer
+from ...domain.missions.changes import Answered
 from ...domain.schemas import check_against
 from . import documents, missions
 from .database import Database, MissionRow, Session

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from ...domain import changes as c
-from ...domain.budget import Spend
-from ...domain.events import notes
-from ...domain.recent import Recent
-from ...domain.state import MissionState
-from ...domain.steps import Committed
-from . import conversations, leases, proposals
+from ...domain.lru import Recent
+from ...domain.missions import changes as c
+from ...domain.missions.budget import Spend
+from ...domain.missions.events import notes
+from ...domain.missions.state import MissionState
+from ...domain.payloads.steps import Committed
+from . import conversations, leases
 from .database import MissionRow, Session, Transaction
+from .memory import proposals
 
 # One Temporal payload holds 2 MiB, and a single entry stays below 1.
 _PAGE_CHARACTERS = 250_000

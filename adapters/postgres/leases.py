@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields
 
 from ...domain.base import JsonObject
-from ...domain.request import AttemptKey
-from ...domain.view import LeaseStatus
+from ...domain.missions.request import AttemptKey
+from ...domain.missions.view import LeaseStatus
 from .database import Session, Transaction
 
 _LEASE = "org = $1 AND mission = $2 AND task = $3 AND attempt = $4"

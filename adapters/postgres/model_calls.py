@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ...domain.base import JsonObject
-from ...domain.calls import Sent
-from ...domain.replies import Reply
-from ...domain.request import AttemptKey
+from ...domain.llm.call_record import Sent
+from ...domain.llm.replies import Reply
+from ...domain.missions.request import AttemptKey
 from .database import Session, Transaction
 
 Piece = Literal["text", "reasoning"]

@@ -1,6 +1,6 @@
 """A Mission's blackboard. Notes are only ever added."""
 
-from ...domain.view import BoardNote
+from ...domain.missions.view import BoardNote
 from .database import Session, Transaction
 
 _OF_MISSION = "FROM perdure.notes WHERE org = $1 AND mission = $2"

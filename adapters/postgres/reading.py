@@ -7,12 +7,11 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any, cast
 
-from ...domain.agents import Selection
+from ...domain.agents.specs import Selection
 from ...domain.base import Ref, abridge
-from ...domain.events import Refs
-from ...domain.secrets import in_strings
-from ...domain.state import MissionState
-from ...domain.view import (
+from ...domain.missions.events import Refs
+from ...domain.missions.state import MissionState
+from ...domain.missions.view import (
     EffectView,
     Event,
     LeaseView,
@@ -25,6 +24,7 @@ from ...domain.view import (
     picture,
     references,
 )
+from ...domain.secrets import in_strings
 from . import documents, effects, interactions, journal, leases, missions, secrets
 from .database import Database, MissionRow, Session
 

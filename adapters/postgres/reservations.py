@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from ...domain.budget import Spend
+from ...domain.missions.budget import Spend
 from .database import Session, Transaction
 
 RESERVATION_LIFE = timedelta(seconds=30)

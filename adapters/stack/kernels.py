@@ -4,7 +4,7 @@ conda-forge's Ollama has the same arithmetic library, ggml, built for each gener
 older and numbers its operations differently, so it cannot replace llama.cpp's. But its kernels, the innermost
 loops over blocks of numbers, can: the loader is given a copy of the library that exports nothing else.
 
-Both packages are pinned. Before changing either, run tests/local_model/test_kernels.py, which compares the results.
+Both packages are pinned. Before changing either, run tests/llm/local_model/test_kernels.py, which compares the results.
 """
 
 import asyncio

@@ -7,7 +7,7 @@ from typing import Literal
 
 import psutil
 
-from ..finishing import finish_all
+from ..aio import finish_all
 from . import llama
 from .packages import Progress, quiet
 from .ports import LOOPBACK

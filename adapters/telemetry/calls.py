@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from pydantic import JsonValue
 
 from ...domain.base import JsonObject
-from ...domain.messages import Message
-from ...domain.replies import Reply
+from ...domain.llm.messages import Message
+from ...domain.llm.replies import Reply
 from . import content
 from .content import Value
 

@@ -7,8 +7,8 @@ from pydantic import JsonValue
 
 from ...domain.base import JsonObject, abridge, clip, storable, storable_json, to_json
 from ...domain.errors import InvalidInput
-from ...domain.messages import Message
-from ...domain.replies import Reply
+from ...domain.llm.messages import Message
+from ...domain.llm.replies import Reply
 from ...domain.secrets import in_strings
 from ..redaction import redact
 

@@ -6,7 +6,7 @@ from opentelemetry import trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from ...domain.base import digest
-from ...domain.request import AttemptKey
+from ...domain.missions.request import AttemptKey
 from ..postgres.database import MissionRow
 
 _W3C = TraceContextTextMapPropagator()

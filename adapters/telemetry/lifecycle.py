@@ -9,8 +9,8 @@ from opentelemetry import trace
 from pydantic import JsonValue
 
 from ...domain.base import JsonObject
-from ...domain.events import MISSION_ENDS, Note
-from ...domain.request import AttemptKey
+from ...domain.missions.events import MISSION_ENDS, Note
+from ...domain.missions.request import AttemptKey
 from .. import redaction
 from ..logs import binding, log
 from ..postgres import documents, observing, secrets

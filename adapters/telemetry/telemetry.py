@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 from opentelemetry import trace
 
 from ...domain.base import JsonObject
-from ...domain.events import MISSION_ENDS, Note
-from ...domain.messages import Message
-from ...domain.request import AttemptKey
+from ...domain.llm.messages import Message
+from ...domain.missions.events import MISSION_ENDS, Note
+from ...domain.missions.request import AttemptKey
 from .. import logs
+from ..config.settings import Settings
 from ..postgres.database import Database, MissionRow
-from ..settings import Settings
 from . import calls, content, lifecycle
 from .calls import ModelSpan, Observed, ToolSpan
 from .content import Value

@@ -10,10 +10,10 @@ from ...authoring.app import Agent, App
 from ...authoring.context import ToolContext
 from ...authoring.stages import StageContext
 from ...authoring.tools import tool
-from ...domain.interactions import Oversight
-from ...domain.plan import Plan, Task
-from ...domain.release import Limits
-from ...domain.verdicts import Verdict
+from ...domain.interactions.answers import Oversight
+from ...domain.missions.plan import Plan, Task
+from ...domain.missions.verdicts import Verdict
+from ...domain.releases.release import Limits
 
 OUTBOX = "outbox.jsonl"
 AFTER_EFFECT, WITHOUT_EFFECT = "after_effect", "without_effect"

@@ -17,6 +17,8 @@ from scenes import Gate, echo
 
 from perdure.testing import Call, Failure
 
+pytestmark = pytest.mark.processes
+
 SUMS = str(Path(__file__).parents[1] / "support/mcp_sdk_server.py")
 NOISY = '''
 

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from command import perdure
 
+pytestmark = pytest.mark.processes
+
 
 @pytest.mark.parametrize(
     ("arguments", "told"),

@@ -7,6 +7,8 @@ from harness import plan, worker
 from perdure import App, InvalidInput, ModelProfile, NotFound, tool
 from perdure.testing import Call
 
+pytestmark = pytest.mark.processes
+
 HOSTILE = "[red]x[/nothing] \x1b]0;title\x07 \x9b2J\nReply"
 
 

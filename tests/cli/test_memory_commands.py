@@ -3,9 +3,12 @@
 import json
 from pathlib import Path
 
+import pytest
 from command import perdure, together
 
 from perdure.testing import Call
+
+pytestmark = pytest.mark.processes
 
 
 async def test_an_empty_store_gives_ordinary_empty_output(client):

@@ -4,10 +4,13 @@ import json
 import os
 from pathlib import Path
 
+import pytest
 from command import perdure, together
 from harness import events, plan, worker
 
 from perdure.testing import Call
+
+pytestmark = pytest.mark.processes
 
 HOSTILE = "[red]x[/nothing] \x1b]0;title\x07 \x9b2J"
 

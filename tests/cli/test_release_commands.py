@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from command import perdure, together
 
+pytestmark = pytest.mark.processes
+
 APP = ("--app", "shop:app")
 NEWER = Path("agents/billing/versions/1.1.0")
 

@@ -15,9 +15,11 @@ from temporalio import workflow
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from perdure import App, Client, Settings, tool
-from perdure.adapters.replaying import replay
+from perdure.services.releases.replay_check import replay
 from perdure.testing import Call
 from perdure.worker import WORKFLOWS
+
+pytestmark = pytest.mark.processes
 
 KEY = base64.b64encode(random.Random(7).randbytes(32)).decode()
 

@@ -8,6 +8,8 @@ from command import perdure, started, together
 from repos import repository, subjects
 from scenes import Gate
 
+pytestmark = pytest.mark.processes
+
 PLAN = """
 leases: true
 review: {verify: test ! -e bad.txt, lenses: correctness, rounds: 0}

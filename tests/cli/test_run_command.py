@@ -6,10 +6,13 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
 from command import on_terminal, outside, perdure, started, write_shop
 from harness import events, eventually, plan, task, until, worker
 
 from perdure.testing import Call, Failure
+
+pytestmark = pytest.mark.processes
 
 
 def write_plan(*tasks):

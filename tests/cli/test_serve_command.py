@@ -20,6 +20,8 @@ from service import serve_command
 
 from perdure.testing import Call
 
+pytestmark = pytest.mark.processes
+
 
 async def test_a_printed_key_and_link_get_in_until_they_are_revoked(model, client):
     model.on("task", Call("refund", order="A-1"), echo)

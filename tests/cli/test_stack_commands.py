@@ -6,11 +6,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import asyncpg
+import pytest
 from command import perdure, together
 from harness import worker
 
 from perdure.adapters.stack import Stack
 from perdure.testing import Call, Failure
+
+pytestmark = pytest.mark.processes
 
 TOOL_CALL = Call("count_stock", product="kettle")
 

@@ -2,11 +2,14 @@
 
 import getpass
 
+import pytest
 from command import perdure, together
 from harness import events, eventually, plan, worker
 
 from perdure import App, tool
 from perdure.testing import Call, Failure
+
+pytestmark = pytest.mark.processes
 
 
 async def test_each_message_reaches_the_mission_and_its_sender_hears_what_became_of_it(model, client):

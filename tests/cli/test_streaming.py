@@ -6,10 +6,13 @@ import re
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 from command import on_terminal, perdure, started
 from harness import eventually
 
 from perdure.testing import Failure
+
+pytestmark = pytest.mark.processes
 
 SLOW = """
 import asyncio

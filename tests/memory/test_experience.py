@@ -7,8 +7,8 @@ from harness import plan, task
 from scenes import Bank, asked, ended, refund, serving
 
 from perdure import Agent, App, Decision, InvalidInput, Limits, NotFound, ToolError, tool
-from perdure.domain.experience import AgentRecord, PastCall, best_agent, rate
-from perdure.domain.insights import Spending, cost_outliers
+from perdure.domain.memory.experience import AgentRecord, PastCall, best_agent, rate
+from perdure.domain.memory.insights import Spending, cost_outliers
 from perdure.testing import Call
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

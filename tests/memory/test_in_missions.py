@@ -8,7 +8,7 @@ from scenes import Gate, asked, echo, ended, logged, serving
 
 from perdure import Agent, App, Limits, ToolContext, tool
 from perdure.adapters import redaction
-from perdure.adapters.postgres.recall import Search
+from perdure.adapters.postgres.memory.recall import Search
 from perdure.testing import Call
 
 APP = App("shop", memory=True, limits=Limits(max_attempts=2, max_plan_versions=1))

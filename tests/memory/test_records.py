@@ -8,9 +8,9 @@ import pytest
 from harness import database
 
 from perdure import InvalidInput, NotFound, Refused
-from perdure.adapters.postgres.memories import Writer
-from perdure.domain import similarity
-from perdure.domain.recall import WINDOW
+from perdure.adapters.postgres.memory.records import Writer
+from perdure.domain.memory import similarity
+from perdure.domain.memory.recall import WINDOW
 
 KEY = "sk-" + "A1b2" * 8
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perdure.domain import similarity
-from perdure.domain.terms import sought, terms
+from perdure.domain.memory import similarity
+from perdure.domain.memory.terms import sought, terms
 
 
 def finds(query, text):

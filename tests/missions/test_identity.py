@@ -10,7 +10,7 @@ from temporalio import activity
 
 import perdure
 from perdure import App, InvalidInput, Limits, NotFound, Refused, ToolContext, tool
-from perdure.activities import admission
+from perdure.activities.missions import admission
 from perdure.testing import Call, Failure
 
 

@@ -15,7 +15,7 @@ from sample_files import SCAN, colour_of, noise, opened, pdf, picture, run, word
 from scenes import Gate, asked, echo, ended, running
 
 from perdure import Agent, App, InvalidInput, Limits, Media, Settings, ToolError, tool
-from perdure.activities import media
+from perdure.activities.tools import media
 from perdure.testing import Call, Failure
 
 ONE_GO = Limits(max_attempts=1, max_plan_versions=1)

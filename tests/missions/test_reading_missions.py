@@ -10,7 +10,7 @@ from harness import events, eventually, plan, task, until, worker
 
 import perdure
 from perdure import App, InvalidInput, Limits, tool
-from perdure.domain.events import EVENT_TYPES
+from perdure.domain.missions.events import EVENT_TYPES
 from perdure.testing import Call, Failure
 
 

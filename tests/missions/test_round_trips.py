@@ -2,7 +2,7 @@
 
 from harness import database, eventually, plain_temporal, plan, statuses, task, worker
 
-from perdure.domain.changes import Entry, GoalRestated
+from perdure.domain.missions.changes import Entry, GoalRestated
 
 
 async def test_a_direct_mission_takes_two_commits_and_no_replay(model, client):

@@ -6,10 +6,10 @@ import pytest
 from harness import database, worker
 
 from perdure import Agent, App, InvalidInput, NotFound, Refused, SettingsError, tool
-from perdure.adapters.installed import Installed
-from perdure.adapters.releases import check_versions, choose
 from perdure.domain.errors import CannotServe
-from perdure.domain.request import Request
+from perdure.domain.missions.request import Request
+from perdure.services.releases.channels import check_versions, choose
+from perdure.services.releases.installed import Installed
 
 
 def shop(name, *versions, agent="billing", text="Version", **fields):

@@ -8,7 +8,7 @@ from harness import plan, task, until
 from scenes import REQUEST, asked, ended, serving
 
 from perdure import Agent, App, discover, tool
-from perdure.adapters.installed import Installed
+from perdure.services.releases.installed import Installed
 from perdure.testing import Call
 
 BILL = plan(task("bill", agent="billing"))

@@ -9,6 +9,8 @@ from scenes import Gate, ended, logged
 
 from perdure import Leases
 
+pytestmark = pytest.mark.processes
+
 
 def analyst(request):
     consumer = re.search(r"The second Task: (\w+)", request.text)[1]

@@ -14,7 +14,7 @@ from scenes import Gate, asked, at_rest, bare, echo, ended, logged, serving
 from perdure import Hook, Leases, Limits, Review, ToolContext, command_tool, tool
 from perdure.testing import Call
 
-pytestmark = pytest.mark.guarantee(38)
+pytestmark = [pytest.mark.processes, pytest.mark.guarantee(38)]
 
 COMMANDS = [command_tool(approval=False)]
 ASK = Call("ask_user", question="Go on?")

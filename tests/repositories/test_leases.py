@@ -11,6 +11,8 @@ from scenes import Gate, asked, echo, ended, logged, types
 from perdure import Agent, Leases, Limits, Review, command_tool
 from perdure.testing import Call
 
+pytestmark = pytest.mark.processes
+
 
 def leasing(commit="task", check=(), **options):
     return builder(leases=Leases(commit=commit, check=check), tools=[command_tool(approval=False)], **options)

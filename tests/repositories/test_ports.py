@@ -1,7 +1,11 @@
 """The ports that a lease is told are its own."""
 
-from perdure.activities.leases import ports_of
+import pytest
+
+from perdure.activities.repositories.leases import ports_of
 from perdure.adapters.stack.ports import CANDIDATES
+
+pytestmark = pytest.mark.processes
 
 
 def test_no_lease_gets_a_port_on_which_the_embedded_stack_may_listen():

@@ -6,7 +6,9 @@ from harness import eventually, plan, statuses, task, until
 from scenes import Gate, asked, ended, logged, serving
 
 from perdure import Limits, Review
-from perdure.domain.review import LENSES
+from perdure.domain.repositories.review import LENSES
+
+pytestmark = pytest.mark.processes
 
 
 def lens_of(request):

@@ -9,6 +9,8 @@ from scenes import Gate, asked, at_rest, echo, ended, logged
 from perdure import Agent, Leases, Limits, ToolContext, tool
 from perdure.testing import Call
 
+pytestmark = pytest.mark.processes
+
 REVISABLE = Limits(max_attempts=3, max_plan_versions=2)
 
 

@@ -18,8 +18,10 @@ from scenes import REQUEST, Bank, Gate, echo, refund
 from service import serve_command, served
 
 from perdure import Agent, App, AuthRequired, Limits
-from perdure.domain import webhooks
+from perdure.domain.platform import webhooks
 from perdure.testing import Call, Failure
+
+pytestmark = pytest.mark.service
 
 ALLOW = {"perdure_webhook_allow": "127.0.0.1"}
 
@@ -186,7 +188,7 @@ async def test_a_live_task_is_steered_once_and_cancelled_and_a_failure_says_why(
 
 
 async def test_a_list_is_paged_by_the_last_change_and_a_large_file_is_a_link(model, monkeypatch):
-    monkeypatch.setattr("perdure.server.a2a.tasks._INLINE_FILE", 3)
+    monkeypatch.setattr("perdure.server.protocols.a2a.tasks._INLINE_FILE", 3)
     model.on("task", Call("ask_user", question="Sure?"), Call("save_artifact", name="a b#.txt", content="Long"), "Done")
     async with served() as service:
         client = await connect(service)

@@ -15,6 +15,8 @@ from service import served
 from perdure import Agent, App, Limits, Oversight, ToolContext, tool
 from perdure.testing import Call, Failure
 
+pytestmark = pytest.mark.service
+
 
 @pytest.fixture
 async def endpoint(model, monkeypatch):

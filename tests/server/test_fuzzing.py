@@ -11,8 +11,10 @@ from scenes import Bank, echo, refund
 from service import served
 
 from perdure import Agent, App, Unavailable
-from perdure.adapters import outbound
-from perdure.adapters.keys import Keys
+from perdure.adapters import safe_http
+from perdure.services.platform.keys import Keys
+
+pytestmark = pytest.mark.service
 
 SCHEMATHESIS = str(Path(sys.executable).with_name("schemathesis"))
 
@@ -22,7 +24,7 @@ async def test_no_made_up_request_is_a_server_error(model, caplog, monkeypatch):
     async def post(*_):
         raise Unavailable("made-up addresses are not called")
 
-    monkeypatch.setattr(outbound, "post", post)
+    monkeypatch.setattr(safe_http, "post", post)
     model.on("task", refund("A-1"), echo)
     app = App("shop", tools=[Bank().tool(approval=True)], agents=[Agent("billing", version="1")], publish=["refund"])
     async with served(app, perdure_max_requests=10**6, perdure_max_live_missions=20) as service:

@@ -8,7 +8,7 @@ from service import served
 from perdure import Agent, App, InvalidInput, ToolContext, ToolError, tool
 from perdure.testing import Failure
 
-pytestmark = pytest.mark.guarantee(40)
+pytestmark = [pytest.mark.service, pytest.mark.guarantee(40)]
 
 CALLS = "/v1/orgs/bank/invocations"
 PAY = {"tool": "refund", "arguments": {"order": "A-1"}, "id": "c1"}

@@ -14,7 +14,7 @@ from service import connected, served
 from perdure import Agent, App
 from perdure.testing import Call
 
-pytestmark = pytest.mark.guarantee(41)
+pytestmark = [pytest.mark.service, pytest.mark.guarantee(41)]
 
 PRIVATE = "zebrafish"
 SCOPES = {"read", "start", "approve"}

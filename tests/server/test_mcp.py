@@ -14,8 +14,10 @@ from service import connected, served
 
 from perdure import App, Decision, McpServer, Oversight, Unavailable
 from perdure.adapters.postgres import missions
-from perdure.server.mcp import waiting
+from perdure.server.protocols.mcp import waiting
 from perdure.testing import Call
+
+pytestmark = pytest.mark.service
 
 ORDER = {"order": "A-1"}
 

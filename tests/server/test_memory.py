@@ -1,8 +1,11 @@
 """Memory over HTTP. The model is scripted."""
 
+import pytest
 from service import served
 
 from perdure import App
+
+pytestmark = pytest.mark.service
 
 
 async def test_a_record_reaches_its_users_missions_until_it_is_forgotten(model):

@@ -8,6 +8,8 @@ from service import served
 from perdure import Agent, App, Limits, Oversight
 from perdure.testing import Call, Failure
 
+pytestmark = pytest.mark.service
+
 
 async def test_a_mission_is_started_once_approved_and_read(model):
     bank = Bank()
@@ -200,7 +202,7 @@ async def test_channels_and_bindings_move_only_from_what_was_seen(model):
 
 
 async def test_one_upload_under_many_names_counts_each_time(model, monkeypatch):
-    monkeypatch.setattr("perdure.adapters.serving.MAX_ARTIFACT_BYTES", 2**20)
+    monkeypatch.setattr("perdure.services.platform.remote.MAX_ARTIFACT_BYTES", 2**20)
     async with served(worker=False) as service:
         http = await service.http()
         file = await http.ok("POST", "/v1/files?name=a", content=b"x" * 2**19)

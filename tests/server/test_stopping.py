@@ -15,6 +15,8 @@ from service import Http, connected, served
 
 from perdure import App
 
+pytestmark = pytest.mark.service
+
 
 async def ask(client, id):
     message = Message(message_id=id, role=Role.ROLE_USER, parts=[Part(text=REQUEST)])
@@ -23,7 +25,7 @@ async def ask(client, id):
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_no_caller_is_left_without_the_reason(model, client, monkeypatch, mode):
-    monkeypatch.setattr("perdure.server.service._FINISHING_SECONDS", 3)
+    monkeypatch.setattr("perdure.server.app._FINISHING_SECONDS", 3)
     run = {"threadId": "t", "runId": "r", "messages": [{"id": "1", "role": "user", "content": REQUEST}]}
     async with AsyncExitStack() as callers:
         async with served(App(tools=[Bank().tool()], publish=["refund"]), worker=False) as service:
@@ -53,7 +55,7 @@ async def test_no_caller_is_left_without_the_reason(model, client, monkeypatch, 
 
 
 async def test_it_serves_beside_an_mcp_sdk_that_it_cannot_use(model, monkeypatch):
-    monkeypatch.delitem(sys.modules, "perdure.server.mcp.transports", raising=False)
+    monkeypatch.delitem(sys.modules, "perdure.server.protocols.mcp.transports", raising=False)
     monkeypatch.setitem(sys.modules, "mcp.server.streamable_http_manager", None)
     async with served(worker=False) as service:
         http = await service.http()

@@ -10,8 +10,10 @@ from service import served
 
 from perdure.adapters.postgres import reading
 from perdure.adapters.postgres.database import Database
-from perdure.adapters.watch import Watch
+from perdure.adapters.postgres.watch import Watch
 from perdure.testing import Call
+
+pytestmark = pytest.mark.service
 
 ASK = Call("ask_user", question="Sure?")
 

@@ -12,7 +12,9 @@ from fault_workers import WorkerProcess
 
 _FORKS = multiprocessing.get_context("forkserver")
 # Importing the libraries takes seconds, for each of the dozens of workers that replace the killed ones.
-_FORKS.set_forkserver_preload(["perdure.worker", "perdure.client", "perdure.cli.app", "perdure.cli.hosting", "boto3"])
+_FORKS.set_forkserver_preload(
+    ["perdure.worker", "perdure.client", "perdure.cli.app", "perdure.cli.missions.hosting", "boto3"]
+)
 
 
 def _serve(env, log, app):

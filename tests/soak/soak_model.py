@@ -13,7 +13,7 @@ from soak_app import ONCE, bulk
 from soak_script import pick
 
 from perdure.domain.base import digest
-from perdure.domain.prompts import NOT_RUN
+from perdure.domain.llm.prompts import NOT_RUN
 from perdure.testing import Call, Failure, ScriptedModel
 
 _ERRORS = {None: 94, "429": 1, "500": 1, "503": 1, "broken stream": 3}

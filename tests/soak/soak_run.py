@@ -20,9 +20,9 @@ from soak_recorder import Recorder
 from soak_script import write_script
 
 import perdure
-from perdure.adapters import replaying
 from perdure.adapters.stack import Stack
 from perdure.domain.base import digest
+from perdure.services.releases import replay_check
 from perdure.worker import WORKFLOWS
 
 _CLOSING_SECONDS = 90
@@ -139,7 +139,7 @@ async def _collect(rig, people, *, wait):
             return {"script": asdict(person.script), "view": None, "events": [], "artifacts": {}, **person.notes}
 
     found = await asyncio.gather(*map(read, people))
-    replayed = await replaying.replay(app, perdure.Settings(), WORKFLOWS, None, len(people))
+    replayed = await replay_check.replay(app, perdure.Settings(), WORKFLOWS, None, len(people))
     return {
         "missions": {person.script.id: each for person, each in zip(people, found, strict=True)},
         "ledger": await _ledger(),

@@ -5,7 +5,7 @@ Perdure has no switch for this. Importing this module replaces a method, in the 
 
 from soak_app import app
 
-from perdure.activities.doubts import Doubt
+from perdure.activities.effects.reconcile import Doubt
 
 __all__ = ["app"]
 

@@ -11,6 +11,8 @@ from soak_script import write_script
 
 from perdure.domain.base import digest
 
+pytestmark = pytest.mark.processes
+
 SHIPPED, RESULT = {"order": "o1", "cents": 100}, "Done, as in answer#1"
 
 

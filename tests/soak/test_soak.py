@@ -10,7 +10,7 @@ from soak_checks import check
 from soak_report import figures
 
 # A soak ends by itself, at a limit that leaves room for a loaded machine.
-pytestmark = pytest.mark.timeout(1200)
+pytestmark = [pytest.mark.processes, pytest.mark.timeout(1200)]
 
 
 def soak(folder, *options):

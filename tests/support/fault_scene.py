@@ -17,7 +17,7 @@ from temporalio.client import WorkflowExecutionStatus
 
 import perdure
 from perdure.adapters.stack import Stack
-from perdure.domain.request import AttemptKey, MissionKey
+from perdure.domain.missions.request import AttemptKey, MissionKey
 from perdure.testing import ScriptedModel
 
 

@@ -6,34 +6,23 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from perdure.adapters.stack import record
-from perdure.domain import (
-    agents,
-    artifacts,
-    budget,
-    calls,
-    compaction,
-    ideas,
-    interactions,
-    memory,
-    messages,
-    release,
-    replies,
-    request,
-    review,
-    state,
-    steering,
-    steps,
-    verdicts,
-    webhooks,
-)
+from perdure.domain.agents import specs
+from perdure.domain.interactions import answers
+from perdure.domain.llm import call_record, compaction, messages, replies
+from perdure.domain.memory import ideas, records
+from perdure.domain.missions import artifacts, budget, request, state, steering, verdicts
+from perdure.domain.payloads import steps
+from perdure.domain.platform import webhooks
+from perdure.domain.releases import release
+from perdure.domain.repositories import review
 from perdure.workflows import mission
 
 _STORED = [
     *(each for each in vars(steps).values() if isinstance(each, type) and each.__module__ == steps.__name__),
     *(mission.Carried, state.MissionState, steering.Signal, steering.Sender, webhooks.Round, webhooks.Tried),
-    *(release.Release, agents.AgentVersion, agents.Selection, request.Request, verdicts.Ruling, review.Raised),
-    *(interactions.Question, interactions.Answer, calls.Sent, replies.Reply, compaction.Compaction, budget.Spend),
-    *(memory.Proposal, ideas.Source, webhooks.Try, record.Record, messages.Image, artifacts.Artifact),
+    *(release.Release, specs.AgentVersion, specs.Selection, request.Request, verdicts.Ruling, review.Raised),
+    *(answers.Question, answers.Answer, call_record.Sent, replies.Reply, compaction.Compaction, budget.Spend),
+    *(records.Proposal, ideas.Source, webhooks.Try, record.Record, messages.Image, artifacts.Artifact),
 ]
 
 # A recording knows each model by the module and the name that it had then.

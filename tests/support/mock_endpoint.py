@@ -9,7 +9,7 @@ import pytest
 
 from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
 from perdure.authoring.models import ModelProfile
-from perdure.domain.messages import Message
+from perdure.domain.llm.messages import Message
 
 
 class Body(dict):

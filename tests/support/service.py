@@ -13,7 +13,7 @@ from scenes import REQUEST, serving
 
 from perdure import App, Settings
 from perdure.client import ServerClient
-from perdure.server import service
+from perdure.server import app as service
 
 EVERY_SCOPE = ("admin",)
 

@@ -21,16 +21,16 @@ from temporalio import workflow
 
 import perdure
 import perdure.testing
-from perdure.adapters.installed import Installed
-from perdure.adapters.vendors import VENDORS
+from perdure.adapters.config.vendors import VENDORS
 from perdure.authoring.models import Operation
-from perdure.cli import console
 from perdure.cli.app import app
-from perdure.domain.events import EVENT_TYPES
-from perdure.domain.request import Order
-from perdure.domain.steering import Signal
-from perdure.server.mcp.offers import OFFERS
-from perdure.server.service import build
+from perdure.cli.output import console
+from perdure.domain.missions.events import EVENT_TYPES
+from perdure.domain.missions.request import Order
+from perdure.domain.missions.steering import Signal
+from perdure.server.app import build
+from perdure.server.protocols.mcp.offers import OFFERS
+from perdure.services.releases.installed import Installed
 from perdure.testing import fixtures
 from perdure.workflows.mission import MissionWorkflow
 

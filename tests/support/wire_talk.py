@@ -9,8 +9,8 @@ from mock_responses import MockResponses
 
 from perdure import ModelProfile
 from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
-from perdure.domain.messages import Message
-from perdure.domain.tool_wire import call_id
+from perdure.domain.llm.messages import Message
+from perdure.domain.llm.tool_definitions import call_id
 
 MOCKS = {mock.API: mock for mock in (MockChat, MockResponses, MockAnthropic)}
 

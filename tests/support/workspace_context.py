@@ -4,13 +4,14 @@ import json
 from decimal import Decimal
 
 from perdure.authoring.context import ToolContext
-from perdure.domain.artifacts import Artifact, check_artifact_name
 from perdure.domain.base import digest
 from perdure.domain.errors import NotFound
-from perdure.toolkit import document_engine, tables
+from perdure.domain.missions.artifacts import Artifact, check_artifact_name
+from perdure.toolkit.documents import engine
 from perdure.toolkit.isolation import Engine
-from perdure.toolkit.table_engine import answer
-from perdure.toolkit.table_request import ReadOptions
+from perdure.toolkit.tables import tools
+from perdure.toolkit.tables.engine import answer
+from perdure.toolkit.tables.request import ReadOptions
 
 
 class FolderFiles:
@@ -65,18 +66,18 @@ def put(ctx, name, content):
 
 def answer_in_this_process(monkeypatch, scratch):
     """Spare the table tools a new interpreter for each call, where that process is not under test."""
-    monkeypatch.setattr(tables, "_run", lambda request, ctx: answer(request, ctx.workspace, scratch))
+    monkeypatch.setattr(tools, "_run", lambda request, ctx: answer(request, ctx.workspace, scratch))
 
 
 def query(ctx, sql, options=None, offset=0):
     options = {path: ReadOptions(**each) for path, each in (options or {}).items()}
-    return json.loads(tables.query_tables(sql, options, offset, ctx=ctx), parse_float=Decimal)
+    return json.loads(tools.query_tables(sql, options, offset, ctx=ctx), parse_float=Decimal)
 
 
 def parse_in_this_process(monkeypatch):
     """The same for documents and pictures."""
 
     def run(self, request, scratch, stopping):
-        return document_engine.answer(request, scratch)
+        return engine.answer(request, scratch)
 
     monkeypatch.setattr(Engine, "run", run)

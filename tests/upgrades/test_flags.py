@@ -10,7 +10,7 @@ from harness import database
 from perdure.adapters.postgres import effects
 from perdure.adapters.postgres.database import Transaction
 
-pytestmark = pytest.mark.guarantee(32)
+pytestmark = [pytest.mark.processes, pytest.mark.guarantee(32)]
 
 SCRIPTS = sorted((files("perdure.adapters.postgres") / "migrations").iterdir(), key=lambda script: script.name)
 UNVOUCHED = "its server did not say that nothing happened"

@@ -9,12 +9,12 @@ from scenes import asked, ended
 
 from perdure import Client, Expiry, Limits, Oversight, PerdureError, SettingsError
 from perdure.domain.base import fingerprint
-from perdure.domain.request import MissionKey
-from perdure.domain.state import MissionState
-from perdure.domain.steps import Admitted
+from perdure.domain.missions.request import MissionKey
+from perdure.domain.missions.state import MissionState
+from perdure.domain.payloads.steps import Admitted
 from perdure.testing import Call
 
-pytestmark = pytest.mark.guarantee(32)
+pytestmark = [pytest.mark.processes, pytest.mark.guarantee(32)]
 
 
 async def test_a_later_migration_shuts_this_version_out_only_if_it_is_required(client):

@@ -14,7 +14,7 @@ from format_shapes import breaks, shapes
 from formats import FORMAT, TESTS, machine_details
 from pydantic import create_model
 
-pytestmark = pytest.mark.guarantee(32)
+pytestmark = [pytest.mark.processes, pytest.mark.guarantee(32)]
 
 RECORDINGS = [TESTS / "upgrades" / f"format-{number}" for number in range(1, FORMAT + 1)]
 each_format = pytest.mark.parametrize("recording", RECORDINGS, ids=lambda folder: folder.name)

@@ -21,7 +21,7 @@ from perdure import Client
 from perdure.adapters.postgres import database as postgres
 from perdure.adapters.stack import Stack, install
 
-pytestmark = pytest.mark.guarantee(32)
+pytestmark = [pytest.mark.processes, pytest.mark.guarantee(32)]
 
 
 @pytest.fixture(params=sorted((TESTS / "upgrades").glob("format-*")), ids=lambda folder: folder.name)

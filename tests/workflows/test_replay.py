@@ -13,7 +13,7 @@ from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 from temporalio.workflow import NondeterminismError
 
-from perdure.adapters.temporal import CONVERTER
+from perdure.adapters.temporal.connection import CONVERTER
 from perdure.domain.base import build_models
 from perdure.worker import ACTIVITIES, WORKFLOWS
 from perdure.workflows import attempt, mission

@@ -9,8 +9,8 @@ from pydantic import JsonValue
 
 from ....domain.base import JsonObject
 from ....domain.errors import InvalidInput
-from ....domain.messages import Message, Text, ToolCall
-from ....domain.replies import as_object, parse_arguments
+from ....domain.llm.messages import Message, Text, ToolCall
+from ....domain.llm.replies import as_object, parse_arguments
 from ..blocks import BlockRequest, Said
 from ..faults import Refusal
 from .decoder import AnthropicDecoder

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from ....authoring.models import Provider
 from ....domain.base import JsonObject
-from ....domain.replies import as_object
+from ....domain.llm.replies import as_object
 from ..faults import Broken, Refusal
 
 _END = object()

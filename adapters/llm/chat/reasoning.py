@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ....domain.base import JsonObject, storable_json
-from ....domain.messages import Message
-from ....domain.replies import as_object, as_objects, as_text
+from ....domain.llm.messages import Message
+from ....domain.llm.replies import as_object, as_objects, as_text
 from ..markup import joined
 
 FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")

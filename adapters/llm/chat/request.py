@@ -6,7 +6,7 @@ from itertools import groupby
 from pydantic import JsonValue
 
 from ....domain.base import JsonObject
-from ....domain.messages import Image, Message, ToolCall
+from ....domain.llm.messages import Image, Message, ToolCall
 from ..faults import Refusal
 from ..prompt import Prompt
 from ..quirks import Quirks

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable
 
 from ....domain.base import JsonObject
-from ....domain.replies import as_count, as_object, as_objects, as_text
+from ....domain.llm.replies import as_count, as_object, as_objects, as_text
 from ..blocks import Block, BlockDecoder, Kind, as_json
 from ..decoder import FILTERED
 from ..faults import Refusal

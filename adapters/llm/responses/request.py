@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import JsonValue
 
 from ....domain.base import JsonObject
-from ....domain.messages import Message, ToolCall
-from ....domain.replies import as_object
+from ....domain.llm.messages import Message, ToolCall
+from ....domain.llm.replies import as_object
 from ..blocks import BlockRequest, Said
 from ..faults import Refusal
 from .decoder import ResponsesDecoder

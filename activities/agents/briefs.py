@@ -1,0 +1,141 @@
+"""The brief that opens an attempt, and the type that its result must have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from pydantic import BaseModel, JsonValue
+
+from ...adapters.postgres import artifacts, documents, effects
+from ...adapters.postgres.effects import EffectRow
+from ...authoring.agents import schema_of
+from ...authoring.stages import read_as
+from ...domain.agents.toolset import REMEMBERING
+from ...domain.base import JsonObject, abridge, clip, digest, to_json
+from ...domain.errors import InvalidInput
+from ...domain.llm import prompts
+from ...domain.llm.json_replies import read_json
+from ...domain.llm.replies import as_object
+from ...domain.missions.changes import TaskStarted
+from ...domain.missions.view import whole_goal
+from ...domain.schemas import check_against
+from ..memory import recall
+from ..runtime.context import Assignment, Scope
+from ..tools.files import attached_paths
+
+TOOLS = "the tools' definitions"
+
+_EFFECTS_TOLD = 200
+_NO_HISTORY = digest(to_json([]))
+
+
+@dataclass(frozen=True)
+class OutputType:
+    schema: JsonObject | None
+    model: type[BaseModel] | None = None
+
+    def check(self, text: str) -> str:
+        """The result as it is stored. Raises InvalidInput, in words for the model, if it will not do."""
+        if not text.strip():
+            raise InvalidInput("the reply is empty: give your result as text")
+        if not self.schema:
+            return text
+        # The author's class has validators that its schema lacks, but only the pinned schema is the contract.
+        if self.model and schema_of(self.model) == self.schema:
+            return read_as(self.model, text).model_dump_json(by_alias=True)
+        return read_json(text, self._fitting)
+
+    def _fitting(self, value: JsonValue) -> str:
+        check_against(self.schema or {}, value, "the reply does")
+        return to_json(value)
+
+
+def mission_output(scope: Scope) -> OutputType:
+    if scope.pinned.request.target:
+        return OutputType(None, None)
+    return OutputType(scope.pinned.request.output or scope.pinned.release.output, scope.rt.output)
+
+
+def task_output(scope: Scope, work: Assignment) -> OutputType:
+    if work.start.direct and (output := mission_output(scope)).schema:
+        return output
+    if work.start.handed and work.caller and (output := task_output(scope, work.caller)).schema:
+        return output
+    agent = work.agent and scope.rt.installed.agent(work.agent)
+    return OutputType(work.agent.output if work.agent else None, agent.output if agent else None)
+
+
+async def history_of(scope: Scope) -> list[tuple[str, str]]:
+    assert scope.mission.history
+    if scope.mission.history == _NO_HISTORY:
+        return []
+    turns = cast(list[list[str]], await documents.get(scope.db, scope.mission, scope.mission.history))
+    return [(role, await scope.vault.hide(text)) for role, text in turns]
+
+
+async def goal_of(scope: Scope, start: TaskStarted) -> str:
+    """The request's own words, since a restatement can lose what a Task needs."""
+    amendments = await scope.texts(start.amendments)
+    restated = await scope.texts([start.goal] if start.goal else [])
+    request = scope.pinned.asked
+    return whole_goal(
+        prompts.joined(request, *(f"In short: {text}" for text in restated if text != request)), amendments
+    )
+
+
+async def told_of(scope: Scope, ledger: Sequence[EffectRow]) -> list[JsonObject]:
+    told: list[JsonObject] = [
+        {
+            "tool": effect.tool,
+            "effect": effect.effect,
+            "arguments": clip(to_json(await scope.vault.hide(effect.arguments)), 1000),
+            "status": "happened" if effect.status == "happened" else "unknown",
+            "result": effect.result and abridge(await scope.vault.hide(effect.result), 500),
+        }
+        for effect in ledger[-_EFFECTS_TOLD:]
+    ]
+    untold = len(ledger) - len(told)
+    return [{"earlier_changes_not_listed": untold}, *told] if untold else told
+
+
+async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
+    start, release = work.start, scope.pinned.release
+    found = await scope.documents(
+        [*start.inputs.values(), start.failure, start.slots, *(ref for _, ref in start.impacts)]
+    )
+    texts = cast(dict[str, str], found)
+    async with scope.db.session(scope.mission) as session:
+        abandoned = await effects.unclaimed(session)
+        saved = await artifacts.of_tasks(session, list(start.inputs)) if start.inputs else []
+    # What an abandoned attempt proposed for memory was discarded with it.
+    abandoned = [effect for effect in abandoned if effect.tool not in REMEMBERING]
+    if scope.is_leased:
+        # What was written in another worktree is not in this one.
+        writers = {tool.name for tool in release.tools if tool.writes_files and tool.effect == "idempotent"}
+        abandoned = [effect for effect in abandoned if effect.tool not in writers]
+    if release.hooks.get("tool"):
+        # A hook may have kept one of these results from the model, and gets to see it again if it is replayed.
+        abandoned = [replace(effect, result=None) for effect in abandoned]
+    inputs: list[JsonObject] = []
+    for task, ref in start.inputs.items():
+        names = [artifact.name for artifact in saved if artifact.task == task]
+        inputs.append({"task": task, "result": texts[ref], **({"artifacts": [*names]} if names else {})})
+    agent, have, goal = work.agent, work.equipment, await goal_of(scope, start)
+    return prompts.Brief(
+        task=work.task,
+        direct=start.direct,
+        goal=goal,
+        instructions=[release.instructions, agent.instructions if agent else ""],
+        history=await history_of(scope),
+        files=attached_paths(scope),
+        inputs=inputs,
+        failure=texts.get(start.failure or "", ""),
+        effects=await told_of(scope, abandoned),
+        output=task_output(scope, work).schema,
+        slots=as_object(found.get(start.slots or "")),
+        impacts=[prompts.Impact(source, texts[ref]) for source, ref in start.impacts],
+        memory=await recall.for_brief(scope, work, goal),
+        skills=[(skill.name, skill.description) for skill in have.listed_skills(work.topic)],
+        delegates=[(other.name, other.description) for other in have.delegates],
+        readable="read_artifact" in have.tools,
+    )

@@ -1,0 +1,83 @@
+"""A call to another agent. Its work is a Task beside the plan, so all that steers a Mission reaches it."""
+
+from ...adapters.postgres import attempts, documents, reading
+from ...domain.base import clip, digest, to_json
+from ...domain.errors import InvalidInput, ToolError
+from ...domain.llm import prompts
+from ...domain.missions.plan import InvalidPlan, Node, Task, check_size
+from ...domain.payloads.steps import Done, Held
+from ..missions.admission import outlines
+from ..runtime.context import Halt
+from ..tools.call import ToolCall
+from .briefs import task_output
+
+
+async def begin(call: ToolCall, name: str, text: str, *, handed: bool) -> Done:
+    scope, work = call.scope, call.work
+    allowed = [agent.name for agent in work.equipment.delegates]
+    if name not in allowed:
+        raise ToolError(f"you may not call the agent {clip(name, 80)!r}. You may call: {', '.join(allowed)}")
+    # An App has no cycles, but versions from different deploys could make one.
+    if any(each.agent_name == name for each in work.chain):
+        raise ToolError(f"the agent {name!r} is among those who are waiting for you: do this yourself")
+    if len(work.start.callers) >= (limit := scope.pinned.limits.max_depth):
+        raise ToolError(f"work can be delegated no further (max_depth is {limit}): do this yourself")
+    node = await _child(call, name, text, handed)
+    async with scope.db.locked(call.attempt.mission) as tx:
+        await call.check_current(tx)
+        if handed and (work.has_executor or len(await attempts.calls_of(tx, call.at.turn)) > 1):
+            raise ToolError("hand_over must be the only call of a model's turn: call it again alone, or use delegate")
+        await attempts.update_call(tx, call.at, child=node.model_dump(mode="json"))
+    return await wait(call, node)
+
+
+async def _child(call: ToolCall, agent: str, text: str, handed: bool) -> Node:
+    scope, own = call.scope, call.work.task
+    id = f"{agent[:100]}-{digest(to_json(call.position))[:8]}"
+    task = Task(
+        id=id,
+        agent=agent,
+        instruction=text.strip() or "-",
+        writes=own.writes,
+        reads=own.reads,
+        out_of_scope=own.out_of_scope,
+    )
+    if handed:
+        note = prompts.section("A note from the agent that handed this over", text and prompts.data("note", text))
+        task = own.model_copy(
+            update={
+                "id": id,
+                "agent": agent,
+                "instruction": prompts.joined(own.instruction, note),
+                "when": "",
+                "impacts": (),
+            }
+        )
+    [node] = await outlines(scope.db, scope.mission, scope.vault, [task], scope.leases)
+    callers = (*call.work.start.callers, own.id)
+    return node.model_copy(
+        update={"callers": callers, "handed": handed, "depends_on": (*call.work.start.inputs,) * handed}
+    )
+
+
+async def wait(call: ToolCall, node: Node) -> Done:
+    """Only the journal's word counts: a caller that went on before it would cancel its own child."""
+    scope = call.scope
+    state = await reading.state_of(scope.db, await scope.db.mission(scope.mission.key))
+    if not (child := state.tasks.get(node.id)):
+        try:
+            check_size([node, *(task.node for task in state.tasks.values())])
+        except InvalidPlan:
+            raise ToolError("the Mission has as many Tasks as it can hold: do this yourself") from None
+    if not child or child.status in ("pending", "running"):
+        raise Halt(Held(children=(node,)))
+    [text] = await scope.texts([ref]) if (ref := child.result or child.failure) else ["it was stopped"]
+    if not child.result:
+        raise ToolError(f"the agent failed: {text}")
+    if not node.handed:
+        return await call.finish(text)
+    try:
+        result = task_output(scope, call.work).check(text)
+    except InvalidInput as error:
+        raise ToolError(f"the agent's result cannot be yours, since {error}. It was: {text}") from None
+    return await call.finish(text, handed=await documents.put(scope.db, scope.mission, result))

@@ -1,0 +1,156 @@
+"""From a proposed result to an attempt's outcome.
+
+criticise -> commit -> verify -> rebase, verify -> review -> evaluate -> analyse impacts -> integrate
+
+It starts from the top after every wait, and each step finds what it did before.
+"""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from ...adapters.llm import Served
+from ...adapters.postgres import attempts, documents
+from ...adapters.postgres.attempts import AttemptRow
+from ...authoring.stages import StageContext
+from ...domain.base import JsonObject, Ref, abridge, clip
+from ...domain.errors import CannotServe
+from ...domain.missions.verdicts import Verdict
+from ...domain.payloads.steps import Done, Evaluation, Held, Outcome, Progress
+from ..missions.stages import run_stage, stage_context
+from ..repositories.impacts import analyse
+from ..repositories.integration import record
+from ..repositories.lease_removal import clean_up
+from ..repositories.leases import Leased, holding
+from ..repositories.review import Gate, Rejected
+from ..runtime.context import Assignment, CallFailed, Runtime, Scope, gate, still_open
+from ..runtime.retry import persist
+from ..tools.files import TaskFiles
+from .assignment import assignment
+from .briefs import goal_of
+from .outcomes import fail_attempt, is_evaluated
+from .reflection import reflect
+
+
+async def evaluate(rt: Runtime, evaluation: Evaluation) -> Progress:
+    """The attempt's outcome, or Done if there is guidance or criticism that the agent must see first."""
+    key = evaluation.turn.attempt
+    scope, attempt = await rt.enter(key)
+    work = await assignment(scope, key)
+    [result] = await scope.texts([evaluation.result])
+    judged = _Judged(scope, work, attempt, evaluation, result)
+    try:
+        while True:
+            async with holding(scope, work) as held:
+                if progress := await judged.advance(None if work.caller else held):
+                    return progress
+    except CallFailed as failure:
+        return await fail_attempt(scope, key, str(failure), fatal=failure.fatal)
+    except Rejected as rejection:
+        feedback = await scope.vault.hide(str(rejection))
+        said = f"The result was rejected. {feedback}"
+        text = await documents.put(rt.db, scope.mission, f"{said}\n\nThe rejected result:\n{abridge(result, 4000)}")
+        return await judged.close(Outcome(status="rejected", text=text), feedback=feedback)
+
+
+@dataclass(frozen=True)
+class _Judged:
+    scope: Scope
+    work: Assignment
+    attempt: AttemptRow
+    proposal: Evaluation
+    result: str
+
+    async def advance(self, held: Leased | None) -> Progress | None:
+        """None if its lease has to be read again."""
+        scope, work, turn, key = self.scope, self.work, self.proposal.turn, self.attempt.key
+        if (
+            held
+            and held.row.offer
+            and held.row.status == "open"
+            and await held.tree.contains(head := await held.tree.head())
+        ):
+            return await record(held, head)
+        if held and held.row.status != "open":
+            await clean_up(held, TaskFiles(scope, key), self.result)
+            impacts = cast(dict[str, Ref], (held.row.offer or {}).get("impacts", {}))
+            return await self.close(Outcome(status="accepted", text=self.proposal.result, impacts=impacts), landed=True)
+        if held and held.row.offer:
+            await held.update(offer=None)
+        async with scope.db.reading(key.mission) as session:
+            await gate(session, key)
+            # The results of an executor's calls stand in its first turn, after its own.
+            later = await attempts.goes_past(session, key, (turn.number, (2**31 - 1) * work.has_executor))
+            if later or await attempts.unseen_guidance(session, self.attempt):
+                return Done()
+        if not await self._stands_criticism():
+            return Done()
+        checks = Gate(scope, work, turn, held)
+        if held:
+            await self._commit(checks, held)
+        await checks.verify()
+        if held:
+            await held.rebase()
+            await self._keep_in_bounds(checks)
+            await checks.verify()
+        await checks.inspect(lambda lens: self._context("review", lens), self.result)
+        if is_evaluated(scope, work):
+            ctx = await self._context("evaluate")
+            verdict: Verdict = await run_stage(scope, "evaluator", Verdict.model_validate, ctx, work.task, self.result)
+            if not verdict.accepted:
+                raise Rejected(verdict.feedback or "The evaluator gave no reason.")
+        impacts = await analyse(checks, lambda id: self._context("impact", id), self.result)
+        if not held:
+            return await self.close(Outcome(status="accepted", text=self.proposal.result, impacts=impacts))
+        await held.update(offer={"turn": turn.number, "impacts": impacts, "files": await held.changed()})
+        return None if await held.tree.contains(await held.tree.head()) else Held(wants="integration")
+
+    async def _commit(self, checks: Gate, held: Leased) -> None:
+        async def commit() -> JsonObject:
+            await held.commit(self.work)
+            return {"head": await held.tree.head()}
+
+        # Only the first time: after that, what is uncommitted is the litter of a command that was cut off.
+        await checks.once("commit", commit)
+        await held.restore()
+        await self._keep_in_bounds(checks)
+
+    async def _keep_in_bounds(self, checks: Gate) -> None:
+        if outside := await checks.strays():
+            listed, allowed = clip(", ".join(outside), 2000), ", ".join(self.work.task.writes) or "nothing"
+            raise Rejected(f"It changed {listed}, and may write only {allowed}. Nothing of it was integrated.")
+
+    async def _context(self, operation: str, part: str = "", model: Served | None = None) -> StageContext:
+        scope, turn, key = self.scope, self.proposal.turn, self.attempt.key
+        async with scope.db.reading(key.mission) as session:
+            guidance = await attempts.seen_guidance(session, self.attempt)
+            rows = await attempts.calls_of(session, turn, earlier=True) if operation == "evaluate" else []
+        facts: dict[str, Any] = {
+            "goal": await goal_of(scope, self.work.start),
+            "guidance": await scope.guidance(guidance),
+            "calls": [{"tool": row.tool, "arguments": clip(row.arguments, 300), "status": row.status} for row in rows],
+        }
+        position = "/".join(filter(None, [key.turn(turn.number), operation, part]))
+        return await stage_context(scope, operation, position, key, model, **facts)
+
+    async def _stands_criticism(self) -> bool:
+        if not (reflection := self.work.agent and self.work.agent.reflection):
+            return True
+        models = self.scope.rt.models
+        if not (critic := models.named(reflection.model) if reflection.model else models.of_operation("evaluate")):
+            raise CannotServe(f"a critic needs the model profile {reflection.model!r}: start a worker that has it")
+        ctx = await self._context("critique", model=critic)
+        return await reflect(self.scope, ctx, reflection, self.work.task, self.attempt, self.proposal)
+
+    async def close(self, outcome: Outcome, *, landed: bool = False, feedback: str = "") -> Progress:
+        """Work that has `landed` stands, and guidance that came meanwhile is reported as late."""
+        key = self.attempt.key
+
+        async def write() -> Progress:
+            async with self.scope.db.locked(key.mission) as tx:
+                attempt = still_open(await attempts.get(tx, key))
+                if (unseen := await attempts.unseen_guidance(tx, attempt)) and not landed:
+                    return Done()
+                guided = attempt.guided if unseen else tx.mission.guided
+                return await attempts.close(tx, key, outcome.model_copy(update={"guided": guided}), feedback)
+
+        return await persist(write)

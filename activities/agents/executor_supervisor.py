@@ -1,0 +1,80 @@
+"""Stopping an author's coroutine at a call that cannot return yet, whatever its `except` and `gather` would catch."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+from ...domain.payloads.steps import Held
+from ..runtime.context import Halt
+
+T = TypeVar("T")
+
+_LULL_SECONDS = 0.05
+_WINDING_UP_SECONDS = 2
+
+
+class Again(Exception):
+    """Guidance has come, so the coroutine starts again with it."""
+
+
+class Supervisor:
+    """`stops` are the exceptions that are the runtime's business, and that the coroutine never sees."""
+
+    def __init__(self, stops: tuple[type[BaseException], ...]) -> None:
+        self._stops = stops
+        self._holds: list[Held] = []
+        self._failure: BaseException | None = None
+        self._callers: set[asyncio.Task[Any]] = set()
+        self.busy = 0
+        self._stirred = asyncio.Event()
+        self._over = False
+
+    async def guard(self, call: Callable[[], Awaitable[T]]) -> T:
+        if self._over:
+            raise asyncio.CancelledError
+        caller = asyncio.current_task()
+        assert caller
+        self._callers.add(caller)
+        try:
+            if not self._failure:
+                self.busy += 1
+                try:
+                    return await call()
+                except self._stops as reason:
+                    if isinstance(reason, Halt) and isinstance(reason.result, Held):
+                        self._holds.append(reason.result)
+                    else:
+                        self._failure = self._failure or reason
+                finally:
+                    self.busy -= 1
+                    self._stirred.set()
+            return await asyncio.Future[T]()
+        finally:
+            self._callers.discard(caller)
+
+    async def _stuck(self) -> None:
+        """One branch cannot go on, and the others have stopped making calls."""
+        while True:
+            await self._stirred.wait()
+            self._stirred.clear()
+            if self._holds or self._failure:
+                await asyncio.sleep(_LULL_SECONDS)
+                if not (self.busy or self._stirred.is_set()):
+                    return
+
+    async def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """Its result, or else the reason why it had to stop, once the calls that were under way have returned."""
+        main, resting = asyncio.create_task(work()), asyncio.create_task(self._stuck())
+        try:
+            await asyncio.wait([main, resting], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self._over = True
+            for task in (tasks := {main, resting, *self._callers}):
+                task.cancel()
+                task.add_done_callback(lambda task: task.cancelled() or task.exception())
+            await asyncio.wait(tasks, timeout=_WINDING_UP_SECONDS)
+        if self._failure:
+            raise self._failure
+        if self._holds:
+            raise Halt(Held.of(self._holds))
+        return main.result()

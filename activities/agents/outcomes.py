@@ -1,0 +1,78 @@
+"""How an attempt comes to its outcome."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from ...adapters.postgres import attempts, documents, reading
+from ...adapters.postgres.database import Transaction
+from ...domain.base import Ref
+from ...domain.llm import prompts
+from ...domain.llm.compaction import Line
+from ...domain.llm.messages import Message
+from ...domain.missions.request import AttemptKey
+from ...domain.payloads.steps import Outcome, Progress, Proposed, Turn
+from ...domain.repositories.write_sets import frozen_by
+from ..runtime.context import Assignment, Halt, Scope, still_open
+
+Ending = Literal["failed", "stuck", "skipped", "fatal"]
+
+
+async def end_attempt(scope: Scope, key: AttemptKey, status: Ending, reason: str, tool_error: str = "") -> Outcome:
+    tool_error = await scope.vault.hide(tool_error)
+    text = await documents.put(scope.db, scope.mission, await scope.vault.hide(reason))
+    async with scope.db.locked(key.mission) as tx:
+        still_open(await attempts.get(tx, key))
+        return await attempts.close(tx, key, Outcome(status=status, text=text), tool_error)
+
+
+async def fail_attempt(
+    scope: Scope, key: AttemptKey, reason: str, *, fatal: bool = False, tool_error: str = ""
+) -> Outcome:
+    return await end_attempt(scope, key, "fatal" if fatal else "failed", reason, tool_error)
+
+
+async def stop_if_frozen(scope: Scope, work: Assignment, key: AttemptKey, paths: Sequence[str]) -> None:
+    """Others have built on a finished contract, so only a new plan may change it."""
+    if work.start.direct or not paths:
+        return
+    state = await reading.state_of(scope.db, await scope.db.mission(key.mission))
+    if why := frozen_by(state, work.task.writes, paths):
+        raise Halt(await end_attempt(scope, key, "stuck", f"the Task stopped, because {why}"))
+
+
+def is_evaluated(scope: Scope, work: Assignment) -> bool:
+    """Delegated work is judged as a part of its caller's."""
+    planned = not (work.start.direct or work.start.callers)
+    return planned and bool(work.task.acceptance or "evaluator" in scope.pinned.release.stages)
+
+
+def on_result(scope: Scope, work: Assignment, tx: Transaction, result: Ref) -> Proposed | Outcome:
+    gated = scope.gate_of(work) or work.task.impacts or (scope.is_leased and not work.caller)
+    if gated or is_evaluated(scope, work) or (work.agent and work.agent.reflection):
+        return Proposed(result=result)
+    return Outcome(status="accepted", text=result, guided=tx.mission.guided)
+
+
+async def conclude(scope: Scope, work: Assignment, turn: Turn, result: str) -> Progress | None:
+    """End a turn with a result that no model of this attempt wrote. None if guidance or another try came first."""
+    key, result = turn.attempt, await scope.vault.hide(result)
+    ref = await documents.put(scope.db, scope.mission, result)
+    async with scope.db.reading(key.mission) as session:
+        attempt = await attempts.get(session, key)
+        heard = 0 if work.has_executor else await attempts.heard_by_heir(session, key)
+        unseen = await attempts.unseen_guidance(session, attempt) if heard else []
+    guidance = prompts.guidance(await scope.guidance(unseen))
+    async with scope.db.locked(key.mission) as tx:
+        attempt = still_open(await attempts.get(tx, key))
+        if await attempts.unseen_guidance(tx, replace(attempt, guided=max(attempt.guided, heard))):
+            return None
+        progress = on_result(scope, work, tx, ref)
+        line = Line(turn.number, 0, Message.of("assistant", result), None, progress.model_dump(mode="json"))
+        if not await attempts.add_line(tx, key, line):
+            return None
+        if guidance:
+            # The result may yet be sent back to this agent.
+            await attempts.add_line(tx, key, Line(turn.number, -1, Message.of("user", guidance)))
+        await attempts.mark_guided(tx, attempt)
+        return await attempts.close(tx, key, progress) if isinstance(progress, Outcome) else progress

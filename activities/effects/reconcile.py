@@ -1,0 +1,182 @@
+"""Settling a `once` effect whose outcome is not known: by its late outcome, by `reconcile`, or by a person."""
+
+import asyncio
+from collections.abc import Sized
+from dataclasses import dataclass
+from functools import partial
+
+from ...adapters.postgres import effects, interactions
+from ...adapters.postgres.database import Transaction
+from ...adapters.postgres.effects import IN_DOUBT, EffectRow
+from ...authoring.tools import AnyTool, wanted_by
+from ...domain.base import clip, to_json
+from ...domain.errors import ToolError
+from ...domain.interactions.answers import Question, interaction_id
+from ...domain.missions.changes import Answered
+from ...domain.missions.request import AttemptKey
+from ...domain.missions.view import EffectStatus, NoteKind
+from ...domain.payloads.steps import Held, Nudge, Report
+from ...domain.secrets import lacks_a_secret
+from ..runtime.context import Halt, Scope, gate
+from ..runtime.retry import persist
+from ..runtime.user_code import describe, invoke
+from ..tools.call import ToolCall, recorded
+from ..tools.files import TaskFiles, context
+from ..tools.media import result_of
+
+RECONCILED = "its reconcile function said so"
+
+_NO_WORD = "its worker stopped, or it ran past its time-out"
+_LOOK_AGAIN_SECONDS = 2.0
+
+
+async def record_settled(
+    tx: Transaction,
+    effect: EffectRow,
+    status: EffectStatus,
+    *,
+    result: str | None = None,
+    note: str | None = None,
+    note_kind: NoteKind | None = None,
+) -> None:
+    await effects.settle(tx, effect.id, status, result=result, note=note, note_kind=note_kind)
+    about = {"effect": effect.id, "task": effect.task, "tool": effect.tool, "status": status}
+    tx.emit("effect.settled", about | {"result": result, "note": note})
+
+
+def _doubt_ids(effect: int, attempt: AttemptKey) -> tuple[str, str]:
+    """That of the question, and that of the same question asked again after the deadline."""
+    about = (effect, attempt.workflow_id)
+    return interaction_id("unknown_effect", *about), interaction_id("unknown_effect", *about, "again")
+
+
+async def wake_waiters(scope: Scope, effect: int, waiting: list[AttemptKey]) -> None:
+    """Withdraw the question from each attempt that asked it, in this Mission or in a fork."""
+    for attempt in waiting:
+        for id in _doubt_ids(effect, attempt):
+            report = Report(task=attempt.task, attempt=attempt.number, news=Nudge(interaction=id))
+            await persist(partial(scope.rt.services.temporal.signal, attempt.mission.workflow_id, "report", report))
+
+
+async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str | None:
+    """The call's result if it happened, and None if it did not. A ToolError says why there is no telling.
+
+    The files of the result are recorded with the effect.
+    """
+    assert tool.reconcile
+    if lacks_a_secret(to_json(effect.arguments)):
+        # Looking for other arguments than the tool had, it would find nothing, and the call would be repeated.
+        raise ToolError("its reconcile function cannot be given the configured secret in its arguments")
+    scope, ctx = files.scope, context(files, effect.idempotency_key)
+    try:
+        values = (await recorded(scope, tool, effect.arguments)).values | {"ctx": ctx}
+        async with asyncio.timeout(max(tool.timeout, 10)):
+            found = await invoke(tool.reconcile, **wanted_by(tool.reconcile, values))
+    except Exception as error:
+        raise ToolError(f"its reconcile function could not tell ({describe(error)})") from None
+    if isinstance(found, Sized) and not len(found):
+        raise ToolError("its reconcile function returned an empty value, and only None means that it did not happen")
+    if found is not None and found is not False:
+        result = result_of(found, effect.tool, scope.vault.secrets.hide)
+        if saved := await files.save_returned(result.files, even_late=True):
+            async with scope.db.locked(scope.mission.key) as tx:
+                if (await effects.get(tx, effect.id, lock=True)).status in IN_DOUBT:
+                    await effects.add_files(tx, effect.id, saved)
+        return await files.excerpt(result.text)
+    if not effect.seconds_left and effect.idempotency_key in scope.rt.underway:
+        raise ToolError("it is still running past its time-out")
+    return None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """`effect` was read before anyone looked, so a look that came before its deadline does not count."""
+
+    call: ToolCall
+    tool: AnyTool
+    effect: EffectRow
+
+    async def resolve(self) -> None:
+        """Settle the effect, or raise what holds the Task until it can be."""
+        call, scope, effect = self.call, self.call.scope, self.effect
+        if effect.status == "started":
+            if effect.idempotency_key != call.idempotency_key and effect.seconds_left:
+                # An abandoned attempt's call, and nothing says that its worker has gone.
+                raise Halt(Held(seconds=min(effect.seconds_left, _LOOK_AGAIN_SECONDS)))
+            # Marked first, so that an outcome which arrives from here on knows to wake whoever waits.
+            if not await self._conclude("unknown", note=_NO_WORD):
+                return None
+        id, again = _doubt_ids(effect.id, call.attempt)
+        why = effect.note or _NO_WORD
+        found = await interactions.committed_answer(scope.db, scope.mission, id)
+        if found and self._is_premature(found[1]):
+            self._await_deadline()
+            if not (found := await interactions.committed_answer(scope.db, scope.mission, again)):
+                advice = "The last answer came while it could still take effect, which it now cannot. Check again"
+                raise await self._ask(again, why, advice)
+        if found:
+            answer, answered = found
+            note = f"{'the default on expiry' if answered.expired else answered.by or 'a person'} said so"
+            basis = "Nobody answered in time, so it is assumed" if answered.expired else "A person confirmed"
+            result = f"{basis} that this call took effect. Its result was lost. {answer.text}".strip()
+            happened = answered.action == "confirm_effect"
+            return await self._accept(await scope.vault.hide(result) if happened else None, note)
+        async with scope.db.session(scope.mission) as session:
+            asked = await interactions.find(session, id)
+        if self.tool.reconcile and not asked:
+            try:
+                return await self._accept(await reconcile(call.files, self.tool, effect), RECONCILED, "reconciled")
+            except ToolError as error:
+                why = f"{why}, and {error}"
+        early = f"It may still take effect until {effect.deadline:%H:%M:%S} UTC, so if it has not, check after that"
+        raise await self._ask(id, why, early if effect.seconds_left else "Check")
+
+    def _is_premature(self, answered: Answered) -> bool:
+        """It may have been true when it was said, and the call have taken effect since without a word."""
+        return answered.action == "repeat_effect" and not (answered.at and answered.at >= self.effect.deadline)
+
+    async def _ask(self, id: str, why: str, advice: str) -> Halt:
+        effect = self.effect
+        prompt = (
+            f"Did {effect.tool} with {clip(to_json(effect.arguments), 2000)} take effect? It began at "
+            f"{effect.time:%Y-%m-%d %H:%M:%S} UTC with the idempotency key {effect.idempotency_key}, but "
+            f"{clip(why, 1000)}. {advice}, then answer. 'not-happened' runs it again."
+        )
+        question = Question(prompt=prompt, tool=effect.tool, arguments=effect.arguments)
+        summary = f"Did {effect.tool} take effect, in Task {effect.task}?"
+        return await self.call.hold("unknown_effect", id, question, summary)
+
+    def _await_deadline(self) -> None:
+        if seconds := self.effect.seconds_left:
+            raise Halt(Held(seconds=seconds + 0.05))
+
+    async def _accept(self, result: str | None, note: str, note_kind: NoteKind | None = None) -> None:
+        effect = self.effect
+        if result is not None:
+            await self._conclude("happened", result=result, note=note, note_kind=note_kind)
+        else:
+            self._await_deadline()
+            await self._conclude(
+                "not_happened", note=f"{effect.note}; {note}" if effect.note else note, note_kind=note_kind
+            )
+
+    async def _conclude(
+        self,
+        status: EffectStatus,
+        *,
+        result: str | None = None,
+        note: str | None = None,
+        note_kind: NoteKind | None = None,
+    ) -> bool:
+        """False if something else has settled the effect in the meantime."""
+        scope, attempt = self.call.scope, self.call.attempt
+        async with scope.db.locked(attempt.mission) as tx:
+            await gate(tx, attempt)
+            current = await effects.get(tx, self.effect.id, lock=True)
+            if current.status not in IN_DOUBT:
+                return False
+            if current.status != status:
+                await record_settled(tx, current, status, result=result, note=note, note_kind=note_kind)
+            waiting = await effects.awaited_by(tx, current.id) if status != "unknown" else []
+        await wake_waiters(scope, current.id, [other for other in waiting if other != attempt])
+        return True

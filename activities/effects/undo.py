@@ -1,0 +1,150 @@
+"""Reversing a cancelled Mission's effects, the latest first, one in each activity."""
+
+import asyncio
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ...adapters.postgres import effects, missions
+from ...adapters.postgres.effects import EffectRow
+from ...authoring.tools import AnyTool, wanted_by
+from ...domain.base import clip, digest, to_json
+from ...domain.errors import CannotServe, ToolError
+from ...domain.missions.request import AttemptKey, MissionKey
+from ...domain.missions.view import EffectStatus
+from ...domain.payloads.steps import Calls, Done, Held, Progress
+from ..runtime.context import Runtime, Scope
+from ..runtime.retry import persist
+from ..runtime.user_code import describe, invoke
+from ..tools.call import recorded
+from ..tools.files import TaskFiles, context
+from .reconcile import RECONCILED, reconcile, record_settled
+
+
+async def undo(rt: Runtime, key: MissionKey) -> Progress:
+    scope = await rt.scope(await rt.db.mission(key))
+    retried = await _retried(scope)
+    async with rt.db.session(scope.mission) as session:
+        ledger = await effects.of_mission(session, retried)
+    # A fork leaves alone what it only took over: its original may still stand on that.
+    due = [
+        effect
+        for effect in ledger
+        if effect.mission in (key.id, *retried)
+        and effect.status in ("happened", *effects.IN_DOUBT)
+        and effect.note_kind != "not_undone"
+    ]
+    if not due:
+        return Done()
+    if waits := [effect.seconds_left for effect in due if effect.status == "started" and effect.seconds_left]:
+        # Looking less often as time goes by keeps the history short under a time-out of hours.
+        waited = (due[-1].now - due[-1].time).total_seconds()
+        return Held(seconds=min(*waits, max(1.0, waited / 10)))
+    if due[-1].mission != key.id:
+        await scope.vault.inherit()
+    try:
+        if not (spec := scope.pinned.release.named([due[-1].tool]).get(due[-1].tool)):
+            raise CannotServe("no tool of the Mission's release can undo it")
+        if spec.writes_files and scope.is_leased:
+            raise CannotServe("the change was made in a lease: delete its branch, or revert its commit")
+        await _Undo(scope, due[-1], scope.tool(spec)).run()
+    except CannotServe as error:
+        # A cancel does not wait for a deploy.
+        await _record(scope, due[-1], "happened" if due[-1].status == "happened" else "unknown", str(error))
+    return Calls()
+
+
+async def _retried(scope: Scope) -> list[str]:
+    ids: list[str] = []
+    origin = scope.pinned.request.origin
+    while origin and origin.relation == "retry":
+        ids.append(origin.mission)
+        earlier = await scope.db.mission(MissionKey(org=scope.mission.org, id=origin.mission))
+        origin = (await missions.request_of(scope.db, earlier)).origin
+    return ids
+
+
+@dataclass(frozen=True)
+class _Undo:
+    scope: Scope
+    effect: EffectRow
+    tool: AnyTool
+
+    async def run(self) -> None:
+        effect, tool = self.effect, self.tool
+        if effect.status in ("started", "unknown"):
+            return await self._look_up()
+        if not tool.undo:
+            return await self._record("happened", "the tool has no undo")
+        # Undoing a `once` effect is itself one, so a try that broke off is not repeated on a guess.
+        if effect.status == "undoing" and effect.effect == "once":
+            return await self._record("unknown", "its worker stopped during the undo, which may have worked")
+        async with self.scope.db.locked(self.scope.mission.key) as tx:
+            if (await effects.get(tx, effect.id, lock=True)).status != effect.status:
+                return None
+            await effects.settle(tx, effect.id, "undoing")
+        ctx = context(self._files, digest(f"undo {effect.idempotency_key}")[:32])
+        try:
+            values = (await recorded(self.scope, tool, effect.arguments)).values
+            values |= {"ctx": ctx, "result": self._result}
+            async with asyncio.timeout(tool.timeout):
+                await invoke(tool.undo, **wanted_by(tool.undo, values))
+        except ToolError as error:
+            return await self._record("happened", describe(error))
+        except Exception as error:
+            return await self._record("unknown", f"the undo raised {describe(error)}, and may have worked")
+        return await self._record("undone", None)
+
+    @property
+    def _result(self) -> str | None:
+        text, reveal = self.effect.result, self.scope.vault.reveal
+        if text and text[0] in "[{" and reveal(text) != text:
+            # Inside JSON, a value needs its escapes back.
+            with suppress(ValueError):
+                return to_json(reveal(json.loads(text)))
+        return reveal(text)
+
+    @property
+    def _files(self) -> TaskFiles:
+        return TaskFiles(
+            self.scope, AttemptKey(mission=self.scope.mission.key, task=self.effect.task, number=self.effect.attempt)
+        )
+
+    async def _look_up(self) -> None:
+        """Settle the effect if `reconcile` can, so that the next round undoes it."""
+        effect, unknown = self.effect, "it is not known whether the call happened"
+        if not self.tool.reconcile:
+            return await self._record("unknown", unknown)
+        try:
+            result = await reconcile(self._files, self.tool, effect)
+        except ToolError as error:
+            return await self._record("unknown", f"{unknown}: {error}")
+        if result is None and effect.seconds_left:
+            return await self._record("unknown", f"{unknown}: it has not yet, but its deadline is still ahead")
+        async with self.scope.db.locked(self.scope.mission.key) as tx:
+            if (await effects.get(tx, effect.id, lock=True)).status == effect.status:
+                status = "not_happened" if result is None else "happened"
+                await record_settled(tx, effect, status, result=result, note=RECONCILED, note_kind="reconciled")
+        return None
+
+    async def _record(self, status: EffectStatus, fault: str | None) -> None:
+        await _record(self.scope, self.effect, status, fault)
+
+
+async def _record(scope: Scope, effect: EffectRow, status: EffectStatus, fault: str | None) -> None:
+    reason = fault and clip(fault, 2000)
+
+    async def write() -> None:
+        async with scope.db.locked(scope.mission.key) as tx:
+            current = await effects.get(tx, effect.id, lock=True)
+            if current.status not in (effect.status, "undoing") and status != "undone":
+                return
+            if reason is None:
+                await effects.settle(tx, effect.id, status)
+            else:
+                # A worker of format 1 knows the kind by how the note begins.
+                await effects.settle(tx, effect.id, status, note=f"not undone: {reason}", note_kind="not_undone")
+            about = {"effect": effect.id, "task": effect.task, "tool": effect.tool, "status": status, "reason": reason}
+            tx.emit("effect.not_undone" if fault else "effect.undone", about)
+
+    await persist(write)

@@ -1,0 +1,1 @@
+"""The model gateway, which every model call passes."""

@@ -1,0 +1,97 @@
+"""A prompt as it has been fitted to one model, and the record from which it can be shown again."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
+
+from pydantic import JsonValue
+
+from ...adapters.llm import Prompt
+from ...adapters.postgres import documents
+from ...domain.base import JsonObject, Ref, storable
+from ...domain.llm import prompts
+from ...domain.llm.call_record import Sent
+from ...domain.llm.compaction import Position
+from ...domain.llm.fitting import DoesNotFit, Omission, Part, Room, Sectioned, fit
+from ...domain.llm.messages import Image, Message, Role, alternating, size_of
+from ..runtime.context import Scope
+
+
+@dataclass(frozen=True, kw_only=True)
+class Composed:
+    """The messages are `earlier`, which is the transcript before `until` as `compaction` arranges it, and `new`."""
+
+    new: Sequence[Message]
+    earlier: Sequence[Message] = ()
+    until: Position | None = None
+    compaction: Ref | None = None
+    tools: str | None = None
+    schema: JsonObject | None = None
+    left_out: Sequence[Omission] = ()
+
+    @cached_property
+    def messages(self) -> list[Message]:
+        return alternating([*self.earlier, *self.new])
+
+    def prompt(self, scope: Scope) -> Prompt:
+        return Prompt(
+            self.messages, self.tools, self.schema, lambda image: scope.db.blobs.get(scope.mission.org, image.sha256)
+        )
+
+    @cached_property
+    def tokens(self) -> int:
+        return size_of([*self.earlier, *self.new], self.tools)
+
+    async def store(self, scope: Scope, room: Room) -> Sent:
+        async def put(value: JsonValue) -> Ref | None:
+            return await documents.put(scope.db, scope.mission, value) if value else None
+
+        if self.tools and self.tools not in scope.pinned.stored_tools:
+            scope.pinned.stored_tools[self.tools] = await put(self.tools)
+        return Sent(
+            until=self.until,
+            compaction=self.compaction,
+            messages=await put([message.dump() for message in self.new]),
+            tools=scope.pinned.stored_tools.get(self.tools or ""),
+            window=room.window,
+            tokens=self.tokens,
+            left_out=tuple(self.left_out),
+        )
+
+
+Compose = Callable[[Room], Awaitable[Composed]]
+"""Called for each model that is tried, and again after an overflow. It raises `DoesNotFit`."""
+
+
+def fitted(
+    turns: Sequence[tuple[str, Sequence[Part]]], room: Room, share: float = 1
+) -> tuple[list[tuple[str, str]], list[Omission]]:
+    """Each role with as much of its parts as there is room for. Those with nothing to say are dropped."""
+    found = fit([part for _, parts in turns for part in parts], room, share)
+    texts = iter(found.texts)
+    said = [(role, prompts.joined(*[next(texts) for _ in parts])) for role, parts in turns]
+    return [(role, text) for role, text in said if text], found.left_out
+
+
+def of_turns(
+    scope: Scope, turns: Sequence[tuple[str, str]], schema: JsonObject | None, images: Sequence[Image] = ()
+) -> Compose:
+    """A stage's prompt. Text that is not `Sectioned` is required whole. `images` go with the first user message."""
+
+    async def compose(room: Room) -> Composed:
+        parts = [
+            (role, text.parts if isinstance(text, Sectioned) else [Part(f"the {role} message", storable(text))])
+            for role, text in turns
+        ]
+        for_images = sum(image.tokens for image in images)
+        if for_images >= room.tokens:
+            raise DoesNotFit({"the pictures": for_images}, room)
+        said, left_out = fitted(parts, replace(room, tokens=room.tokens - for_images))
+        messages = [Message.of(cast(Role, role), await scope.vault.hide(text)) for role, text in said]
+        if images:
+            first = next((at for at, message in enumerate(messages) if message.role == "user"), len(messages))
+            messages = alternating([*messages[:first], Message("user", tuple(images)), *messages[first:]])
+        return Composed(new=messages, schema=schema, left_out=left_out)
+
+    return compose

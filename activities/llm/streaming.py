@@ -1,0 +1,76 @@
+"""Passing on what a model writes, as events, while it writes."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Collection
+from contextlib import asynccontextmanager, suppress
+
+from ...adapters.postgres import attempts, model_calls
+from ...adapters.postgres.model_calls import Piece, Try
+from ...domain.base import storable
+from ...domain.errors import Unavailable
+from ..runtime.context import Scope
+
+# Each batch is a commit. The first come quickly, and a long reply settles at one a second.
+_FIRST_SECONDS, _LAST_SECONDS = 0.25, 1.0
+
+
+class Stream:
+    def __init__(self, scope: Scope, try_: Try, kinds: Collection[Piece]) -> None:
+        self._scope, self._try = scope, try_
+        self._heard: dict[Piece, list[str]] = {kind: [] for kind in kinds}
+        self._passed: dict[Piece, int] = {}
+        self._latest: Piece | None = None
+        self._ended = asyncio.Event()
+
+    def hear(self, kind: Piece, text: str) -> None:
+        self._latest = kind
+        if kind in self._heard:
+            self._heard[kind].append(text)
+
+    @asynccontextmanager
+    async def flowing(self) -> AsyncGenerator[None]:
+        """What is left at the end goes out with the reply. A commit is never broken off, so `shown` is exact."""
+        flow = asyncio.create_task(self._flow())
+        try:
+            yield
+        finally:
+            self._ended.set()
+            await flow
+
+    async def _flow(self) -> None:
+        seconds = _FIRST_SECONDS
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._ended.wait()
+                    return
+            if pieces := self._take():
+                seconds = min(_LAST_SECONDS, seconds * 1.1)
+                if not await self._show(pieces):
+                    return
+
+    def _take(self) -> dict[Piece, str]:
+        secrets, pieces = self._scope.vault.secrets, dict[Piece, str]()
+        for kind, heard in self._heard.items():
+            passed = self._passed.get(kind, 0)
+            waiting = "".join(heard)[passed:]
+            # A last word is held back, as it may grow into a secret. That of a finished thought will not.
+            is_over = kind != self._latest and waiting.endswith((".", "!", "?"))
+            if count := min(len(waiting), secrets.settled(waiting + " " * is_over)):
+                pieces[kind], self._passed[kind] = secrets.hide(storable(waiting[:count])), passed + count
+        return pieces
+
+    async def _show(self, pieces: dict[Piece, str]) -> bool:
+        try:
+            async with self._scope.db.locked(self._scope.mission.key) as tx:
+                lost = self._try.attempt and (await attempts.get(tx, self._try.attempt)).closed
+                if lost or tx.mission.ended_at or not await model_calls.stream(tx, self._try, pieces):
+                    return False
+        except Unavailable:
+            # Nobody knows whether that was committed, so readers are told to discard it all and get it again.
+            self._try.begin_again()
+            self._passed.clear()
+            return True
+        for kind, text in pieces.items():
+            self._try.shown[kind] = self._try.shown.get(kind, "") + text
+        return True

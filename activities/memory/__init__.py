@@ -1,0 +1,1 @@
+"""Recalling records for an attempt, and generating ideas."""

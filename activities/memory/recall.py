@@ -1,0 +1,55 @@
+"""Memory as an attempt has it: the records in its brief, its searches, and its proposals."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from ...adapters.postgres import attempts
+from ...adapters.postgres.memory import proposals, records
+from ...adapters.postgres.memory.recall import Search
+from ...domain.base import JsonObject
+from ...domain.llm import prompts
+from ...domain.memory import records as memory
+from ...domain.memory.records import Proposal, Record, quoted
+from ...domain.missions.request import AttemptKey
+from ..runtime.context import Assignment, Scope, still_open
+
+_MOST_RECORDS, _BRIEF_CHARACTERS = 8, 5000
+# A brief's query is long, so nearly every record shares some word with it.
+_BRIEF_FLOOR = 0.15
+
+
+def _scopes(scope: Scope) -> list[memory.Scope]:
+    return memory.visible(scope.mission.user_id or None, scope.pinned.release.app)
+
+
+async def search(scope: Scope, query: str, floor: float = 0) -> Sequence[Record]:
+    async with scope.db.connection() as connection:
+        return await Search(connection, scope.mission.org, _scopes(scope)).best(query, _MOST_RECORDS, floor)
+
+
+async def for_brief(scope: Scope, work: Assignment, goal: str) -> list[JsonObject]:
+    """The first choice stands, so that a brief which is written again says the same."""
+    if "search_memory" not in work.equipment.tools and scope.mission.release != scope.rt.plain_release.hash:
+        return []
+    found = await search(scope, prompts.joined(work.topic[:2000], goal), _BRIEF_FLOOR)
+    if not (found or work.has_executor):
+        return []
+    told = await scope.vault.hide(quoted(found, _BRIEF_CHARACTERS))
+    key = AttemptKey(mission=scope.mission.key, task=work.start.task, number=work.start.attempt)
+    async with scope.db.locked(key.mission) as tx:
+        still_open(await attempts.get(tx, key))
+        if (earlier := await attempts.recall(tx, key, "memory")) is not None:
+            return cast(list[JsonObject], earlier)
+        await attempts.remember(tx, key, "memory", [*told])
+        if told:
+            tx.emit("memory.recalled", {"task": key.task, "attempt": key.number, "records": [r["id"] for r in told]})
+    return told
+
+
+async def propose(scope: Scope, work: Assignment, attempt: AttemptKey, key: str, proposal: Proposal) -> None:
+    async with scope.db.locked(attempt.mission) as tx:
+        still_open(await attempts.get(tx, attempt))
+        if proposal.action != "save":
+            found = await records.find(tx.connection, scope.mission.org, [proposal.id])
+            proposals.check(proposal, found.get(proposal.id), _scopes(scope))
+        await proposals.add(tx, key, [*work.start.callers, attempt.task], scope.pinned.release.app, proposal)

@@ -1,0 +1,1 @@
+"""A Mission's own steps: admission, the journal, its stages and its signals."""

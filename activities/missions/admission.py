@@ -1,0 +1,222 @@
+"""Admission: a request becomes a Mission, with one org, one App and one release."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import cast
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+
+from ...adapters.postgres import artifacts, conversations, documents, effects, journal, missions, reading
+from ...adapters.postgres.database import Database, MissionRow
+from ...adapters.redaction import redact
+from ...domain.base import JsonObject, abridge, headline
+from ...domain.errors import InvalidInput, Refused
+from ...domain.missions import changes as c
+from ...domain.missions.artifacts import Artifact
+from ...domain.missions.plan import InvalidPlan, Node, Plan, Task, check_size, outline, plan_faults
+from ...domain.missions.request import MissionKey, Request, key_of, read_order
+from ...domain.missions.revision import carry_over
+from ...domain.payloads.steps import Admitted, Arrival, Detour, Forwarded
+from ...domain.repositories.review import Leases
+from ...services.missions import liveness, start
+from ...services.releases import channels
+from ..repositories.base_commit import Footing, find_footing, leases_of
+from ..runtime.context import Halt, Runtime
+from ..runtime.vault import Vault
+from .lifecycle_hooks import enter_mission
+
+_TURN_CHARACTERS = 16_000
+_LOCAL_SECONDS = 3.0
+_NAMES = {"id", "depends_on", "impacts", "agent"}
+
+
+async def admit(rt: Runtime, arrival: Arrival) -> Admitted | Forwarded | Detour:
+    """A local activity does the plain case. Any trouble goes to a regular one, which another worker may take."""
+    given: JsonObject = arrival.input if isinstance(arrival.input, dict) else {}
+    if not activity.info().is_local:
+        return await _admit(rt, arrival, given)
+    if start.STORED in given:
+        with suppress(Exception):
+            async with asyncio.timeout(_LOCAL_SECONDS):
+                return await _admit(rt, arrival, given)
+    return Detour()
+
+
+def _may_be_slow() -> None:
+    """What must not be cut short, such as hooks and git, needs an activity that heartbeats."""
+    if activity.info().is_local:
+        raise Halt(Detour())
+
+
+async def _admit(rt: Runtime, arrival: Arrival, given: JsonObject) -> Admitted | Forwarded:
+    try:
+        key = key_of(arrival.workflow_id)
+        if start.STORED in given:
+            row = await missions.find(rt.db, key)
+            if row is None:
+                raise InvalidInput(
+                    f"no request is stored for the id {key.id!r}. Give the request itself: the smallest input is "
+                    '{"request": "..."}. If the SDK started this, give it and the worker one PERDURE_DATABASE_URL'
+                )
+            if row.identity != given[start.STORED]:
+                raise Refused(f"the id {key.id!r} belongs to a different request: choose another id")
+        else:
+            request = read_order(key, arrival.input, arrival.task_queue)
+            try:
+                row, _ = await start.reserve(rt.services, key, request, arrival.task_queue)
+            except missions.Busy:
+                id = f"start-{arrival.chain}"
+                live, _ = await start.converse(rt.services, key.org, request, arrival.task_queue, id)
+                return Forwarded(forwarded_to=live.id)
+        row = await _take_over(rt, row, arrival.chain)
+    except (InvalidInput, Refused) as error:
+        benign = ApplicationErrorCategory.BENIGN
+        raise ApplicationError(
+            redact(str(error))[:2000], type="MissionRefused", non_retryable=True, category=benign
+        ) from None
+    rt.services.telemetry.bind(row)
+    request = await missions.request_of(rt.db, row)
+    if not row.release and not row.ended_at:
+        row = await _pin(rt, row, request)
+    release = await missions.release_of(rt.db, row) or rt.plain_release
+    if "mission" in release.hooks:
+        _may_be_slow()
+        await enter_mission(await rt.scope(row))
+        row = await rt.db.mission(key)
+    return Admitted(
+        mission=key,
+        app=row.app,
+        headline=row.title,
+        limits=missions.limits_of(release, request),
+        oversight=release.oversight.model_copy(update={"answerers": {}}),
+        hooks=tuple(release.hooks),
+        has_journal=row.step > 0,
+        searchable=await rt.services.temporal.has_search_attributes(),
+        inline=start.STORED not in given,
+    )
+
+
+async def _take_over(rt: Runtime, row: MissionRow, chain: str) -> MissionRow:
+    if row.namespace != await rt.services.temporal.namespace_id():
+        raise Refused(f"the id {row.id!r} belongs to a Mission in another Temporal namespace: choose another id")
+    if not row.chain:
+        row = await missions.bind(rt.db, row.key, chain)
+    if row.chain == chain or row.ended_at:
+        return row
+    # Temporal runs one workflow for an id at a time, so the one that owned this Mission has closed.
+    _may_be_slow()
+    await liveness.close(rt.services, row, "its workflow was closed in Temporal")
+    return await rt.db.mission(row.key)
+
+
+async def _pin(rt: Runtime, row: MissionRow, request: Request) -> MissionRow:
+    db = rt.db
+    release, workspace = None, rt.workspace and str(rt.workspace)
+    if request.hosted and "@" not in row.task_queue:
+        workspace = None
+    if request.hosted and not row.app and "+" not in row.task_queue:
+        release = rt.plain_release
+    history = await conversations.recent_turns(db, row.org, row.conversation)
+    origin = request.origin if request.origin and request.origin.relation != "follow_up" else None
+    first: list[c.Change] = []
+    original = origin and await db.mission(MissionKey(org=row.org, id=origin.mission))
+    if origin and original and original.release and original.history:
+        release, workspace = release if origin.moved else await missions.release_of(db, original), original.workspace
+        history = cast(list[tuple[str, str]], await documents.get(db, original, original.history))
+        async with db.session(original) as session:
+            undone = await effects.undone_tasks(session)
+        first = carry_over(await reading.state_of(db, original), origin.task, *undone)
+    leases, footing = None, Footing()
+    try:
+        if request.release and not release:
+            release = await missions.stored_release(db, row.org, request.release)
+        release = release or await channels.choose(db, rt.installed, row.org, request)
+        if request.target:
+            request.target.check(release.catalogue(None), release.published)
+        if (leases := leases_of(release, request, workspace)) and workspace:
+            _may_be_slow()
+            footing = await find_footing(rt, row, request, leases, Path(workspace), original)
+    except InvalidInput as error:
+        release = release or rt.installed.release
+        first = [c.Ended(status="failed", cause=await documents.put(db, row, str(error)))]
+    db.releases.put(release.hash, release)
+    vault = Vault(db, row)
+    await (vault.inherit() if history or origin else vault.open(row))
+    asked, *said = await vault.hide([request.request, *(text for _, text in history)])
+    history = [(role, abridge(text, _TURN_CHARACTERS)) for (role, _), text in zip(history, said, strict=True)]
+    is_planned = any(isinstance(change, c.PlanAdopted | c.Ended) for change in first)
+    if request.plan and not is_planned:
+        first += await _given_plan(db, row, vault, request.plan, release.catalogue(request.agents), leases)
+    if (target := request.target) and not is_planned:
+        task = Task(id="answer", instruction=asked, agent=target.name if target.kind == "agent" else "")
+        first.append(c.PlanAdopted(version=1, reason="direct", nodes=await outlines(db, row, vault, [task], leases)))
+    if request.job and not is_planned:
+        first.append(c.PlanAdopted(version=1, reason="direct", nodes=()))
+    if request.guidance:
+        number = 1 + sum(isinstance(change, c.Guided) for change in first)
+        guidance = await documents.put(db, row, await vault.hide(request.guidance))
+        first.append(c.Guided(number=number, text=guidance, task=origin and origin.task))
+    staged = [await documents.stage(db, row.org, asked), await documents.stage(db, row.org, [[*t] for t in history])]
+    text, turns = (each.ref for each in staged)
+    async with db.locked(row.key) as tx:
+        await documents.add(tx, staged)
+        if tx.mission.release or tx.mission.ended_at:
+            return tx.mission
+        await missions.pin(tx, release)
+        tx.update(
+            workspace=workspace or None,
+            **asdict(footing),
+            history=turns,
+            asked=text,
+            title=headline(asked[:4000]),
+            working_since=tx.mission.now,
+        )
+        about = request.model_dump(mode="json", include={"app", "user", "origin"})
+        tx.emit("mission.started", about | {"conversation": row.conversation, "release": release.hash}, request=text)
+        if origin:
+            kept = [change.task for change in first if isinstance(change, c.TaskCompleted)]
+            await missions.inherit(tx, origin.mission, kept)
+            if origin.relation == "fork":
+                await conversations.branch(tx, history)
+        if not origin or origin.relation == "fork":
+            await conversations.add_turn(tx, "request", "user", text)
+        for file in request.files:
+            if file.sha256:
+                await artifacts.add(tx, Artifact(name=file.name, sha256=file.sha256, size=file.size, kind="input"))
+        await journal.append(tx, first)
+        return tx.mission
+
+
+async def outlines(
+    db: Database, row: MissionRow, vault: Vault, tasks: Sequence[Task], leases: Leases | None
+) -> tuple[Node, ...]:
+    """Store Tasks, and give what the workflow holds of each."""
+    # An id cannot hold a marker, and it goes into Temporal as it is.
+    if ids := [shown for task in tasks if (shown := vault.secrets.redact(task.id)) != task.id]:
+        raise InvalidPlan([f"the id {id!r} holds a secret: choose another" for id in ids[:20]])
+    given = [task.model_dump(mode="json", exclude_defaults=True) for task in tasks]
+    texts = await vault.hide([{name: value for name, value in each.items() if name not in _NAMES} for each in given])
+    specs = [each | hidden for each, hidden in zip(given, texts, strict=True)]
+    safe = [
+        task if spec == was else Task.model_validate(spec) for task, spec, was in zip(tasks, specs, given, strict=True)
+    ]
+    refs = await documents.put_all(db, row, specs)
+    return tuple(outline(task, ref, leases) for task, ref in zip(safe, refs, strict=True))
+
+
+async def _given_plan(
+    db: Database, row: MissionRow, vault: Vault, plan: Plan, agents: Collection[str], leases: Leases | None
+) -> list[c.Change]:
+    try:
+        if faults := plan_faults(plan, agents=agents):
+            raise InvalidPlan(faults)
+        nodes = await outlines(db, row, vault, plan.tasks, leases)
+        check_size(nodes)
+    except InvalidPlan as error:
+        return [c.Ended(status="failed", cause=await documents.put(db, row, await vault.hide(str(error))))]
+    goal = [c.GoalRestated(text=await documents.put(db, row, await vault.hide(plan.goal)))] if plan.goal else []
+    return [*goal, c.PlanAdopted(version=1, reason="given", nodes=nodes)]

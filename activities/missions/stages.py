@@ -1,0 +1,251 @@
+"""Routing, planning and aggregation: an App's function or the built-in one, then the checks."""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ...adapters.llm import ModelError, Served
+from ...adapters.postgres import documents, interactions, journal
+from ...authoring.media import Media
+from ...authoring.stages import StageContext
+from ...domain.agents.toolset import FEW, MANY_TOOLS
+from ...domain.base import JsonObject, Ref, clip, headline
+from ...domain.errors import CannotServe, Corrupted, InvalidInput, Unavailable
+from ...domain.interactions.answers import Ask, Question, term_id
+from ...domain.interactions.vague_terms import question_for, vague_terms
+from ...domain.llm.tokens import DENSE_CHARACTERS_PER_TOKEN
+from ...domain.missions import routes
+from ...domain.missions.changes import Routed
+from ...domain.missions.plan import InvalidPlan, Node, Plan, Task, check_size, parse_plan, plan_faults, with_gates
+from ...domain.missions.request import AttemptKey
+from ...domain.missions.scheduler import direct_answer
+from ...domain.missions.state import MissionState
+from ...domain.missions.verdicts import MAX_QUESTIONS, Route
+from ...domain.missions.view import picture, references
+from ...domain.payloads.steps import Answer, Draft, Fatal, Held, Rejected, Routing, Think, Thought
+from ...toolkit.stages import aggregation, built_in
+from ..agents.briefs import history_of, mission_output
+from ..llm.gateway import ModelCall
+from ..memory import ideas
+from ..runtime.context import CallFailed, Runtime, Scope, gate
+from ..runtime.user_code import as_result, describe, invoke
+from ..tools.files import attached_paths
+from ..tools.media import with_media
+from .admission import outlines
+from .lifecycle_hooks import show_answer
+
+PLAN_TRIES = 3
+
+_BUILT_IN: dict[str, Callable[..., Any]] = {
+    "router": built_in.route,
+    "planner": built_in.plan,
+    "evaluator": built_in.evaluate,
+    "aggregator": aggregation.aggregate,
+}
+
+
+async def stage_context(
+    scope: Scope, operation: str, key: str, attempt: AttemptKey | None, model: Served | None = None, **facts: Any
+) -> StageContext:
+    ordinals = itertools.count(1)
+
+    async def gateway(
+        turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]
+    ) -> str:
+        call = ModelCall(scope, operation, f"{key}/{next(ordinals)}", attempt, model, shown)
+        whole, images = await with_media(scope, turns, media)
+        return await call.text(whole, schema, images)
+
+    release, output, agents = scope.pinned.release, mission_output(scope), scope.agents
+    private = (name for agent in agents.values() for name in agent.tools or ())
+    tools = {
+        name: spec.description
+        for name, spec in release.named([*release.shared_tools, *private]).items()
+        if scope.has_files or not spec.needs_workspace
+    }
+    own = tools.keys() - release.built_in_tools
+    listed = [name for name in tools if name not in own or len(own) <= MANY_TOOLS]
+    listed += release.tool_index.best(facts["goal"], FEW, own) if len(own) > MANY_TOOLS else []
+    return StageContext(
+        **scope.caller,
+        request=scope.pinned.asked,
+        history=await history_of(scope),
+        instructions=release.instructions,
+        files=attached_paths(scope),
+        agents={name: agent.description for name, agent in agents.items()},
+        tools=tools,
+        output=output.schema,
+        room=(await (model or scope.rt.models.of_operation(operation)).room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
+        _gateway=gateway,
+        _check_output=output.check,
+        _listed_tools=listed,
+        **facts,
+    )
+
+
+async def run_stage(scope: Scope, role: str, read: Callable[[Any], Any], *arguments: object) -> Any:
+    """Call the App's function for a role, or the built-in one, and `read` what it returns."""
+    function = getattr(scope.rt.installed.app, role) if role in scope.pinned.release.stages else _BUILT_IN[role]
+    if function is None:
+        raise CannotServe(
+            f"the Mission's release has its own {role}, and this worker's App does not: start one that does"
+        )
+    try:
+        return read(await invoke(function, *arguments))
+    except (CannotServe, ModelError, Unavailable, Corrupted, CallFailed):
+        raise
+    except Exception as error:
+        if isinstance(error, InvalidPlan) and role == "planner":
+            raise
+        said = str(error) if isinstance(error, InvalidInput) else describe(error)
+        raise CallFailed(f"the {role} failed: {said}", fatal=True) from None
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """The Mission as it stood at one step of its journal."""
+
+    scope: Scope
+    state: MissionState
+
+    @classmethod
+    async def run(cls, rt: Runtime, think: Think, work: Callable[[Self], Awaitable[Thought]]) -> Thought:
+        async with rt.db.reading(think.mission) as session:
+            await gate(session, None)
+            state = await journal.load(session, MissionState(), think.step)
+        stage = cls(await rt.scope(session.mission), state)
+        try:
+            return await work(stage)
+        except CallFailed as failure:
+            return Fatal(cause=await stage.put(str(failure)))
+
+    async def put(self, value: Any) -> Ref:
+        return await documents.put(self.scope.db, self.scope.mission, await self.scope.vault.hide(value))
+
+    async def context(self, operation: str, key: str, **facts: Any) -> StageContext:
+        scope, state = self.scope, self.state
+        texts = await scope.documents(references(state))
+        view = picture(scope.mission.id, state, texts, scope.pinned.asked)
+        guidance = await scope.texts(state.guidance)
+        facts |= {"goal": view.goal, "slots": view.slots, "tasks": [task for task in view.tasks if not task.parent]}
+        return await stage_context(scope, operation, key, None, guidance=guidance, **facts)
+
+    async def outline(self, tasks: Sequence[Task]) -> tuple[Node, ...]:
+        return await outlines(self.scope.db, self.scope.mission, self.scope.vault, tasks, self.scope.leases)
+
+    async def restatement(self, goal: str) -> Ref | None:
+        # Once a person has amended the goal, a model's version of it could be a fragment.
+        return await self.put(goal) if goal and not self.state.amendments else None
+
+    async def question(self, id: str, prompt: str, options: tuple[str, ...] = ()) -> Ask:
+        ref = await self.put(Question(prompt=prompt, options=options).model_dump(mode="json", exclude_defaults=True))
+        return Ask(id=id, kind="question", headline=headline(await self.scope.vault.hide(prompt), 120), question=ref)
+
+    async def _vague_term(self, goal: str) -> Ask | None:
+        """The next of the request's vague terms that the goal has not settled since."""
+        scope = self.scope
+        # A long request takes seconds, in which heartbeats must go on.
+        terms = await asyncio.to_thread(vague_terms, scope.pinned.release.vocabulary, scope.pinned.asked)
+        for term in await asyncio.to_thread(vague_terms, terms[:MAX_QUESTIONS], goal) if terms else ():
+            async with scope.db.session(scope.mission) as session:
+                asked = await interactions.find(session, term_id(term.term))
+            if not asked:
+                return await self.question(term_id(term.term), question_for(term), term.labels)
+        return None
+
+    async def route(self) -> Thought:
+        scope, release = self.scope, self.scope.pinned.release
+        may_ask = release.oversight.questions and not self.state.clarified
+        offered = {route.name: route for route in release.routes if route.agents <= scope.agents.keys()}
+        described = {name: route.description for name, route in offered.items()}
+        ctx = await self.context("route", "route", may_ask=may_ask, routes=described, wanted_slots=dict(release.slots))
+        if may_ask and release.vocabulary and (ask := await self._vague_term(ctx.goal)):
+            return Held(asks=(ask,))
+        chosen: Route = await run_stage(scope, "router", Route.model_validate, ctx)
+        floor = scope.pinned.limits.min_confidence
+        name, why = routes.settle(chosen, offered, release.fallback_route, floor, may_ask=may_ask)
+        custom, question, tasks = offered.get(name), None, ()
+        if name == "clarify":
+            asked = [text for text in chosen.questions if text][:MAX_QUESTIONS]
+            prompt = asked[0] if len(asked) == 1 else "\n".join(f"{n}. {text}" for n, text in enumerate(asked, 1))
+            question = await self.question("clarify", prompt)
+        elif custom and custom.plan:
+            tasks = custom.plan.tasks
+        elif name != "mission":
+            sure = chosen.agent in ctx.agents and chosen.confidence >= floor and not why
+            agent = custom.agent if custom else chosen.agent if sure else None
+            tasks = (Task(id="answer", instruction=clip(ctx.goal, 2000), agent=agent or ""),)
+        reason, slots = "; ".join(filter(None, [why, chosen.reason])), routes.declared(chosen.slots, release.slots)
+        routed = Routed(
+            route="clarify" if question else "mission" if name == "mission" or (custom and custom.plan) else "direct",
+            reason=await self.put(reason) if reason else None,
+            custom=custom.name if custom else None,
+            slots=await self.put(slots) if slots else None,
+        )
+        nodes = await self.outline(tasks) if tasks else ()
+        return Routing(routed=routed, goal=await self.restatement(chosen.goal), question=question, nodes=nodes)
+
+    async def plan(self) -> Thought:
+        state = self.state
+        faults = [await documents.get(self.scope.db, self.scope.mission, ref) for ref in state.rejections[-1:]]
+        revising = (state.replan or "failure") if state.plan_version else None
+        key = f"plan/{state.plan_version + 1}/{len(state.rejections) + 1}"
+        ctx = await self.context("plan", key, faults=faults[0] if faults else (), revising=revising)
+        if len(state.rejections) >= PLAN_TRIES:
+            try:
+                return await self._draft(built_in.single_task(ctx), ctx, fallback=True)
+            except InvalidPlan as error:
+                raise CallFailed(str(error), fatal=True) from None
+        try:
+            return await self._draft(await run_stage(self.scope, "planner", parse_plan, ctx), ctx)
+        except InvalidPlan as error:
+            return Rejected(faults=await self.put(error.faults))
+
+    async def _draft(self, plan: Plan, ctx: StageContext, *, fallback: bool = False) -> Draft:
+        tasks = self.state.tasks
+        finished = {id for id, task in tasks.items() if task.result and not task.node.callers}
+        drop = [id for id in plan.drop if id in finished and ctx.revising == "goal"]
+        completed = {id for id in finished if tasks[id].status == "completed" and id not in drop}
+        retired = (finished - completed) | {id for id, task in tasks.items() if task.node.callers}
+        skipped = {id for id, task in tasks.items() if task.status == "skipped"} - {task.id for task in plan.tasks}
+        if faults := plan_faults(plan, completed=completed | skipped, retired=retired, agents=ctx.agents):
+            raise InvalidPlan(faults)
+        unfinished = [task.node.spec for task in self.state.planned("pending", "running", "failed", "blocked")]
+        replaced = [Task.model_validate(spec) for spec in (await self.scope.documents(unfinished)).values()]
+        nodes = await self.outline(with_gates((task for task in plan.tasks if task.id not in completed), replaced))
+        check_size(({id: task.node for id, task in tasks.items()} | {node.id: node for node in nodes}).values())
+        stops = {task.node.id for task in self.state.planned("running")} - {node.id for node in nodes}
+        goal = await self.restatement(plan.goal)
+        return Draft(nodes=nodes, drop=tuple(drop), stops=tuple(sorted(stops)), goal=goal, fallback=fallback)
+
+    async def aggregate(self) -> Thought:
+        answer = await self.scope.vault.hide(await self._answer())
+        await show_answer(self.scope, answer)
+        return Answer(text=await self.put(answer))
+
+    async def _answer(self) -> str:
+        if direct := direct_answer(self.state):
+            return (await self.scope.texts([direct]))[0]
+        if (job := self.scope.pinned.request.job) and not self.state.finishing:
+            return await ideas.work(self.scope, job, self.context, self.state.guided)
+        ctx = await self.context("aggregate", "aggregate")
+        if self.state.finishing:
+            note, found = "The budget was spent before the work was done.", aggregation.concatenate(ctx)
+            return f"{note} This is what was finished:\n\n{found}" if found else f"{note} No Task was finished."
+        return await run_stage(
+            self.scope, "aggregator", lambda each: mission_output(self.scope).check(as_result(each)), ctx
+        )
+
+
+async def route(rt: Runtime, think: Think) -> Thought:
+    return await _Stage.run(rt, think, _Stage.route)
+
+
+async def plan(rt: Runtime, think: Think) -> Thought:
+    return await _Stage.run(rt, think, _Stage.plan)
+
+
+async def aggregate(rt: Runtime, think: Think) -> Thought:
+    return await _Stage.run(rt, think, _Stage.aggregate)

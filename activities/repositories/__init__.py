@@ -1,0 +1,1 @@
+"""Work on a git repository: leases, review and integration."""

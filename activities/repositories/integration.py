@@ -1,0 +1,96 @@
+"""Bringing one lease's commits onto the base. Only a Mission runs this, for one Task at a time."""
+
+import asyncio
+from typing import cast
+
+from ...adapters.git import locked
+from ...adapters.postgres import attempts, effects, leases
+from ...adapters.postgres.effects import Intent
+from ...domain.base import JsonObject, digest
+from ...domain.missions.request import AttemptKey
+from ...domain.payloads.steps import Done, Progress, Turn
+from ..agents.assignment import assignment
+from ..agents.outcomes import fail_attempt
+from ..runtime.context import CallFailed, Runtime, gate
+from ..runtime.retry import persist
+from .leases import Leased, holding
+from .review import Gate
+
+INTEGRATE = "(integration)"
+
+_RACES = 5
+
+
+async def integrate(rt: Runtime, key: AttemptKey) -> Progress:
+    """The attempt is woken afterwards, and finds in its lease how it went."""
+    scope, _ = await rt.enter(key)
+    work = await assignment(scope, key)
+    try:
+        async with holding(scope, work) as held:
+            if held and held.row.status == "open" and (offer := held.row.offer):
+                turn = Turn(attempt=key, number=cast(int, offer["turn"]))
+                # Other Missions may be integrating into the same repository.
+                async with locked(held.tree.integration_lock):
+                    if not await _land(Gate(scope, work, turn, held), held):
+                        await held.update(offer=None)
+    except CallFailed as failure:
+        return await fail_attempt(scope, key, str(failure))
+    return Done()
+
+
+async def _land(checks: Gate, held: Leased) -> bool:
+    """False if the attempt has more to do first."""
+    scope, tree = held.scope, held.tree
+    assert scope.leases
+    for _ in range(_RACES):
+        if await tree.contains(head := await tree.head()):
+            await record(held, head)
+            return True
+        await held.restore()
+        await held.rebase()
+        # A rebase follows renames, and so can move a change to another path.
+        if await checks.strays() or await checks.failing(checks.review.verify):
+            return False
+        if await checks.is_outdated(held.row.reviewed_on):
+            return False
+        if fault := await checks.failing(scope.leases.check):
+            raise CallFailed(
+                f"the integration check refused the work, which is kept on {tree.branch}. {fault}", fatal=False
+            )
+        async with scope.db.reading(held.key.mission) as session:
+            attempt = await gate(session, held.key)
+            if attempt and await attempts.unseen_guidance(session, attempt):
+                return False
+        landing = asyncio.create_task(_advance(held))
+        try:
+            if await asyncio.shield(landing):
+                return True
+        finally:
+            # Commits that have landed are recorded, even as the Mission is cancelled.
+            await asyncio.wait([landing])
+    raise CallFailed(f"{tree.base} moved {_RACES} times while the work on {tree.branch} was being checked", fatal=False)
+
+
+async def _advance(held: Leased) -> bool:
+    if landed := await held.tree.fast_forward(head := await held.tree.head()):
+        await record(held, head)
+    return landed
+
+
+async def record(held: Leased, head: str) -> None:
+    """It enters the ledger too, so that a later attempt is told of it if this one is abandoned after all."""
+    key, files = held.key, cast(list[str], held.row.offer["files"]) if held.row.offer else []
+    facts: JsonObject = {"base": held.tree.base, "commit": head, "files": [*files[:200]]}
+
+    async def write() -> None:
+        async with held.scope.db.locked(key.mission) as tx:
+            await leases.update(tx, key, status="integrated", commit=head)
+            tx.emit("lease.integrated", {"task": key.task, "attempt": key.number, "branch": held.row.branch, **facts})
+            if files:
+                id = digest(held.row.branch)[:32]
+                intent = Intent(
+                    tool=INTEGRATE, effect="idempotent", arguments=facts, identity=id, idempotency_key=id, timeout=0
+                )
+                await effects.settle(tx, await effects.begin(tx, key, intent), "happened", result=head)
+
+    await persist(write)

@@ -1,0 +1,220 @@
+"""The review gate: commands that must pass, then reviewers side by side, then a round of fixes or a person."""
+
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import cast
+
+from pydantic import JsonValue
+
+from ...adapters.aio import finish_all
+from ...adapters.git import locked
+from ...adapters.postgres import attempts, documents, effects, interactions
+from ...authoring.stages import StageContext
+from ...domain.base import JsonObject, abridge, clip, digest, fingerprint, headline, to_json
+from ...domain.errors import InvalidInput, ToolError
+from ...domain.interactions.answers import Ask, Question, interaction_id
+from ...domain.llm import prompts
+from ...domain.llm.compaction import Line
+from ...domain.llm.fitting import Part, Sectioned
+from ...domain.llm.messages import Message
+from ...domain.payloads.steps import Done, Held, Turn
+from ...domain.repositories.globs import covers
+from ...domain.repositories.review import LENSES, Command, Finding, Findings, Lens, Raised, Review, merge
+from ...domain.repositories.write_sets import may_write
+from ...toolkit.commands import shell
+from ..agents.outcomes import stop_if_frozen
+from ..runtime.context import Assignment, Halt, Scope, gate, still_open
+from ..runtime.retry import persist
+from ..tools.files import TaskFiles
+from .leases import Leased
+
+_MOST_FINDINGS = 40
+_MOST_PIECES = 20
+
+_REVIEWER = """You review the work of another agent, through one lens and no other. {lens}
+Reply with one JSON object: {{"findings": [{{"severity": "serious" or "minor", "place": "file or part", "text": \
+"what is wrong, and what to do"}}]}}. Serious means that the work must not stand. If it is sound, give no findings."""
+
+
+class Rejected(Exception):
+    """The attempt's result does not stand, and it has no round left in which to mend that."""
+
+
+@dataclass(frozen=True)
+class Gate:
+    """One result on its way through the gate. Each step is stored, so a crash or a wait repeats none."""
+
+    scope: Scope
+    work: Assignment
+    turn: Turn
+    held: Leased | None
+
+    @property
+    def review(self) -> Review:
+        return self.scope.gate_of(self.work) or Review(lenses=())
+
+    async def recall(self, name: str) -> JsonValue:
+        async with self.scope.db.session(self.scope.mission) as session:
+            return await attempts.recall(session, self.turn.attempt, f"gate/{self.turn.number}/{name}")
+
+    async def once(self, name: str, step: Callable[[], Awaitable[JsonObject]], event: str | None = None) -> JsonObject:
+        if found := await self.recall(name):
+            return cast(JsonObject, found)
+        key, value = self.turn.attempt, await self.scope.vault.hide(await step())
+
+        async def write() -> JsonValue:
+            async with self.scope.db.locked(key.mission) as tx:
+                still_open(await attempts.get(tx, key))
+                if event and not await attempts.recall(tx, key, f"gate/{self.turn.number}/{name}"):
+                    tx.emit(event, {"task": key.task, "attempt": key.number, **value})
+                return await attempts.remember(tx, key, f"gate/{self.turn.number}/{name}", value)
+
+        return cast(JsonObject, await persist(write))
+
+    async def failing(self, commands: Sequence[Command]) -> str | None:
+        """What the first command that fails has to say."""
+        head = await self.held.tree.head() if self.held and commands else None
+        for command in commands:
+            ran = await self.once(
+                fingerprint([head, command.run, *command.env]), lambda c=command: self._run(c), "review.verified"
+            )
+            if not ran["passed"]:
+                return f"This command failed: {clip(command.run, 500)}\n{prompts.data('output', ran['output'])}"
+        return None
+
+    async def _run(self, command: Command) -> JsonObject:
+        scope, files = self.scope, TaskFiles(self.scope, self.turn.attempt, work=self.work)
+        scope.check_workspace()
+        await files.prepare()
+        locks = scope.rt.services.settings.perdure_home / "leases"
+        locks.mkdir(parents=True, exist_ok=True)
+        async with locked(locks / f"{digest(command.exclusive)[:16]}.lock") if command.exclusive else nullcontext():
+            async with scope.db.reading(scope.mission.key) as session:
+                await gate(session, self.turn.attempt)
+            try:
+                code, output = await shell(
+                    command.run, files.folder(), files.lease, command.env, command.timeout, threading.Event()
+                )
+            except ToolError as error:
+                code, output = None, str(error)
+        if self.held:
+            await self.held.restore()
+        return {"command": clip(command.run, 500), "passed": code == 0, "output": output}
+
+    async def verify(self) -> None:
+        if fault := await self.failing(self.review.verify):
+            await self._send_back(fault)
+            raise Rejected(fault)
+
+    async def is_outdated(self, reviewed_on: str | None) -> bool:
+        """Whether the base has since changed something that the Task writes or reads."""
+        assert self.held
+        tree, task = self.held.tree, self.work.task
+        if not (reviewed_on and self.review.lenses):
+            return bool(self.review.lenses)
+        moved, own = await tree.changed(reviewed_on, await tree.fork_point()), set(await self.held.changed())
+        return any(path in own or covers([*task.writes, *task.reads], path) for path in moved)
+
+    async def changes(self) -> str:
+        """What the attempt really did: its diff or, without a lease, the calls by which it changed anything."""
+        if self.held:
+            return await self._diff(await self.held.tree.fork_point(), await self.held.tree.head())
+        task = self.turn.attempt.task
+        async with self.scope.db.session(self.scope.mission) as session:
+            # What its earlier attempts changed is still in the workspace.
+            made = [effect for effect in await effects.unclaimed(session) if effect.task == task]
+            made += await effects.claimed_by(session, task)
+        return "\n".join(f"{effect.tool} {to_json(effect.arguments)}" for effect in made)
+
+    async def _diff(self, since: str, until: str) -> str:
+        assert self.held
+        # Once it is cut into pieces, a secret can no longer be found.
+        return await self.scope.vault.hide(await self.held.tree.diff(since, until))
+
+    async def strays(self) -> list[str]:
+        """What its lease changes outside the write set. A change to a frozen contract ends the attempt."""
+        changed = await self.held.changed() if self.held else []
+        await stop_if_frozen(self.scope, self.work, self.turn.attempt, changed)
+        return [path for path in changed if not may_write(self.work.task, path)]
+
+    async def inspect(self, context: Callable[[str], Awaitable[StageContext]], result: str) -> None:
+        """Returns if the reviewers let the result stand."""
+        if not self.review.lenses:
+            return
+        base, moved = "", ""
+        if held := self.held:
+            base = held.row.reviewed_on or ""
+            if not await self.recall(f"review/{base}") or await self.is_outdated(base):
+                before, base = base, await held.tree.fork_point()
+                moved = await self._diff(before, base) if await self.recall(f"review/{before}") else ""
+
+        async def read() -> JsonObject:
+            changes = await self.changes()
+            readers = [self._read(await context(lens), lens, result, changes, moved) for lens in self.review.lenses]
+            found = merge(each for findings in await finish_all(readers) for each in findings)[:_MOST_FINDINGS]
+            return {"findings": [each.model_dump(mode="json") for each in found]}
+
+        found = (await self.once(f"review/{base}", read, "review.completed"))["findings"]
+        if held:
+            await held.update(reviewed_on=base)
+        if findings := [Raised.model_validate(each) for each in cast(list[JsonObject], found)]:
+            await self._send_back(f"Reviewers found these faults.\n{prompts.data('findings', found)}")
+        if serious := [each for each in findings if each.serious]:
+            await self._ask(serious, base)
+
+    async def _read(
+        self, ctx: StageContext, lens: Lens, result: str, changes: str, moved: str
+    ) -> list[tuple[str, Finding]]:
+        task, system = self.work.task, prompts.joined(_REVIEWER.format(lens=LENSES[lens]), prompts.AS_DATA)
+        found: list[Finding] = []
+        for piece in (shown := pieces(changes, ctx.room))[:_MOST_PIECES]:
+            prompt = Sectioned(
+                prompts.passage(prompts.INSTRUCTION, "Task", task.instruction),
+                Part(prompts.CONTRACT, prompts.contract(task)),
+                prompts.passage("the guidance", "Guidance from the user", prompts.bullets(ctx.guidance)),
+                prompts.quotation("the result", "The agent's result", "result", result),
+                prompts.quotation("the base's move", "What others have changed meanwhile", "base", moved, priority=1),
+                prompts.quotation("the changes", "What it changed" + ", in part" * (len(shown) > 1), "changes", piece),
+            )
+            try:
+                found += (await ctx.ask_for(Findings, prompt, system=system)).findings
+            except InvalidInput as error:
+                found.append(Finding(text=f"The {lens} reviewer gave no readable verdict ({error})."))
+        if len(shown) > _MOST_PIECES:
+            found.append(Finding(text="The change is too large to be reviewed whole: make it smaller."))
+        return [(lens, each.model_copy(update={"text": abridge(each.text, 1500)})) for each in found]
+
+    async def _send_back(self, feedback: str) -> None:
+        """Raises what makes the agent take another turn, if it has a round left."""
+        scope, key, number = self.scope, self.turn.attempt, self.turn.number
+        if self.work.has_executor or number >= scope.pinned.limits.max_turns:
+            return
+        async with scope.db.locked(key.mission) as tx:
+            if (rounds := still_open(await attempts.get(tx, key)).rounds) >= self.review.rounds:
+                return
+            if await attempts.add_line(tx, key, Line(number, 1, Message.of("user", prompts.mend(feedback)))):
+                await attempts.update(tx, key, rounds=rounds + 1)
+                tx.emit("review.returned", {"task": key.task, "attempt": key.number, "round": rounds + 1})
+        raise Halt(Done())
+
+    async def _ask(self, serious: Sequence[Raised], base: str) -> None:
+        scope, key = self.scope, self.turn.attempt
+        id = interaction_id("review", scope.mission.uid, key.task, key.number, self.turn.number, base)
+        listed = prompts.bullets([f"{each.place or ', '.join(each.lenses)}: {each.text}" for each in serious])
+        if not (found := await interactions.committed_answer(scope.db, scope.mission, id)):
+            summary = f"Task {key.task} has serious findings, and no round left."
+            prompt = f"{summary}\n{listed}\nLet its result stand all the same?"
+            ref = await documents.put(scope.db, scope.mission, Question(prompt=prompt).model_dump(mode="json"))
+            raise Halt(
+                Held(asks=(Ask(id=id, kind="review", headline=headline(summary, 120), question=ref, task=key.task),))
+            )
+        answer, answered = found
+        if answered.action == "refuse":
+            raise Rejected(prompts.joined(f"A person upheld these findings:\n{listed}", answer.text))
+
+
+def pieces(changes: str, room: int) -> list[str]:
+    size = max(1000, room // 2)
+    return [changes[at : at + size] for at in range(0, len(changes), size)] or [""]

@@ -1,0 +1,1 @@
+"""What every activity uses: the worker's state, the Mission at hand, secrets, hooks and retries."""

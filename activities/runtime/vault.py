@@ -1,0 +1,63 @@
+"""One Mission's secrets on this worker. A value is stored before its marker is."""
+
+from typing import TypeVar
+
+from ...adapters import redaction
+from ...adapters.postgres import secrets
+from ...adapters.postgres.database import Database, MissionRow
+from ...domain.base import to_json
+from ...domain.errors import ToolError
+from ...domain.secrets import in_strings, lacks_a_secret
+from .retry import persist
+
+T = TypeVar("T")
+
+
+class Vault:
+    def __init__(self, db: Database, mission: MissionRow) -> None:
+        self.secrets = redaction.for_mission(mission.lineage)
+        self._db, self._key = db, mission.key
+        self._stored: set[str] = set()
+
+    async def open(self, mission: MissionRow) -> None:
+        """Learn what other workers have stored, and redact all of it for the rest of this asyncio task."""
+        if mission.secrets > len(self._stored):
+            for id, value in (await secrets.values(self._db, mission)).items():
+                self.secrets.mark(value, id)
+                self._stored.add(id)
+        redaction.use(self.secrets)
+
+    async def inherit(self) -> None:
+        """Learn the secrets of the conversation, and of the Missions with which this one shares its ledger."""
+        async with self._db.locked(self._key) as tx:
+            await secrets.inherit(tx)
+        await self.open(tx.mission)
+
+    async def hide(self, value: T) -> T:
+        """Text or JSON data with markers for its secrets. This may take the Mission's lock, so hold none."""
+        hidden = in_strings(value, self.secrets.hide)
+        if len(self.secrets.values) > len(self._stored):
+            # What was found in one string may stand alone in an earlier one.
+            hidden = in_strings(hidden, self.secrets.hide)
+            new = {id: value for id, value in list(self.secrets.values.items()) if id not in self._stored}
+
+            async def write() -> None:
+                async with self._db.locked(self._key) as tx:
+                    await secrets.add(tx, new)
+                    tx.update(title=self.secrets.redact(tx.mission.title))
+
+            await persist(write)
+            self._stored.update(new)
+        return hidden
+
+    async def hide_arguments(self, arguments: T) -> T:
+        """Those that code gives, which would otherwise reach their tool with a marker in a secret's place."""
+        hidden = await self.hide(arguments)
+        if lacks_a_secret(to_json(hidden)) and not lacks_a_secret(to_json(arguments)):
+            raise ToolError(
+                "the call was not run, because a configured secret cannot be an argument: let the tool read it itself"
+            )
+        return hidden
+
+    def reveal(self, value: T) -> T:
+        return in_strings(value, self.secrets.reveal)

@@ -1,0 +1,1 @@
+"""The tool gateway, which every tool call passes."""

@@ -1,0 +1,357 @@
+"""One tool call, and the steps that every kind of tool shares."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...adapters.postgres import attempts, documents, effects, interactions, notes
+from ...adapters.postgres.attempts import AttemptRow, CallRow, ResultKind
+from ...adapters.postgres.database import Session, Transaction
+from ...adapters.postgres.memory import experience
+from ...adapters.telemetry import ToolSpan
+from ...authoring.tools import AnyTool
+from ...domain.agents.loop_guard import mark
+from ...domain.agents.specs import ToolSpec
+from ...domain.agents.toolset import Equipment
+from ...domain.base import JsonObject, Ref, clip, digest, faults_of, fingerprint, headline, to_json
+from ...domain.errors import InvalidInput, ToolError
+from ...domain.interactions.answers import Ask, Question, interaction_id
+from ...domain.interactions.kinds import Kind
+from ...domain.llm import prompts
+from ...domain.llm.compaction import Line
+from ...domain.llm.messages import Image, Message
+from ...domain.llm.replies import parse_arguments
+from ...domain.llm.tool_definitions import call_id
+from ...domain.memory.experience import Risk
+from ...domain.memory.records import Proposal, Record
+from ...domain.missions.artifacts import Artifact
+from ...domain.missions.request import AttemptKey
+from ...domain.missions.verdicts import Decision
+from ...domain.missions.view import BoardNote
+from ...domain.payloads.steps import Call, Done, Held
+from ...domain.schemas import defaults_of
+from ...toolkit.documents.parts import Picture
+from ..memory import recall
+from ..runtime.context import Assignment, Halt, Scope, let_through, still_open
+from ..runtime.hooks import Hooks
+from ..runtime.retry import persist
+from ..runtime.user_code import describe
+from . import media
+from .files import TaskFiles
+
+MAX_CALLS_IN_A_TURN = 128
+
+
+class Overtaken(ToolError):
+    """New guidance came before the call started, so it does not run."""
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """The tool gets `values`, with the secrets revealed. `json` has their markers, and is stored and shown."""
+
+    values: dict[str, Any]
+    json: JsonObject
+    identity: str
+    """The same for equal values, whichever of them have been marked by now."""
+
+
+async def validate(scope: Scope, tool: AnyTool, given: str | JsonObject, pinned: ToolSpec | None = None) -> Arguments:
+    defaults = defaults_of(tool.spec.parameters)
+    # An argument that is left out means what the model was told, whatever a deploy has made the default since.
+    told = {name: v for name, v in defaults_of(pinned.parameters).items() if v != defaults.get(name)} if pinned else {}
+    if not scope.vault.secrets.knows(to_json(given)):
+        await scope.vault.inherit()
+    try:
+        revealed = scope.vault.reveal(told | (parse_arguments(given) if isinstance(given, str) else given))
+        values, marked = tool.validate(revealed, scope.vault.secrets.mark)
+    except ValidationError as error:
+        raise ToolError(f"the arguments are not valid: {'; '.join(faults_of(error))}") from None
+    except InvalidInput as error:
+        raise ToolError(str(error)) from None
+    except Exception as error:
+        raise ToolError(f"the arguments could not be checked: {describe(error)}") from None
+    # Without the defaults, so that a call is still the same one after its tool has gained an optional argument.
+    telling = {name: value for name, value in marked.items() if name not in defaults or value != defaults[name]}
+    return Arguments(values, await scope.vault.hide(marked), fingerprint(scope.vault.reveal(telling)))
+
+
+async def recorded(scope: Scope, tool: AnyTool, arguments: JsonObject, pinned: ToolSpec | None = None) -> Arguments:
+    """Arguments that were valid when the call was made. If they no longer are, they stay plain JSON."""
+    try:
+        return await validate(scope, tool, arguments, pinned)
+    except ToolError:
+        values = scope.vault.reveal(dict(arguments))
+        return Arguments(values, arguments, fingerprint(values))
+
+
+def tool_hooks(scope: Scope, at: Call, row: CallRow, agent: str | None) -> Hooks:
+    def facts() -> dict[str, object]:
+        [spec] = scope.pinned.release.named([row.tool]).values()
+        return {"agent": agent, "tool": row.tool, "effect": spec.effect, "arguments": row.ruling and row.ruling.valid}
+
+    return Hooks(scope, "tool", at.turn.attempt, at.model_dump_json(), facts)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    scope: Scope
+    at: Call
+    row: CallRow
+    work: Assignment
+
+    @property
+    def spec(self) -> ToolSpec:
+        return self.work.equipment.tools[self.row.tool]
+
+    @property
+    def hooks(self) -> Hooks:
+        return replace(tool_hooks(self.scope, self.at, self.row, self.work.agent_name), work=self.work)
+
+    @property
+    def why_ask(self) -> str | None:
+        """None if it needs no approval, and otherwise the policy's reason, if that has one."""
+        ruling, spec, orphans = self.row.ruling or Decision(), self.spec, self.work.orphans
+        release = self.scope.pinned.release
+        if ruling.action == "ask":
+            return ruling.reason
+        could_be_renamed = spec.effect != "read" and spec.name not in release.built_in_tools
+        if done := [name for name in orphans if name == spec.name or (could_be_renamed and not release.named([name]))]:
+            return (
+                f"An earlier release already ran {', '.join(done)} for this work, and the ledger cannot tell "
+                "whether this is the same call. Deny it if it is."
+            )
+        return "" if spec.approval or self.scope.tool(spec).approval else None
+
+    async def validate(self, tool: AnyTool, arguments: str | JsonObject) -> Arguments:
+        return await validate(self.scope, tool, arguments, self.spec)
+
+    @property
+    def attempt(self) -> AttemptKey:
+        return self.at.turn.attempt
+
+    @property
+    def position(self) -> tuple[str, str, int, int, int]:
+        # The Mission's uid, because its id could be used again in another database.
+        return (self.scope.mission.uid, self.attempt.task, self.attempt.number, self.at.turn.number, self.at.ordinal)
+
+    @property
+    def idempotency_key(self) -> str:
+        return digest(to_json(self.position))[:32]
+
+    @property
+    def files(self) -> TaskFiles:
+        return TaskFiles(self.scope, self.attempt, self.work.room, self.work)
+
+    @property
+    def about(self) -> JsonObject:
+        return attempts.about(self.at, self.row.tool)
+
+    def span(self, arguments: Arguments) -> AbstractContextManager[ToolSpan]:
+        id = call_id(self.at.turn.number, self.at.ordinal)
+        return self.scope.rt.services.telemetry.tool_call(
+            self.scope.mission, self.attempt, tool=self.row.tool, call_id=id, arguments=arguments.json
+        )
+
+    async def check_current(self, session: Session, attempt: AttemptRow | None = None) -> None:
+        """Raise unless the call may start now. `attempt` is its row, if that came with the session."""
+        let_through(session, attempt := attempt or await attempts.get(session, self.attempt))
+        if await attempts.unseen_guidance(session, attempt):
+            raise Overtaken(prompts.NOT_RUN)
+
+    async def take_turn_to_write(self) -> None:
+        """A Task that has not said what it writes might write anything, so it needs a shared workspace to itself."""
+        scope = self.scope
+        if self.spec.writes_files and scope.mission.workspace and not (scope.leases or self.work.task.is_bounded):
+            async with scope.db.reading(self.attempt.mission) as session:
+                if not (await attempts.get(session, self.attempt)).writing:
+                    await self.check_current(session)
+                    raise Halt(Held(wants="write"))
+
+    @asynccontextmanager
+    async def slot(self, tool: AnyTool) -> AsyncGenerator[None]:
+        limit, slots = tool.max_concurrency, self.scope.rt.slots
+        async with slots.setdefault(tool.name, asyncio.Semaphore(limit)) if limit else nullcontext():
+            yield
+
+    async def hold(self, kind: Kind, id: str, question: Question, summary: str) -> Halt:
+        """What to raise so that the Task waits for a person. The call runs again once they have answered."""
+        asked, summary = (
+            await self.scope.vault.hide(question.model_dump(mode="json")),
+            await self.scope.vault.hide(summary),
+        )
+        ref = await documents.put(self.scope.db, self.scope.mission, asked)
+        ask = Ask(id=id, kind=kind, headline=headline(summary, 120), question=ref, task=self.attempt.task)
+        return Halt(Held(asks=(ask,)))
+
+    @property
+    def _approval_id(self) -> str:
+        return interaction_id("approval", *self.position, self.row.tool, to_json(self.row.given))
+
+    async def approval(self, tool: AnyTool, arguments: Arguments) -> Arguments | None:
+        """The arguments that a person approved, or None if nobody has been asked. A denial is a ToolError."""
+        async with self.scope.db.reading(self.attempt.mission) as session:
+            row = await interactions.find(session, self._approval_id)
+            if row and row.status == "open":
+                # Even if the reason for asking has passed, somebody may be about to deny it.
+                await self.check_current(session)
+                raise Halt(Held(asks=(row.ask,)))
+        found = await interactions.committed_answer(self.scope.db, self.scope.mission, self._approval_id)
+        if not found:
+            return None
+        answer, answered = found
+        if answered.action == "refuse":
+            who = "Nobody approved this call in time" if answered.expired else "A person denied this call"
+            raise ToolError(f"{who}, so it was not run" + (f". The reason: {answer.text}" if answer.text else ""))
+        return arguments if answer.arguments is None else await self.validate(tool, answer.arguments)
+
+    async def risk(self, arguments: JsonObject) -> Risk:
+        mission = self.scope.mission
+        return await experience.risk(self.scope.db, mission.org, mission.app or "", self.row.tool, arguments)
+
+    async def ask_approval(self, arguments: Arguments, why: str = "") -> Halt:
+        name, why = self.row.tool, prompts.joined(self.why_ask or "", why, str(await self.risk(arguments.json)))
+        prompt = prompts.joined(f"Run {name} with {clip(to_json(arguments.json), 2000)}?", why)
+        question = Question(prompt=prompt, tool=name, arguments=arguments.json, why=why)
+        return await self.hold(
+            "approval", self._approval_id, question, f"Task {self.attempt.task} wants to run {name}."
+        )
+
+    async def lacks_credentials(self, tx: Transaction, said: str) -> None:
+        count = self.row.auth[0] + 1 if self.row.auth else 1
+        await attempts.update_call(tx, self.at, auth=(count, clip(said, 2000)), starts=0)
+
+    async def check_credentials(self) -> None:
+        """Hold a call that lacked credentials, until a person says that it has them now."""
+        if not self.row.auth:
+            return
+        (count, said), name = self.row.auth, self.row.tool
+        id = interaction_id("auth", *self.position, count)
+        if not (found := await interactions.committed_answer(self.scope.db, self.scope.mission, id)):
+            prompt = f"{name} lacks credentials, and did nothing: {said}\nAnswer 'retry' once it has them."
+            raise await self.hold("auth", id, Question(prompt=prompt, tool=name), f"{name} lacks credentials.")
+        answer, answered = found
+        if answered.action == "refuse":
+            raise ToolError(f"the call was not run, because it lacks credentials: {said} {answer.text}".strip())
+
+    async def finish(
+        self,
+        result: str,
+        *,
+        failed: bool = False,
+        excerpted: bool = False,
+        handed: Ref | None = None,
+        ran: bool = False,
+        overtaken: bool = False,
+        files: Sequence[Artifact] = (),
+        pictures: Mapping[str, Picture] | None = None,
+    ) -> Done:
+        """Give the model the result. Raises CallFailed if a hook will not have that.
+
+        `ran` records the outcome of a call that the ledger does not hold. The model is shown `pictures`, and those
+        among `files`.
+        """
+        text = await (self.scope.vault.hide(result) if excerpted else self.files.excerpt(result))
+        if self.row.hooks:
+            await self._leave_hooks(await self.scope.vault.hide(result), failed)
+        images: Sequence[Image] = ()
+        # An executor gets the bare result, and sends a file to its model itself.
+        if (files or pictures) and not self.work.has_executor:
+            returned, remarks = await media.pictures_in(self.scope, files)
+            images = await media.images_of(self.scope, {**returned, **(pictures or {})})
+            text = "\n".join([text, *await self.scope.vault.hide(remarks)])
+        kind: ResultKind = "overtaken" if overtaken else "text" if text or failed else "empty"
+
+        async def write() -> None:
+            async with attempts.locked(self.scope.db, self.attempt) as (tx, attempt):
+                still_open(attempt)
+                if failed and await self._may_have_acted(tx):
+                    raise Halt(Held(seconds=0.1))
+                await self._write(tx, text, images, handed, failed=failed, ran=ran, kind=kind)
+
+        await persist(write)
+        return Done()
+
+    async def _leave_hooks(self, text: str, failed: bool) -> None:
+        try:
+            await self.hooks.leave(*((None, text) if failed else (text, None)))
+        finally:
+            async with self.scope.db.locked(self.attempt.mission) as tx:
+                await attempts.update_call(tx, self.at, hooks="closed")
+
+    async def _may_have_acted(self, tx: Transaction) -> bool:
+        """Another try may have begun a `once` call meanwhile. Told that it failed, the model would repeat it."""
+        if not (id := (await attempts.get_call(tx, self.at)).effect):
+            return False
+        effect = await effects.get(tx, id)
+        return effect.effect == "once" and effect.status in ("happened", *effects.IN_DOUBT)
+
+    async def _write(
+        self,
+        tx: Transaction,
+        text: str,
+        images: Sequence[Image],
+        handed: Ref | None,
+        *,
+        failed: bool,
+        ran: bool,
+        kind: ResultKind,
+    ) -> None:
+        turn, ordinal = self.at.turn.number, self.at.ordinal
+        error = clip(text, 1000) if failed else None
+        text = prompts.ERROR + text if failed else text
+        message = Message.result(call_id(turn, ordinal), text or prompts.NO_OUTPUT, images)
+        # Two screenshots may differ in nothing but their pixels.
+        seen = text + "".join(image.sha256 for image in images)
+        line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, seen, failed=failed), handed)
+        if await attempts.finish_call(tx, self.at, line, error, ran=ran, kind=kind):
+            start = clip(text, 300)
+            tx.emit(
+                "tool.failed" if failed else "tool.completed", self.about | {"result": start, "clipped": start != text}
+            )
+
+    async def with_edit_noted(self, tool: AnyTool, result: str, used: JsonObject) -> str:
+        """An executor gets the bare result, which it may well parse."""
+        asked = await recorded(self.scope, tool, parse_arguments(self.row.arguments), self.spec)
+        defaults = defaults_of(tool.spec.parameters)
+        if self.work.has_executor or defaults | asked.json == defaults | used:
+            return result
+        return f"{result}\n\n[This call ran with other arguments than you gave: {clip(to_json(used), 2000)}]"
+
+
+@dataclass(frozen=True)
+class CallersDesk:
+    call: ToolCall
+
+    @property
+    def equipment(self) -> Equipment:
+        return self.call.work.equipment
+
+    async def activate(self, names: Sequence[str]) -> Sequence[str]:
+        call = self.call
+        window = (await call.work.model.room()).window
+        async with call.scope.db.locked(call.attempt.mission) as tx:
+            active = self.equipment.activated(still_open(await attempts.get(tx, call.attempt)).active, names, window)
+            await attempts.update(tx, call.attempt, active=active)
+        return active
+
+    async def post(self, text: str) -> int:
+        call, text = self.call, await self.call.scope.vault.hide(text)
+        async with call.scope.db.locked(call.attempt.mission) as tx:
+            still_open(await attempts.get(tx, call.attempt))
+            return await notes.post(tx, call.idempotency_key, call.attempt.task, call.work.agent_name, text)
+
+    async def notes(self, after: int) -> Sequence[BoardNote]:
+        async with self.call.scope.db.session(self.call.scope.mission) as session:
+            return await notes.after(session, after, 200)
+
+    async def recall(self, query: str) -> Sequence[Record]:
+        return await persist(lambda: recall.search(self.call.scope, query))
+
+    async def propose(self, proposal: Proposal) -> None:
+        call = self.call
+        await persist(lambda: recall.propose(call.scope, call.work, call.attempt, call.idempotency_key, proposal))

@@ -1,0 +1,215 @@
+"""A Mission's folder and artifacts, as one Task's tools reach them."""
+
+import asyncio
+import os
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+from ...adapters.blobs import write_atomically
+from ...adapters.postgres import artifacts, attempts, blob_holds, documents
+from ...authoring.context import Desk, Lease, ToolContext
+from ...domain.base import digest
+from ...domain.errors import InvalidInput, Refused, ToolError
+from ...domain.llm.compaction import recount, turn_artifact
+from ...domain.llm.fitting import LONGEST_RESULT, Part, overflow_name, preview
+from ...domain.missions.artifacts import MAX_ARTIFACT_BYTES, Artifact, ArtifactKind, check_artifact_name
+from ...domain.missions.request import Attachment, AttemptKey
+from ...domain.repositories.write_sets import may_write
+from ..agents.outcomes import stop_if_frozen
+from ..runtime.context import Assignment, Scope, still_open
+from ..runtime.retry import persist
+
+_TURN = re.compile(r"[0-9]{1,9}$")
+
+
+def attached_paths(scope: Scope) -> list[str]:
+    return [_place(scope, file) for file in scope.pinned.request.files]
+
+
+def copied_paths(scope: Scope) -> list[str]:
+    """Those of the attached files that came from outside the workspace."""
+    return [_place(scope, file) for file in scope.pinned.request.files if file.sha256]
+
+
+def _place(scope: Scope, file: Attachment) -> str:
+    # In a shared workspace a copy must never land on somebody's own file.
+    return f"attachments/{file.sha256[:8]}/{file.name}" if scope.mission.workspace and file.sha256 else file.name
+
+
+@dataclass(frozen=True)
+class TaskFiles:
+    scope: Scope
+    attempt: AttemptKey
+    room: int = LONGEST_RESULT
+    work: Assignment | None = None
+
+    @property
+    def lease(self) -> Lease | None:
+        return self.work.chain[-1].lease if self.work else None
+
+    async def check_write(self, name: str) -> None:
+        if not (work := self.work):
+            return
+        scope, task = self.scope, work.task
+        await stop_if_frozen(scope, work, self.attempt, [name])
+        if not may_write(task, name):
+            remedy = "say so in your result" if work.caller else "call request_revision"
+            raise ToolError(
+                f"{name!r} is outside your Task's write set ({', '.join(task.writes) or 'nothing'}). "
+                f"If the Task cannot be done without it, {remedy}."
+            )
+        if scope.mission.uncommitted:
+            theirs = cast(list[str], await documents.get(scope.db, scope.mission, scope.mission.uncommitted))
+            if name.lower() in map(str.lower, theirs):
+                raise ToolError(
+                    f"{name!r} had uncommitted changes when the Mission began, and those are the user's. Say in your "
+                    "result that they must commit or stash them, and start a new Mission."
+                )
+
+    @cached_property
+    def _own(self) -> Path:
+        return self.scope.rt.services.settings.perdure_home / "workspaces" / self.scope.mission.uid
+
+    def folder(self) -> Path:
+        if self.lease:
+            return self.lease.worktree
+        if shared := self.scope.mission.workspace:
+            return Path(shared)
+        (self._own / "files").mkdir(parents=True, exist_ok=True)
+        return self._own / "files"
+
+    async def prepare(self) -> None:
+        """Bring this host's folder up to date with the attachments, and with what other hosts have written."""
+        scope = self.scope
+        if not scope.pinned.request.files:
+            return
+        if scope.mission.workspace:
+            wanted = {_place(scope, file): file.sha256 for file in scope.pinned.request.files if file.sha256}
+        else:
+            async with scope.db.session(scope.mission) as session:
+                wanted = {file.name: file.sha256 for file in await artifacts.in_folder(session)}
+        root = self.folder().resolve()
+        for name, sha256 in wanted.items():
+            if self._stamped(name) != sha256.encode():
+                if not (root / name).resolve().is_relative_to(root):
+                    raise Refused(
+                        f"the attachment {name!r} would land outside the workspace: remove the link in its way"
+                    )
+                await asyncio.to_thread(
+                    write_atomically, root / name, await scope.db.blobs.get(scope.mission.org, sha256)
+                )
+                await self._note(name, sha256)
+
+    def _stamp(self, name: str) -> str:
+        return f"{self._own}/stamps/{digest(f'{self.lease.branch}/{name}' if self.lease else name)}"
+
+    def _stamped(self, name: str) -> bytes | None:
+        # Each tool call reads the stamp of every file, and `pathlib` takes ten times as long.
+        try:
+            descriptor = os.open(self._stamp(name), os.O_RDONLY)
+        except FileNotFoundError:
+            return None
+        try:
+            return os.read(descriptor, 100)
+        finally:
+            os.close(descriptor)
+
+    async def _note(self, name: str, sha256: str) -> None:
+        await asyncio.to_thread(write_atomically, Path(self._stamp(name)), sha256.encode())
+
+    async def keep(self, name: str, content: bytes) -> None:
+        if not self.scope.mission.workspace:
+            await self._note(name, (await self._store(name, content, "file")).sha256)
+
+    async def save(self, name: str, content: bytes) -> Artifact:
+        return await self._store(name, content, "output")
+
+    async def save_returned(self, files: Mapping[str, bytes], *, even_late: bool = False) -> list[Artifact]:
+        """The files of a result. Those of a `once` call are a part of its outcome, and are kept `even_late`."""
+        saved: list[Artifact] = []
+        for given, content in files.items():
+            name = await self.scope.vault.hide(given)
+            try:
+                saved.append(await self.save(name, content))
+            except Refused:
+                if not even_late:
+                    raise
+                # Under its own name it could replace the work of a later attempt. A replay gives it that name.
+                kept = await self._store(f"overflow/{digest(content)[:24]}", content, "overflow")
+                saved.append(kept.model_copy(update={"name": name, "kind": "output"}))
+        return saved
+
+    async def adopt(self, files: Sequence[Artifact]) -> None:
+        """Make the files of a recorded outcome this Task's. They may be an earlier attempt's, or another Mission's."""
+        if files:
+            async with attempts.locked(self.scope.db, self.attempt) as (tx, attempt):
+                still_open(attempt)
+                for file in files:
+                    await artifacts.add(tx, file.model_copy(update={"task": self.attempt.task}))
+
+    async def read(self, name: str) -> bytes:
+        scope = self.scope
+        if (number := _TURN.search(name)) and name == turn_artifact(turn := int(number[0])):
+            async with scope.db.session(scope.mission) as session:
+                if lines := await attempts.transcript(session, self.attempt, turn, turn):
+                    return recount([line for line in lines if not line.is_brief]).encode()
+        return await persist(lambda: artifacts.read(scope.db, scope.mission, name))
+
+    async def hash_of(self, name: str) -> str | None:
+        async with self.scope.db.session(self.scope.mission) as session:
+            return await artifacts.hash_of(session, name)
+
+    async def excerpt(self, text: str) -> str:
+        """A result as an agent gets it: with its secrets hidden and, if it is long, as a preview."""
+        text = await self.scope.vault.hide(text)
+        if len(text) > self.room:
+            await self._store(overflow_name(text), text.encode(), "overflow")
+        return preview(text, self.room)
+
+    async def keep_previewed(self, parts: Sequence[Part], said: str) -> None:
+        """Store each text of which `said` holds only a preview."""
+        for text in dict.fromkeys(source for part in parts for source in part.sources):
+            if (name := overflow_name(text)) in said:
+                await self._store(name, text.encode(), "overflow")
+
+    async def _store(self, name: str, content: bytes, kind: ArtifactKind) -> Artifact:
+        check_artifact_name(name)
+        if len(content) > MAX_ARTIFACT_BYTES and kind != "overflow":
+            raise InvalidInput(f"an artifact holds at most {MAX_ARTIFACT_BYTES >> 20} MiB: split it")
+        scope = self.scope
+
+        async def write() -> Artifact:
+            async with (
+                blob_holds.stored(scope.db, scope.mission.org, content) as sha256,
+                scope.db.locked(scope.mission.key) as tx,
+            ):
+                artifact = Artifact(name=name, sha256=sha256, size=len(content), kind=kind, task=self.attempt.task)
+                # Overflow may be part of an effect's outcome, which is recorded however late it comes.
+                if kind != "overflow" and (await attempts.get(tx, self.attempt)).closed:
+                    raise Refused("this attempt has ended, so it can save nothing more")
+                await artifacts.add(tx, artifact)
+            return artifact
+
+        return await persist(write)
+
+
+def context(
+    files: TaskFiles, idempotency_key: str, stopping: threading.Event | None = None, desk: Desk | None = None
+) -> ToolContext:
+    return ToolContext(
+        **files.scope.caller,
+        task=files.attempt.task,
+        idempotency_key=idempotency_key,
+        room=files.room,
+        stopping=stopping or threading.Event(),
+        _files=files,
+        _mark=files.scope.vault.secrets.mark,
+        _hide=files.scope.vault.secrets.hide,
+        _conceal=files.scope.vault.secrets.configure,
+        _desk=desk,
+    )

@@ -1,0 +1,124 @@
+"""Files in results and prompts. A returned file is stored as it came, and scaled only when a model is to see it.
+
+So a `once` call's outcome is recorded before anything is parsed, whatever is wrong with its pictures.
+"""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from ...adapters.postgres import artifacts, blob_holds
+from ...authoring.media import Media
+from ...domain.base import clip, storable
+from ...domain.errors import Corrupted, ToolError
+from ...domain.llm import prompts
+from ...domain.llm.fitting import Part, Sectioned
+from ...domain.llm.messages import MAX_IMAGES, Image
+from ...domain.missions.artifacts import Artifact
+from ...domain.missions.media_types import PICTURES, media_type_of
+from ...toolkit.documents import reader
+from ...toolkit.documents.parts import Picture
+from ...toolkit.documents.reader import Source
+from ...toolkit.files.reading import Shown, read_whole
+from ...toolkit.results import Separator
+from ..runtime.context import Scope
+from ..runtime.retry import persist
+from ..runtime.user_code import invoke, render
+
+T = TypeVar("T")
+
+MAX_PICTURES_IN_A_RESULT = 8
+# For all the pictures of a result. A quick tool's whole activity has 30 seconds.
+CONVERSION_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a tool returned: its text, and the files or the pictures that go with that."""
+
+    text: str
+    files: Mapping[str, bytes] = field(default_factory=dict[str, bytes])
+    pictures: Mapping[str, Picture] = field(default_factory=dict[str, Picture])
+
+
+def result_of(value: object, tool: str, hide: Callable[[str], str]) -> Result:
+    """This cannot fail: the effect has already happened."""
+    if isinstance(value, Shown):
+        return Result(storable(value.text), pictures=value.pictures)
+    separated = Separator(tool).separate(value)
+    return Result(render(separated.value, hide), separated.files)
+
+
+async def images_of(scope: Scope, pictures: Mapping[str, Picture]) -> list[Image]:
+    """Store pictures for prompts to refer to."""
+
+    async def store(name: str, picture: Picture) -> Image:
+        async with (
+            blob_holds.stored(scope.db, scope.mission.org, picture.content) as sha256,
+            scope.db.session(scope.mission) as session,
+        ):
+            await artifacts.add_image(session, sha256)
+        return Image(
+            sha256=sha256, media_type=picture.media_type, width=picture.width, height=picture.height, name=name
+        )
+
+    images: list[Image] = []
+    for name, picture in pictures.items():
+        shown_as = clip(await scope.vault.hide(storable(name)), 200)
+        images.append(await persist(partial(store, shown_as, picture)))
+    return images
+
+
+async def pictures_in(scope: Scope, files: Sequence[Artifact]) -> tuple[dict[str, Picture], list[str]]:
+    """The pictures among a result's files, and a note for each that is not shown."""
+    pictures: dict[str, Picture] = {}
+    notes: list[str] = []
+    deadline, tried = time.monotonic() + CONVERSION_SECONDS, 0
+    for file in {file.sha256: file for file in files if file.size <= reader.MAX_BYTES}.values():
+        try:
+            content = await scope.db.blobs.get(scope.mission.org, file.sha256)
+            if media_type_of(content) not in PICTURES:
+                continue
+            if (tried := tried + 1) > MAX_PICTURES_IN_A_RESULT:
+                notes.append(f"[The pictures from {file.name} on are not shown. See them with read_artifact.]")
+                break
+            [picture] = await _parsed(content, file.name, deadline, lambda source: source.pictures([1]))
+        except (ToolError, Corrupted) as error:
+            notes.append(f"[The call worked, but a picture cannot be shown: {error}]")
+            continue
+        pictures[file.name] = picture
+        if picture.frames > 1:
+            notes.append(f"[{file.name} has {picture.frames} pages or frames. See the others with read_artifact.]")
+    return pictures, notes
+
+
+async def with_media(
+    scope: Scope, turns: Sequence[tuple[str, str]], media: Sequence[Media]
+) -> tuple[Sequence[tuple[str, str]], list[Image]]:
+    """A prompt's turns with the text of the files before its first user turn, and the files' pictures."""
+    texts: list[Part] = []
+    images: list[Image] = []
+    for number, each in enumerate(media, 1):
+        name, deadline = storable(each.name or f"file {number}"), time.monotonic() + reader.MAX_SECONDS
+        read = partial(read_whole, hide=scope.vault.secrets.hide, most_pictures=MAX_IMAGES - len(images))
+        whole = await _parsed(each.content, name, deadline, read)
+        images += await images_of(scope, whole.pictures)
+        if whole.text:
+            texts.append(Part(f"the file {name}", prompts.data("file", {"name": name, "text": storable(whole.text)})))
+    if not texts:
+        return turns, images
+    first = next(at for at, (role, _) in enumerate(turns) if role == "user")
+    return [*turns[:first], ("user", Sectioned(*texts)), *turns[first:]], images
+
+
+async def _parsed(content: bytes, name: str, deadline: float, read: Callable[[Source], T]) -> T:
+    stopping = threading.Event()
+    try:
+        return await invoke(read, Source(content, name, stopping, deadline))
+    except asyncio.CancelledError:
+        stopping.set()
+        raise

@@ -1,0 +1,109 @@
+"""What a call passes before its tool is looked at: the App's policy, and then the hooks before it."""
+
+import asyncio
+import copy
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...adapters.postgres import attempts
+from ...authoring.tools import AnyTool, wanted_by
+from ...domain.base import JsonObject, clip, storable
+from ...domain.errors import ToolError
+from ...domain.missions.verdicts import Decision
+from ...toolkit.teamwork import delegate, hand_over
+from ..runtime.context import CallFailed
+from ..runtime.user_code import describe, invoke
+from .call import Arguments, ToolCall
+from .files import context
+
+_SECONDS = 120
+
+
+async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
+    """The ruling is stored, so that every try of the call, and its approval, have the same arguments."""
+    scope = call.scope
+    if call.row.ruling or call.row.effect or not (scope.policy or call.hooks.listed):
+        return call
+    arguments = await call.validate(tool, call.row.arguments)
+    async with scope.db.reading(call.attempt.mission) as session:
+        await call.check_current(session)
+    decision = await _decide(call, arguments)
+    if decision.arguments is not None:
+        try:
+            arguments = await call.validate(tool, await scope.vault.hide_arguments(decision.arguments))
+        except ToolError as error:
+            raise ToolError(f"the call was not run, because the policy rewrote it and {error}") from None
+    ruling = {**await scope.vault.hide(decision.model_dump(mode="json")), "valid": arguments.json}
+    hooks = "open" if call.hooks.listed else None
+    try:
+        await replace(call, row=replace(call.row, _ruling=ruling)).hooks.enter()
+    except CallFailed as failure:
+        raise ToolError(f"the call was not run, because {failure}") from None
+    async with scope.db.locked(call.attempt.mission) as tx:
+        if not (await attempts.get_call(tx, call.at)).ruling:
+            await attempts.update_call(tx, call.at, ruling=ruling, hooks=hooks)
+            if decision.action == "ask" or decision.arguments is not None:
+                tx.emit("tool.ruled", call.about | {name: ruling[name] for name in Decision.model_fields})
+        return replace(call, row=await attempts.get_call(tx, call.at))
+
+
+async def cleared(call: ToolCall, tool: AnyTool, asked: Arguments) -> Arguments | None:
+    """The arguments that a person approved, if one has. The policy may still deny them, after an edit or a wait."""
+    approved = await call.approval(tool, asked)
+    if (approved or call.row.auth) and call.scope.policy and not call.row.starts:
+        decision = await _decide(call, approved or asked)
+        if approved and approved.identity != asked.identity and decision.arguments is not None:
+            wanted = await call.validate(tool, decision.arguments)
+            if wanted.identity != approved.identity:
+                raise ToolError("the call was not run, because the policy would rewrite what a person had approved")
+    return approved
+
+
+async def _decide(call: ToolCall, arguments: Arguments) -> Decision:
+    """Raises ToolError unless the call may go on. An agent may do nothing that those who called it may not."""
+    decision, policy = Decision(), call.scope.policy
+    if not policy:
+        return decision
+    narrows = wanted_by(policy, {"agent": None}) and call.row.tool not in (delegate.name, hand_over.name)
+    for work in call.work.chain if narrows else [call.work]:
+        given = arguments.json if decision.arguments is None else decision.arguments
+        found = await _ask(call, policy, work.agent_name, given)
+        rewritten = decision.arguments if found.arguments is None else found.arguments
+        decision = (decision if decision.action == "ask" else found).model_copy(update={"arguments": rewritten})
+    return decision
+
+
+async def _ask(call: ToolCall, policy: Callable[..., object], agent: str | None, arguments: JsonObject) -> Decision:
+    """A policy that fails allows nothing."""
+    scope = call.scope
+    facts: dict[str, object] = {
+        "ctx": context(call.files, call.idempotency_key),
+        "agent": agent,
+        "tool": call.row.tool,
+        "effect": call.spec.effect,
+        "arguments": copy.deepcopy(scope.vault.reveal(arguments)),
+    }
+    if "risk" in inspect.signature(policy).parameters:
+        facts["risk"] = await call.risk(arguments)
+    try:
+        async with asyncio.timeout(_SECONDS):
+            decision = await invoke(policy, **wanted_by(policy, facts))
+        if not isinstance(decision, Decision | None):
+            raise TypeError(f"it returned a {type(decision).__name__}, and must return a perdure.Decision or None")
+    except Exception as error:
+        decision = Decision(action="deny", reason=f"the policy itself failed ({describe(error)})")
+    if decision is None:
+        return Decision()
+    decision = decision.model_copy(update={"reason": clip(await scope.vault.hide(storable(decision.reason)), 2000)})
+    if decision.action == "deny":
+        raise Denied(decision.reason)
+    return decision
+
+
+class Denied(ToolError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            "The policy denied this call, so it was not run" + (f". The reason: {reason}" if reason else "")
+        )
+        self.reason = reason

@@ -1,0 +1,1 @@
+"""Settings, and what follows from them: the model profiles, the key that each may use, and proxies."""

@@ -1,0 +1,1 @@
+"""The SQL of keys, grants, webhooks, A2A and pruning."""

@@ -1,0 +1,152 @@
+"""The rows that `prune` reads and deletes. Whatever belongs to a Mission cascades from its row."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+
+from ....domain.missions.request import AttemptKey, MissionKey
+from ....domain.platform.pruning import Member, Wanted, may_go
+from ..database import Connection, Database
+from ..effects import IN_DOUBT
+from ..releases import channels
+
+_LINEAGES = 100
+_PAGE = 500
+
+_OF_USER = "($2::text IS NULL OR {}.user_id = $2)"
+_CONVERSATIONS = {"conversation_turns": "t.mission IS NULL", "conversation_messages": "true"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    org: str
+    wanted: Wanted
+    cutoff: datetime
+
+    @property
+    def values(self) -> tuple[object, ...]:
+        """$1 to $3 of the statements below."""
+        return self.org, self.wanted.user, self.cutoff
+
+    @property
+    def matches(self) -> str:
+        ended = "m.ended_at" if self.wanted.older_than else "coalesce(m.ended_at, m.created_at)"
+        return f"coalesce({_OF_USER.format('m')} AND {ended} <= $3, false)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(Member):
+    lineage: str
+    uid: str
+    namespace: str
+    events: int
+    seconds_since_end: float | None
+
+
+async def select(db: Database, org: str, wanted: Wanted) -> Selection:
+    async with db.connection() as connection:
+        cutoff = await connection.fetchval("SELECT clock_timestamp() - coalesce($1::interval, '0')", wanted.older_than)
+    return Selection(org, wanted, cutoff)
+
+
+async def lineages(db: Database, selection: Selection, after: str) -> list[list[Candidate]]:
+    """The next lineages in which some Mission matches, each with all its Missions."""
+    async with db.connection() as connection:
+        rows = await connection.fetch(
+            f"""SELECT DISTINCT lineage FROM perdure.missions m WHERE org = $1 AND lineage > $4 AND {selection.matches}
+                ORDER BY lineage LIMIT {_LINEAGES}""",
+            *selection.values,
+            after,
+        )
+        return await _members(connection, selection, [row["lineage"] for row in rows])
+
+
+async def _members(connection: Connection, selection: Selection, lineages: list[str]) -> list[list[Candidate]]:
+    rows = await connection.fetch(
+        f"""SELECT id, lineage, uid, namespace, sequence AS events, ended_at IS NULL AS live,
+                   {selection.matches} AS matches,
+                   extract(epoch FROM clock_timestamp() - ended_at)::float AS seconds_since_end,
+                   doubt.deadline IS NOT NULL AS unknown_effect,
+                   coalesce(doubt.deadline > clock_timestamp(), false) AS call_under_way
+            FROM perdure.missions m, LATERAL (
+                SELECT max(deadline) AS deadline FROM perdure.effects e
+                WHERE e.org = m.org AND e.mission = m.id AND e.effect = 'once' AND e.status = ANY($5)) doubt
+            WHERE org = $1 AND lineage = ANY($4) ORDER BY lineage, created_at""",
+        *selection.values,
+        *(lineages, IN_DOUBT),
+    )
+    return [[Candidate(**row) for row in group] for _, group in groupby(rows, key=lambda row: row["lineage"])]
+
+
+async def attempts(db: Database, org: str, missions: Collection[str]) -> list[AttemptKey]:
+    async with db.connection() as connection:
+        rows = await connection.fetch(
+            "SELECT mission, task, attempt FROM perdure.attempts WHERE org = $1 AND mission = ANY($2)", org, missions
+        )
+    return [AttemptKey(mission=MissionKey(org=org, id=id), task=task, number=n) for id, task, n in rows]
+
+
+async def delete(db: Database, selection: Selection, lineages: list[str]) -> list[list[Candidate]]:
+    """Delete the lineages that may still go. Gives all of them as they were found under the lock."""
+    async with db.connection() as connection, connection.transaction():
+        # A retry or fork locks its original's row to join the lineage, so the look after this one is final.
+        await connection.execute(
+            """SELECT FROM perdure.missions WHERE org = $1 AND lineage = ANY($2)
+               AND set_config('idle_in_transaction_session_timeout', '5s', true) <> '' ORDER BY id FOR UPDATE""",
+            *(selection.org, lineages),
+        )
+        found = await _members(connection, selection, lineages)
+        going = [each.id for lineage in found if may_go(lineage, selection.wanted) for each in lineage]
+        rows = await connection.fetch(
+            "DELETE FROM perdure.missions WHERE org = $1 AND id = ANY($2) RETURNING conversation", selection.org, going
+        )
+        # Also those that name no user: once its Missions have gone, nothing ties them to one.
+        anyone = replace(selection, wanted=replace(selection.wanted, user=None))
+        for table in _CONVERSATIONS:
+            await connection.execute(
+                f"""DELETE FROM perdure.{table} t WHERE {_left_over(table)} AND conversation = ANY($4)
+                    AND coalesce(t.user_id = $5, true)""",
+                *anyone.values,
+                *([row["conversation"] for row in rows], selection.wanted.user),
+            )
+    return found
+
+
+def _left_over(table: str) -> str:
+    """Rows of a conversation in which no Mission stays or, for one user's rows, none of that user's."""
+    return f"""t.org = $1 AND {_CONVERSATIONS[table]} AND {_OF_USER.format("t")} AND t.time <= $3 AND NOT EXISTS (
+        SELECT FROM perdure.missions m WHERE m.org = $1 AND m.conversation = t.conversation
+        AND {_OF_USER.format("m")})"""
+
+
+async def delete_the_rest(db: Database, selection: Selection) -> None:
+    """What belongs to a user or a conversation, and to no Mission. A table of that kind is pruned here."""
+    async with db.connection() as connection:
+        for table in _CONVERSATIONS:
+            after = ""
+            while names := await connection.fetchval(
+                f"""SELECT array_agg(conversation ORDER BY conversation) FROM (
+                        SELECT DISTINCT conversation FROM perdure.{table} WHERE org = $1 AND conversation > $2
+                        ORDER BY conversation LIMIT {_PAGE}) page""",
+                *(selection.org, after),
+            ):
+                await connection.execute(
+                    f"DELETE FROM perdure.{table} t WHERE {_left_over(table)} AND conversation = ANY($4)",
+                    *selection.values,
+                    names,
+                )
+                after = names[-1]
+        # A release is the App's, and other Missions pin it. Only the name of its first user is theirs.
+        await connection.execute(
+            f"""UPDATE perdure.releases r SET user_id = NULL
+                WHERE org = $1 AND user_id IS NOT NULL AND {_OF_USER.format("r")} AND created_at <= $3
+                AND NOT EXISTS (SELECT FROM perdure.missions m WHERE m.org = $1 AND m.user_id = r.user_id)""",
+            *selection.values,
+        )
+    if user := selection.wanted.user:
+        await channels.forget(db, selection.org, user, selection.cutoff)
+        async with db.connection() as connection:
+            for table in ("grants", "bindings"):
+                sql = f"UPDATE perdure.{table} SET user_id = NULL WHERE org = $1 AND user_id = $2"
+                await connection.execute(sql, selection.org, user)

@@ -1,0 +1,1 @@
+"""Temporal: the connection, the encryption of payloads, and stored histories."""

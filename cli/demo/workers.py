@@ -1,0 +1,75 @@
+"""The demo's workers, each a process of its own. Run as a module, this file is one of them."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from subprocess import PIPE
+
+from ...domain.errors import Unavailable
+from ..output.console import execute, out
+from .shop import APP, Scene
+
+_READY = "ready"
+
+
+class Crew:
+    """Starts one worker after another, and leaves none behind."""
+
+    def __init__(self, folder: Path, variables: Mapping[str, str]) -> None:
+        self._folder = folder
+        self._variables = variables
+        self._process: asyncio.subprocess.Process | None = None
+
+    async def start(self, *, doomed: bool) -> int:
+        """Start a worker, and give its process id once it serves."""
+        # -P keeps the user's own modules from shadowing a library's. Its own session keeps Ctrl-C from it.
+        self._process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", __name__, str(self._folder), "doomed" if doomed else "safe"),
+            stdin=PIPE,
+            stdout=PIPE,
+            env={**os.environ, **self._variables},
+            start_new_session=True,
+        )
+        await self.next_word()
+        return self._process.pid
+
+    async def next_word(self) -> str:
+        assert self._process and self._process.stdout
+        if not (line := await self._process.stdout.readline()):
+            raise Unavailable("the demo's worker stopped by itself: `perdure doctor` checks what it needs")
+        return line.decode().strip()
+
+    async def kill(self) -> None:
+        if self._process:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+            await self._process.communicate()
+            self._process = None
+
+    async def dismiss(self) -> None:
+        """Let the worker close the Mission's workflow and go."""
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._process.wait(), 10)
+        await self.kill()
+
+
+async def _work(folder: Path, doomed: bool) -> None:
+    from ...worker import RunWorker
+
+    closed = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    # Its input closes when the demo ends, however the demo ends.
+    loop.add_reader(0, closed.set)
+    async with RunWorker(APP, deps=Scene(folder, out if doomed else None), workspace=folder):
+        out(_READY)
+        await closed.wait()
+        loop.remove_reader(0)
+
+
+if __name__ == "__main__":
+    execute(_work(Path(sys.argv[1]), sys.argv[2] == "doomed"))

@@ -1,0 +1,1 @@
+"""The commands for memory, experience and ideas."""

@@ -1,0 +1,1 @@
+"""The commands that start, read and steer Missions."""

@@ -1,0 +1,101 @@
+"""The commands that send a message to a Mission."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ..options import By, Json, MissionId, Org
+
+if TYPE_CHECKING:
+    from ...client import MissionHandle
+    from ...domain.missions.view import Receipt
+
+Message = Callable[["MissionHandle", str], Awaitable["Receipt"]]
+
+
+def _send(id: str, by: str | None, org: str, as_json: bool, message: Message, *, free_text: bool = False) -> None:
+    from ..output.console import execute, sender
+    from ..output.receipts import send
+
+    execute(send(org, id, as_json, lambda handle: message(handle, sender(by)), free_text=free_text))
+
+
+def answer(
+    id: MissionId,
+    interaction: Annotated[str, Argument(metavar="INTERACTION", help="Its id, as show lists it.")],
+    answer: Annotated[
+        str,
+        Argument(
+            metavar="ANSWER",
+            help="Text for a question, an option such as approve or 'deny: too much', or edited arguments as JSON.",
+        ),
+    ],
+    by: By = None,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """Answer a question, an approval, an unknown effect, or spent budget or credit."""
+    _send(id, by, org, as_json, lambda handle, by: handle.answer(interaction, answer, by=by))
+
+
+def pause(id: MissionId, by: By = None, org: Org = "default", as_json: Json = False) -> None:
+    """Start no more model or tool calls. Those under way finish."""
+    _send(id, by, org, as_json, lambda handle, by: handle.pause(by=by))
+
+
+def resume(id: MissionId, by: By = None, org: Org = "default", as_json: Json = False) -> None:
+    """Carry on after a pause."""
+    _send(id, by, org, as_json, lambda handle, by: handle.resume(by=by))
+
+
+def cancel(
+    id: MissionId,
+    undo: Annotated[
+        bool, Option("--undo", help="Reverse its effects, the latest first, and report what was not undone.")
+    ] = False,
+    by: By = None,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """End a Mission. Its finished work stays readable."""
+    if undo:
+        from ..output.console import execute, sender
+        from ..output.receipts import cancel_and_undo
+
+        execute(cancel_and_undo(org, id, sender(by), as_json))
+    _send(id, by, org, as_json, lambda handle, by: handle.cancel(by=by))
+
+
+def guide(
+    id: MissionId,
+    text: Annotated[str, Argument(metavar="TEXT", help="How to work, such as 'use metric units'.")],
+    task: Annotated[str | None, Option("--task", metavar="TASK", help="Tell only this Task's agent.")] = None,
+    by: By = None,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """Tell the live and later agents how to work."""
+    _send(id, by, org, as_json, lambda handle, by: handle.guide(text, task=task, by=by))
+
+
+def revise(
+    id: MissionId,
+    text: Annotated[str, Argument(metavar="TEXT", help="The amendment, such as 'only those from March'.")],
+    by: By = None,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """Amend the goal and plan again, keeping the work that still applies."""
+    _send(id, by, org, as_json, lambda handle, by: handle.revise_goal(text, by=by))
+
+
+def say(
+    id: MissionId,
+    text: Annotated[str, Argument(metavar="TEXT", help="Guidance, a question, an answer, a further goal, and so on.")],
+    by: By = None,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """Send free text. The model works out what it means."""
+    _send(id, by, org, as_json, lambda handle, by: handle.say(text, by=by), free_text=True)

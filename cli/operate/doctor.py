@@ -1,0 +1,180 @@
+"""Checking each thing that a Mission needs by itself, so that one fault does not hide the next."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from ...adapters import redaction
+from ...adapters.blobs import Blobs
+from ...adapters.config.profiles import keys_of, of_app
+from ...adapters.config.settings import Settings
+from ...adapters.llm import Model, started
+from ...adapters.logs import notify
+from ...adapters.postgres import workers
+from ...adapters.postgres.database import Database
+from ...adapters.stack import Endpoints, Service, Stack, llama
+from ...adapters.stack.packages import size_text
+from ...adapters.telemetry import providers
+from ...adapters.temporal.connection import Temporal, connect_config
+from ...authoring.app import App
+from ...authoring.models import DEFAULT_PROFILE, ModelProfile
+from ...domain.errors import PerdureError
+from ...services.stores import blobs_of, embedded
+from ..inputs import app_spec, load_app
+from ..output.console import FAILED, columns, out, out_json, text
+from ..output.render import count
+from .model_check import Finding, State, check_model
+
+_STYLES: dict[State, str] = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
+_NO_SETTINGS: Finding = ("skipped", "correct the settings first")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: State
+    detail: str
+    """What was found and, unless all is well, the remedy."""
+
+
+class _Doctor:
+    def __init__(self, spec: str | None) -> None:
+        self.spec = spec
+        self.app: App | None = None
+        self.settings: Settings | None = None
+        self.embedded: list[Service] = []
+        self.db: Database | None = None
+        self.namespace: str | None = None
+
+    async def check_settings(self) -> Finding:
+        self.settings = Settings()
+        self.spec = app_spec(self.spec)
+        self.embedded = embedded(self.settings)
+        providers.check(self.settings.variables("OTEL_"))
+        if warning := self.settings.secrets_warning():
+            return "warning", warning
+        if not self.embedded:
+            return "ok", "Temporal, Postgres and the blob store are external"
+        return "ok", f"embedded {' and '.join(name.title() for name in self.embedded)} in {self.settings.perdure_home}"
+
+    async def _started(self, settings: Settings, service: Service) -> Endpoints | None:
+        return await Stack(settings.perdure_home, notify).up([service]) if service in self.embedded else None
+
+    async def check_temporal(self) -> Finding:
+        if not self.settings:
+            return _NO_SETTINGS
+        own = await self._started(self.settings, "temporal")
+        config = connect_config(self.settings)
+        temporal = Temporal(
+            {"target_host": own.temporal_address or ""} if own else config, self.settings.perdure_encryption_key
+        )
+        self.namespace = await temporal.namespace_id()
+        if not await temporal.has_search_attributes():
+            return "warning", (
+                f"{temporal.place} lacks Perdure's search attributes. Missions run without them: to filter by them "
+                "in the Temporal UI, add the keywords PerdureApp, PerdureOrg and PerdureStatus, and the bool "
+                "PerdureNeedsAttention"
+            )
+        return "ok", temporal.place + (f", with its UI at {own.temporal_ui}" if own else "")
+
+    async def check_postgres(self) -> Finding:
+        if not self.settings:
+            return _NO_SETTINGS
+        own, given = await self._started(self.settings, "postgres"), self.settings.perdure_database_url
+        if not (url := given.get_secret_value() if given else own and own.database_url):
+            return _NO_SETTINGS
+        # The blob store has a check of its own, and a fault in its URL must not fail this one.
+        db = await Database.connect(url, Blobs(str(self.settings.perdure_home / "blobs"), {}))
+        try:
+            await db.migrate()
+        except PerdureError:
+            await db.close()
+            raise
+        self.db = db
+        return "ok", f"{db.place}, and its schema is up to date"
+
+    async def check_blobs(self) -> Finding:
+        if not (settings := self.settings):
+            return _NO_SETTINGS
+        blobs = blobs_of(settings)
+        await blobs.get("@doctor", await blobs.put("@doctor", b"perdure doctor"))
+        if not self.db:
+            return "ok", f"{blobs.place} can be written and read"
+        self.db.blobs = blobs
+        await workers.check_blobs(self.db)
+        return "ok", f"{blobs.place} can be written and read, and goes with this database"
+
+    async def check_app(self) -> Finding:
+        self.app = load_app(self.spec)
+        return "ok", f"{self.spec} can be imported"
+
+    async def check_models(self) -> list[Check]:
+        if not (settings := self.settings):
+            return [Check("model", *_NO_SETTINGS)]
+        if not self.app:
+            return [Check("model", "skipped", "correct the App first")]
+        try:
+            profiles = of_app(settings, self.app)
+        except PerdureError as error:
+            return [Check("model", "failed", str(error))]
+        redaction.configure(keys_of(profiles))
+        return await asyncio.gather(
+            *(
+                _check("model" if name == DEFAULT_PROFILE else f"model {name}", partial(_try, settings, name, profile))
+                for name, profile in profiles.items()
+            )
+        )
+
+    async def check_workers(self) -> Finding:
+        if not self.db or not self.namespace:
+            return "skipped", "it needs Postgres and Temporal: put them right first"
+        if not (alive := await workers.alive(self.db, self.namespace)):
+            return "warning", "none is running. `perdure run` hosts its own; for other Missions start `perdure worker`"
+        queues = sorted({queue for worker in alive for queue in worker.task_queues})
+        return "ok", f"{count(len(alive), 'worker')} on {', '.join(queues)}"
+
+
+async def _try(settings: Settings, name: str, profile: ModelProfile) -> Finding:
+    if not profile.provider and (profile.model or "").lower() == "local" and not llama.DEFAULT.path.exists():
+        return "warning", (
+            f"the local model is not downloaded yet: the first Mission fetches {size_text(llama.DEFAULT.size)} "
+            f"from Hugging Face. Its window will be {profile.context_window or llama.WINDOW:,} tokens"
+        )
+    model = Model(name, await started(Stack(settings.perdure_home, notify), profile))
+    try:
+        return await check_model(model)
+    finally:
+        await model.close()
+
+
+async def _check(name: str, look: Callable[[], Awaitable[Finding]]) -> Check:
+    try:
+        status, detail = await look()
+    except PerdureError as error:
+        status, detail = "failed", str(error)
+    return Check(name, status, redaction.redact(detail))
+
+
+async def examine(spec: str | None, as_json: bool) -> int:
+    doctor = _Doctor(spec)
+    looks = {
+        "settings": doctor.check_settings,
+        "temporal": doctor.check_temporal,
+        "postgres": doctor.check_postgres,
+        "blobs": doctor.check_blobs,
+    }
+    try:
+        checks = [await _check(name, look) for name, look in looks.items()]
+        app = await _check("app", doctor.check_app)
+        checks += [app] if doctor.spec else []
+        checks += [*await doctor.check_models(), await _check("workers", doctor.check_workers)]
+    finally:
+        if doctor.db:
+            await doctor.db.close()
+    healthy = all(check.status != "failed" for check in checks)
+    if as_json:
+        out_json({"ok": healthy, "checks": [asdict(check) for check in checks]})
+    else:
+        out(*columns([[text(c.status, _STYLES[c.status]), text(c.name, "bold"), text(c.detail)] for c in checks]))
+    return 0 if healthy else FAILED

@@ -1,0 +1,131 @@
+"""The commands that look after the stack, and the demo."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..options import AppSpec, Json
+
+
+def demo(
+    folder: Annotated[
+        Path, Option("--out", metavar="DIR", help="Each run writes its report into a new folder inside this one.")
+    ] = Path("perdure-demo"),
+    as_json: Json = False,
+) -> None:
+    """Watch a Mission survive a killed worker. It needs no model and no set-up."""
+    from ..demo.run import tell
+    from ..output.console import execute
+
+    execute(tell(folder, as_json))
+
+
+def up(
+    as_json: Annotated[bool, Option("--json", help="Print the addresses as JSON, with the database password.")] = False,
+) -> None:
+    """Start the embedded Temporal and Postgres, and print their addresses.
+
+    They run until down. Other commands start them when needed.
+    """
+    from ...adapters.config.settings import Settings
+    from ...adapters.stack import Stack
+    from ...services.stores import Services
+    from ..output.console import execute, labelled, out, out_json
+
+    async def work() -> None:
+        settings = Settings()
+        services = await Services.open(settings)
+        try:
+            await services.temporal.namespace_id()
+        finally:
+            await services.close()
+        address, ui, given = services.temporal.place, services.temporal_ui, settings.perdure_database_url
+        if as_json:
+            url = given.get_secret_value() if given else (await Stack(settings.perdure_home).running()).database_url
+            out_json({"temporal_address": address, "temporal_ui": ui, "database_url": url})
+            return
+        program = Stack(settings.perdure_home).temporal_program() if ui else None
+        places = {
+            "Temporal": address,
+            "Temporal UI": ui,
+            "Temporal CLI": program,
+            "Postgres": services.db.place,
+            "Blobs": services.db.blobs.place,
+        }
+        out(*labelled(places))
+
+    execute(work())
+
+
+def down(as_json: Json = False) -> None:
+    """Stop the embedded Temporal and Postgres. Their data and Missions are kept."""
+    from ...adapters.config.settings import Settings
+    from ...adapters.logs import notify
+    from ...adapters.stack import Stack
+    from ..output.console import execute, out, out_json
+
+    async def work() -> None:
+        home = Settings().perdure_home
+        stopped = await Stack(home, notify).down()
+        if as_json:
+            out_json({"stopped": stopped})
+        else:
+            out(f"Stopped the embedded stack. Its data stays in {home}" if stopped else f"Nothing is running in {home}")
+
+    execute(work())
+
+
+def migrate(as_json: Json = False) -> None:
+    """Bring the database's schema up to date.
+
+    Every command does this when it may. Run it as the database's owner where the workers' user may not.
+    """
+    from ...adapters.config.settings import Settings
+    from ...services.stores import Services
+    from ..output.console import execute, out, out_json
+
+    async def work() -> None:
+        services = await Services.open(Settings())
+        await services.close()
+        if as_json:
+            out_json({"applied": services.migrated})
+        else:
+            out(*(f"Applied {name}" for name in services.migrated), f"The schema at {services.db.place} is up to date.")
+
+    execute(work())
+
+
+def prune(
+    older_than: Annotated[
+        str | None, Option(metavar="AGE", help="Only those that ended at least this long ago, such as 30d or 12h.")
+    ] = None,
+    org: Annotated[
+        str | None, Option("--org", metavar="ORG", help="The org that owns the Missions. Else the default one.")
+    ] = None,
+    user: Annotated[str | None, Option(metavar="NAME", help="Only those that ran for this user.")] = None,
+    unknown_effects: Annotated[
+        bool, Option("--unknown-effects", help="Also those with a `once` call whose outcome is unknown.")
+    ] = False,
+    yes: Annotated[bool, Option("--yes", help="Delete them. This cannot be undone.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Delete finished Missions, with their conversations, blobs, folders and histories.
+
+    It only previews unless you give --yes, which needs one of --older-than, --org and --user.
+    """
+    from ..output.console import execute
+    from .pruning import run
+
+    execute(run(older_than, org, user, unknown_effects=unknown_effects, yes=yes, as_json=as_json))
+
+
+def doctor(app: AppSpec = None, as_json: Json = False) -> None:
+    """Check the settings, each store, each model profile and the workers.
+
+    It sends each profile one tiny request, and exits with 1 if any check fails. It downloads no model.
+    """
+    from ..output.console import execute
+    from .doctor import examine
+
+    execute(examine(app, as_json))

@@ -1,0 +1,27 @@
+"""The shape of a command that asks the client one thing, and prints the result."""
+
+from collections.abc import Awaitable, Callable
+from typing import NoReturn, TypeVar
+
+from ...client import Client
+from .console import Lines, execute, note, out, out_json
+
+T = TypeVar("T")
+
+
+def report(
+    org: str, as_json: bool, ask: Callable[[Client], Awaitable[T]], show: Callable[[T], Lines], empty: str = ""
+) -> NoReturn:
+    """`empty` is said on stderr where there is nothing to show."""
+
+    async def work() -> None:
+        async with await Client.connect(org=org) as client:
+            result = await ask(client)
+        if as_json:
+            out_json(result)
+        elif lines := show(result):
+            out(*lines)
+        else:
+            note(empty)
+
+    execute(work())

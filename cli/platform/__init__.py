@@ -1,0 +1,1 @@
+"""The commands for keys, grants and webhooks."""

@@ -1,0 +1,1 @@
+"""`perdure releases` and `perdure replay`."""

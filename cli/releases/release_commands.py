@@ -1,0 +1,130 @@
+"""The commands that look after releases: `perdure releases ...` and `perdure replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..options import AppSpec, Json
+
+AppOrName = Annotated[
+    str | None,
+    Option(
+        "--app",
+        metavar="MODULE:NAME",
+        envvar="PERDURE_APP",
+        help="The App, imported from the current folder. Its name alone reaches what has been published.",
+    ),
+]
+Org = Annotated[str, Option("--org", metavar="ORG", help="Whose channels. An org with none follows the default org's.")]
+Agent = Annotated[str, Argument(metavar="AGENT", help="The agent's name.")]
+Channel = Annotated[str, Option("--channel", metavar="NAME", help="The channel to move.")]
+Move = Annotated[
+    int | None,
+    Option("--move", metavar="N", min=0, help="The move that you saw. Refuses a channel that has left and come back."),
+]
+By = Annotated[str | None, Option("--by", metavar="NAME", help="Who is recorded as moving it. By default your login.")]
+
+
+def validate(
+    folder: Annotated[Path | None, Argument(metavar="DIR", help="A folder of versioned agents.")] = None,
+    app: AppSpec = None,
+    as_json: Json = False,
+) -> None:
+    """Check a folder of agents, an App or both, and print their hashes.
+
+    It needs no Temporal, Postgres or model, and exits with 1 if anything is wrong.
+    """
+    from ..output.console import execute
+    from . import releases
+
+    execute(releases.validate(folder, app, as_json))
+
+
+def list_releases(
+    agent: Annotated[str | None, Argument(metavar="AGENT", help="Only this agent, with its channels' moves.")] = None,
+    app: AppOrName = None,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """List an App's versions and channels, and the releases that its Missions use."""
+    from ..output.console import execute
+    from . import releases
+
+    execute(releases.listing(agent, app, org, as_json))
+
+
+def diff(
+    before: Annotated[str, Argument(metavar="A", help="AGENT@VERSION, a Mission's id, a hash's start, or `current`.")],
+    after: Annotated[str, Argument(metavar="B", help="Another version, or another release.")],
+    app: AppOrName = None,
+    org: Org = "default",
+    as_json: Json = False,
+) -> None:
+    """Show what changed from A to B, and whether B is compatible with A.
+
+    `current` is the release that a new Mission would get or, beside a version, that version as the App has it now.
+    """
+    from ..output.console import execute
+    from . import releases
+
+    execute(releases.diff(before, after, app, org, as_json))
+
+
+def promote(
+    agent: Agent,
+    version: Annotated[str, Argument(metavar="VERSION", help="The version that new Missions are to get.")],
+    expect: Annotated[str, Option(metavar="VERSION", help="The version at which you saw the channel, or `none`.")],
+    channel: Channel = "stable",
+    move: Move = None,
+    app: AppOrName = None,
+    org: Org = "default",
+    by: By = None,
+    as_json: Json = False,
+) -> None:
+    """Point a channel to a version. From its first promotion on, a version cannot be edited.
+
+    It exits with 1 if the channel is not where you expect.
+    """
+    from ..output.console import execute
+    from . import releases
+
+    execute(releases.move(agent, version, expect, app, org, as_json, channel=channel, move=move, by=by))
+
+
+def rollback(
+    agent: Agent,
+    expect: Annotated[str, Option(metavar="VERSION", help="The version at which you saw the channel.")],
+    channel: Channel = "stable",
+    move: Move = None,
+    app: AppOrName = None,
+    org: Org = "default",
+    by: By = None,
+    as_json: Json = False,
+) -> None:
+    """Take back a channel's last promotion. Repeat it to go further back."""
+    from ..output.console import execute
+    from . import releases
+
+    execute(releases.move(agent, None, expect, app, org, as_json, channel=channel, move=move, by=by))
+
+
+def replay(
+    app: AppSpec = None,
+    org: Annotated[
+        str | None, Option("--org", metavar="ORG", help="Only this org's Missions. Else every org's.")
+    ] = None,
+    limit: Annotated[int, Option(metavar="N", min=1, help="Replay at most this many Missions, live ones first.")] = 500,
+    as_json: Json = False,
+) -> None:
+    """Check that the installed code can take over: replay real histories, and find Missions that it would strand.
+
+    It changes nothing, and exits with 1 if a history fails or a live Mission of the App could not be served.
+    """
+    from ..output.console import execute
+    from . import replay_check
+
+    execute(replay_check.run(app, org, limit, as_json))
+
+
+COMMANDS = (validate, list_releases, diff, promote, rollback)

@@ -1,0 +1,64 @@
+"""What the service may do beyond the public client."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from ..adapters.config.settings import Settings
+from ..adapters.local_files import StrPath, find_workspace
+from ..authoring.app import App
+from ..domain.base import DEFAULT_ORG, JsonObject
+from ..domain.missions.request import Attachment, Order
+from ..domain.releases.release import Release
+from ..services.platform.a2a_tasks import Tasks
+from ..services.platform.remote import Remote, Service
+from ..services.releases.bindings import Bindings
+from ..services.releases.channels import Releases
+from ..services.releases.installed import Installed
+from .client import Client
+from .conversation import Conversation
+from .handle import MissionHandle
+
+
+class ServerClient(Client):
+    """The client of a service, for its one App. `server/` reaches Missions in no other way."""
+
+    def __init__(self, service: Service) -> None:
+        super().__init__(service.services, DEFAULT_ORG)
+        self.service, self.app = service, service.installed.app
+
+    @classmethod
+    async def serving(
+        cls, app: App | Installed, workspace: StrPath | None = None, settings: Settings | None = None
+    ) -> Self:
+        return cls(await Service.open(app, find_workspace(workspace), settings or Settings()))
+
+    @property
+    def releases(self) -> Releases:
+        return Releases(self._services, self.org, self.service.installed)
+
+    @property
+    def bindings(self) -> Bindings:
+        return Bindings(self._services.db, self.org, self.service.installed)
+
+    @property
+    def remote(self) -> Remote:
+        return Remote(self.service, self.org)
+
+    @property
+    def tasks(self) -> Tasks:
+        return Tasks(self._services, self.org)
+
+    async def order(
+        self, order: Order, *, id: str | None = None, files: Sequence[Attachment] = (), release: Release | None = None
+    ) -> MissionHandle:
+        """Start a Mission for a remote caller. `files` are from `remote.upload`."""
+        created = await self.remote.start(key := self._key(id), order, files, release)
+        return MissionHandle(self._services, key, joined=not created)
+
+    async def call(self, tool: str, arguments: JsonObject, release: Release, *, id: str | None = None) -> MissionHandle:
+        """Start a Mission that is one call of a published tool. Its answer is the tool's result."""
+        created = await self.remote.call(key := self._key(id), tool, arguments, release)
+        return MissionHandle(self._services, key, joined=not created)
+
+    def chat(self, id: str, **sender: Any) -> Conversation:
+        return self.conversation(id, app=self.app, workspace=self.service.workspace, **sender)

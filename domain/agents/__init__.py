@@ -1,0 +1,1 @@
+"""Agents, their tools and skills, and the guard against one that loops."""

@@ -1,0 +1,42 @@
+"""Noticing an agent that is going nowhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..base import digest
+
+LONGEST_CYCLE = 3
+
+_FAILED = "!"
+CUT_OFF_MARK = f"{_FAILED}cut_off"
+"""The mark of a reply that was refused because it ran into the token limit."""
+
+
+def mark(tool: str, arguments: str, result: str, *, failed: bool) -> str:
+    """A short signature of a call and what it returned."""
+    return (_FAILED if failed else "") + digest(f"{tool}\n{arguments}\n{result}")[:16]
+
+
+@dataclass(frozen=True)
+class Rut:
+    what: str
+    stop: bool
+
+
+def find_rut(turns: Sequence[Sequence[str]], limit: int) -> Rut | None:
+    """`turns` holds each turn's marks. An agent is warned at half of `limit`, and stopped at `limit`."""
+    recent = [sorted(marks) for marks in turns[-limit * LONGEST_CYCLE :]]
+    failures = 0
+    for marks in reversed(recent):
+        if not marks or not all(mark.startswith(_FAILED) for mark in marks):
+            break
+        failures += 1
+    found = [(failures, f"{failures} turns in a row have failed")]
+    for period in range(1, LONGEST_CYCLE + 1):
+        cycle, count = recent[-period:], 0
+        while any(cycle) and recent[max(0, len(recent) - period * (count + 1)) : len(recent) - period * count] == cycle:
+            count += 1
+        what = "the same calls gave" if period == 1 else f"the same round of {period} turns gave"
+        found.append((count, f"{what} the same results {count} times in a row"))
+    count, what = max(found, key=lambda item: item[0])
+    return Rut(what, stop=count >= limit) if count >= max(2, limit // 2) else None

@@ -1,0 +1,1 @@
+"""Interactions: everything for which a Mission waits on a person."""

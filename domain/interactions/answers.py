@@ -1,0 +1,127 @@
+"""Interactions: everything for which a Mission waits on a person, and what counts as an answer."""
+
+import json
+import re
+from typing import Self, cast
+
+from pydantic import ConfigDict, Field, JsonValue, model_validator
+
+from ..base import Frozen, JsonObject, Ref, clip, digest, storable, storable_json, to_json
+from ..errors import InvalidInput
+from .kinds import KINDS, Kind
+
+_CHOICE = re.compile(r"(not[-_ ]happened|\w+)[.!]?(?:\s*[:,]\s*(.*))?", re.IGNORECASE | re.DOTALL)
+
+
+class Answer(Frozen):
+    choice: str | None = None
+    text: str = ""
+    arguments: JsonObject | None = None
+
+
+def parse_answer(kind: Kind, given: JsonValue) -> Answer:
+    """Read text or edited arguments, for a kind that takes them, or else `option` or `option: note`."""
+    text = storable(given).strip() if isinstance(given, str) else to_json(storable_json(given))
+    spec = KINDS[kind]
+    if spec.takes_text:
+        if given is None or not text:
+            raise InvalidInput("the answer is empty: give some text")
+        return Answer(text=text)
+    if spec.takes_arguments and text.startswith("{"):
+        try:
+            return Answer(choice=spec.approving, arguments=cast(JsonObject, storable_json(json.loads(text))))
+        except (ValueError, RecursionError) as error:
+            raise InvalidInput(f"the edited arguments are not a JSON object: {error}") from error
+    match = _CHOICE.fullmatch(text)
+    choice = re.sub("[_ ]", "-", match[1].lower()) if match else None
+    if match is None or choice not in spec.words:
+        edit = ", or with the edited arguments as a JSON object" if spec.takes_arguments else ""
+        raise InvalidInput(
+            f"{clip(text, 60)!r} does not answer this Interaction: "
+            f"answer {' or '.join(spec.words)} (a note may follow a colon){edit}"
+        )
+    return Answer(choice=choice, text=match[2] or "")
+
+
+class Expiry(Frozen):
+    """How long an Interaction stays open, and the answer that it then takes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    seconds: float = Field(gt=0, le=10 * 365 * 86400, description="Time until it expires.")
+    default: str = Field(description="The answer that it then takes.")
+
+
+class Oversight(Frozen):
+    """How people oversee an App's Missions."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    approve_plans: bool = Field(default=False, description="Each plan version waits for approval.")
+    questions: bool = Field(default=True, description="The router and the agents may ask questions.")
+    answerers: dict[Kind, list[str]] = Field(
+        default={}, description="Who may answer each kind of Interaction. Anyone, for a kind left out."
+    )
+    expiry: dict[Kind, Expiry] = Field(
+        default={}, description="When each kind of Interaction expires. Never, for a kind left out."
+    )
+
+    @model_validator(mode="after")
+    def _defaults_are_safe_answers(self) -> Self:
+        for kind, expiry in self.expiry.items():
+            answer = parse_answer(kind, expiry.default)
+            if option := KINDS[kind].option(answer.choice):
+                if option.unsafe_default:
+                    raise ValueError(option.unsafe_default)
+                if option.unsafe_default_note and answer.text:
+                    raise ValueError(option.unsafe_default_note)
+        return self
+
+
+class Question(Frozen):
+    """The stored text of an Interaction."""
+
+    prompt: str
+    tool: str | None = None
+    arguments: JsonObject | None = None
+    options: tuple[str, ...] = ()
+    """For a question, some answers to choose from. Any other text will do too."""
+    why: str | None = None
+    """For an approval, what its prompt says besides the call."""
+
+
+class Ask(Frozen):
+    """An Interaction as workflows know it. One without a Task holds the whole Mission."""
+
+    id: str
+    kind: Kind
+    headline: str
+    question: Ref | None = None
+    task: str | None = None
+
+
+def interaction_id(kind: Kind, *binding: object) -> str:
+    """An id short enough to type, and bound to the one thing that is asked."""
+    return f"{kind.split('_')[0]}-{digest(to_json(binding))[:10]}"
+
+
+def term_id(term: str) -> str:
+    return interaction_id("question", "term", term)
+
+
+def budget_id(grants: int) -> str:
+    return f"budget-{grants + 1}"
+
+
+def credit_id(top_ups: int) -> str:
+    return f"credit-{top_ups + 1}"
+
+
+def is_outdated(ask: Ask, grants: int, top_ups: int) -> bool:
+    """Parallel Tasks share a request for budget or credit, so one may bring a request that was answered since."""
+    spec = KINDS[ask.kind]
+    if spec.word_for("grant_budget"):
+        return ask.id != budget_id(grants)
+    if spec.word_for("top_up"):
+        return ask.id != credit_id(top_ups)
+    return False

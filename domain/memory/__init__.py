@@ -1,0 +1,1 @@
+"""Memory's records and their recall, and what is learnt from past Missions."""

@@ -1,0 +1,265 @@
+"""The changes that a Mission's journal holds. Its state is these, applied in order, and nothing else."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..base import Frozen, Ref
+from ..interactions.answers import Ask
+from ..interactions.kinds import Action, Kind, action_of
+from .plan import Node
+
+Route = Literal["direct", "clarify", "mission"]
+PlanReason = Literal["request", "direct", "given", "carried", "failure", "goal", "review"]
+MessageKind = Literal["cancel", "pause", "resume", "guide", "revise_goal", "answer", "status", "follow_up", "message"]
+Want = Literal["write", "integration"]
+Wait = Literal["person", "delegate", "write", "integration"]
+Fate = Literal["applied", "ignored", "rejected", "late"]
+
+
+class Routed(Frozen):
+    type: Literal["routed"] = "routed"
+    route: Route
+    reason: Ref | None = None
+    custom: str | None = None
+    """The App's own route that led to this one."""
+    slots: Ref | None = None
+
+
+class GoalRestated(Frozen):
+    type: Literal["goal_restated"] = "goal_restated"
+    text: Ref
+
+
+class GoalAmended(Frozen):
+    type: Literal["goal_amended"] = "goal_amended"
+    text: Ref
+    cause: Literal["clarified", "revised", "review", "carried"]
+    by: str | None = None
+
+
+class PlanRejected(Frozen):
+    type: Literal["plan_rejected"] = "plan_rejected"
+    faults: Ref
+
+
+class PlanAdopted(Frozen):
+    """`nodes` is the whole version. Those named in `kept` go on as they were; the others start afresh."""
+
+    type: Literal["plan_adopted"] = "plan_adopted"
+    version: int
+    reason: PlanReason
+    nodes: tuple[Node, ...]
+    kept: tuple[str, ...] = ()
+    fallback: bool = False
+
+
+class TaskStarted(Frozen):
+    """An attempt begins. This holds everything from which its brief is written."""
+
+    type: Literal["task_started"] = "task_started"
+    task: str
+    attempt: int
+    spec: Ref
+    direct: bool = False
+    goal: Ref | None = None
+    amendments: tuple[Ref, ...] = ()
+    inputs: dict[str, Ref] = Field(default_factory=dict[str, Ref])
+    failure: Ref | None = None
+    slots: Ref | None = None
+    callers: tuple[str, ...] = ()
+    handed: bool = False
+    impacts: tuple[tuple[str, Ref], ...] = ()
+
+
+class WriteGranted(Frozen):
+    """An attempt that declared no write set has the shared workspace to itself, until it ends."""
+
+    type: Literal["write_granted"] = "write_granted"
+    task: str
+
+
+class Impacted(Frozen):
+    """What `source` changed amends the brief of `task`."""
+
+    type: Literal["impacted"] = "impacted"
+    task: str
+    source: str
+    text: Ref
+    reached: Literal["brief", "guidance", "nobody"]
+
+
+class TaskSkipped(Frozen):
+    type: Literal["task_skipped"] = "task_skipped"
+    task: str
+    attempt: int
+    reason: Ref
+
+
+class Delegated(Frozen):
+    """A running attempt has called another agent, whose work is a Task beside the plan."""
+
+    type: Literal["delegated"] = "delegated"
+    node: Node
+
+
+class TaskWaiting(Frozen):
+    type: Literal["task_waiting"] = "task_waiting"
+    task: str
+    on: Wait = "person"
+
+
+class TaskResumed(Frozen):
+    type: Literal["task_resumed"] = "task_resumed"
+    task: str
+
+
+class TaskNudged(Frozen):
+    """Something that the Task may be waiting for has happened."""
+
+    type: Literal["task_nudged"] = "task_nudged"
+    task: str
+
+
+class TaskCompleted(Frozen):
+    type: Literal["task_completed"] = "task_completed"
+    task: str
+    attempt: int
+    result: Ref
+    guided: int = 0
+
+
+class AttemptFailed(Frozen):
+    type: Literal["attempt_failed"] = "attempt_failed"
+    task: str
+    attempt: int
+    reason: Ref
+    rejected: bool = False
+
+
+class TaskStopped(Frozen):
+    type: Literal["task_stopped"] = "task_stopped"
+    task: str
+    status: Literal["failed", "blocked", "cancelled", "superseded"]
+
+
+class Asked(Frozen):
+    type: Literal["asked"] = "asked"
+    ask: Ask
+    at: datetime
+    expires_at: datetime | None = None
+    default: str | None = None
+
+
+class Answered(Frozen):
+    type: Literal["answered"] = "answered"
+    interaction: str
+    kind: Kind
+    answer: Ref
+    choice: str | None = None
+    by: str | None = None
+    expired: bool = False
+    at: datetime | None = None
+    """When it was given, which may be long before a worker commits it."""
+
+    @property
+    def action(self) -> Action | None:
+        return action_of(self.kind, self.choice)
+
+
+class Withdrawn(Frozen):
+    type: Literal["withdrawn"] = "withdrawn"
+    interaction: str
+
+
+class Paused(Frozen):
+    type: Literal["paused"] = "paused"
+    by: str | None = None
+
+
+class Resumed(Frozen):
+    type: Literal["resumed"] = "resumed"
+    by: str | None = None
+
+
+class Guided(Frozen):
+    """`live` marks a goal revision or an impact passed to the attempts under way: later ones read it in their brief."""
+
+    type: Literal["guided"] = "guided"
+    number: int
+    text: Ref
+    task: str | None = None
+    live: bool = False
+    source: str | None = None
+    by: str | None = None
+
+
+class FollowUp(Frozen):
+    type: Literal["follow_up"] = "follow_up"
+    message: str
+    text: Ref
+    sender: Ref | None = None
+
+
+class Handled(Frozen):
+    """What became of a message. `sent_as` differs from `kind` when free text was classified."""
+
+    type: Literal["handled"] = "handled"
+    message: str
+    kind: MessageKind
+    sent_as: MessageKind
+    fate: Fate
+    note: str = ""
+    text: Ref | None = None
+
+
+class Undoing(Frozen):
+    type: Literal["undoing"] = "undoing"
+    by: str | None = None
+
+
+class Ended(Frozen):
+    type: Literal["ended"] = "ended"
+    status: Literal["completed", "failed", "cancelled"]
+    answer: Ref | None = None
+    error: str | None = None
+    cause: Ref | None = None
+    by: str | None = None
+
+
+Change = Annotated[
+    Routed
+    | GoalRestated
+    | GoalAmended
+    | PlanRejected
+    | PlanAdopted
+    | TaskStarted
+    | WriteGranted
+    | Impacted
+    | TaskSkipped
+    | Delegated
+    | TaskWaiting
+    | TaskResumed
+    | TaskNudged
+    | TaskCompleted
+    | AttemptFailed
+    | TaskStopped
+    | Asked
+    | Answered
+    | Withdrawn
+    | Paused
+    | Resumed
+    | Guided
+    | FollowUp
+    | Handled
+    | Undoing
+    | Ended,
+    Field(discriminator="type"),
+]
+
+
+class Entry(Frozen):
+    """One step of the journal. Its changes commit together or not at all."""
+
+    changes: tuple[Change, ...]

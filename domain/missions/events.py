@@ -1,0 +1,170 @@
+"""The event log's vocabulary, and the events by which each change of the journal is told."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..base import JsonObject, Ref
+from ..interactions.kinds import KINDS
+from . import changes as c
+
+EVENT_TYPES = {
+    "mission.started": "Admitted. Holds the request and the release.",
+    "mission.routed": "The router chose direct, clarify or mission, perhaps by a `custom` route. Holds the slots.",
+    "mission.paused": "From here no model or tool call starts.",
+    "mission.resumed": "The pause is over.",
+    "mission.undoing": "Cancelled with undo: its effects are being reversed.",
+    "mission.completed": "Holds the answer.",
+    "mission.failed": "Holds the error and its cause.",
+    "mission.cancelled": "Ended by a person.",
+    "goal.restated": "The router or the planner put the goal into its own words.",
+    "goal.revised": "A revision, a clarification or a plan's review was added to the goal.",
+    "guidance.added": "Guidance for the Mission or for one Task.",
+    "plan.rejected": "The planner's plan was invalid. Holds the faults.",
+    "plan.fallback": "No valid plan came, so the goal runs as a single Task.",
+    "plan.created": "The first plan. Holds every Task.",
+    "plan.revised": "A later version. Holds every Task, and which were kept.",
+    "task.started": "An attempt began.",
+    "task.delegated": "An agent called another. Names the new Task and its `parent`.",
+    "task.waiting": "The Task waits `on` a person, a delegate, its turn to write, or its integration.",
+    "task.resumed": "The Task has a slot again.",
+    "task.completed": "Holds the result.",
+    "task.skipped": "Its condition does not hold. Holds the reason.",
+    "task.writing": "A Task without a write set has the shared workspace to itself.",
+    "task.impacted": "What its `source` changed has `reached` the Task's brief, its agent as guidance, or nobody.",
+    "task.failed": "The Task has no attempts left.",
+    "task.blocked": "A Task that it depends on failed.",
+    "task.cancelled": "The Mission, or the attempt that had delegated the Task, ended before it did.",
+    "task.superseded": "A plan revision replaced or dropped the Task.",
+    "attempt.failed": "An attempt ended without a result. Holds the reason.",
+    "attempt.rejected": "The evaluator rejected a result. Holds its feedback.",
+    "agent.selected": "Which definition an attempt runs, and `by` what it was chosen.",
+    "agent.reflected": "A draft was criticised. Holds the `round`, its `outcome` and the feedback.",
+    "agent.warned": "An agent that repeats itself or keeps failing was told so.",
+    "review.verified": "A `verify` or `check` command ran. Holds whether it `passed`, and its output.",
+    "review.completed": "The reviewers have read a result. Holds their merged `findings`.",
+    "review.returned": "The result went back to its agent, for that `round` of fixes.",
+    "lease.opened": "An attempt has its branch and worktree.",
+    "lease.rebased": "The base had moved, and the lease's commits are now on top of it.",
+    "lease.integrated": "The base has the lease's commits.",
+    "lease.removed": "The worktree and the branch are gone.",
+    "lease.kept": "The worktree stays. Holds the reason.",
+    "context.compacted": "Words replaced an agent's older pictures or turns. The stored transcript stays whole.",
+    "model.text": "A piece of the text that a model is writing, with its `call` and `try`.",
+    "model.reasoning": "A piece of a model's reasoning, with its `call` and `try`.",
+    "model.failed": "A try came to nothing, so discard its pieces. Holds the error.",
+    "model.replied": "A call was paid for. Holds its usage, and the whole `text`, which overrules the pieces.",
+    "tool.called": "A call was recorded, before it ran. Its arguments may be `clipped`.",
+    "tool.ruled": "The policy denied a call, asked about it or rewrote it.",
+    "tool.completed": "A call returned. Holds its result, which may be `clipped`.",
+    "tool.failed": "A call was refused or failed, and the model was told.",
+    "effect.started": "The intent to make a change was committed.",
+    "effect.settled": "The ledger learned whether a change happened.",
+    "effect.replayed": "A call got the recorded outcome of an abandoned attempt's effect.",
+    "effect.conflict": "An effect booked as not having happened did happen.",
+    "effect.undone": "An effect was reversed.",
+    "effect.not_undone": "An effect could not be reversed. Holds the reason.",
+    "artifact.saved": "Holds the name, size and hash.",
+    "note.posted": "A note was added to the blackboard.",
+    "memory.recalled": "Names the `records` that entered an attempt's brief.",
+    "memory.proposed": "An agent asked for an `action` on a `record`, which waits for its Task to be completed.",
+    "memory.committed": "The Mission made a proposed change. Names the `record` and its `revision`.",
+    "memory.rejected": "A proposed change no longer held when its Task was completed. Holds the reason.",
+    "ideas.generated": "Names the `ideas` that were stored, and the known ones of which others were near-`copies`.",
+    "idea.reviewed": "An `idea` has a new `status`.",
+    "hook.failed": "A hook that warns or fails raised an error.",
+    "interaction.opened": "Something waits for a person.",
+    "interaction.answered": "Holds the answer and who gave it.",
+    "interaction.withdrawn": "It no longer needs an answer.",
+    "message.classified": "What free text was taken to mean.",
+    "message.ignored": "A message that changed nothing, such as a second pause.",
+    "message.rejected": "A message that cannot be applied. Holds the reason.",
+    "message.late": "A message that came after its Mission or Task had ended.",
+    "follow_up.queued": "A goal that starts when this Mission ends.",
+    "follow_up.started": "Names the Mission that has the follow-up goal.",
+}
+
+MISSION_ENDS = frozenset({"mission.completed", "mission.failed", "mission.cancelled"})
+
+Refs = dict[str, Ref | list[Ref] | None]
+
+
+@dataclass(frozen=True)
+class Note:
+    """An event before it is numbered. Readers find each of `refs` in `data`, as its document's content."""
+
+    type: str
+    data: Mapping[str, object]
+    refs: Refs
+
+
+def _told(type: str, change: c.Change, *fields: str, **refs: Ref | list[Ref] | None) -> Note:
+    return Note(type, change.model_dump(mode="json", include=set(fields)), refs)
+
+
+def notes(change: c.Change) -> list[Note]:
+    match change:
+        case c.Routed():
+            return [_told("mission.routed", change, "route", "custom", reason=change.reason, slots=change.slots)]
+        case c.GoalRestated():
+            return [_told("goal.restated", change, goal=change.text)]
+        case c.GoalAmended():
+            return [_told("goal.revised", change, "cause", "by", text=change.text)]
+        case c.PlanRejected():
+            return [_told("plan.rejected", change, faults=change.faults)]
+        case c.PlanAdopted():
+            type = "plan.created" if change.version == 1 else "plan.revised"
+            plan = _told(type, change, "version", "reason", "kept", tasks=[node.spec for node in change.nodes])
+            return [_told("plan.fallback", change, "version"), plan] if change.fallback else [plan]
+        case c.TaskStarted():
+            return [_told("task.started", change, "task", "attempt")]
+        case c.WriteGranted():
+            return [_told("task.writing", change, "task")]
+        case c.Impacted():
+            return [_told("task.impacted", change, "task", "source", "reached", text=change.text)]
+        case c.TaskSkipped():
+            return [_told("task.skipped", change, "task", "attempt", reason=change.reason)]
+        case c.Delegated(node=node):
+            about = {"task": node.id, "parent": node.callers[-1], "handed_over": node.handed}
+            return [Note("task.delegated", about, {"spec": node.spec})]
+        case c.TaskWaiting():
+            return [_told("task.waiting", change, "task", "on")]
+        case c.TaskResumed():
+            return [_told("task.resumed", change, "task")]
+        case c.TaskNudged() | c.Guided(live=True):
+            return []
+        case c.TaskCompleted():
+            return [_told("task.completed", change, "task", "attempt", result=change.result)]
+        case c.AttemptFailed():
+            type = "attempt.rejected" if change.rejected else "attempt.failed"
+            return [_told(type, change, "task", "attempt", reason=change.reason)]
+        case c.TaskStopped():
+            return [_told(f"task.{change.status}", change, "task")]
+        case c.Asked(ask=ask):
+            data: JsonObject = change.model_dump(mode="json", include={"expires_at", "default"})
+            data |= {"interaction": ask.id, "kind": ask.kind, "task": ask.task, "headline": ask.headline}
+            data["options"] = [*KINDS[ask.kind].words]
+            return [Note("interaction.opened", data, {"question": ask.question})]
+        case c.Answered():
+            return [_told("interaction.answered", change, "interaction", "kind", "by", "expired", answer=change.answer)]
+        case c.Withdrawn():
+            return [_told("interaction.withdrawn", change, "interaction")]
+        case c.Paused():
+            return [_told("mission.paused", change, "by")]
+        case c.Resumed():
+            return [_told("mission.resumed", change, "by")]
+        case c.Guided():
+            return [_told("guidance.added", change, "task", "by", text=change.text)]
+        case c.FollowUp():
+            return [_told("follow_up.queued", change, "message", text=change.text)]
+        case c.Handled():
+            classified = change.sent_as == "message" and change.kind != "message"
+            types = ["classified"] * classified + [change.fate] * (change.fate != "applied")
+            return [_told(f"message.{type}", change, "message", "kind", "note", text=change.text) for type in types]
+        case c.Undoing():
+            return [_told("mission.undoing", change, "by")]
+        case c.Ended(status="completed"):
+            return [_told("mission.completed", change, answer=change.answer)]
+        case c.Ended(status="failed"):
+            return [_told("mission.failed", change, "error", cause=change.cause)]
+        case c.Ended():
+            return [_told("mission.cancelled", change, "by")]

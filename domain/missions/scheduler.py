@@ -1,0 +1,317 @@
+"""What a Mission does next: which Tasks start, what follows from an outcome, and when it ends."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from ..base import Ref
+from ..interactions.answers import Ask, is_outdated
+from ..interactions.kinds import KINDS
+from ..payloads.steps import Nudge, Outcome, Report, Stage, Waiting
+from ..repositories.write_sets import conflict
+from . import changes as c
+from .state import MissionState, TaskState
+
+# An entry must fit one Temporal payload, and a large plan may fill one by itself.
+_SMALL_PLAN = 50
+
+
+def ready(state: MissionState) -> list[TaskState]:
+    """Pending Tasks whose dependencies are all complete, in the order in which they should start."""
+    done = {task.node.id for task in state.having("completed", "skipped")}
+    found = [task for task in state.having("pending") if done.issuperset(task.node.depends_on)]
+    # Delegated work goes first, because an attempt that has begun is waiting for it.
+    return sorted(found, key=lambda task: (-len(task.node.callers), -task.node.priority))
+
+
+def startable(state: MissionState, slots: int) -> list[TaskState]:
+    """Ready Tasks that conflict with nothing that runs, nor with each other. One that does holds up no other."""
+    running, found = state.having("running"), list[TaskState]()
+    for task in ready(state):
+        if len(found) >= slots:
+            break
+        if not conflict(task, [*running, *found]):
+            found.append(task)
+    return found
+
+
+def _next_writer(state: MissionState) -> TaskState | None:
+    running = state.having("running")
+    return next((task for task in running if task.hold == "write" and not conflict(task, running)), None)
+
+
+def next_integration(state: MissionState) -> TaskState | None:
+    waiting = (task for task in state.having("running") if task.hold == "integration")
+    return None if state.paused else next(waiting, None)
+
+
+def why_waiting(state: MissionState) -> dict[str, str]:
+    """For each Task that is ready, or that has begun and is held by another, what it is waiting for."""
+    running = state.having("running")
+    whole = {
+        "the Mission is paused": state.paused,
+        f"the Interaction {state.blocker and state.blocker.ask.id} holds the Mission": state.blocker,
+        "the plan is being revised": state.replan,
+        "every slot is taken (max_concurrency)": sum(each.has_slot for each in running) >= state.limits.max_concurrency,
+        "it is the next to go on": True,
+    }
+    otherwise = next(reason for reason, holds in whole.items() if holds)
+    found = {task.node.id: conflict(task, running) or otherwise for task in ready(state)}
+    for task in running:
+        if task.hold in ("write", "slot"):
+            found[task.node.id] = (task.hold == "write" and conflict(task, running)) or otherwise
+        elif task.hold == "integration":
+            found[task.node.id] = "its commits are being checked and integrated, one Task at a time"
+    return found
+
+
+def downstream(state: MissionState, source: str) -> set[str]:
+    dependants: defaultdict[str, list[str]] = defaultdict(list)
+    for task in state.tasks.values():
+        for other in () if task.node.callers else task.node.depends_on:
+            dependants[other].append(task.node.id)
+    found: set[str] = set()
+    frontier = [source]
+    while frontier:
+        fresh = [id for id in dependants[frontier.pop()] if id not in found]
+        found.update(fresh)
+        frontier += fresh
+    return found
+
+
+def _halted(state: MissionState) -> bool:
+    return bool(state.end or state.undoing or state.blocker)
+
+
+def _settled(state: MissionState) -> bool:
+    return state.plan_version > 0 and not state.replan and not state.having("pending", "running")
+
+
+def next_stage(state: MissionState) -> Stage | None:
+    """The Mission-level model work that is due, if any."""
+    if _halted(state):
+        return None
+    basis = (len(state.amendments), state.guided, len(state.rejections), state.grants)
+    if state.finishing:
+        return Stage(name="aggregate", basis=basis)
+    if state.route in (None, "clarify"):
+        return Stage(name="route", basis=basis)
+    if state.replan:
+        return Stage(name="plan", basis=basis)
+    if not _settled(state) or _conclusion(state):
+        return None
+    return Stage(name="plan" if state.planned("failed") else "aggregate", basis=basis)
+
+
+def _conclusion(state: MissionState) -> list[c.Change]:
+    """How a Mission whose Tasks have settled ends, where that takes no model."""
+    if failed := state.planned("failed"):
+        if state.charged_versions < state.limits.max_plan_versions:
+            return []
+        error = (
+            f"Task {failed[0].node.id!r} failed, and no plan revision is left "
+            f"(max_plan_versions is {state.limits.max_plan_versions})"
+        )
+        return end(state, c.Ended(status="failed", error=error, cause=failed[0].failure))
+    if (answer := direct_answer(state)) and not state.hooked:
+        return end(state, c.Ended(status="completed", answer=answer))
+    return []
+
+
+def direct_answer(state: MissionState) -> Ref | None:
+    """Guidance that came just after a direct Task's last turn still applies, through the aggregator."""
+    stands = state.route == "direct" and state.heard == state.guided
+    return next((task.result for task in state.planned("completed")), None) if stands else None
+
+
+def advance(state: MissionState, now: datetime) -> list[c.Change]:
+    """The changes that need neither a model nor a person."""
+    if state.end or state.undoing or state.paused or state.finishing:
+        return []
+    if writer := _next_writer(state):
+        return [c.WriteGranted(task=writer.node.id)]
+    running = state.having("running")
+    free = max(0, state.limits.max_concurrency - sum(task.has_slot for task in running))
+    resumed = [task for task in running if task.hold == "slot"][:free]
+    if resumed:
+        return [c.TaskResumed(task=task.node.id) for task in resumed]
+    if state.blocker or state.replan or not state.plan_version:
+        return []
+    if _settled(state):
+        return _conclusion(state)
+    if state.oversight.approve_plans and state.route == "mission" and state.approved_version < state.plan_version:
+        version = state.plan_version
+        headline = f"Run version {version} of the plan, with {len(state.having('pending'))} Tasks to start?"
+        return ask(state, [Ask(id=f"plan-{version}", kind="plan", headline=headline)], now)
+    return [_start(state, task) for task in startable(state, free)] if free else []
+
+
+def with_sequel(state: MissionState, changes: list[c.Change], now: datetime) -> list[c.Change]:
+    """The changes, and all that `advance` would add to them, so that one commit does for both."""
+    if any(isinstance(change, c.PlanAdopted) and len(change.nodes) > _SMALL_PLAN for change in changes):
+        return changes
+    found: list[c.Change] = []
+    while changes:
+        found += changes
+        state = state.after([c.Entry(changes=tuple(changes))])
+        changes = advance(state, now)
+    return found
+
+
+def needs_a_person(state: MissionState) -> bool:
+    """Nothing can go on until an open Interaction is answered."""
+    return (
+        bool(state.interactions)
+        and all(task.hold in ("person", "delegate", "write") for task in state.having("running"))
+        and not _next_writer(state)
+        and bool(state.blocker or not (next_stage(state) or startable(state, 1)))
+    )
+
+
+def _start(state: MissionState, task: TaskState) -> c.TaskStarted:
+    results = {other: state.tasks[other].result for other in task.node.depends_on}
+    return c.TaskStarted(
+        task=task.node.id,
+        attempt=task.attempt + 1,
+        spec=task.node.spec,
+        direct=state.route == "direct" and not task.node.callers,
+        goal=state.goal,
+        amendments=tuple(state.amendments),
+        inputs={other: result for other, result in results.items() if result},
+        failure=task.failure,
+        slots=state.slots,
+        callers=task.node.callers,
+        handed=task.node.handed,
+        impacts=tuple(task.impacts),
+    )
+
+
+def ask(state: MissionState, asks: Iterable[Ask], now: datetime) -> list[c.Change]:
+    changes: list[c.Change] = []
+    for item in {item.id: item for item in asks}.values():
+        if item.id in state.interactions or is_outdated(item, state.grants, state.top_ups):
+            continue
+        expiry = state.oversight.expiry.get(item.kind)
+        expires_at = now + timedelta(seconds=expiry.seconds) if expiry else None
+        changes.append(c.Asked(ask=item, at=now, expires_at=expires_at, default=expiry and expiry.default))
+    return changes
+
+
+def on_report(state: MissionState, report: Report, now: datetime) -> list[c.Change]:
+    """What follows from an attempt's news. News from an attempt that is not the live one changes nothing."""
+    task = state.tasks.get(report.task)
+    if state.end or task is None or task.status != "running" or task.attempt != report.attempt:
+        return []
+    match report.news:
+        case Waiting(asks=asks, children=children, wants=wants, wakes=wakes):
+            # An attempt that has been woken since will look again, and ask again if it must.
+            if wakes != task.wakes or task.hold:
+                return []
+            called = [c.Delegated(node=node) for node in children if node.id not in state.tasks]
+            return [
+                *ask(state, asks, now),
+                *called,
+                c.TaskWaiting(task=report.task, on="person" if asks else wants or "delegate"),
+            ]
+        case Nudge(interaction=interaction):
+            withdrawn = [c.Withdrawn(interaction=interaction)] if interaction in state.interactions else []
+            return [*withdrawn, c.TaskNudged(task=report.task)]
+        case Outcome() as outcome:
+            return _on_outcome(state, task, outcome)
+
+
+def on_reports(state: MissionState, reports: Iterable[Report], now: datetime) -> list[c.Change]:
+    """What follows from each in turn."""
+    found: list[c.Change] = []
+    for report in reports:
+        changes = on_report(state, report, now)
+        found += changes
+        state = state.after([c.Entry(changes=tuple(changes))])
+    return found
+
+
+def _on_outcome(state: MissionState, task: TaskState, outcome: Outcome) -> list[c.Change]:
+    id = task.node.id
+    parent = [c.TaskNudged(task=caller) for caller in task.node.callers[-1:]]
+    if outcome.status == "accepted":
+        done = c.TaskCompleted(task=id, attempt=task.attempt, result=outcome.text, guided=outcome.guided)
+        return [
+            *withdraw(state, id),
+            done,
+            *_missed_guidance(state, task, outcome),
+            *parent,
+            *_impacts(state, id, outcome),
+        ]
+    if outcome.status == "skipped":
+        return [*withdraw(state, id), c.TaskSkipped(task=id, attempt=task.attempt, reason=outcome.text)]
+    failed = c.AttemptFailed(task=id, attempt=task.attempt, reason=outcome.text, rejected=outcome.status == "rejected")
+    if outcome.status == "fatal" and not task.node.callers:
+        return [failed, c.TaskStopped(task=id, status="failed"), *fail(state, outcome.text, spare=id)]
+    changes = [*withdraw(state, id), failed]
+    if task.spent >= state.limits.max_attempts or outcome.status in ("stuck", "fatal"):
+        blocked = downstream(state, id)
+        changes += [c.TaskStopped(task=id, status="failed"), *parent]
+        changes += [
+            c.TaskStopped(task=other.node.id, status="blocked")
+            for other in state.having("pending")
+            if other.node.id in blocked
+        ]
+    return changes
+
+
+def _impacts(state: MissionState, source: str, outcome: Outcome) -> list[c.Change]:
+    """They commit with the producer's completion, so no consumer can start in between."""
+    changes: list[c.Change] = []
+    number = state.guided
+    for id, text in outcome.impacts.items():
+        task = state.tasks[id]
+        reached = "guidance" if task.status == "running" else "nobody" if task.is_done else "brief"
+        changes.append(c.Impacted(task=id, source=source, text=text, reached=reached))
+        if reached == "guidance":
+            number += 1
+            changes += [c.Guided(number=number, text=text, task=id, live=True, source=source), *interrupt(state, id)]
+    return changes
+
+
+def interrupt(state: MissionState, task: str | None) -> list[c.Change]:
+    """News for one Task or for all. A call that still awaits approval comes from an older reply, so it will not run."""
+    ids = [each.node.id for each in state.having("running") if task in (None, each.node.id, *each.node.callers)]
+    asks = (asked.ask for asked in state.interactions.values() if asked.ask.task in ids)
+    stale = [c.Withdrawn(interaction=ask.id) for ask in asks if KINDS[ask.kind].withdrawn_by_guidance]
+    return [*stale, *(c.TaskNudged(task=id) for id in ids)]
+
+
+def _missed_guidance(state: MissionState, task: TaskState, outcome: Outcome) -> list[c.Change]:
+    if (state.route == "direct" and not task.node.callers) or task.guided <= outcome.guided:
+        return []
+    note = f"Task {task.node.id!r} had just finished when guidance {task.guided} came"
+    return [c.Handled(message=f"guidance-{task.guided}", kind="guide", sent_as="guide", fate="late", note=note)]
+
+
+def withdraw(state: MissionState, task: str) -> list[c.Change]:
+    """An attempt is over. Close its Interactions, and stop the agents that it has called."""
+    called = [other.node.id for other in state.having("pending", "running") if task in other.node.callers]
+    return [
+        *(c.Withdrawn(interaction=id) for id, asked in state.interactions.items() if asked.ask.task in (task, *called)),
+        *(c.TaskStopped(task=id, status="cancelled") for id in called),
+    ]
+
+
+def stop_work(state: MissionState, *, spare: str | None = None) -> list[c.Change]:
+    """Close every Interaction and cancel every unfinished Task, but for the one named by `spare`."""
+    return [
+        *(c.Withdrawn(interaction=id) for id in state.interactions),
+        *(
+            c.TaskStopped(task=task.node.id, status="cancelled")
+            for task in state.having("pending", "running")
+            if task.node.id != spare
+        ),
+    ]
+
+
+def end(state: MissionState, ended: c.Ended) -> list[c.Change]:
+    return [*stop_work(state), ended]
+
+
+def fail(state: MissionState, cause: Ref, *, spare: str | None = None) -> list[c.Change]:
+    return [*stop_work(state, spare=spare), c.Ended(status="failed", cause=cause)]

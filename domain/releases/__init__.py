@@ -1,0 +1,1 @@
+"""Releases of an App, the channels that point to its agents' versions, and what differs between two."""

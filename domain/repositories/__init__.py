@@ -1,0 +1,1 @@
+"""Which Tasks may change a repository together, and the review that their work must pass."""

@@ -1,0 +1,1 @@
+"""The console: its files, and the routes that serve them."""

@@ -1,0 +1,1 @@
+"""The agent protocols: A2A, ACP, AG-UI and MCP."""

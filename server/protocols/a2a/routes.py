@@ -1,0 +1,53 @@
+"""The agent card, and the SDK's dispatcher behind the door."""
+
+import json
+
+from a2a.server.context import ServerCallContext
+from a2a.server.request_handlers.response_helpers import build_error_response
+from a2a.server.routes import DefaultServerCallContextBuilder
+from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
+from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
+from a2a.utils.errors import InternalError
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+from google.protobuf.json_format import MessageToDict
+
+from ....client import ServerClient
+from ...middleware import if_cut_off
+from .card import ENDPOINT, card_of
+from .handler import REQUEST, Handler
+
+CARD = AGENT_CARD_WELL_KNOWN_PATH
+
+
+class _WithRequest(DefaultServerCallContextBuilder):
+    def build(self, request: Request) -> ServerCallContext:
+        context = super().build(request)
+        context.state[REQUEST] = request
+        if_cut_off(
+            request,
+            lambda why: json.dumps(build_error_response(context.state.get("request_id"), InternalError(why.detail))),
+        )
+        return context
+
+
+def router(client: ServerClient) -> APIRouter:
+    dispatcher = JsonRpcDispatcher(Handler(), _WithRequest())
+
+    async def agent_card(request: Request) -> Response:
+        """The A2A agent card. It needs no key."""
+        # Its address may come from the request's Host header, which no cache should pass on to others.
+        return JSONResponse(MessageToDict(card_of(request, client)), headers={"Cache-Control": "private, max-age=300"})
+
+    async def call(request: Request) -> Response:
+        # The dispatcher would take a caller who hangs up for a failure of its own.
+        await request.body()
+        try:
+            return await dispatcher.handle_requests(request)
+        except UnicodeEncodeError:
+            raise HTTPException(400, "the request holds half of a surrogate pair: send valid Unicode") from None
+
+    routes = APIRouter(tags=["A2A"])
+    routes.add_api_route(CARD, agent_card)
+    routes.add_api_route(ENDPOINT, call, methods=["POST"], include_in_schema=False)
+    return routes

@@ -1,0 +1,76 @@
+"""A Mission's standing and its files in the SDK's types, at one moment and as they change."""
+
+import mimetypes
+from collections.abc import AsyncGenerator, Callable
+from contextlib import suppress
+from urllib.parse import quote
+
+from a2a import types as a2a
+from google.protobuf.json_format import ParseDict
+
+from ....client import ServerClient
+from ....domain.errors import NotFound
+from ....domain.missions.artifacts import Artifact
+from ....domain.platform.a2a_tasks import STATUS_EVENTS, Standing
+
+Update = a2a.TaskStatusUpdateEvent | a2a.TaskArtifactUpdateEvent
+
+_MADE = ("output", "file")
+_INLINE_FILE = 2**20
+_INLINE_TOTAL = 8 * 2**20
+
+
+class Teller:
+    """Serves one request. Small files go as bytes until it has sent `_INLINE_TOTAL`, and the others as links."""
+
+    def __init__(self, client: ServerClient, url: str) -> None:
+        self._client = client
+        self._url = url
+        self._room = _INLINE_TOTAL
+
+    async def task(self, standing: Standing, *, artifacts: bool = True) -> a2a.Task:
+        task = ParseDict(standing.task | {"history": standing.history}, a2a.Task())
+        if not artifacts:
+            task.ClearField("artifacts")
+            return task
+        for file in await self._client.handle(standing.id).artifacts():
+            if file.kind in _MADE:
+                task.artifacts.append(await self._file(standing.id, file))
+        return task
+
+    async def _file(self, id: str, file: Artifact) -> a2a.Artifact:
+        kind, encoding = mimetypes.guess_type(f"/{file.name}")
+        part = a2a.Part(filename=file.name, media_type=kind if kind and not encoding else "application/octet-stream")
+        part.url = f"{self._url}/v1/missions/{id}/artifacts/{quote(file.name)}"
+        if file.size <= min(_INLINE_FILE, self._room):
+            # An event's name for it may have been redacted, and a later save may have made it larger.
+            with suppress(NotFound):
+                if len(content := await self._client.handle(id).read_artifact(file.name)) <= _INLINE_FILE:
+                    part.raw = content
+                    self._room -= len(content)
+        return a2a.Artifact(artifact_id=f"file:{file.name}", name=file.name, parts=[part])
+
+    async def updates(self, standing: Standing, done: Callable[[], bool]) -> AsyncGenerator[Update]:
+        """What follows on `standing`, in the log's order, until it is `done`."""
+        if done():
+            return
+        async for event in self._client.handle(standing.id).events(standing.sequence):
+            standing.take(event)
+            made = [ParseDict(answer, a2a.Artifact()) for answer in standing.answers]
+            if event.type == "artifact.saved" and event.data["kind"] in _MADE:
+                made.append(await self._file(standing.id, Artifact.model_validate(event.data)))
+            for artifact in made:
+                yield a2a.TaskArtifactUpdateEvent(
+                    artifact=artifact, last_chunk=True, task_id=standing.id, context_id=standing.context
+                )
+            if event.type in STATUS_EVENTS:
+                yield ParseDict(standing.update, a2a.TaskStatusUpdateEvent())
+                if done():
+                    return
+
+    async def wait(self, standing: Standing, done: Callable[[], bool]) -> None:
+        if not done():
+            async for event in self._client.handle(standing.id).events(standing.sequence):
+                standing.take(event)
+                if done():
+                    return

@@ -1,0 +1,1 @@
+"""AG-UI, by which a chat front end drives Missions."""

@@ -1,0 +1,1 @@
+"""An org's memory, experience and ideas."""

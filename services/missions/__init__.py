@@ -1,0 +1,1 @@
+"""Starting, steering, following and listing Missions."""

@@ -1,0 +1,173 @@
+"""Following a Mission from outside: its events, its end, and what became of a message."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+
+from ...adapters.postgres import conversations, interactions, reading
+from ...adapters.postgres.database import MissionRow
+from ...domain.errors import NotFound, Unavailable
+from ...domain.missions.changes import Answered, MessageKind
+from ...domain.missions.request import MissionKey
+from ...domain.missions.view import Event, Mission, Receipt
+from ..stores import Services
+from . import liveness, start, unadmitted
+
+_QUICKEST, _SLOWEST = 0.01, 0.25
+_LIVENESS_SECONDS = 3.0
+# A message waits behind those before it, and free text for a model too.
+_RECEIPT_SECONDS = {"message": 60.0}
+_USUAL_RECEIPT_SECONDS = 10.0
+# By then whoever stored an answer has sent its signal, or has failed to.
+_SENDING = timedelta(seconds=20)
+
+
+async def _unsignalled(services: Services, row: MissionRow) -> list[Answered]:
+    if not row.needs_attention:
+        return []
+    async with services.db.session(row) as session:
+        taken = [item.answered for item in await interactions.still_open(session) if item.answered]
+    return [each for each in taken if each.at and row.now - each.at > _SENDING]
+
+
+async def _observe(services: Services, row: MissionRow) -> liveness.Sighting:
+    """An answer is stored and then signalled. If its sender was cut off in between, a reader sends the signal."""
+    seen = await liveness.observe(services, row)
+    for each in await _unsignalled(services, seen.row) if seen.quiet else ():
+        fields = {"id": f"{each.interaction}-{each.at:%Y%m%d%H%M%S}", "interaction": each.interaction}
+        with suppress(Unavailable):
+            await start.post(services, row, "answer", None, ref=each.answer, **fields)
+    return seen
+
+
+async def snapshot(services: Services, key: MissionKey) -> Mission:
+    seen = await _observe(services, await unadmitted.find(services, key))
+    return await reading.mission(services.db, seen.row, seen.state, seen.waiting_on)
+
+
+async def polls(
+    services: Services,
+    key: MissionKey,
+    rests: Callable[[MissionRow], bool] = lambda _: False,
+    *,
+    for_outcome: bool = False,
+) -> AsyncIterator[MissionRow]:
+    """The Mission's row, again and again, and right through an outage.
+
+    If the reader `rests` after one, it costs nothing until the Mission has a new event or, `for_outcome`,
+    until it has ended or needs a person.
+    """
+    row = await unadmitted.find(services, key)
+    delay, checked = _QUICKEST, time.monotonic()
+    while True:
+        yield row
+        sequence = row.sequence
+        if resting := rests(row):
+            await services.missions.changed(
+                key.org, key.id, sequence, partial(_check, services, key), for_outcome=for_outcome
+            )
+        else:
+            await asyncio.sleep(delay)
+        with suppress(Unavailable):
+            row = await services.db.mission(key)
+            if not resting and time.monotonic() - checked > _LIVENESS_SECONDS:
+                checked = time.monotonic()
+                await liveness.check(services, row)
+        delay = _QUICKEST * 2 if row.sequence != sequence else min(delay * 1.5, _SLOWEST)
+
+
+async def _check(services: Services, key: MissionKey) -> None:
+    row = await services.db.mission(key)
+    await (_observe if await _unsignalled(services, row) else liveness.check)(services, row)
+
+
+async def events(services: Services, key: MissionKey, after: int, *, follow: bool) -> AsyncIterator[Event]:
+    with suppress(Unavailable):
+        await liveness.check(services, await unadmitted.find(services, key))
+
+    def has_read(row: MissionRow) -> bool:
+        return after >= row.sequence
+
+    async for row in polls(services, key, has_read):
+        try:
+            while after < row.sequence:
+                for event in await reading.events(services.db, row, after):
+                    after = event.sequence
+                    yield event
+        except Unavailable:
+            if follow:
+                continue
+            raise
+        if row.ended_at or not follow:
+            return
+
+
+async def settled(services: Services, key: MissionKey, *, or_stuck: bool) -> Mission:
+    """The Mission once it has ended or, if `or_stuck`, once nothing can go on without a person."""
+
+    def may_have(row: MissionRow) -> bool:
+        return bool(row.ended_at or (or_stuck and row.needs_attention))
+
+    async for row in polls(services, key, lambda row: not may_have(row), for_outcome=True):
+        if may_have(row):
+            with suppress(Unavailable):
+                seen = await _observe(services, row)
+                stuck = seen.quiet and seen.waiting_on is not None and seen.waiting_on.reason == "person"
+                if seen.row.ended_at or stuck:
+                    mission = await reading.mission(services.db, seen.row, seen.state, seen.waiting_on)
+                    if mission.interactions or seen.row.ended_at:
+                        return mission
+    raise AssertionError("polling never ends")
+
+
+async def receipt(services: Services, key: MissionKey, message: str, kind: MessageKind) -> Receipt:
+    """Wait for a worker to apply a message, but not if there is none."""
+    deadline = time.monotonic() + _RECEIPT_SECONDS.get(kind, _USUAL_RECEIPT_SECONDS)
+    detail = "Temporal holds it, and the worker has not got to it yet"
+    async for row in polls(services, key):
+        async with services.db.session(row) as session:
+            if found := await reading.receipt(session, message):
+                return await _with_status(services, key, found) if found.kind == "status" else found
+        if not await liveness.has_worker(services, row):
+            detail = liveness.no_worker(row)
+            break
+        if time.monotonic() > deadline:
+            break
+    return Receipt(mission=key.id, kind=kind, status="queued", detail=detail)
+
+
+async def _with_status(services: Services, key: MissionKey, found: Receipt) -> Receipt:
+    mission = await snapshot(services, key)
+    tasks = [task for task in mission.tasks if task.status != "superseded"]
+    done = sum(task.status == "completed" for task in tasks)
+    parts = [f"The Mission is {mission.status}, with {done} of {len(tasks)} Tasks complete."]
+    if running := [task.title for task in tasks if task.status == "running"]:
+        parts.append(f"Under way: {'; '.join(running[:5])}.")
+    if mission.waiting_on:
+        parts.append(f"It is waiting: {mission.waiting_on.detail}")
+    return found.model_copy(update={"detail": " ".join(parts)})
+
+
+async def conversation_events(
+    services: Services, org: str, conversation: str, after: Event | tuple[str, int] | None, *, follow: bool
+) -> AsyncIterator[Event]:
+    current, sequence = (after.mission, after.sequence) if isinstance(after, Event) else after or (None, 0)
+    done: set[str] = set()
+    while True:
+        rows = await conversations.missions(services.db, org, conversation)
+        ids = [row.id for row in rows]
+        if current and current not in ids:
+            raise NotFound(f"conversation {conversation!r} has no Mission {current!r}: pass an event of its own")
+        unread = [row for row in rows[ids.index(current) if current else 0 :] if row.id not in done]
+        for row in unread:
+            done.add(row.id)
+            async for event in events(services, row.key, sequence if row.id == current else 0, follow=follow):
+                yield event
+        if not follow:
+            return
+        # Reading may have taken days, in which one Mission was pruned and another begun: the count would be the same.
+        if not unread:
+            await services.conversations.changed(org, conversation, len(rows))

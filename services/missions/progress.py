@@ -1,0 +1,44 @@
+"""Telling whoever runs a script why its Mission does not move, or why it failed."""
+
+import asyncio
+from contextlib import suppress
+
+from ...adapters.logs import notify
+from ...domain.base import DEFAULT_ORG
+from ...domain.errors import Unavailable
+from ...domain.missions.request import MissionKey
+from ...domain.missions.view import Mission
+from ..stores import Services
+from . import following
+
+
+async def until_ended(services: Services, key: MissionKey, *, joined: bool) -> None:
+    of_org, told = f" --org {key.org}" * (key.org != DEFAULT_ORG), set[str]()
+    while not ((mission := await _look(services, key)) and mission.ended_at):
+        for about, text in (_waits(mission, of_org) if mission else {}).items():
+            if about not in told:
+                told.add(about)
+                notify(text)
+        await asyncio.sleep(0.5)
+    if mission.status == "failed":
+        remedy = f"Carry it on with `perdure retry {key.id}{of_org}`, or give a new id"
+        notify(f"Mission {key.id} {'had already ' * joined}failed: {mission.error}\n{remedy}")
+
+
+async def _look(services: Services, key: MissionKey) -> Mission | None:
+    """The Mission once it has settled, or else as it is after a few seconds. None while a store is out of reach."""
+    with suppress(TimeoutError):
+        return await asyncio.wait_for(following.settled(services, key, or_stuck=True), 3)
+    with suppress(Unavailable):
+        return await following.snapshot(services, key)
+    return None
+
+
+def _waits(mission: Mission, of_org: str) -> dict[str, str]:
+    waits: dict[str, str] = {}
+    for item in mission.interactions:
+        command = f"perdure answer {mission.id} {item.id} ANSWER{of_org}"
+        waits[item.id] = f"{item.prompt}\nWaiting for `{command}`, with {' or '.join(item.options) or 'your text'}"
+    if (waiting := mission.waiting_on) and waiting.reason in ("retry", "release", "workflow_error"):
+        waits[waiting.reason] = f"Mission {mission.id} waits: {waiting.detail}"
+    return waits

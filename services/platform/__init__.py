@@ -1,0 +1,1 @@
+"""Keys, grants, webhooks and pruning, and what the service does for remote callers."""

@@ -1,0 +1,127 @@
+"""`prune`, across the stores. A Mission's rows go after its histories and its folder, and leave a note of its
+blobs in the same commit. So wherever a run breaks off, the next one finds what is left."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...adapters.git.files import delete
+from ...adapters.postgres import blob_holds
+from ...adapters.postgres.memory import records
+from ...adapters.postgres.platform import pruning as rows
+from ...adapters.postgres.platform.pruning import Candidate, Selection
+from ...adapters.temporal import histories
+from ...adapters.temporal.histories import Run
+from ...domain.errors import Unavailable
+from ...domain.missions.request import MissionKey
+from ...domain.platform.pruning import LISTED, Pruned, Wanted, held_back, may_go
+from ..stores import Services
+
+Lineage = list[Candidate]
+
+# Events stand for a Mission's size, so that long Missions make short batches.
+_EVENTS_IN_A_TRANSACTION = 20_000
+_LISTING_LAG_SECONDS = 600
+# Readers see a Mission end a moment before its workflow closes.
+_CLOSING_SECONDS = 5
+
+
+async def prune(services: Services, org: str, wanted: Wanted, confirm: bool) -> Pruned:
+    selection = await rows.select(services.db, org, wanted)
+    job = _Job(services, selection, Pruned(org=org, confirmed=confirm))
+    after = ""
+    while page := await rows.lineages(services.db, selection, after):
+        for batch in _batches(page):
+            await job.take(batch)
+        after = page[-1][0].lineage
+    if wanted.user:
+        # An imported record's time can be ahead of the clock.
+        cutoff = selection.cutoff if wanted.older_than else None
+        erased = await records.erase_user(services.db, org, wanted.user, cutoff, confirm)
+        job.report = job.report.model_copy(update={"memories": erased})
+    if not confirm:
+        return job.report
+    await rows.delete_the_rest(services.db, selection)
+    return job.report.model_copy(update={"blobs": await blob_holds.sweep(services.db, org)})
+
+
+def _batches(page: list[Lineage]) -> Iterator[list[Lineage]]:
+    batch: list[Lineage] = []
+    for lineage in page:
+        batch.append(lineage)
+        if lineage is page[-1] or sum(each.events for one in batch for each in one) >= _EVENTS_IN_A_TRANSACTION:
+            yield batch
+            batch = []
+
+
+@dataclass
+class _Job:
+    services: Services
+    selection: Selection
+    report: Pruned
+
+    async def take(self, batch: list[Lineage]) -> None:
+        going = self._sift(batch)
+        runs = await self._runs([each for lineage in going for each in lineage])
+        open = {run.workflow_id for run in runs if run.open}
+        going = self._sift([[replace(m, workflow_open=self._workflow(m) in open) for m in one] for one in going])
+        if going and self.report.confirmed:
+            await self._delete_outside([each for lineage in going for each in lineage], runs)
+            going = self._sift(await rows.delete(self.services.db, self.selection, [one[0].lineage for one in going]))
+        gone, report = [each for lineage in going for each in lineage], self.report
+        self._note(
+            missions=report.missions + len(gone),
+            ids=(*report.ids, *(each.id for each in gone))[:LISTED],
+            unknown_effects=(*report.unknown_effects, *(each.id for each in gone if each.unknown_effect))[:LISTED],
+        )
+
+    def _sift(self, batch: list[Lineage]) -> list[Lineage]:
+        """The lineages that may go. The others are reported."""
+        wanted = self.selection.wanted
+        held = [each for lineage in batch for each in held_back(lineage, wanted)]
+        self._note(held=self.report.held + len(held), held_back=(*self.report.held_back, *held)[:LISTED])
+        return [lineage for lineage in batch if may_go(lineage, wanted)]
+
+    def _note(self, **fields: object) -> None:
+        self.report = self.report.model_copy(update=fields)
+
+    def _workflow(self, mission: Candidate) -> str:
+        return MissionKey(org=self.selection.org, id=mission.id).workflow_id
+
+    async def _in_this_namespace(self, missions: list[Candidate]) -> list[Candidate]:
+        namespace = await self.services.temporal.namespace_id()
+        return [each for each in missions if each.namespace == namespace]
+
+    async def _runs(self, missions: list[Candidate]) -> list[Run]:
+        ages = {self._workflow(each): each.seconds_since_end or 0 for each in await self._in_this_namespace(missions)}
+        fresh = [id for id, age in ages.items() if age < _LISTING_LAG_SECONDS]
+        waited = 0.0
+        while True:
+            runs = await histories.runs(self.services.temporal, list(ages), fresh)
+            if not any(run.open and ages[run.workflow_id] + waited < _CLOSING_SECONDS for run in runs):
+                return runs
+            await asyncio.sleep(0.2)
+            waited += 0.2
+
+    async def _delete_outside(self, missions: list[Candidate], runs: list[Run]) -> None:
+        services, here = self.services, {each.id: each for each in await self._in_this_namespace(missions)}
+        attempts = await rows.attempts(services.db, self.selection.org, list(here))
+        fresh = [key for key in attempts if (here[key.mission.id].seconds_since_end or 0) < _LISTING_LAG_SECONDS]
+        children = await histories.runs(
+            services.temporal, [key.workflow_id for key in attempts], [key.workflow_id for key in fresh]
+        )
+        own = {self._workflow(each) for each in here.values()}
+        await histories.delete(services.temporal, [*children, *(run for run in runs if run.workflow_id in own)])
+        home = services.settings.perdure_home
+        await asyncio.to_thread(_remove, [home / "workspaces" / each.uid for each in missions])
+
+
+def _remove(folders: list[Path]) -> None:
+    for folder in folders:
+        try:
+            with suppress(FileNotFoundError):
+                delete(folder)
+        except OSError as error:
+            raise Unavailable(f"cannot delete {folder} ({error}): remove it, and run `prune` again") from error

@@ -1,0 +1,102 @@
+"""The three stores, found from the settings. What is not configured comes from the embedded stack."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from temporalio.client import Client
+
+from ..adapters import redaction
+from ..adapters.blobs import Blobs
+from ..adapters.config.settings import Settings
+from ..adapters.logs import notify
+from ..adapters.postgres.database import Database, MissionRow
+from ..adapters.postgres.watch import MISSIONS_IN_CONVERSATION, SEQUENCE, Watch, hint
+from ..adapters.stack import Service, Stack
+from ..adapters.telemetry import Telemetry
+from ..adapters.temporal.connection import Temporal, connect_config
+from ..domain.errors import SettingsError
+from ..domain.missions.artifacts import FENCE
+from ..domain.missions.events import Note
+
+
+def embedded(settings: Settings, client: Client | None = None) -> list[Service]:
+    """The services that the embedded stack must provide."""
+    address = client.service_client.config.target_host if client else connect_config(settings).get("target_host")
+    # People export the embedded server's address for Temporal's own CLI, and that does not make it external.
+    if address and not Stack(settings.perdure_home).is_own(address):
+        given = {"PERDURE_DATABASE_URL": settings.perdure_database_url, "PERDURE_BLOB_URL": settings.perdure_blob_url}
+        if missing := [name for name, value in given.items() if not value]:
+            raise SettingsError(
+                f"Temporal is external, so set {' and '.join(missing)} too. Otherwise each host would keep "
+                "its own copy. To use the embedded stack instead, unset TEMPORAL_ADDRESS"
+            )
+        return []
+    return ["temporal"] if settings.perdure_database_url else ["temporal", "postgres"]
+
+
+def blobs_of(settings: Settings) -> Blobs:
+    return Blobs(settings.perdure_blob_url or str(settings.perdure_home / "blobs"), settings.variables("AWS_"))
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    db: Database
+    temporal: Temporal
+    temporal_ui: str | None
+    migrated: list[str]
+    telemetry: Telemetry
+    missions: Watch
+    conversations: Watch
+    most_live: int | None = None
+    """The live Missions that an org may have. Only a service has such a limit."""
+
+    @classmethod
+    async def open(cls, settings: Settings, client: Client | None = None, *, migrate: bool = True) -> Self:
+        redaction.configure(settings.secrets())
+        blobs = blobs_of(settings)
+        url = settings.perdure_database_url.get_secret_value() if settings.perdure_database_url else ""
+        config, ui = connect_config(settings), None
+        if needed := embedded(settings, client):
+            endpoints = await Stack(settings.perdure_home, notify).up(needed)
+            url, ui = url or endpoints.database_url or "", endpoints.temporal_ui
+            config["target_host"] = endpoints.temporal_address or ""
+        temporal = Temporal(client or config, settings.perdure_encryption_key)
+        own = {"stack": bool(needed), "blobs": not settings.perdure_blob_url, "workspaces": True, "leases": True}
+        _fence(settings.perdure_home, [name for name, used in own.items() if used])
+        db = await Database.connect(url, blobs)
+        try:
+            telemetry = Telemetry(settings, db)
+            db.on_commit = partial(_committed, telemetry)
+            watches = Watch(db, SEQUENCE), Watch(db, MISSIONS_IN_CONVERSATION)
+            return cls(settings, db, temporal, ui, await db.migrate() if migrate else [], telemetry, *watches)
+        except BaseException:
+            await db.close()
+            raise
+
+    async def close(self) -> None:
+        try:
+            await self.telemetry.close()
+        finally:
+            await self.db.close()
+            self.missions.close()
+            self.conversations.close()
+
+
+async def _committed(telemetry: Telemetry, mission: MissionRow, notes: list[Note]) -> None:
+    if mission.ended_at:
+        hint(mission.org, mission.id)
+    await telemetry.committed(mission, notes)
+
+
+def _fence(home: Path, folders: list[str]) -> None:
+    """A workspace such as `~` holds the home, whose password and stores no agent may read or write."""
+    for name in folders:
+        # A home that cannot be written holds nothing to protect.
+        with suppress(OSError):
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (home / name).mkdir(mode=0o700, exist_ok=True)
+            (home / name / FENCE).touch()

@@ -1,0 +1,22 @@
+"""Tools, skills and agents are found by the terms that memory uses."""
+
+import pytest
+
+from perdure.domain.agents.ranking import Index, by_keywords
+
+PLURALS = {"booking": "bookings", "meeting": "meetings", "setting": "settings", "movie": "movies", "status": "statuses"}
+
+
+@pytest.mark.parametrize(("one", "many"), PLURALS.items())
+def test_a_word_finds_its_plural_and_its_singular(one, many):
+    plurals = {f"list_{each}": "" for each in PLURALS.values()}
+    singulars = {f"get{each.capitalize()}": "" for each in PLURALS}
+    assert Index(plurals).best(one, 5, plurals) == [f"list_{many}"]
+    assert Index(singulars).best(many, 5, singulars) == [f"get{one.capitalize()}"]
+    assert by_keywords({each: [each] for each in PLURALS}, f"Show my {many}") == [one]
+
+
+@pytest.mark.parametrize("keyword", ["pull request", "pull-request", "PullRequest"])
+@pytest.mark.parametrize("written", ["pull requests", "pull_request", "pullRequest"])
+def test_a_phrase_is_found_however_it_is_joined_but_only_in_order(keyword, written):
+    assert by_keywords({"reviewer": [keyword], "other": ["request pull"]}, f"Open {written} now") == ["reviewer"]

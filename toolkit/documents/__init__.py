@@ -1,0 +1,1 @@
+"""Reading PDFs, Word documents and pictures, in a process of their own."""

@@ -1,0 +1,1 @@
+"""The router, planner, evaluator and aggregator that an App has unless it brings its own."""

@@ -1,0 +1,1 @@
+"""The tools that describe and query tables, and the process behind them."""

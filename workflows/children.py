@@ -1,0 +1,137 @@
+"""A Mission's attempts. They are children that outlive a continue-as-new, so the Mission minds them itself."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+
+from temporalio import workflow
+from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
+
+from ..domain.missions.request import AttemptKey
+from ..domain.missions.state import MissionState
+from ..domain.missions.temporal_labels import summary
+from ..domain.payloads.steps import Admitted, AttemptStart, Outcome, Report, Turn, Waiting
+
+_AUDIT_INTERVAL = timedelta(seconds=15)
+
+Roster = dict[str, tuple[int, int]]
+"""For each Task with a child: its attempt's number, and the last wake that it was sent."""
+
+
+class Crew:
+    def __init__(self, admitted: Admitted, roster: Roster) -> None:
+        self.roster = roster
+        self.audit_due = False
+        self._mission = admitted.mission
+        self._hooked = "agent" in admitted.hooks or "tool" in admitted.hooks
+        self._errands: list[asyncio.Task[None]] = []
+        self._starting: set[str] = set()
+        self._open: set[tuple[str, int]] = set()
+        """The children of this run that have not closed."""
+        self._leaving: set[tuple[str, int]] = set()
+        """Those of them that have reported their outcome."""
+
+    def sync(self, state: MissionState, *, start: bool = True) -> None:
+        """Start, wake and cancel children until they match the state."""
+        for id, (number, _) in list(self.roster.items()):
+            task = state.tasks[id]
+            if task.status != "running" or task.attempt != number:
+                del self.roster[id]
+                self._send(self._cancel(id, number))
+        for task in state.having("running"):
+            id = task.node.id
+            if id not in self.roster:
+                if not start:
+                    continue
+                self._starting.add(id)
+                self._send(self._start(self._key(id, task.attempt), task.node.title, task.wakes))
+            elif task.wakes != self.roster[id][1]:
+                self._send(self._wake(id, task.attempt, task.wakes))
+            self.roster[id] = (task.attempt, task.wakes)
+
+    def hear(self, report: Report) -> None:
+        number, wakes = self.roster.get(report.task, (None, 0))
+        if number != report.attempt:
+            return
+        if isinstance(report.news, Outcome):
+            # It ends by itself.
+            del self.roster[report.task]
+            self._leaving |= self._open & {(report.task, report.attempt)}
+        elif isinstance(report.news, Waiting) and report.news.wakes < wakes:
+            # The wake is probably on its way, but a reset of the child could have dropped it.
+            self._send(self._wake(report.task, report.attempt, wakes))
+
+    async def watch(self, state: MissionState) -> None:
+        """A child from an earlier run can die without a word. One that waits for a person costs no timer."""
+
+        def working() -> bool:
+            return bool(self._leaving) or (not state.paused and any(state.tasks[id].hold is None for id in self.roster))
+
+        def resting() -> bool:
+            # Not between two Tasks, where another timer would follow at once.
+            return bool(state.interactions or state.paused) and not working()
+
+        while True:
+            await workflow.wait_condition(working)
+            try:
+                await workflow.wait_condition(resting, timeout=_AUDIT_INTERVAL, timeout_summary="Check on the attempts")
+            except TimeoutError:
+                self.audit_due = True
+
+    def begin_audit(self) -> dict[str, int]:
+        """The attempts whose child must exist by now."""
+        self.audit_due = False
+        # After a reset, word of a child's close may never come.
+        self._leaving.clear()
+        return {id: number for id, (number, _) in self.roster.items() if id not in self._starting}
+
+    @property
+    def idle(self) -> bool:
+        """Temporal refuses a workflow's close if a child's crosses it, and the whole history is then replayed."""
+        return not self._leaving and all(errand.done() for errand in self._errands)
+
+    def _send(self, errand: Coroutine[None, None, None]) -> None:
+        self._errands = [*(task for task in self._errands if not task.done()), asyncio.create_task(errand)]
+
+    def _key(self, task: str, number: int) -> AttemptKey:
+        return AttemptKey(mission=self._mission, task=task, number=number)
+
+    async def _start(self, key: AttemptKey, title: str, wakes: int) -> None:
+        try:
+            child = await workflow.start_child_workflow(
+                "MissionTask",
+                AttemptStart(turn=Turn(attempt=key, number=1), wakes=wakes, hooked=self._hooked),
+                id=key.workflow_id,
+                parent_close_policy=workflow.ParentClosePolicy.ABANDON,
+                static_summary=summary(f"{key.task}, attempt {key.number}: {title}"),
+            )
+        except WorkflowAlreadyStartedError:
+            # After a reset the old child runs on. It reports to the Mission by id, so it is simply adopted.
+            self._send(self._wake(key.task, key.number, wakes))
+        else:
+            self._open.add((key.task, key.number))
+            child.add_done_callback(partial(self._on_closed, (key.task, key.number)))
+        finally:
+            self._starting.discard(key.task)
+
+    async def _child(self, task: str, number: int) -> workflow.ExternalWorkflowHandle[object]:
+        # A signal or cancel that overtook the child's start would find nobody.
+        await workflow.wait_condition(lambda: task not in self._starting)
+        return workflow.get_external_workflow_handle(self._key(task, number).workflow_id)
+
+    def _on_closed(self, attempt: tuple[str, int], child: "asyncio.Future[object]") -> None:
+        self._open.discard(attempt)
+        self._leaving.discard(attempt)
+        self.audit_due |= child.cancelled() or child.exception() is not None
+
+    async def _wake(self, task: str, number: int, wakes: int) -> None:
+        try:
+            await (await self._child(task, number)).signal("wake", wakes)
+        except FailureError:
+            self.audit_due = True
+
+    async def _cancel(self, task: str, number: int) -> None:
+        with suppress(FailureError):
+            await (await self._child(task, number)).cancel()

@@ -26,7 +26,7 @@ from .activities.effects import undo
 from .activities.missions import admission, journal, lifecycle_hooks, signals, stages
 from .activities.platform import webhooks
 from .activities.repositories import integration
-from .activities.runtime.context import Runtime
+from .activities.runtime.context import WorkerState
 from .activities.runtime.definition import as_activity
 from .activities.tools import gateway
 from .adapters.config.profiles import of_app
@@ -44,7 +44,7 @@ from .domain.missions.request import MissionKey, task_queue
 from .services.platform.outbox import delivering
 from .services.releases.channels import check_versions
 from .services.releases.installed import Installed, install
-from .services.stores import Services
+from .services.stores import Stores
 from .workflows.attempt import AttemptWorkflow
 from .workflows.mission import MissionWorkflow
 from .workflows.webhook_delivery import DeliveryWorkflow
@@ -94,7 +94,7 @@ class Worker:
     """
 
     _drain = timedelta(seconds=30)
-    _runtime: Runtime
+    _runtime: WorkerState
 
     def __init__(
         self,
@@ -131,11 +131,11 @@ class Worker:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as exits:
             rt = self._runtime = await self._assemble(exits)
-            services = rt.services
-            deployment = await workers.check_blobs(services.db)
+            stores = rt.stores
+            deployment = await workers.check_blobs(stores.db)
             mark = f"/perdure-{deployment[:8]}"
             identity = f"{os.getpid()}@{socket.gethostname()}/{secrets.token_hex(3)}{mark}"
-            async with services.temporal.client() as client:
+            async with stores.temporal.client() as client:
                 for queue in self.task_queues:
                     await _check_peers(client, queue, mark)
             await self._pulse(rt, identity)
@@ -143,12 +143,12 @@ class Worker:
             build_models()
             outbox = f"perdure-webhooks-{deployment[:8]}"
             courier = partial(self._temporal_worker, client, rt, outbox, identity)
-            await exits.enter_async_context(delivering(services, outbox, courier))
+            await exits.enter_async_context(delivering(stores, outbox, courier))
             for queue in self.task_queues:
                 await exits.enter_async_context(self._temporal_worker(client, rt, queue, identity))
             exits.push_async_callback(_let_ended_workflows_close, rt)
             exits.callback(asyncio.create_task(self._keep_pulsing(rt, identity)).cancel)
-            exits.callback(asyncio.create_task(services.telemetry.watch()).cancel)
+            exits.callback(asyncio.create_task(stores.telemetry.watch()).cancel)
             self._exits = exits.pop_all()
         return self
 
@@ -156,18 +156,18 @@ class Worker:
         self._seen = 0.0
         await self._exits.aclose()
 
-    async def _assemble(self, exits: AsyncExitStack) -> Runtime:
+    async def _assemble(self, exits: AsyncExitStack) -> WorkerState:
         app = self._app
         installed = await install(app, self._settings, exits)
         models = await Models.open(self._profiles, Stack(self._settings.perdure_home, notify))
         exits.push_async_callback(models.close)
-        services = await Services.open(self._settings, self._temporal)
-        exits.push_async_callback(services.close)
-        services.telemetry.start()
-        for warning in filter(None, [self._settings.secrets_warning(), *await check_versions(services.db, installed)]):
+        stores = await Stores.open(self._settings, self._temporal)
+        exits.push_async_callback(stores.close)
+        stores.telemetry.start()
+        for warning in filter(None, [self._settings.secrets_warning(), *await check_versions(stores.db, installed)]):
             log(logging.WARNING, warning)
-        return Runtime(
-            services=services,
+        return WorkerState(
+            stores=stores,
             models=models,
             installed=installed,
             plain_release=Installed(App()).release,
@@ -176,7 +176,7 @@ class Worker:
             output=app.output,
         )
 
-    def _temporal_worker(self, client: TemporalClient, rt: Runtime, queue: str, identity: str) -> TemporalWorker:
+    def _temporal_worker(self, client: TemporalClient, rt: WorkerState, queue: str, identity: str) -> TemporalWorker:
         options: dict[str, Any] = {
             "identity": identity,
             # Authors write no workflow code, and Perdure's own is replayed in the sandbox by its tests.
@@ -194,19 +194,19 @@ class Worker:
         activities = [as_activity(rt, name, step) for name, step in ACTIVITIES.items()]
         return TemporalWorker(client, task_queue=queue, workflows=WORKFLOWS, activities=activities, **options)
 
-    async def _pulse(self, rt: Runtime, identity: str) -> None:
-        temporal = rt.services.temporal
+    async def _pulse(self, rt: WorkerState, identity: str) -> None:
+        temporal = rt.stores.temporal
         await workers.pulse(rt.db, identity, await temporal.namespace_id(), self.task_queues, rt.installed.release.hash)
         await temporal.check_health()
         self._seen = time.monotonic()
 
-    async def _keep_pulsing(self, rt: Runtime, identity: str) -> None:
+    async def _keep_pulsing(self, rt: WorkerState, identity: str) -> None:
         while True:
             await asyncio.sleep(workers.PULSE.total_seconds())
             with suppress(Unavailable, SettingsError):
                 await self._pulse(rt, identity)
 
-    async def _leave(self, rt: Runtime, identity: str) -> None:
+    async def _leave(self, rt: WorkerState, identity: str) -> None:
         # A `once` call that is cut off becomes unknown, and costs a person's time.
         for underway in list(rt.underway.values()):
             seconds = max(0, underway.until - time.monotonic()) + 1
@@ -236,7 +236,7 @@ class RunWorker(Worker):
             )
         return [self.queue or served[0]]
 
-    async def _assemble(self, exits: AsyncExitStack) -> Runtime:
+    async def _assemble(self, exits: AsyncExitStack) -> WorkerState:
         return replace(await super()._assemble(exits), own=set[str](), output=self.output or self._app.output)
 
     def hosts(self, id: str) -> None:
@@ -254,12 +254,12 @@ def _unedited(queue: str) -> tuple[str, str]:
     return queue.partition("+")[:2]
 
 
-async def _closed(rt: Runtime, workflow_id: str) -> None:
-    while is_open(await rt.services.temporal.describe(workflow_id)):
+async def _closed(rt: WorkerState, workflow_id: str) -> None:
+    while is_open(await rt.stores.temporal.describe(workflow_id)):
         await asyncio.sleep(0.02)
 
 
-async def _let_ended_workflows_close(rt: Runtime) -> None:
+async def _let_ended_workflows_close(rt: WorkerState) -> None:
     """Readers see a Mission end a moment before its workflows do. Left now, they would show as running."""
     with suppress(PerdureError, TimeoutError):
         async with asyncio.timeout(_CLOSING_SECONDS):

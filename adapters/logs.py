@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from ..domain.base import abridge, printable
+from ..domain.text import abridge, printable
 from .redaction import redact
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from .loading.skills import load_skills
 from .models import check_profile_name
 from .tools import AnyTool
 
-Skills = Sequence[Skill | str | PathLike[str]]
+SkillSources = Sequence[Skill | str | PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Agent:
     """The name of the model profile that does its Tasks. By default that of the operation `task`."""
     keywords: Sequence[str] = ()
     """A Task that has more of these words than of any other agent's gets this agent, with no model call."""
-    skills: Skills = ()
+    skills: SkillSources = ()
     """Skills beside the App's, or paths to them."""
     delegates: Sequence[str] = ()
     """The agents that it may call or hand its Task over to."""
@@ -128,7 +128,7 @@ def check_lists(what: str, owner: object, *names: str) -> None:
             raise InvalidInput(f"{what}: {name} takes a list, so write {name}=[{str(cast(Any, value))!r:.80}]")
 
 
-def read_skills(given: Skills) -> tuple[Skill, ...]:
+def read_skills(given: SkillSources) -> tuple[Skill, ...]:
     return tuple(skill for each in given for skill in ([each] if isinstance(each, Skill) else load_skills(each)))
 
 

@@ -18,7 +18,7 @@ from ..domain.missions.request import Target, task_queue
 from ..domain.missions.routes import CustomRoute
 from ..domain.releases.release import Around, Limits, Release
 from ..domain.repositories.review import Leases, Review
-from .agents import Agent, Skills, check_lists, read_skills, schema_of, tools_of_agent
+from .agents import Agent, SkillSources, check_lists, read_skills, schema_of, tools_of_agent
 from .hooks import POLICY_FACTS, Hook
 from .loading.mcp_files import load_servers
 from .loading.vocabulary import load_vocabulary
@@ -43,7 +43,7 @@ class App:
     """Offered beside the built-in tools. One with a built-in tool's name replaces it."""
     agents: Sequence[Agent] = ()
     """Its catalogue. It may be empty."""
-    skills: Skills = ()
+    skills: SkillSources = ()
     """Skills for every agent that has their tools, or paths to a skill's folder or to a folder of those."""
     mcp: Sequence[McpServer | str | os.PathLike[str]] = ()
     """MCP servers, or paths to `mcpServers` JSON. Their tools join `tools`, each as `SERVER__TOOL`."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..domain.agents.toolset import Equipment
-from ..domain.base import JsonObject, storable
+from ..domain.agents.toolset import Toolset
+from ..domain.base import JsonObject
 from ..domain.memory.records import Proposal, Record
 from ..domain.missions.artifacts import Artifact
 from ..domain.missions.view import BoardNote
+from ..domain.text import storable
 
 
 def _unhidden(text: str, lines: bool = False) -> str:
@@ -64,11 +65,11 @@ class Files(Protocol):
         """Note that a file was written, so that a Mission's own folder can be rebuilt on another host."""
 
 
-class Desk(Protocol):
+class AgentAccess(Protocol):
     """The calling agent's own affairs, for the tools that come with a feature."""
 
     @property
-    def equipment(self) -> Equipment: ...
+    def toolset(self) -> Toolset: ...
 
     async def activate(self, names: Sequence[str]) -> Sequence[str]:
         """Gives the tools that are active afterwards."""
@@ -100,7 +101,7 @@ class ToolContext(Caller):
     _hide: Callable[..., str] = field(default=_unhidden, repr=False)
     _conceal: Callable[[str, str], None] = field(default=lambda value, name: None, repr=False)
     """Unlike a marked value, one that is concealed is not stored, and no agent can pass it on."""
-    _desk: Desk | None = field(default=None, repr=False)
+    _agent: AgentAccess | None = field(default=None, repr=False)
 
     @property
     def workspace(self) -> Path:

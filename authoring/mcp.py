@@ -7,8 +7,9 @@ from os import PathLike
 from typing import Any, get_args
 
 from ..domain.agents.specs import Effect
-from ..domain.base import JsonObject, clip, fingerprint
+from ..domain.base import JsonObject, fingerprint
 from ..domain.errors import InvalidInput
+from ..domain.text import clip
 from .context import ToolContext
 
 Headers = Mapping[str, str]

@@ -134,7 +134,7 @@ Decoded = BeforeValidator(_decoded)
 Listed = BeforeValidator(_listed)
 Url = Annotated[str, AfterValidator(_url)]
 ApiBase = Annotated[str, AfterValidator(_api_base)]
-Key = Annotated[SecretStr, AfterValidator(_key)]
+ProviderKey = Annotated[SecretStr, AfterValidator(_key)]
 Parser = Annotated[Literal["hermes", "qwen3_coder"], AnyCase]
 Options = Annotated[JsonObject, Decoded, AfterValidator(_extra)]
 
@@ -160,7 +160,7 @@ class ModelProfile(Frozen):
         default=None, description="`chat`, `responses` or `anthropic`. Else it follows the endpoint."
     )
     api_base: ApiBase | None = Field(default=None, description="Its [endpoint](providers.md).")
-    api_key: Key | None = Field(default=None, description="That endpoint's key.")
+    api_key: ProviderKey | None = Field(default=None, description="That endpoint's key.")
     provider: Provider | None = Field(
         default=None,
         description="`async provider(body, headers)`, in place of an endpoint. It takes a chat completion request, "

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar, cast
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from ..domain.base import JsonObject, abridge, expect, faults_of, to_json
+from ..domain.base import JsonObject, expect, faults_of, to_json
 from ..domain.errors import InvalidInput
 from ..domain.llm.fitting import Sectioned
 from ..domain.llm.json_replies import read_json
@@ -14,6 +14,7 @@ from ..domain.llm.prompts import passage
 from ..domain.missions.plan import Plan, Task
 from ..domain.missions.verdicts import Route, Verdict
 from ..domain.missions.view import TaskView
+from ..domain.text import abridge
 from .context import Caller
 from .media import Media
 

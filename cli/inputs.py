@@ -15,9 +15,10 @@ from pydantic import ValidationError
 
 from ..adapters.config.settings import Settings
 from ..authoring.app import App
-from ..domain.base import clip, faults_of
+from ..domain.base import faults_of
 from ..domain.errors import InvalidInput
 from ..domain.releases.release import Limits
+from ..domain.text import clip
 
 # There is no `m`: whoever means months by it would lose all but the last minutes.
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}

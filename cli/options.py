@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 MissionId = Annotated[str, Argument(metavar="ID", help="The Mission's id.")]
-Org = Annotated[str, Option("--org", metavar="ORG", help="The org that owns the Missions.")]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+OrgOption = Annotated[str, Option("--org", metavar="ORG", help="The org that owns the Missions.")]
+JsonOption = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 AppSpec = Annotated[
     str | None,
     Option(
@@ -16,18 +16,18 @@ AppSpec = Annotated[
         help="The App, imported from the current folder. By default, one with only the built-in tools.",
     ),
 ]
-Workspace = Annotated[
+WorkspaceOption = Annotated[
     str | None,
     Option("--workspace", metavar="DIR", help="The folder in which agents work. By default each Mission has its own."),
 ]
 Detach = Annotated[bool, Option("--detach", help="Only start the Mission and print its id. A worker must serve it.")]
-By = Annotated[
+ByOption = Annotated[
     str | None, Option("--by", metavar="NAME", help="Who is recorded as answering or steering. By default your login.")
 ]
 Mcp = Annotated[
     list[str] | None, Option("--mcp", metavar="FILE", help="`mcpServers` JSON, whose tools join the App's. Repeatable.")
 ]
 Remember = Annotated[bool, Option("--memory", help="Give every agent of the App memory, with the tools to change it.")]
-Skills = Annotated[
+SkillsOption = Annotated[
     list[str] | None, Option("--skills", metavar="DIR", help="A skill, or a folder of them, for the App. Repeatable.")
 ]

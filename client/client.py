@@ -21,7 +21,7 @@ from ..domain.base import DEFAULT_ORG, check_id, expect
 from ..domain.errors import InvalidInput, Refused
 from ..domain.missions.plan import Plan
 from ..domain.missions.request import MissionKey, Request, make_request
-from ..domain.missions.state import Status
+from ..domain.missions.state import MissionStatus
 from ..domain.missions.view import Reason, Summary
 from ..domain.platform.pruning import Pruned, check_wanted
 from ..domain.releases.release import Limits
@@ -29,14 +29,14 @@ from ..services.memory.experience import Experience
 from ..services.memory.ideas import Ideas
 from ..services.memory.records import Memory
 from ..services.missions import listing
-from ..services.missions import start as dispatch
+from ..services.missions import start as starting
 from ..services.platform import pruning
 from ..services.platform.grants import Grants
 from ..services.platform.keys import Keys
 from ..services.platform.webhooks import Webhooks
 from ..services.releases.channels import Releases
 from ..services.releases.plan_files import load_plan
-from ..services.stores import Services
+from ..services.stores import Stores
 from .conversation import Conversation
 from .handle import MissionHandle, new_id
 
@@ -46,8 +46,8 @@ class Client:
 
     _hosted = False
 
-    def __init__(self, services: Services, org: str) -> None:
-        self._services = services
+    def __init__(self, stores: Stores, org: str) -> None:
+        self._stores = stores
         self.org = org
 
     @classmethod
@@ -56,7 +56,7 @@ class Client:
     ) -> Self:
         """Connect to the configured stores, or start the embedded stack. `temporal` is the host's own client."""
         check_id(org, "org")
-        return cls(await Services.open(settings or Settings(), temporal), org)
+        return cls(await Stores.open(settings or Settings(), temporal), org)
 
     def for_org(self, org: str) -> Self:
         """A client for another org, on the same connections."""
@@ -67,32 +67,32 @@ class Client:
     @property
     def releases(self) -> Releases:
         """The org's agent versions and channels."""
-        return Releases(self._services, self.org)
+        return Releases(self._stores, self.org)
 
     @property
     def keys(self) -> Keys:
         """The org's keys to the HTTP service."""
-        return Keys(self._services.db, self.org)
+        return Keys(self._stores.db, self.org)
 
     @property
     def webhooks(self) -> Webhooks:
         """The URLs to which the org's events are posted, and the log of those deliveries."""
-        return Webhooks(self._services, self.org)
+        return Webhooks(self._stores, self.org)
 
     @property
     def grants(self) -> Grants:
         """The agents and tools that it lets other orgs use, and those that it may use of theirs."""
-        return Grants(self._services, self.org)
+        return Grants(self._stores, self.org)
 
     @property
     def memory(self) -> Memory:
         """The records that the org's Missions recall."""
-        return Memory(self._services.db, self.org)
+        return Memory(self._stores.db, self.org)
 
     @property
     def experience(self) -> Experience:
         """What the outcomes of the org's calls and attempts say."""
-        return Experience(self._services.db, self.org)
+        return Experience(self._stores.db, self.org)
 
     @property
     def ideas(self) -> "Ideas[MissionHandle]":
@@ -101,17 +101,17 @@ class Client:
         async def start(request: Request, app: App | str | None, id: str | None) -> MissionHandle:
             key = self._key(id)
             request = request.model_copy(update={"hosted": self._hosted, "app": given_name(app)})
-            created = await dispatch.launch(self._services, key, request, queue_of(app, None))
-            return MissionHandle(self._services, key, joined=not created)
+            created = await starting.launch(self._stores, key, request, queue_of(app, None))
+            return MissionHandle(self._stores, key, joined=not created)
 
-        return Ideas(self._services.db, self.org, start)
+        return Ideas(self._stores.db, self.org, start)
 
     def _key(self, id: str | None) -> MissionKey:
         return MissionKey(org=self.org, id=new_id() if id is None else check_id(id, "Mission id"))
 
     async def close(self) -> None:
         """Close the connections. Missions go on."""
-        await self._services.close()
+        await self._stores.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -166,7 +166,7 @@ class Client:
                 conversation=conversation,
                 context=context or {},
                 plan=plan,
-                files=await attach(self._services.db, self.org, files, folder, holds),
+                files=await attach(self._stores.db, self.org, files, folder, holds),
                 output=schema_of(output),
                 limits=limits.model_dump(exclude_unset=True) if limits else {},
                 hosted=self._hosted,
@@ -174,12 +174,12 @@ class Client:
                 channel=channel,
                 known=[agent.name for agent in app.agents] if isinstance(app, App) else None,
             )
-            created = await dispatch.launch(self._services, key, stored, queue_of(app, folder))
-        return MissionHandle(self._services, key, output or (app.output if isinstance(app, App) else None), not created)
+            created = await starting.launch(self._stores, key, stored, queue_of(app, folder))
+        return MissionHandle(self._stores, key, output or (app.output if isinstance(app, App) else None), not created)
 
     def handle(self, id: str, *, output: type[BaseModel] | None = None) -> MissionHandle:
         """The handle of an existing Mission. Its methods raise `NotFound` if the org has none with this id."""
-        return MissionHandle(self._services, MissionKey(org=self.org, id=check_id(id, "Mission id")), output)
+        return MissionHandle(self._stores, MissionKey(org=self.org, id=check_id(id, "Mission id")), output)
 
     def conversation(
         self,
@@ -195,12 +195,12 @@ class Client:
         """A conversation, new or old. The arguments are those of the Missions that its `send` starts."""
         whose: dict[str, Any] = {"user": user, "context": context or {}, "agents": agents, "channel": channel}
         model = make_request(request="-", app=given_name(app), conversation=id, hosted=self._hosted, **whose)
-        return Conversation(self._services, self.org, model, queue_of(app, find_workspace(workspace)))
+        return Conversation(self._stores, self.org, model, queue_of(app, find_workspace(workspace)))
 
     async def list(
         self,
         *,
-        status: Status | None = None,
+        status: MissionStatus | None = None,
         waiting_on: Reason | None = None,
         needs_attention: bool = False,
         app: str | None = None,
@@ -213,7 +213,7 @@ class Client:
         """The org's Missions, newest first. For the next page, give the last one's `created_at` as `before`."""
         wanted = missions.Filter(status=status, app=app, user=user, conversation=conversation, since=since)
         wanted = replace(wanted, before=before, needs_attention=needs_attention)
-        return await listing.newest(self._services, self.org, wanted, waiting_on, limit)
+        return await listing.newest(self._stores, self.org, wanted, waiting_on, limit)
 
     async def retry_all(
         self,
@@ -229,7 +229,7 @@ class Client:
             raise InvalidInput("only failed and cancelled Missions can be retried: choose one of those")
         wanted = missions.Filter(status=status, app=app, user=user, since=since)
         retries: dict[str, MissionHandle | Refused] = {}
-        for id in await listing.not_retried(self._services, self.org, wanted, limit):
+        for id in await listing.not_retried(self._stores, self.org, wanted, limit):
             try:
                 retries[id] = await self.handle(id).retry()
             except Refused as error:
@@ -251,4 +251,4 @@ class Client:
         `unknown_effects` also takes Missions that hold the only record of a `once` call whose outcome is unknown.
         """
         wanted = check_wanted(older_than, user, confirm, unknown_effects)
-        return await pruning.prune(self._services, self.org, wanted, confirm)
+        return await pruning.prune(self._stores, self.org, wanted, confirm)

@@ -10,7 +10,7 @@ from ..domain.errors import InvalidInput
 from ..domain.missions.request import Request, check_text
 from ..domain.missions.view import Event, Receipt
 from ..services.missions import following, start
-from ..services.stores import Services
+from ..services.stores import Stores
 from .handle import MissionHandle, new_id
 
 
@@ -27,8 +27,8 @@ class Sent:
 class Conversation:
     """A chat: Missions one after another, each of which sees the earlier turns."""
 
-    def __init__(self, services: Services, org: str, model: Request, task_queue: str) -> None:
-        self._services = services
+    def __init__(self, stores: Stores, org: str, model: Request, task_queue: str) -> None:
+        self._stores = stores
         self._org = org
         self._model = model
         self._task_queue = task_queue
@@ -39,15 +39,15 @@ class Conversation:
         """Start a Mission, or steer the live one. Sending an `id` again changes nothing and gives the same."""
         id = new_id() if id is None else check_id(id, "message id")
         request = self._model.model_copy(update={"request": check_text(text)})
-        key, started = await start.converse(self._services, self._org, request, self._task_queue, id)
-        handle = MissionHandle(self._services, key)
+        key, started = await start.converse(self._stores, self._org, request, self._task_queue, id)
+        handle = MissionHandle(self._stores, key)
         if started:
             return Sent(Receipt(mission=key.id, kind="new", status="applied"), handle)
-        return Sent(await following.receipt(self._services, key, id, "message"), handle)
+        return Sent(await following.receipt(self._stores, key, id, "message"), handle)
 
     def events(self, after: Event | tuple[str, int] | None = None, *, follow: bool = True) -> AsyncIterator[Event]:
         """The events of all its Missions, in order. `after` is the last one seen, or its (mission, sequence)."""
-        return following.conversation_events(self._services, self._org, self.id, after, follow=follow)
+        return following.conversation_events(self._stores, self._org, self.id, after, follow=follow)
 
     async def import_turns(self, turns: Sequence[Mapping[str, str]]) -> None:
         """Add earlier turns, each `{"role": "user" or "assistant", "content": ...}`. Repeats add nothing."""
@@ -58,4 +58,4 @@ class Conversation:
                     f'turn {number} needs a "role" of "user" or "assistant", and "content": leave others out'
                 )
         pairs = [(turn["role"], check_text(turn["content"])) for turn in turns]
-        await conversations.import_turns(self._services.db, self._org, self.id, self._model.user, pairs)
+        await conversations.import_turns(self._stores.db, self._org, self.id, self._model.user, pairs)

@@ -14,7 +14,7 @@ from ..domain.missions.artifacts import Artifact
 from ..domain.missions.request import AttemptKey, MissionKey
 from ..domain.missions.view import BoardNote, Event, Mission, Receipt
 from ..services.missions import following, steering
-from ..services.stores import Services
+from ..services.stores import Stores
 
 
 def new_id() -> str:
@@ -28,9 +28,9 @@ class MissionHandle:
     """
 
     def __init__(
-        self, services: Services, key: MissionKey, output: type[BaseModel] | None = None, joined: bool = False
+        self, stores: Stores, key: MissionKey, output: type[BaseModel] | None = None, joined: bool = False
     ) -> None:
-        self._services = services
+        self._stores = stores
         self._key = key
         self._output = output
         self.id = key.id
@@ -52,80 +52,80 @@ class MissionHandle:
 
     async def status(self) -> Mission:
         """The Mission as it stands, with the reason if it is not moving."""
-        return self._typed(await following.snapshot(self._services, self._key))
+        return self._typed(await following.snapshot(self._stores, self._key))
 
     async def result(self) -> Mission:
         """Wait until it ends, however it ends: look at `status`, `answer` and `error`."""
-        return self._typed(await following.settled(self._services, self._key, or_stuck=False))
+        return self._typed(await following.settled(self._stores, self._key, or_stuck=False))
 
     async def wait(self) -> Mission:
         """Wait until it ends, or until nothing can go on without an answer to one of its `interactions`."""
-        return self._typed(await following.settled(self._services, self._key, or_stuck=True))
+        return self._typed(await following.settled(self._stores, self._key, or_stuck=True))
 
     def events(self, after: int = 0, *, follow: bool = True) -> AsyncIterator[Event]:
         """Exactly the events after that sequence number: until the Mission ends, or those so far."""
-        return following.events(self._services, self._key, max(0, after), follow=follow)
+        return following.events(self._stores, self._key, max(0, after), follow=follow)
 
     async def artifacts(self) -> Sequence[Artifact]:
         """The files that were attached to it or saved by it."""
-        async with self._services.db.reading(self._key) as session:
+        async with self._stores.db.reading(self._key) as session:
             return await artifacts.every(session)
 
     async def read_artifact(self, name: str) -> bytes:
         """An artifact's content, verified against its hash."""
-        return await artifacts.read(self._services.db, await self._services.db.mission(self._key), name)
+        return await artifacts.read(self._stores.db, await self._stores.db.mission(self._key), name)
 
     async def transcript(self, task: str, attempt: int = 1, *, turn: int | None = None) -> Sequence[JsonObject]:
         """All the messages of one attempt, or of one `turn`, with secrets redacted. Compaction removes none of them."""
         if turn is not None and not (type(turn) is int and 0 < turn < 2**31):
             raise InvalidInput(f"there is no turn {turn!r:.60}: give an int from 1, or leave it out")
         key = AttemptKey(mission=self._key, task=check_id(task, "Task id"), number=attempt)
-        return await inspection.transcript(self._services.db, await self._services.db.mission(self._key), key, turn)
+        return await inspection.transcript(self._stores.db, await self._stores.db.mission(self._key), key, turn)
 
     async def notes(self, after: int = 0) -> Sequence[BoardNote]:
         """The notes on its blackboard that come after that number."""
-        return await inspection.board(self._services.db, await self._services.db.mission(self._key), after)
+        return await inspection.board(self._stores.db, await self._stores.db.mission(self._key), after)
 
     async def model_calls(self) -> list[ModelCall]:
         """Its model calls so far, in order. A call is listed once it has streamed, replied or failed."""
-        return await inspection.calls(self._services.db, await self._services.db.mission(self._key))
+        return await inspection.calls(self._stores.db, await self._stores.db.mission(self._key))
 
     async def model_call(self, number: int) -> ModelCallDetails:
         """What a call's last try sent, what was left out and why, and the reply, with secrets redacted."""
         if type(number) is not int:
             raise InvalidInput(f"a call's number is an int, not a {type(number).__name__}: take it from model_calls()")
-        return await inspection.details(self._services.db, await self._services.db.mission(self._key), number)
+        return await inspection.details(self._stores.db, await self._stores.db.mission(self._key), number)
 
     async def answer(self, interaction: str, answer: str | Mapping[str, Any], *, by: str | None = None) -> Receipt:
         """Answer with text, an option (`"deny: too much"`) or, for an approval, edited arguments.
 
         If this returns, the answer is accepted. A stale or forbidden one is `Refused`, and a repeat is a no-op.
         """
-        return await steering.answer(self._services, self._key, interaction, answer, by)
+        return await steering.answer(self._stores, self._key, interaction, answer, by)
 
     async def cancel(self, *, undo: bool = False, by: str | None = None) -> Receipt:
         """End the Mission. With `undo` its effects are first reversed, the latest first."""
-        return await steering.send(self._services, self._key, "cancel", None, undo=undo, by=by)
+        return await steering.send(self._stores, self._key, "cancel", None, undo=undo, by=by)
 
     async def pause(self, *, by: str | None = None) -> Receipt:
         """Once this is applied, no model or tool call starts until `resume`. Those under way finish."""
-        return await steering.send(self._services, self._key, "pause", None, by=by)
+        return await steering.send(self._stores, self._key, "pause", None, by=by)
 
     async def resume(self, *, by: str | None = None) -> Receipt:
         """Carry on after `pause`."""
-        return await steering.send(self._services, self._key, "resume", None, by=by)
+        return await steering.send(self._stores, self._key, "resume", None, by=by)
 
     async def guide(self, text: str, *, task: str | None = None, by: str | None = None) -> Receipt:
         """Tell the live and later agents, or one Task's, how to work."""
-        return await steering.send(self._services, self._key, "guide", text, task=task, by=by)
+        return await steering.send(self._stores, self._key, "guide", text, task=task, by=by)
 
     async def revise_goal(self, text: str, *, by: str | None = None) -> Receipt:
         """Amend the goal and plan again at once, keeping the work that still applies."""
-        return await steering.send(self._services, self._key, "revise_goal", text, by=by)
+        return await steering.send(self._stores, self._key, "revise_goal", text, by=by)
 
     async def say(self, text: str, *, by: str | None = None) -> Receipt:
         """Send free text. The receipt's `kind` is what the model took it to mean."""
-        return await steering.send(self._services, self._key, "message", text, by=by)
+        return await steering.send(self._stores, self._key, "message", text, by=by)
 
     async def retry(
         self, *, id: str | None = None, release: Literal["pinned", "current"] = "pinned"
@@ -136,12 +136,10 @@ class MissionHandle:
         """
         if release not in ("pinned", "current"):
             raise InvalidInput(f"there is no retry on the release {release!r:.60}: give 'pinned' or 'current'")
-        key, created = await steering.retry(self._services, self._key, id, moved=release == "current")
-        return MissionHandle(self._services, key, self._output, not created)
+        key, created = await steering.retry(self._stores, self._key, id, moved=release == "current")
+        return MissionHandle(self._stores, key, self._output, not created)
 
     async def fork(self, from_task: str, *, guidance: str | None = None, id: str | None = None) -> "MissionHandle":
         """Start a linked Mission that does this Task and all after it again, in a conversation of its own."""
-        key, created = await steering.fork(
-            self._services, self._key, from_task, guidance, new_id() if id is None else id
-        )
-        return MissionHandle(self._services, key, self._output, not created)
+        key, created = await steering.fork(self._stores, self._key, from_task, guidance, new_id() if id is None else id)
+        return MissionHandle(self._stores, key, self._output, not created)

@@ -23,7 +23,7 @@ class ServerClient(Client):
     """The client of a service, for its one App. `server/` reaches Missions in no other way."""
 
     def __init__(self, service: Service) -> None:
-        super().__init__(service.services, DEFAULT_ORG)
+        super().__init__(service.stores, DEFAULT_ORG)
         self.service, self.app = service, service.installed.app
 
     @classmethod
@@ -34,11 +34,11 @@ class ServerClient(Client):
 
     @property
     def releases(self) -> Releases:
-        return Releases(self._services, self.org, self.service.installed)
+        return Releases(self._stores, self.org, self.service.installed)
 
     @property
     def bindings(self) -> Bindings:
-        return Bindings(self._services.db, self.org, self.service.installed)
+        return Bindings(self._stores.db, self.org, self.service.installed)
 
     @property
     def remote(self) -> Remote:
@@ -46,19 +46,19 @@ class ServerClient(Client):
 
     @property
     def tasks(self) -> Tasks:
-        return Tasks(self._services, self.org)
+        return Tasks(self._stores, self.org)
 
     async def order(
         self, order: Order, *, id: str | None = None, files: Sequence[Attachment] = (), release: Release | None = None
     ) -> MissionHandle:
         """Start a Mission for a remote caller. `files` are from `remote.upload`."""
         created = await self.remote.start(key := self._key(id), order, files, release)
-        return MissionHandle(self._services, key, joined=not created)
+        return MissionHandle(self._stores, key, joined=not created)
 
     async def call(self, tool: str, arguments: JsonObject, release: Release, *, id: str | None = None) -> MissionHandle:
         """Start a Mission that is one call of a published tool. Its answer is the tool's result."""
         created = await self.remote.call(key := self._key(id), tool, arguments, release)
-        return MissionHandle(self._services, key, joined=not created)
+        return MissionHandle(self._stores, key, joined=not created)
 
     def chat(self, id: str, **sender: Any) -> Conversation:
         return self.conversation(id, app=self.app, workspace=self.service.workspace, **sender)

@@ -21,7 +21,7 @@ class RunClient(Client):
     _hosted = True
 
     async def see_through(self, handle: MissionHandle) -> Mission:
-        await progress.until_ended(self._services, MissionKey(org=self.org, id=handle.id), joined=handle.joined)
+        await progress.until_ended(self._stores, MissionKey(org=self.org, id=handle.id), joined=handle.joined)
         return await handle.result()
 
 

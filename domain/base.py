@@ -1,4 +1,4 @@
-"""The model base class, and the rules for ids and text that every other module relies on."""
+"""The model base class, and the rules for ids and JSON that every other module relies on."""
 
 import hashlib
 import json
@@ -10,6 +10,7 @@ from typing import Annotated, cast
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, JsonValue, ValidationError
 
 from .errors import InvalidInput
+from .text import clip, storable
 
 DEFAULT_ORG = "default"
 MAX_ID_LENGTH = 128
@@ -34,8 +35,6 @@ def build_models(base: type[Frozen] = Frozen) -> None:
 
 
 _ID = re.compile(r"[A-Za-z0-9._:-]+")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def is_id(text: str) -> bool:
@@ -55,16 +54,6 @@ def check_id(text: object, what: str = "id") -> str:
             f"{clip(text, 60)!r} is not a valid {what}: use 1 to {MAX_ID_LENGTH} letters, digits, '.', '_', ':' or '-'"
         )
     return text
-
-
-def storable(text: str) -> str:
-    """Replace NUL and lone surrogates, which Postgres and UTF-8 refuse."""
-    return _UNSTORABLE.sub("\ufffd", text)
-
-
-def printable(text: str) -> str:
-    """Replace the characters with which text could take over a terminal or reorder a line."""
-    return _UNPRINTABLE.sub("\ufffd", storable(text).replace("\r\n", "\n"))
 
 
 def storable_json(value: object, depth: int = 0) -> JsonValue:
@@ -98,23 +87,6 @@ def digest(content: str | bytes) -> str:
 def fingerprint(value: object) -> str:
     """A hash of JSON data that does not depend on the order of its keys."""
     return digest(json.dumps(value, sort_keys=True))
-
-
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def headline(text: str, limit: int = 80) -> str:
-    """One short printable line. This is the only form in which Perdure puts text into a history."""
-    return clip(" ".join(printable(text[: limit * 8]).split()), limit)
-
-
-def abridge(text: str, limit: int) -> str:
-    """Keep the start and the end of a long text: a failure's cause is often in its last lines."""
-    if len(text) <= limit:
-        return text
-    head, tail = limit * 3 // 4, limit // 4
-    return f"{text[:head]}\n[… {len(text) - head - tail:,} characters left out …]\n{text[len(text) - tail :]}"
 
 
 def faults_of(error: ValidationError) -> list[str]:

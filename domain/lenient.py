@@ -32,11 +32,11 @@ def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else _listed(value)
 
 
-Lines = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 Ids = Annotated[tuple[Text, ...], BeforeValidator(_split)]
 
 
-class Typed(Frozen):
+class Lenient(Frozen):
     """Something that a person or a model types: `Depends-On` is `depends_on`, and null is absent."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)

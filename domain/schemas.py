@@ -4,9 +4,10 @@ from itertools import islice
 
 from pydantic import JsonValue
 
-from .base import JsonObject, clip
+from .base import JsonObject
 from .errors import InvalidInput
 from .llm.replies import as_object
+from .text import clip
 
 
 def check_against(schema: JsonObject, value: JsonValue, what: str) -> None:

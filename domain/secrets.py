@@ -9,7 +9,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar, cast
 
-from .base import digest, storable
+from .base import digest
+from .text import storable
 
 T = TypeVar("T")
 

@@ -18,7 +18,7 @@ from ..domain.errors import PerdureError, SettingsError
 from . import problems, streams
 from .api import access, conversations, memory, missions, releases, steering, webhooks
 from .console import routes as console
-from .middleware import Door
+from .middleware import AuthMiddleware
 from .protocols import a2a
 from .protocols.ag_ui import routes
 
@@ -89,7 +89,7 @@ def listen(host: str, port: int) -> socket.socket:
 @asynccontextmanager
 async def serving(client: ServerClient, listener: socket.socket) -> AsyncGenerator[None]:
     """Serves for as long as the block lasts. Then streams end at once, and other requests may finish."""
-    door = Door(build(client), client, _is_public)
+    door = AuthMiddleware(build(client), client, _is_public)
     config = uvicorn.Config(
         door, log_config=None, access_log=False, ws="none", lifespan="on", server_header=False, backlog=4096
     )

@@ -13,30 +13,30 @@ from starlette.requests import HTTPConnection
 from ..client import ServerClient
 from ..domain.base import Text
 from ..domain.errors import Forbidden
-from ..domain.interactions.kinds import KINDS, Kind
+from ..domain.interactions.kinds import KINDS, InteractionKind
 from ..domain.missions.request import MAX_NAME
 from ..domain.missions.view import Receipt
-from ..domain.platform.access import Key, Scope
+from ..domain.platform.access import Key, KeyScope
 
 CALLER = "perdure.caller"
 """Its place in a request's ASGI scope."""
 
 
 @dataclass(frozen=True)
-class Caller:
+class KeyHolder:
     key: Key
     _client: ServerClient
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once this copy of the service is on its way out."""
 
-    def client(self, *scopes: Scope) -> ServerClient:
+    def client(self, *scopes: KeyScope) -> ServerClient:
         """The client of the key's org, if the key has these scopes."""
         for scope in scopes:
             if not self.key.allows(scope):
                 raise Forbidden(f"this key lacks the scope {scope!r}: make one with `perdure keys create --scope`")
         return self._client
 
-    def may_answer(self, kind: Kind) -> bool:
+    def may_answer(self, kind: InteractionKind) -> bool:
         return any(self.key.allows(scope) for scope in KINDS[kind].scopes)
 
     def by(self, named: str | None = None) -> str:
@@ -45,7 +45,7 @@ class Caller:
     async def answer(
         self, id: str, interaction: str, answer: str | Mapping[str, Any], by: str | None = None
     ) -> Receipt:
-        scope: Scope = "approve"
+        scope: KeyScope = "approve"
         if self.key.allows("start") and not self.key.allows("approve"):
             # One that is closed too, since an answer may be sent again.
             kind = await self._client.remote.kind_of(id, interaction)
@@ -53,7 +53,7 @@ class Caller:
         return await self.client(scope).handle(id).answer(interaction, answer, by=self.by(by))
 
 
-def caller_of(request: HTTPConnection) -> Caller:
+def caller_of(request: HTTPConnection) -> KeyHolder:
     return request.scope[CALLER]
 
 
@@ -66,18 +66,18 @@ def public_url(request: HTTPConnection, client: ServerClient) -> str:
 _BEARER = HTTPBearer(scheme_name="key", description="From `perdure keys create`.", auto_error=False)
 
 
-async def _caller(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Caller:
+async def _caller(request: Request, _: Annotated[object, Depends(_BEARER)]) -> KeyHolder:
     return caller_of(request)
 
 
-def _with(*scopes: Scope) -> Callable[[Caller], Awaitable[ServerClient]]:
-    async def client(caller: Annotated[Caller, Security(_caller, scopes=scopes)]) -> ServerClient:
+def _with(*scopes: KeyScope) -> Callable[[KeyHolder], Awaitable[ServerClient]]:
+    async def client(caller: Annotated[KeyHolder, Security(_caller, scopes=scopes)]) -> ServerClient:
         return caller.client(*scopes)
 
     return client
 
 
-Who = Annotated[Caller, Depends(_caller)]
+Who = Annotated[KeyHolder, Depends(_caller)]
 Reader = Annotated[ServerClient, Depends(_with("read"))]
 Starter = Annotated[ServerClient, Depends(_with("start"))]
 Editor = Annotated[ServerClient, Depends(_with("read", "start"))]

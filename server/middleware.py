@@ -15,9 +15,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..client import ServerClient
 from ..domain.errors import Unavailable
-from ..domain.lru import Recent
+from ..domain.lru import LruCache
 from ..domain.platform.access import Key
-from .auth import CALLER, Caller
+from .auth import CALLER, KeyHolder
 from .problems import explain, respond
 
 UPLOADS = "/v1/files"
@@ -61,14 +61,14 @@ def if_cut_off(request: HTTPConnection, last_words: Callable[[HTTPException], st
     request.scope[_VISIT].last_words = last_words
 
 
-class Door:
+class AuthMiddleware:
     """`is_public` says which paths need no key."""
 
     def __init__(self, app: ASGIApp, client: ServerClient, is_public: Callable[[str], bool]) -> None:
         self._app = app
         self._client = client
         self._is_public = is_public
-        self._allowances: Recent[str, tuple[float, float]] = Recent(100_000)
+        self._allowances: LruCache[str, tuple[float, float]] = LruCache(100_000)
         self._visits: set[_Visit] = set()
         self._open = Counter[str]()
         self._held = Counter[str]()
@@ -86,7 +86,7 @@ class Door:
             receive = self._bounded(visit, scope, receive)
         except Exception as error:
             return await respond(error)(scope, receive, send)
-        scope[CALLER] = Caller(key, self._client.for_org(key.org), self._stopping)
+        scope[CALLER] = KeyHolder(key, self._client.for_org(key.org), self._stopping)
         return await self._admit(visit, scope, receive, send)
 
     async def _identify(self, headers: Headers) -> Key:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from ..domain import errors as e
-from ..domain.base import clip
+from ..domain.text import clip
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -14,7 +14,7 @@ from ..adapters.config.settings import Settings
 from ..adapters.logs import notify
 from ..adapters.postgres.database import Database, MissionRow
 from ..adapters.postgres.watch import MISSIONS_IN_CONVERSATION, SEQUENCE, Watch, hint
-from ..adapters.stack import Service, Stack
+from ..adapters.stack import ServerName, Stack
 from ..adapters.telemetry import Telemetry
 from ..adapters.temporal.connection import Temporal, connect_config
 from ..domain.errors import SettingsError
@@ -22,7 +22,7 @@ from ..domain.missions.artifacts import FENCE
 from ..domain.missions.events import Note
 
 
-def embedded(settings: Settings, client: Client | None = None) -> list[Service]:
+def embedded(settings: Settings, client: Client | None = None) -> list[ServerName]:
     """The services that the embedded stack must provide."""
     address = client.service_client.config.target_host if client else connect_config(settings).get("target_host")
     # People export the embedded server's address for Temporal's own CLI, and that does not make it external.
@@ -42,7 +42,7 @@ def blobs_of(settings: Settings) -> Blobs:
 
 
 @dataclass(frozen=True)
-class Services:
+class Stores:
     settings: Settings
     db: Database
     temporal: Temporal

@@ -85,12 +85,12 @@ def _text_of(content: str | list[dict[str, Any]]) -> str:
 
 
 Fixed = str | Mapping[str, Any] | Call | Sequence[Call] | Failure
-Reply = Fixed | Callable[[ModelRequest], Fixed]
+ScriptedReply = Fixed | Callable[[ModelRequest], Fixed]
 
 
 @dataclass
 class _Script:
-    replies: Sequence[Reply]
+    replies: Sequence[ScriptedReply]
     used: int = 0
 
 
@@ -112,7 +112,7 @@ class ScriptedModel:
         self.on("select", {"agent": "none"}).on("critique", {"accepted": True})
         self.on("review", {"findings": []}).on("impact", {"amendment": ""}).on("condition", {"holds": True})
 
-    def on(self, operation: str, *replies: Reply, task: str | None = None) -> Self:
+    def on(self, operation: str, *replies: ScriptedReply, task: str | None = None) -> Self:
         """Script an operation, for every Task or for one. The last reply repeats.
 
         A reply is text, a dict to send as JSON, a `Call`, a list of them, a `Failure`, or a function from

@@ -4,8 +4,8 @@ import asyncio
 
 from ..authoring.context import ToolContext
 from ..authoring.tools import tool
-from ..domain.base import storable
-from .files.reading import TIMEOUT, Place, Shown, read
+from ..domain.text import storable
+from .files.reading import TIMEOUT, ReadPosition, Shown, read
 
 
 @tool(effect="idempotent")
@@ -25,4 +25,4 @@ async def read_artifact(
     """
     content = await ctx.read_artifact(name)
     remedy = "If it is a file of the workspace, call describe_table or read_file."
-    return await asyncio.to_thread(read, content, name, Place(offset, page, picture), ctx, remedy)
+    return await asyncio.to_thread(read, content, name, ReadPosition(offset, page, picture), ctx, remedy)

@@ -13,8 +13,8 @@ import psutil
 
 from ..authoring.context import Lease, ToolContext
 from ..authoring.tools import Tool, tool
-from ..domain.base import storable
 from ..domain.errors import InvalidInput, ToolError
+from ..domain.text import storable
 
 MAX_COMMAND_BYTES = 100_000
 HARMLESS_VARIABLES = (

@@ -10,10 +10,11 @@ from pydantic import Field
 from ..authoring.context import ToolContext
 from ..authoring.executors import AgentContext
 from ..authoring.tools import tool
-from ..domain.base import JsonObject, abridge, to_json
+from ..domain.base import JsonObject, to_json
 from ..domain.errors import ToolError
 from ..domain.llm.fitting import Part, Sectioned
 from ..domain.llm.prompts import AS_DATA, data, joined, records, section
+from ..domain.text import abridge
 from .discovery import desk
 
 LONGEST_NOTE = 8000

@@ -9,10 +9,24 @@ from temporalio import workflow
 from temporalio.exceptions import ActivityError, FailureError
 
 from ..domain.missions.request import AttemptKey
-from ..domain.payloads import steps as s
+from ..domain.payloads.attempt import (
+    AttemptClosed,
+    AttemptStart,
+    CallKey,
+    Calls,
+    Done,
+    Evaluation,
+    Outcome,
+    Proposed,
+    Report,
+    StepResult,
+    Turn,
+    Waiting,
+)
+from ..domain.payloads.waits import Held
 from . import stubs
 
-Step = Callable[[], Awaitable[s.Progress]]
+Step = Callable[[], Awaitable[StepResult]]
 
 
 def _heed_cancel() -> None:
@@ -24,12 +38,12 @@ def _heed_cancel() -> None:
 @workflow.defn(name="MissionTask")
 class AttemptWorkflow:
     @workflow.init
-    def __init__(self, start: s.AttemptStart) -> None:
+    def __init__(self, start: AttemptStart) -> None:
         self.key: AttemptKey = start.turn.attempt
         self.wakes = start.wakes
 
     @workflow.run
-    async def run(self, start: s.AttemptStart) -> str:
+    async def run(self, start: AttemptStart) -> str:
         try:
             end = await self._work(start)
         except (asyncio.CancelledError, ActivityError):
@@ -38,51 +52,51 @@ class AttemptWorkflow:
             raise
         if start.hooked:
             end = await stubs.leave_attempt(self.key)
-        if not isinstance(end, s.Outcome):
+        if not isinstance(end, Outcome):
             return "closed by its Mission"
         await self._report(end)
         return end.status
 
-    async def _work(self, start: s.AttemptStart) -> s.Progress:
+    async def _work(self, start: AttemptStart) -> StepResult:
         turn = start.turn
         while True:
             progress = await self._run(partial(stubs.take_turn, turn))
             match progress:
-                case s.Calls(calls=wanted):
+                case Calls(calls=wanted):
                     progress = await self._run(
                         *(
-                            partial(stubs.call_tool, s.Call(turn=turn, ordinal=ordinal), call)
+                            partial(stubs.call_tool, CallKey(turn=turn, ordinal=ordinal), call)
                             for ordinal, call in enumerate(wanted, 1)
                         )
                     )
-                case s.Proposed(result=result):
-                    progress = await self._run(partial(stubs.evaluate, s.Evaluation(turn=turn, result=result)))
+                case Proposed(result=result):
+                    progress = await self._run(partial(stubs.evaluate, Evaluation(turn=turn, result=result)))
                 case _:
                     pass
-            if isinstance(progress, s.Gone | s.Outcome):
+            if isinstance(progress, AttemptClosed | Outcome):
                 return progress
-            turn = s.Turn(attempt=self.key, number=turn.number + 1)
+            turn = Turn(attempt=self.key, number=turn.number + 1)
             if workflow.info().is_continue_as_new_suggested():
-                workflow.continue_as_new(s.AttemptStart(turn=turn, wakes=self.wakes, hooked=start.hooked))
+                workflow.continue_as_new(AttemptStart(turn=turn, wakes=self.wakes, hooked=start.hooked))
 
-    async def _run(self, *steps: Step) -> s.Progress:
+    async def _run(self, *steps: Step) -> StepResult:
         """Run steps side by side. One that is held runs again after the wait, and looks for itself why."""
         while steps:
             _heed_cancel()
             wakes = self.wakes
-            results: list[s.Progress] = await asyncio.gather(*(step() for step in steps))
+            results: list[StepResult] = await asyncio.gather(*(step() for step in steps))
             for result in results:
-                if not isinstance(result, s.Done | s.Held):
+                if not isinstance(result, Done | Held):
                     return result
-            steps = tuple(step for step, result in zip(steps, results, strict=True) if isinstance(result, s.Held))
+            steps = tuple(step for step, result in zip(steps, results, strict=True) if isinstance(result, Held))
             if steps:
-                await self._hold(s.Held.of([result for result in results if isinstance(result, s.Held)]), wakes)
-        return s.Done()
+                await self._hold(Held.of([result for result in results if isinstance(result, Held)]), wakes)
+        return Done()
 
-    async def _hold(self, held: s.Held, wakes: int) -> None:
+    async def _hold(self, held: Held, wakes: int) -> None:
         timeout = held.seconds
         if held.asks or held.children or held.wants:
-            await self._report(s.Waiting(asks=held.asks, children=held.children, wants=held.wants, wakes=wakes))
+            await self._report(Waiting(asks=held.asks, children=held.children, wants=held.wants, wakes=wakes))
             timeout = None
         _heed_cancel()
         with suppress(TimeoutError):
@@ -90,11 +104,11 @@ class AttemptWorkflow:
                 lambda: self.wakes != wakes, timeout=timeout, timeout_summary="Wait, then look again"
             )
 
-    async def _report(self, news: s.Outcome | s.Waiting) -> None:
+    async def _report(self, news: Outcome | Waiting) -> None:
         # By id, because the run that started this attempt may have continued as new or been reset.
         mission = workflow.get_external_workflow_handle(self.key.mission.workflow_id)
         try:
-            await mission.signal("report", s.Report(task=self.key.task, attempt=self.key.number, news=news))
+            await mission.signal("report", Report(task=self.key.task, attempt=self.key.number, news=news))
         except FailureError:
             # The Mission's workflow has closed. Looking again makes the next step find that out.
             self.wakes += 1

@@ -12,7 +12,8 @@ from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 from ..domain.missions.request import AttemptKey
 from ..domain.missions.state import MissionState
 from ..domain.missions.temporal_labels import summary
-from ..domain.payloads.steps import Admitted, AttemptStart, Outcome, Report, Turn, Waiting
+from ..domain.payloads.attempt import AttemptStart, Outcome, Report, Turn, Waiting
+from ..domain.payloads.mission import Admitted
 
 _AUDIT_INTERVAL = timedelta(seconds=15)
 
@@ -20,7 +21,7 @@ Roster = dict[str, tuple[int, int]]
 """For each Task with a child: its attempt's number, and the last wake that it was sent."""
 
 
-class Crew:
+class Children:
     def __init__(self, admitted: Admitted, roster: Roster) -> None:
         self.roster = roster
         self.audit_due = False

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from pydantic import ValidationError
 from temporalio import workflow
 
-from ..domain.base import fingerprint, headline, storable_json
+from ..domain.base import fingerprint, storable_json
 from ..domain.errors import InvalidInput
 from ..domain.missions.changes import MessageKind
-from ..domain.payloads.steps import Mail, Report
+from ..domain.payloads.attempt import Report
+from ..domain.payloads.signals import RawSignal
+from ..domain.text import headline
 
 _REPORTS_IN_A_COMMIT = 20
 
@@ -18,7 +20,7 @@ class Inbox:
     def __init__(self) -> None:
         self.reports: deque[Report] = deque()
         self.count = 0
-        self._mail: deque[tuple[int, Mail]] = deque()
+        self._mail: deque[tuple[int, RawSignal]] = deque()
         self._heard_cancel = False
         self._reset: tuple[int, frozenset[str]] = (0, frozenset())
 
@@ -33,7 +35,7 @@ class Inbox:
         # A reset delivers the same signals in the same order, so this id shows which were applied before.
         self.count += 1
         id = f"{self.count}-{fingerprint([kind, payload])[:8]}"
-        self._mail.append((self.count, Mail(kind=kind, id=id, payload=payload, fault=fault)))
+        self._mail.append((self.count, RawSignal(kind=kind, id=id, payload=payload, fault=fault)))
 
     def note_reset(self, count: int, handled: Iterable[str]) -> None:
         """A reset may leave signals out. Those after the first `count` are new, even if their id is known."""
@@ -50,7 +52,7 @@ class Inbox:
             self._heard_cancel = True
             self.post("cancel", [{"by": "temporal"}])
 
-    def take(self, run: int) -> Mail | None:
+    def take(self, run: int) -> RawSignal | None:
         self._notice_temporal_cancel()
         if not self._mail:
             return None

@@ -8,7 +8,7 @@ from temporalio.common import SearchAttributeKey
 from ..domain.missions.changes import Change, Entry
 from ..domain.missions.state import MissionState
 from ..domain.missions.temporal_labels import details
-from ..domain.payloads.steps import Admitted, Commit
+from ..domain.payloads.mission import Admitted, Commit
 from . import stubs
 
 APP = SearchAttributeKey.for_keyword("PerdureApp")

@@ -18,18 +18,22 @@ from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from ..domain.base import Frozen, JsonObject, headline, storable_json
+from ..domain.base import Frozen, JsonObject, storable_json
 from ..domain.errors import InvalidInput
 from ..domain.missions.changes import Change, Ended
 from ..domain.missions.request import AttemptKey
-from ..domain.missions.revision import on_thought
+from ..domain.missions.revision import on_stage_result
 from ..domain.missions.scheduler import advance, next_integration, next_stage, on_reports, with_sequel
 from ..domain.missions.state import MissionState
 from ..domain.missions.steering import on_message
 from ..domain.missions.view import picture
-from ..domain.payloads import steps as s
+from ..domain.payloads.attempt import Audit, Done, Nudge, Report, StepResult
+from ..domain.payloads.mission import Admitted, Arrival, Forwarded, Quote, Stage, StageInput, StageResult
+from ..domain.payloads.signals import Forward, RawSignal, SignalInput, SteeringMessage, Unclassified
+from ..domain.payloads.waits import Held
+from ..domain.text import headline
 from . import stubs
-from .children import Crew, Roster
+from .children import Children, Roster
 from .inbox import Inbox
 from .journal import Journal
 
@@ -37,7 +41,7 @@ from .journal import Journal
 class Carried(Frozen):
     """What one run hands to the next when it continues as new."""
 
-    admitted: s.Admitted
+    admitted: Admitted
     state: MissionState
     roster: Roster
     run: int
@@ -46,14 +50,14 @@ class Carried(Frozen):
 @workflow.defn(name="Mission")
 class MissionWorkflow:
     journal: Journal
-    crew: Crew
+    crew: Children
 
     def __init__(self) -> None:
         self.inbox = Inbox()
         self.state = MissionState()
         self.run_number = 1
-        self.thinking: tuple[s.Stage, stubs.Running[s.Thought]] | None = None
-        self.integrating: tuple[AttemptKey, stubs.Running[s.Progress]] | None = None
+        self.thinking: tuple[Stage, stubs.Running[StageResult]] | None = None
+        self.integrating: tuple[AttemptKey, stubs.Running[StepResult]] | None = None
         self.behind = False
         self.forwarded = 0
         # The seed changes when, and only when, the workflow is reset.
@@ -75,7 +79,7 @@ class MissionWorkflow:
             admitted, self.state, self.run_number = carried.admitted, carried.state, carried.run
         else:
             admitted = await self._admit(inputs)
-            if isinstance(admitted, s.Forwarded):
+            if isinstance(admitted, Forwarded):
                 return admitted.model_dump()
             self.state = MissionState(
                 limits=admitted.limits, oversight=admitted.oversight, hooked="mission" in admitted.hooks
@@ -83,7 +87,7 @@ class MissionWorkflow:
             self.behind |= admitted.has_journal
         self.journal = Journal(admitted, self.state)
         self.journal.publish()
-        self.crew = Crew(admitted, carried.roster if carried else {})
+        self.crew = Children(admitted, carried.roster if carried else {})
         self.watch = asyncio.create_task(self.crew.watch(self.state))
         self.crew.sync(self.state)
         outcome: str | None = None
@@ -103,12 +107,12 @@ class MissionWorkflow:
             else:
                 return self._close(self.state.end, outcome)
 
-    async def _admit(self, inputs: Sequence[object]) -> s.Admitted | s.Forwarded:
+    async def _admit(self, inputs: Sequence[object]) -> Admitted | Forwarded:
         info = workflow.info()
         try:
             if len(inputs) != 1:
                 raise InvalidInput('a Mission takes one input. The smallest is {"request": "..."}')
-            arrival = s.Arrival(
+            arrival = Arrival(
                 input=storable_json(inputs[0]),
                 workflow_id=info.workflow_id,
                 chain=info.first_execution_run_id,
@@ -134,12 +138,12 @@ class MissionWorkflow:
             await self._settle(lambda: on_reports(state, reports, workflow.now()))
         elif self.crew.audit_due:
             if attempts := self.crew.begin_audit():
-                self.inbox.reports.extend((await stubs.audit(s.Audit(mission=mission, attempts=attempts))).reports)
+                self.inbox.reports.extend((await stubs.audit(Audit(mission=mission, attempts=attempts))).reports)
         elif state.end and state.hooked:
             state.hooked = False
             await stubs.leave_mission(mission)
         elif state.end and self.forwarded < len(state.follow_ups):
-            await stubs.forward(s.Forward(mission=mission, follow_up=state.follow_ups[self.forwarded]))
+            await stubs.forward(Forward(mission=mission, follow_up=state.follow_ups[self.forwarded]))
             self.forwarded += 1
         elif state.undoing and not state.end:
             await self._undo(state.undoing.by)
@@ -148,7 +152,7 @@ class MissionWorkflow:
         elif report := self._integrate():
             self.inbox.reports.append(report)
         elif thought := self._think():
-            await self._commit(on_thought(state, thought, workflow.now()))
+            await self._commit(on_stage_result(state, thought, workflow.now()))
         else:
             return False
         return True
@@ -166,8 +170,7 @@ class MissionWorkflow:
             # Whatever the attempts said between the two states may have been lost on the way.
             self.crew.audit_due = True
             self.inbox.reports.extend(
-                s.Report(task=task.node.id, attempt=task.attempt, news=s.Nudge())
-                for task in self.state.having("running")
+                Report(task=task.node.id, attempt=task.attempt, news=Nudge()) for task in self.state.having("running")
             )
         self._sync()
         if self.thinking and self.thinking[0] != next_stage(self.state):
@@ -186,7 +189,7 @@ class MissionWorkflow:
         while (changes := decide()) and not await self._commit(changes):
             pass
 
-    def _think(self) -> s.Thought | None:
+    def _think(self) -> StageResult | None:
         """Keep the stage that is due running beside the loop, and hand over its result when it has one."""
         if self.state.paused:
             return None
@@ -194,29 +197,29 @@ class MissionWorkflow:
             thought, self.thinking = self.thinking[1].result(), None
             return thought
         if not self.thinking and (stage := next_stage(self.state)):
-            basis = s.Think(mission=self.journal.admitted.mission, step=self.state.step)
-            self.thinking = (stage, stubs.think(stage, basis))
+            basis = StageInput(mission=self.journal.admitted.mission, step=self.state.step)
+            self.thinking = (stage, stubs.run_stage(stage, basis))
         return None
 
-    def _integrate(self) -> s.Report | None:
+    def _integrate(self) -> Report | None:
         """Keep one Task's integration running beside the loop, and wake its attempt when that is over."""
         if self.integrating:
             key, running = self.integrating
             if not running.done():
                 return None
             self.integrating = None
-            return s.Report(task=key.task, attempt=key.number, news=s.Nudge())
+            return Report(task=key.task, attempt=key.number, news=Nudge())
         if task := next_integration(self.state):
             key = AttemptKey(mission=self.journal.admitted.mission, task=task.node.id, number=task.attempt)
             self.integrating = (key, stubs.integrate(key))
         return None
 
-    async def _read(self, mail: s.Mail) -> s.Message:
+    async def _read(self, mail: RawSignal) -> SteeringMessage:
         mission = self.journal.admitted.mission
-        message = await stubs.receive(s.Delivery(mission=mission, mail=mail))
+        message = await stubs.receive(SignalInput(mission=mission, mail=mail))
         if message.kind != "message" or message.fault or message.id in self.state.handled:
             return message
-        meaning = stubs.classify(s.Unclassified(mission=mission, message=message))
+        meaning = stubs.classify(Unclassified(mission=mission, message=message))
         await workflow.wait_condition(lambda: meaning.done() or (self.inbox.has_cancel and not self.state.end))
         if meaning.done() and not meaning.exception():
             return meaning.result()
@@ -227,18 +230,18 @@ class MissionWorkflow:
     def _expiries(self) -> list[tuple[datetime, str]]:
         return sorted((asked.expires_at, id) for id, asked in self.state.interactions.items() if asked.expires_at)
 
-    def _expired(self) -> s.Mail | None:
+    def _expired(self) -> RawSignal | None:
         for time, id in self._expiries()[:1]:
             if time <= workflow.now():
                 payload: JsonObject = {"interaction": id, "answer": self.state.interactions[id].default}
-                return s.Mail(kind="answer", id=f"expiry-{self.state.step}", payload=payload, expired=True)
+                return RawSignal(kind="answer", id=f"expiry-{self.state.step}", payload=payload, expired=True)
         return None
 
     async def _undo(self, by: str | None) -> None:
         match await stubs.undo(self.journal.admitted.mission):
-            case s.Done():
+            case Done():
                 await self._commit([Ended(status="cancelled", by=by)])
-            case s.Held(seconds=float(seconds)):
+            case Held(seconds=float(seconds)):
                 await workflow.sleep(seconds, summary="Wait for a call that is still under way")
             case _:
                 pass
@@ -264,7 +267,7 @@ class MissionWorkflow:
         text = end.answer or end.cause
         if not (text and self.journal.admitted.inline):
             return ""
-        return await stubs.quote(s.Quote(mission=self.journal.admitted.mission, text=text))
+        return await stubs.quote(Quote(mission=self.journal.admitted.mission, text=text))
 
     def _close(self, end: Ended, outcome: str) -> JsonObject:
         id = self.journal.admitted.mission.id

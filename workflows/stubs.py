@@ -8,7 +8,28 @@ from temporalio.common import RetryPolicy
 
 from ..domain.missions.request import AttemptKey, MissionKey
 from ..domain.missions.temporal_labels import summary
-from ..domain.payloads import steps as s
+from ..domain.payloads.attempt import (
+    Audit,
+    Audited,
+    CallKey,
+    Evaluation,
+    NeedsRegularActivity,
+    RequestedCall,
+    StepResult,
+    Turn,
+)
+from ..domain.payloads.mission import (
+    Admitted,
+    Arrival,
+    Commit,
+    Committed,
+    Forwarded,
+    Quote,
+    Stage,
+    StageInput,
+    StageResult,
+)
+from ..domain.payloads.signals import Forward, SignalInput, SteeringMessage, Unclassified
 from ..domain.platform.webhooks import Round, Tried
 
 # An outage costs a Mission time and nothing else, so these never give up. An activity that must not be
@@ -49,70 +70,70 @@ def _local(name: str, argument: object, result: object, label: str) -> Any:
 Running = workflow.ActivityHandle
 
 
-async def admit(arrival: s.Arrival) -> s.Admitted | s.Forwarded:
-    step = ("admit", arrival, s.Admitted | s.Forwarded | s.Detour, "Pin the release and claim the conversation")
-    return await _remote(*step) if isinstance(found := await _local(*step), s.Detour) else found
+async def admit(arrival: Arrival) -> Admitted | Forwarded:
+    step = ("admit", arrival, Admitted | Forwarded | NeedsRegularActivity, "Pin the release and claim the conversation")
+    return await _remote(*step) if isinstance(found := await _local(*step), NeedsRegularActivity) else found
 
 
-def commit(step: s.Commit) -> Running[s.Committed]:
+def commit(step: Commit) -> Running[Committed]:
     kinds = dict.fromkeys(change.type.replace("_", " ") for change in step.entry.changes)
-    return _local("commit", step, s.Committed, f"Record: {', '.join(kinds)}" if kinds else "Read the journal")
+    return _local("commit", step, Committed, f"Record: {', '.join(kinds)}" if kinds else "Read the journal")
 
 
-def think(stage: s.Stage, basis: s.Think) -> Running[s.Thought]:
+def run_stage(stage: Stage, basis: StageInput) -> Running[StageResult]:
     labels = {"route": "Route the request", "plan": "Write the plan", "aggregate": "Write the answer"}
-    return _remote(stage.name, basis, s.Thought, labels[stage.name])
+    return _remote(stage.name, basis, StageResult, labels[stage.name])
 
 
-def audit(live: s.Audit) -> Running[s.Audited]:
-    return _local("audit", live, s.Audited, "Check that the attempts are alive")
+def audit(live: Audit) -> Running[Audited]:
+    return _local("audit", live, Audited, "Check that the attempts are alive")
 
 
-def receive(delivery: s.Delivery) -> Running[s.Message]:
-    return _local("receive", delivery, s.Message, f"Read the {delivery.mail.kind} signal")
+def receive(delivery: SignalInput) -> Running[SteeringMessage]:
+    return _local("receive", delivery, SteeringMessage, f"Read the {delivery.mail.kind} signal")
 
 
-def classify(message: s.Unclassified) -> Running[s.Message]:
-    return _remote("classify", message, s.Message, "Work out what a message means", _BRIEF)
+def classify(message: Unclassified) -> Running[SteeringMessage]:
+    return _remote("classify", message, SteeringMessage, "Work out what a message means", _BRIEF)
 
 
-def forward(follow_up: s.Forward) -> Running[None]:
+def forward(follow_up: Forward) -> Running[None]:
     return _remote("forward", follow_up, None, "Start the follow-up goal")
 
 
-def undo(mission: MissionKey) -> Running[s.Progress]:
-    return _remote("undo", mission, s.Progress, "Undo the latest effect")
+def undo(mission: MissionKey) -> Running[StepResult]:
+    return _remote("undo", mission, StepResult, "Undo the latest effect")
 
 
-def quote(text: s.Quote) -> Running[str]:
+def quote(text: Quote) -> Running[str]:
     return _local("quote", text, str, "Copy the outcome into the workflow's result")
 
 
-def take_turn(turn: s.Turn) -> Running[s.Progress]:
-    return _remote("take_turn", turn, s.Progress, f"Model, turn {turn.number}")
+def take_turn(turn: Turn) -> Running[StepResult]:
+    return _remote("take_turn", turn, StepResult, f"Model, turn {turn.number}")
 
 
-async def call_tool(call: s.Call, wanted: s.Wanted) -> s.Progress:
-    step = ("call_tool", call, s.Progress, f"Tool: {wanted.tool}")
-    if wanted.quick and not isinstance(progress := await _local(*step), s.Detour):
+async def call_tool(call: CallKey, wanted: RequestedCall) -> StepResult:
+    step = ("call_tool", call, StepResult, f"Tool: {wanted.tool}")
+    if wanted.quick and not isinstance(progress := await _local(*step), NeedsRegularActivity):
         return progress
     return await _remote(*step)
 
 
-def integrate(attempt: AttemptKey) -> Running[s.Progress]:
-    return _remote("integrate", attempt, s.Progress, f"Integrate {attempt.task}")
+def integrate(attempt: AttemptKey) -> Running[StepResult]:
+    return _remote("integrate", attempt, StepResult, f"Integrate {attempt.task}")
 
 
-def leave_attempt(attempt: AttemptKey) -> Running[s.Progress]:
-    return _remote("leave_attempt", attempt, s.Progress, "Run the hooks after the agent")
+def leave_attempt(attempt: AttemptKey) -> Running[StepResult]:
+    return _remote("leave_attempt", attempt, StepResult, "Run the hooks after the agent")
 
 
 def leave_mission(mission: MissionKey) -> Running[None]:
     return _remote("leave_mission", mission, None, "Run the hooks after the Mission")
 
 
-def evaluate(evaluation: s.Evaluation) -> Running[s.Progress]:
-    return _remote("evaluate", evaluation, s.Progress, "Evaluate the result")
+def evaluate(evaluation: Evaluation) -> Running[StepResult]:
+    return _remote("evaluate", evaluation, StepResult, "Evaluate the result")
 
 
 def deliver(round: Round) -> Running[Tried]:

@@ -5,8 +5,8 @@ from ...adapters.postgres.memory import experience
 from ...authoring.stages import read_as
 from ...domain.agents.ranking import by_keywords
 from ...domain.agents.specs import AgentSpec, Selection
-from ...domain.agents.toolset import MANY_AGENTS, Equipment, equip
-from ...domain.base import JsonObject, abridge, clip
+from ...domain.agents.toolset import MANY_AGENTS, Toolset, toolset_of
+from ...domain.base import JsonObject
 from ...domain.errors import CannotServe, InvalidInput
 from ...domain.llm import prompts
 from ...domain.llm.compaction import result_room, scaled
@@ -17,10 +17,11 @@ from ...domain.missions.changes import TaskStarted
 from ...domain.missions.plan import Task
 from ...domain.missions.request import AttemptKey
 from ...domain.missions.verdicts import Pick
-from ...domain.payloads.steps import Gone
+from ...domain.payloads.attempt import AttemptClosed
+from ...domain.text import abridge, clip
 from ...services.releases.installed import REMEDY
-from ..llm.gateway import ModelCall
-from ..runtime.context import Assignment, CallFailed, Halt, HookFailed, Scope, still_open
+from ..llm.gateway import ModelGateway
+from ..runtime.context import Assignment, CallFailed, Halt, HookFailed, MissionContext, still_open
 
 _SHORTLIST = 8
 # An executor has no window to keep within.
@@ -30,7 +31,7 @@ _SELECTOR = """Choose the agent that is clearly meant for a Task. Reply with one
 {"agent": "its name", "confidence": a number from 0 to 1}. If none is, give "none"."""
 
 
-async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
+async def assignment(scope: MissionContext, key: AttemptKey) -> Assignment:
     cache_key = (scope.mission.uid, key.task, key.number)
     if found := scope.rt.assignments.get(cache_key):
         return found
@@ -39,7 +40,7 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
         calling = await attempts.live(session, start.callers[-1]) if start.callers else None
         abandoned = await effects.unclaimed(session) if scope.mission.lineage != scope.mission.uid else []
     if start.callers and not calling:
-        raise Halt(Gone())
+        raise Halt(AttemptClosed())
     caller = await assignment(scope, calling) if calling else None
     task = Task.model_validate(await documents.get(scope.db, scope.mission, start.spec))
     target = scope.pinned.request.target
@@ -50,21 +51,21 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
     profile = agent and agent.model
     if not (served := models.named(profile) if profile else models.of_operation("task")):
         raise CannotServe(f"the agent {chosen.agent!r} needs the model profile {profile!r}: start a worker that has it")
-    equipment = equip(
+    toolset = toolset_of(
         scope.pinned.release,
         agent,
         scope.agents,
-        caller and caller.equipment,
+        caller and caller.toolset,
         files=scope.has_files,
         bounded=task.is_bounded,
     )
-    work = Assignment(start, task, agent, equipment, served, _ROOM_OF_AN_EXECUTOR, caller, invokes=invokes)
+    work = Assignment(start, task, agent, toolset, served, _ROOM_OF_AN_EXECUTOR, caller, invokes=invokes)
     ran = {effect.tool for effect in abandoned if effect.effect == "once"}
     work.orphans = (
         sorted(ran - {tool.name for tool in scope.pinned.release.tools if tool.effect == "once"}) if ran else ()
     )
     room = await served.room()
-    if not selection and not await _record(scope, key, chosen, equipment, work.topic, room.window):
+    if not selection and not await _record(scope, key, chosen, toolset, work.topic, room.window):
         return await assignment(scope, key)
     if not work.has_executor:
         async with scope.db.session(scope.mission) as session:
@@ -74,32 +75,32 @@ async def assignment(scope: Scope, key: AttemptKey) -> Assignment:
     return scope.rt.assignments.put(cache_key, work)
 
 
-def check_servable(scope: Scope, work: Assignment) -> None:
+def check_servable(scope: MissionContext, work: Assignment) -> None:
     """Before the model is paid for a turn whose calls could not be made."""
     if not work.servable:
-        if fault := scope.rt.installed.fault(scope.pinned.release, work.agent, work.equipment.tools.values()):
+        if fault := scope.rt.installed.fault(scope.pinned.release, work.agent, work.toolset.tools.values()):
             raise CannotServe(f"{fault}: {REMEDY}")
-        if work.equipment.tools:
+        if work.toolset.tools:
             scope.check_workspace()
         work.servable = True
 
 
 async def _record(
-    scope: Scope, key: AttemptKey, chosen: Selection, equipment: Equipment, topic: str, window: int
+    scope: MissionContext, key: AttemptKey, chosen: Selection, toolset: Toolset, topic: str, window: int
 ) -> bool:
     """False if another try's selection stands."""
-    active = equipment.activated([], equipment.matching_tools(topic), window)
+    active = toolset.activated([], toolset.matching_tools(topic), window)
     async with scope.db.locked(key.mission) as tx:
         still_open(await attempts.get(tx, key))
         if (await attempts.start_of(tx, key))[1]:
             return False
         await attempts.update(tx, key, selection=chosen.model_dump(), active=active)
-        withheld = {"withheld": equipment.withheld[:100]} if equipment.withheld else {}
+        withheld = {"withheld": toolset.withheld[:100]} if toolset.withheld else {}
         tx.emit("agent.selected", {"task": key.task, "attempt": key.number, **chosen.model_dump(), **withheld})
         return True
 
 
-async def _select(scope: Scope, key: AttemptKey, start: TaskStarted, task: Task) -> Selection | None:
+async def _select(scope: MissionContext, key: AttemptKey, start: TaskStarted, task: Task) -> Selection | None:
     agents, release = scope.agents, scope.pinned.release
     if task.agent in agents:
         return _selected(agents[task.agent], by="name")
@@ -115,7 +116,7 @@ async def _select(scope: Scope, key: AttemptKey, start: TaskStarted, task: Task)
         if pick.agent in names and pick.confidence >= scope.pinned.limits.min_confidence:
             return _selected(agents[pick.agent], by="model", confidence=pick.confidence)
     if hits:
-        recent = experience.Recent(scope.db, scope.mission.org, scope.mission.app or "", MISSIONS_READ)
+        recent = experience.RecentMissions(scope.db, scope.mission.org, scope.mission.app or "", MISSIONS_READ)
         if name := best_agent(hits, {record.agent: record for record in await recent.agents(hits)}):
             return _selected(agents[name], by="record")
     return None
@@ -125,7 +126,7 @@ def _selected(agent: AgentSpec, **how: object) -> Selection:
     return Selection.model_validate({"agent": agent.name, "version": agent.version, "definition": agent.hash, **how})
 
 
-async def _ask(scope: Scope, key: AttemptKey, topic: str, agents: list[AgentSpec]) -> Pick:
+async def _ask(scope: MissionContext, key: AttemptKey, topic: str, agents: list[AgentSpec]) -> Pick:
     listed = prompts.section("Agents", [f"{agent.name}: {clip(agent.description, 300)}" for agent in agents])
     system = Sectioned(Part("the instructions", prompts.joined(_SELECTOR, prompts.AS_DATA)), Part("the agents", listed))
     task = Sectioned(prompts.quotation("the Task", "The Task", "task", abridge(topic, 4000)))
@@ -136,7 +137,7 @@ async def _ask(scope: Scope, key: AttemptKey, topic: str, agents: list[AgentSpec
         "required": ["agent", "confidence"],
         "additionalProperties": False,
     }
-    call = ModelCall(scope, "select", f"task/{key.task}/select", key)
+    call = ModelGateway(scope, "select", f"task/{key.task}/select", key)
     try:
         return read_as(Pick, (await call.ask([("system", system), ("user", task)], schema)).text)
     except HookFailed:

@@ -11,7 +11,7 @@ from ...adapters.postgres.effects import EffectRow
 from ...authoring.agents import schema_of
 from ...authoring.stages import read_as
 from ...domain.agents.toolset import REMEMBERING
-from ...domain.base import JsonObject, abridge, clip, digest, to_json
+from ...domain.base import JsonObject, digest, to_json
 from ...domain.errors import InvalidInput
 from ...domain.llm import prompts
 from ...domain.llm.json_replies import read_json
@@ -19,8 +19,9 @@ from ...domain.llm.replies import as_object
 from ...domain.missions.changes import TaskStarted
 from ...domain.missions.view import whole_goal
 from ...domain.schemas import check_against
+from ...domain.text import abridge, clip
 from ..memory import recall
-from ..runtime.context import Assignment, Scope
+from ..runtime.context import Assignment, MissionContext
 from ..tools.files import attached_paths
 
 TOOLS = "the tools' definitions"
@@ -50,13 +51,13 @@ class OutputType:
         return to_json(value)
 
 
-def mission_output(scope: Scope) -> OutputType:
+def mission_output(scope: MissionContext) -> OutputType:
     if scope.pinned.request.target:
         return OutputType(None, None)
     return OutputType(scope.pinned.request.output or scope.pinned.release.output, scope.rt.output)
 
 
-def task_output(scope: Scope, work: Assignment) -> OutputType:
+def task_output(scope: MissionContext, work: Assignment) -> OutputType:
     if work.start.direct and (output := mission_output(scope)).schema:
         return output
     if work.start.handed and work.caller and (output := task_output(scope, work.caller)).schema:
@@ -65,7 +66,7 @@ def task_output(scope: Scope, work: Assignment) -> OutputType:
     return OutputType(work.agent.output if work.agent else None, agent.output if agent else None)
 
 
-async def history_of(scope: Scope) -> list[tuple[str, str]]:
+async def history_of(scope: MissionContext) -> list[tuple[str, str]]:
     assert scope.mission.history
     if scope.mission.history == _NO_HISTORY:
         return []
@@ -73,7 +74,7 @@ async def history_of(scope: Scope) -> list[tuple[str, str]]:
     return [(role, await scope.vault.hide(text)) for role, text in turns]
 
 
-async def goal_of(scope: Scope, start: TaskStarted) -> str:
+async def goal_of(scope: MissionContext, start: TaskStarted) -> str:
     """The request's own words, since a restatement can lose what a Task needs."""
     amendments = await scope.texts(start.amendments)
     restated = await scope.texts([start.goal] if start.goal else [])
@@ -83,7 +84,7 @@ async def goal_of(scope: Scope, start: TaskStarted) -> str:
     )
 
 
-async def told_of(scope: Scope, ledger: Sequence[EffectRow]) -> list[JsonObject]:
+async def told_of(scope: MissionContext, ledger: Sequence[EffectRow]) -> list[JsonObject]:
     told: list[JsonObject] = [
         {
             "tool": effect.tool,
@@ -98,7 +99,7 @@ async def told_of(scope: Scope, ledger: Sequence[EffectRow]) -> list[JsonObject]
     return [{"earlier_changes_not_listed": untold}, *told] if untold else told
 
 
-async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
+async def write_brief(scope: MissionContext, work: Assignment) -> prompts.Brief:
     start, release = work.start, scope.pinned.release
     found = await scope.documents(
         [*start.inputs.values(), start.failure, start.slots, *(ref for _, ref in start.impacts)]
@@ -120,7 +121,7 @@ async def write_brief(scope: Scope, work: Assignment) -> prompts.Brief:
     for task, ref in start.inputs.items():
         names = [artifact.name for artifact in saved if artifact.task == task]
         inputs.append({"task": task, "result": texts[ref], **({"artifacts": [*names]} if names else {})})
-    agent, have, goal = work.agent, work.equipment, await goal_of(scope, start)
+    agent, have, goal = work.agent, work.toolset, await goal_of(scope, start)
     return prompts.Brief(
         task=work.task,
         direct=start.direct,

@@ -6,15 +6,15 @@ from ...domain.llm import prompts
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.missions.request import AttemptKey
 from ...domain.missions.verdicts import Condition
-from ..llm.gateway import ModelCall
-from ..runtime.context import Assignment, CallFailed, Scope
+from ..llm.gateway import ModelGateway
+from ..runtime.context import Assignment, CallFailed, MissionContext
 from .briefs import goal_of
 
 _JUDGE = """A Task is to run only if a condition holds. Decide that from the facts given. Reply with one JSON object: \
 {"holds": true or false, "reason": "in one sentence"}."""
 
 
-async def reason_to_skip(scope: Scope, work: Assignment, key: AttemptKey) -> str | None:
+async def reason_to_skip(scope: MissionContext, work: Assignment, key: AttemptKey) -> str | None:
     if not (condition := work.task.when):
         return None
     inputs = work.start.inputs
@@ -27,7 +27,7 @@ async def reason_to_skip(scope: Scope, work: Assignment, key: AttemptKey) -> str
         prompts.passage("the condition", "The condition", condition),
     )
     system = Sectioned(Part("the instructions", prompts.joined(_JUDGE, prompts.AS_DATA)))
-    call = ModelCall(scope, "condition", f"{key.turn(0)}/condition", key)
+    call = ModelGateway(scope, "condition", f"{key.turn(0)}/condition", key)
     try:
         found = read_as(
             Condition, await call.text([("system", system), ("user", facts)], Condition.model_json_schema())

@@ -1,20 +1,22 @@
 """A call to another agent. Its work is a Task beside the plan, so all that steers a Mission reaches it."""
 
 from ...adapters.postgres import attempts, documents, reading
-from ...domain.base import clip, digest, to_json
+from ...domain.base import digest, to_json
 from ...domain.errors import InvalidInput, ToolError
 from ...domain.llm import prompts
 from ...domain.missions.plan import InvalidPlan, Node, Task, check_size
-from ...domain.payloads.steps import Done, Held
+from ...domain.payloads.attempt import Done
+from ...domain.payloads.waits import Held
+from ...domain.text import clip
 from ..missions.admission import outlines
 from ..runtime.context import Halt
-from ..tools.call import ToolCall
+from ..tools.call import PendingCall
 from .briefs import task_output
 
 
-async def begin(call: ToolCall, name: str, text: str, *, handed: bool) -> Done:
+async def begin(call: PendingCall, name: str, text: str, *, handed: bool) -> Done:
     scope, work = call.scope, call.work
-    allowed = [agent.name for agent in work.equipment.delegates]
+    allowed = [agent.name for agent in work.toolset.delegates]
     if name not in allowed:
         raise ToolError(f"you may not call the agent {clip(name, 80)!r}. You may call: {', '.join(allowed)}")
     # An App has no cycles, but versions from different deploys could make one.
@@ -31,7 +33,7 @@ async def begin(call: ToolCall, name: str, text: str, *, handed: bool) -> Done:
     return await wait(call, node)
 
 
-async def _child(call: ToolCall, agent: str, text: str, handed: bool) -> Node:
+async def _child(call: PendingCall, agent: str, text: str, handed: bool) -> Node:
     scope, own = call.scope, call.work.task
     id = f"{agent[:100]}-{digest(to_json(call.position))[:8]}"
     task = Task(
@@ -60,7 +62,7 @@ async def _child(call: ToolCall, agent: str, text: str, handed: bool) -> Node:
     )
 
 
-async def wait(call: ToolCall, node: Node) -> Done:
+async def wait(call: PendingCall, node: Node) -> Done:
     """Only the journal's word counts: a caller that went on before it would cancel its own child."""
     scope = call.scope
     state = await reading.state_of(scope.db, await scope.db.mission(scope.mission.key))

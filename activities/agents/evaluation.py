@@ -8,21 +8,23 @@ It starts from the top after every wait, and each step finds what it did before.
 from dataclasses import dataclass
 from typing import Any, cast
 
-from ...adapters.llm import Served
+from ...adapters.llm import PooledModel
 from ...adapters.postgres import attempts, documents
 from ...adapters.postgres.attempts import AttemptRow
 from ...authoring.stages import StageContext
-from ...domain.base import JsonObject, Ref, abridge, clip
+from ...domain.base import JsonObject, Ref
 from ...domain.errors import CannotServe
 from ...domain.missions.verdicts import Verdict
-from ...domain.payloads.steps import Done, Evaluation, Held, Outcome, Progress
+from ...domain.payloads.attempt import Done, Evaluation, Outcome, StepResult
+from ...domain.payloads.waits import Held
+from ...domain.text import abridge, clip
 from ..missions.stages import run_stage, stage_context
 from ..repositories.impacts import analyse
 from ..repositories.integration import record
 from ..repositories.lease_removal import clean_up
 from ..repositories.leases import Leased, holding
-from ..repositories.review import Gate, Rejected
-from ..runtime.context import Assignment, CallFailed, Runtime, Scope, gate, still_open
+from ..repositories.review import ReviewFailed, ReviewGate
+from ..runtime.context import Assignment, CallFailed, MissionContext, WorkerState, check_may_run, still_open
 from ..runtime.retry import persist
 from ..tools.files import TaskFiles
 from .assignment import assignment
@@ -31,7 +33,7 @@ from .outcomes import fail_attempt, is_evaluated
 from .reflection import reflect
 
 
-async def evaluate(rt: Runtime, evaluation: Evaluation) -> Progress:
+async def evaluate(rt: WorkerState, evaluation: Evaluation) -> StepResult:
     """The attempt's outcome, or Done if there is guidance or criticism that the agent must see first."""
     key = evaluation.turn.attempt
     scope, attempt = await rt.enter(key)
@@ -45,7 +47,7 @@ async def evaluate(rt: Runtime, evaluation: Evaluation) -> Progress:
                     return progress
     except CallFailed as failure:
         return await fail_attempt(scope, key, str(failure), fatal=failure.fatal)
-    except Rejected as rejection:
+    except ReviewFailed as rejection:
         feedback = await scope.vault.hide(str(rejection))
         said = f"The result was rejected. {feedback}"
         text = await documents.put(rt.db, scope.mission, f"{said}\n\nThe rejected result:\n{abridge(result, 4000)}")
@@ -54,13 +56,13 @@ async def evaluate(rt: Runtime, evaluation: Evaluation) -> Progress:
 
 @dataclass(frozen=True)
 class _Judged:
-    scope: Scope
+    scope: MissionContext
     work: Assignment
     attempt: AttemptRow
     proposal: Evaluation
     result: str
 
-    async def advance(self, held: Leased | None) -> Progress | None:
+    async def advance(self, held: Leased | None) -> StepResult | None:
         """None if its lease has to be read again."""
         scope, work, turn, key = self.scope, self.work, self.proposal.turn, self.attempt.key
         if (
@@ -77,14 +79,14 @@ class _Judged:
         if held and held.row.offer:
             await held.update(offer=None)
         async with scope.db.reading(key.mission) as session:
-            await gate(session, key)
+            await check_may_run(session, key)
             # The results of an executor's calls stand in its first turn, after its own.
             later = await attempts.goes_past(session, key, (turn.number, (2**31 - 1) * work.has_executor))
             if later or await attempts.unseen_guidance(session, self.attempt):
                 return Done()
         if not await self._stands_criticism():
             return Done()
-        checks = Gate(scope, work, turn, held)
+        checks = ReviewGate(scope, work, turn, held)
         if held:
             await self._commit(checks, held)
         await checks.verify()
@@ -97,14 +99,14 @@ class _Judged:
             ctx = await self._context("evaluate")
             verdict: Verdict = await run_stage(scope, "evaluator", Verdict.model_validate, ctx, work.task, self.result)
             if not verdict.accepted:
-                raise Rejected(verdict.feedback or "The evaluator gave no reason.")
+                raise ReviewFailed(verdict.feedback or "The evaluator gave no reason.")
         impacts = await analyse(checks, lambda id: self._context("impact", id), self.result)
         if not held:
             return await self.close(Outcome(status="accepted", text=self.proposal.result, impacts=impacts))
         await held.update(offer={"turn": turn.number, "impacts": impacts, "files": await held.changed()})
         return None if await held.tree.contains(await held.tree.head()) else Held(wants="integration")
 
-    async def _commit(self, checks: Gate, held: Leased) -> None:
+    async def _commit(self, checks: ReviewGate, held: Leased) -> None:
         async def commit() -> JsonObject:
             await held.commit(self.work)
             return {"head": await held.tree.head()}
@@ -114,12 +116,12 @@ class _Judged:
         await held.restore()
         await self._keep_in_bounds(checks)
 
-    async def _keep_in_bounds(self, checks: Gate) -> None:
+    async def _keep_in_bounds(self, checks: ReviewGate) -> None:
         if outside := await checks.strays():
             listed, allowed = clip(", ".join(outside), 2000), ", ".join(self.work.task.writes) or "nothing"
-            raise Rejected(f"It changed {listed}, and may write only {allowed}. Nothing of it was integrated.")
+            raise ReviewFailed(f"It changed {listed}, and may write only {allowed}. Nothing of it was integrated.")
 
-    async def _context(self, operation: str, part: str = "", model: Served | None = None) -> StageContext:
+    async def _context(self, operation: str, part: str = "", model: PooledModel | None = None) -> StageContext:
         scope, turn, key = self.scope, self.proposal.turn, self.attempt.key
         async with scope.db.reading(key.mission) as session:
             guidance = await attempts.seen_guidance(session, self.attempt)
@@ -141,11 +143,11 @@ class _Judged:
         ctx = await self._context("critique", model=critic)
         return await reflect(self.scope, ctx, reflection, self.work.task, self.attempt, self.proposal)
 
-    async def close(self, outcome: Outcome, *, landed: bool = False, feedback: str = "") -> Progress:
+    async def close(self, outcome: Outcome, *, landed: bool = False, feedback: str = "") -> StepResult:
         """Work that has `landed` stands, and guidance that came meanwhile is reported as late."""
         key = self.attempt.key
 
-        async def write() -> Progress:
+        async def write() -> StepResult:
             async with self.scope.db.locked(key.mission) as tx:
                 attempt = still_open(await attempts.get(tx, key))
                 if (unseen := await attempts.unseen_guidance(tx, attempt)) and not landed:

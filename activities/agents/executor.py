@@ -20,25 +20,27 @@ from ...adapters.postgres.database import Transaction
 from ...authoring.executors import AgentContext, Executor
 from ...authoring.media import Media
 from ...authoring.tools import telling
-from ...domain.base import JsonObject, clip, digest, fingerprint, storable, storable_json, to_json
+from ...domain.base import JsonObject, digest, fingerprint, storable_json, to_json
 from ...domain.errors import CannotServe, InvalidInput, NotFound, ToolError, Unavailable
 from ...domain.llm import prompts
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.tokens import DENSE_CHARACTERS_PER_TOKEN
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.request import Target
-from ...domain.payloads.steps import Call, Done, Held, Progress, Turn
+from ...domain.payloads.attempt import CallKey, Done, StepResult, Turn
+from ...domain.payloads.waits import Held
+from ...domain.text import clip, storable
 from ...toolkit.results import Separator
 from ...toolkit.teamwork import chair, delegate
-from ..llm.gateway import ModelCall
-from ..runtime.context import Assignment, CallFailed, Halt, Scope, gate, still_open
+from ..llm.gateway import ModelGateway
+from ..runtime.context import Assignment, CallFailed, Halt, MissionContext, check_may_run, still_open
 from ..runtime.user_code import as_result, describe, invoke
 from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..tools.files import TaskFiles
 from ..tools.gateway import call_tool
 from ..tools.media import with_media
 from .briefs import task_output, write_brief
-from .executor_supervisor import Again, Supervisor
+from .executor_supervisor import RestartExecutor, Supervisor
 from .outcomes import conclude
 
 T = TypeVar("T")
@@ -51,11 +53,11 @@ _MOST_STRAYS = 2
 _ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 
-async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None:
+async def execute(scope: MissionContext, work: Assignment, turn: Turn) -> StepResult | None:
     """None if it must start again."""
     function, key = await _function(scope, work), turn.attempt
     async with scope.db.locked(key.mission) as tx:
-        attempt = await gate(tx, key)
+        attempt = await check_may_run(tx, key)
         assert attempt
         guidance = await attempts.unseen_guidance(tx, replace(attempt, guided=0))
         await attempts.mark_guided(tx, attempt)
@@ -77,16 +79,16 @@ async def execute(scope: Scope, work: Assignment, turn: Turn) -> Progress | None
 
     try:
         return await conclude(scope, work, turn, await run.supervisor.run(attempted))
-    except Again:
+    except RestartExecutor:
         return None
 
 
-async def _function(scope: Scope, work: Assignment) -> Executor:
+async def _function(scope: MissionContext, work: Assignment) -> Executor:
     if target := work.invokes:
         return partial(_invoke, target)
     assert work.agent
     if rounds := work.agent.panel_rounds:
-        return partial(chair, [agent.name for agent in work.equipment.delegates], rounds)
+        return partial(chair, [agent.name for agent in work.toolset.delegates], rounds)
     agent = scope.rt.installed.agent(work.agent)
     try:
         function = await invoke(lambda: agent and agent.function)
@@ -106,9 +108,9 @@ async def _invoke(target: Target, ctx: AgentContext) -> str:
 class _Run:
     """One start of an executor."""
 
-    def __init__(self, scope: Scope, work: Assignment, turn: Turn, memory: JsonObject) -> None:
+    def __init__(self, scope: MissionContext, work: Assignment, turn: Turn, memory: JsonObject) -> None:
         self.scope, self.work, self.turn, self.memory = scope, work, turn, memory
-        self.supervisor = Supervisor(stops=(Halt, Again, CallFailed, CannotServe, ModelError, Unavailable))
+        self.supervisor = Supervisor(stops=(Halt, RestartExecutor, CallFailed, CannotServe, ModelError, Unavailable))
         self.files = TaskFiles(scope, turn.attempt)
         self.ordinals = {cast(int, ordinal) for key, ordinal in memory.items() if key.startswith("call/")}
         self.unclaimed: dict[int, CallRow] = {}
@@ -138,7 +140,7 @@ class _Run:
             instructions=prompts.joined(*brief.instructions),
             files=brief.files,
             slots=brief.slots,
-            tools={name: spec.description for name, spec in work.equipment.tools.items()},
+            tools={name: spec.description for name, spec in work.toolset.tools.items()},
             output=output.schema,
             room=(await work.model.room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
             task=work.task,
@@ -173,7 +175,7 @@ class _Run:
     async def _check_guidance(self) -> None:
         async with self.scope.db.reading(self.turn.attempt.mission) as session:
             if await attempts.unseen_guidance(session, still_open(await attempts.get(session, self.turn.attempt))):
-                raise Again
+                raise RestartExecutor
 
     async def _ask(
         self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]
@@ -188,7 +190,7 @@ class _Run:
         async def ask(key: str, number: int) -> str:
             await self._check_guidance()
             headers = {"X-Perdure-Turn": str(number)}
-            call = ModelCall(self.scope, "task", f"{attempt.turn(1)}/{key}", attempt, work.model, shown, headers)
+            call = ModelGateway(self.scope, "task", f"{attempt.turn(1)}/{key}", attempt, work.model, shown, headers)
             whole, images = await with_media(self.scope, said, media)
             text = await call.text(whole, schema, images)
             await self._check_guidance()
@@ -205,7 +207,7 @@ class _Run:
         db = self.scope.db
         if key not in self.memory:
             await self._record(tool, to_json(await self.scope.vault.hide_arguments(arguments)), key)
-        at = Call(turn=self.turn, ordinal=cast(int, self.memory[key]))
+        at = CallKey(turn=self.turn, ordinal=cast(int, self.memory[key]))
         row = self.unclaimed.pop(at.ordinal, None)
         left = cast(list[int], self.memory.pop(f"left/{at.ordinal}", []))
         if taken_up := {*left, *filter(None, [row and row.effect])}:
@@ -225,13 +227,13 @@ class _Run:
             raise ToolError(text.removeprefix(prompts.ERROR))
         async with db.locked(self.turn.attempt.mission) as tx:
             await attempts.forget(tx, self.turn.attempt, key)
-        raise Again
+        raise RestartExecutor
 
     async def _record(self, tool: str, arguments: str, key: str) -> None:
         def rivals() -> list[CallRow]:
             return [row for row in self.unclaimed.values() if row.tool == tool]
 
-        attempt, spec = self.turn.attempt, self.work.equipment.tools.get(tool)
+        attempt, spec = self.turn.attempt, self.work.toolset.tools.get(tool)
         acts = tool == delegate.name or bool(spec and spec.effect == "once")
         if acts or any(row.status == "recorded" for row in rivals()):
             await self._let_others_catch_up()
@@ -249,10 +251,10 @@ class _Run:
             if live := tuple(task.node for task in called if task and task.status in ("pending", "running")):
                 raise Halt(Held(children=live))
         async with self.scope.db.locked(attempt.mission) as tx:
-            await gate(tx, attempt)
+            await check_may_run(tx, attempt)
             ordinal = await attempts.next_ordinal(tx, self.turn)
             if (stands := await attempts.remember(tx, attempt, key, ordinal)) == ordinal:
-                await attempts.record_call(tx, Call(turn=self.turn, ordinal=ordinal), tool, arguments)
+                await attempts.record_call(tx, CallKey(turn=self.turn, ordinal=ordinal), tool, arguments)
             left = await self._leave_path(tx) if acts else {}
         self.memory |= {key: stands, **left}
 
@@ -278,7 +280,7 @@ class _Run:
         left: JsonObject = {}
         for ordinal in {*self.unclaimed, *cast(list[int], filter(None, cancelled))}:
             if (name := f"left/{ordinal}") not in self.memory:
-                row = await attempts.get_call(tx, Call(turn=self.turn, ordinal=ordinal))
+                row = await attempts.get_call(tx, CallKey(turn=self.turn, ordinal=ordinal))
                 made = await effects.claimed_by(tx, str(row.child["id"])) if row.child else []
                 await effects.unclaim(tx, ids := [row.effect] if row.effect else [effect.id for effect in made])
                 left[name] = await attempts.remember(tx, self.turn.attempt, name, [*ids])

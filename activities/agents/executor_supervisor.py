@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
-from ...domain.payloads.steps import Held
+from ...domain.payloads.waits import Held
 from ..runtime.context import Halt
 
 T = TypeVar("T")
@@ -13,7 +13,7 @@ _LULL_SECONDS = 0.05
 _WINDING_UP_SECONDS = 2
 
 
-class Again(Exception):
+class RestartExecutor(Exception):
     """Guidance has come, so the coroutine starts again with it."""
 
 

@@ -11,14 +11,16 @@ from ...domain.llm import prompts
 from ...domain.llm.compaction import Line
 from ...domain.llm.messages import Message
 from ...domain.missions.request import AttemptKey
-from ...domain.payloads.steps import Outcome, Progress, Proposed, Turn
+from ...domain.payloads.attempt import Outcome, Proposed, StepResult, Turn
 from ...domain.repositories.write_sets import frozen_by
-from ..runtime.context import Assignment, Halt, Scope, still_open
+from ..runtime.context import Assignment, Halt, MissionContext, still_open
 
 Ending = Literal["failed", "stuck", "skipped", "fatal"]
 
 
-async def end_attempt(scope: Scope, key: AttemptKey, status: Ending, reason: str, tool_error: str = "") -> Outcome:
+async def end_attempt(
+    scope: MissionContext, key: AttemptKey, status: Ending, reason: str, tool_error: str = ""
+) -> Outcome:
     tool_error = await scope.vault.hide(tool_error)
     text = await documents.put(scope.db, scope.mission, await scope.vault.hide(reason))
     async with scope.db.locked(key.mission) as tx:
@@ -27,12 +29,12 @@ async def end_attempt(scope: Scope, key: AttemptKey, status: Ending, reason: str
 
 
 async def fail_attempt(
-    scope: Scope, key: AttemptKey, reason: str, *, fatal: bool = False, tool_error: str = ""
+    scope: MissionContext, key: AttemptKey, reason: str, *, fatal: bool = False, tool_error: str = ""
 ) -> Outcome:
     return await end_attempt(scope, key, "fatal" if fatal else "failed", reason, tool_error)
 
 
-async def stop_if_frozen(scope: Scope, work: Assignment, key: AttemptKey, paths: Sequence[str]) -> None:
+async def stop_if_frozen(scope: MissionContext, work: Assignment, key: AttemptKey, paths: Sequence[str]) -> None:
     """Others have built on a finished contract, so only a new plan may change it."""
     if work.start.direct or not paths:
         return
@@ -41,20 +43,20 @@ async def stop_if_frozen(scope: Scope, work: Assignment, key: AttemptKey, paths:
         raise Halt(await end_attempt(scope, key, "stuck", f"the Task stopped, because {why}"))
 
 
-def is_evaluated(scope: Scope, work: Assignment) -> bool:
+def is_evaluated(scope: MissionContext, work: Assignment) -> bool:
     """Delegated work is judged as a part of its caller's."""
     planned = not (work.start.direct or work.start.callers)
     return planned and bool(work.task.acceptance or "evaluator" in scope.pinned.release.stages)
 
 
-def on_result(scope: Scope, work: Assignment, tx: Transaction, result: Ref) -> Proposed | Outcome:
+def on_result(scope: MissionContext, work: Assignment, tx: Transaction, result: Ref) -> Proposed | Outcome:
     gated = scope.gate_of(work) or work.task.impacts or (scope.is_leased and not work.caller)
     if gated or is_evaluated(scope, work) or (work.agent and work.agent.reflection):
         return Proposed(result=result)
     return Outcome(status="accepted", text=result, guided=tx.mission.guided)
 
 
-async def conclude(scope: Scope, work: Assignment, turn: Turn, result: str) -> Progress | None:
+async def conclude(scope: MissionContext, work: Assignment, turn: Turn, result: str) -> StepResult | None:
     """End a turn with a result that no model of this attempt wrote. None if guidance or another try came first."""
     key, result = turn.attempt, await scope.vault.hide(result)
     ref = await documents.put(scope.db, scope.mission, result)

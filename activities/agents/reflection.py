@@ -4,7 +4,6 @@ from ...adapters.postgres import attempts
 from ...adapters.postgres.attempts import AttemptRow
 from ...authoring.stages import StageContext
 from ...domain.agents.specs import Reflection
-from ...domain.base import abridge
 from ...domain.errors import InvalidInput
 from ...domain.llm import prompts
 from ...domain.llm.compaction import Line
@@ -12,15 +11,21 @@ from ...domain.llm.fitting import Sectioned
 from ...domain.llm.messages import Message
 from ...domain.missions.plan import Task
 from ...domain.missions.verdicts import Verdict
-from ...domain.payloads.steps import Evaluation
-from ..runtime.context import Scope, still_open
+from ...domain.payloads.attempt import Evaluation
+from ...domain.text import abridge
+from ..runtime.context import MissionContext, still_open
 
 _CRITIC = """Criticise a draft by the rubric, and by that alone. Reply with one JSON object: {"accepted": true} if it \
 meets every point, or else {"accepted": false, "feedback": "each point that it misses, and how to meet it"}."""
 
 
 async def reflect(
-    scope: Scope, ctx: StageContext, reflection: Reflection, task: Task, attempt: AttemptRow, proposal: Evaluation
+    scope: MissionContext,
+    ctx: StageContext,
+    reflection: Reflection,
+    task: Task,
+    attempt: AttemptRow,
+    proposal: Evaluation,
 ) -> bool:
     """Whether the draft stands."""
     turn, key = proposal.turn.number, attempt.key

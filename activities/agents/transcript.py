@@ -9,7 +9,7 @@ from ...adapters.postgres import attempts, documents, effects
 from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Transaction
 from ...domain.agents.loop_guard import LONGEST_CYCLE
-from ...domain.base import JsonObject, Ref, abridge, to_json
+from ...domain.base import JsonObject, Ref, to_json
 from ...domain.llm import prompts
 from ...domain.llm.compaction import (
     BEFORE_ANY_SLOT,
@@ -27,9 +27,10 @@ from ...domain.llm.compaction import (
 from ...domain.llm.fitting import DoesNotFit, Omission, Part, Room, fit
 from ...domain.llm.messages import MAX_IMAGES, Message, count_images, size_of
 from ...domain.llm.tokens import DENSE_CHARACTERS_PER_TOKEN, PROSE_CHARACTERS_PER_TOKEN, quoted_tokens
-from ..llm.gateway import ModelCall
-from ..llm.prompt import Composed
-from ..runtime.context import Assignment, CallFailed, Scope
+from ...domain.text import abridge
+from ..llm.gateway import ModelGateway
+from ..llm.prompt import FittedPrompt
+from ..runtime.context import Assignment, CallFailed, MissionContext
 from ..tools.files import TaskFiles
 from .briefs import TOOLS, told_of
 
@@ -43,7 +44,7 @@ _LEAST_FOR_NOTES, _TOO_FEW_FOR_NOTES = 300, 100
 
 
 async def catch_up(
-    scope: Scope, work: Assignment, attempt: AttemptRow, turn: int, latest: list[Line]
+    scope: MissionContext, work: Assignment, attempt: AttemptRow, turn: int, latest: list[Line]
 ) -> tuple[list[Line], Compaction]:
     """The brief, and the lines up to this turn that the prompt or the loop guard needs. Older ones are let go.
 
@@ -74,10 +75,10 @@ def scale_of(counted: int, estimated: int) -> float | None:
 
 
 @dataclass
-class Window:
+class TranscriptView:
     """One turn's view of the transcript. A compaction stands only once it is committed with the turn's reply."""
 
-    call: ModelCall
+    call: ModelGateway
     attempt: AttemptRow
     turn: int
     lines: Sequence[Line]
@@ -86,9 +87,9 @@ class Window:
     news: JsonObject | None = None
     ceiling: int | None = None
 
-    def _composed(self, compaction: Compaction, ref: Ref | None, turn: int, new: Sequence[Message]) -> Composed:
+    def _composed(self, compaction: Compaction, ref: Ref | None, turn: int, new: Sequence[Message]) -> FittedPrompt:
         lines = [line for line in self.lines if line.turn < turn]
-        return Composed(
+        return FittedPrompt(
             earlier=arrange(lines, compaction), new=new, until=(turn, BEFORE_ANY_SLOT), compaction=ref, tools=self.tools
         )
 
@@ -100,7 +101,7 @@ class Window:
     def result_room(self, room: Room) -> int:
         return result_room(scaled(room, self.lines), sum(self._required.values()), self.ceiling)
 
-    async def compose(self, room: Room, new: Sequence[Message]) -> Composed:
+    async def compose(self, room: Room, new: Sequence[Message]) -> FittedPrompt:
         scope = self.call.scope
         whole = self._composed(self.earlier, self.attempt.compaction, self.turn, new)
         required = self._required | {"the guidance": size_of(new)}
@@ -150,7 +151,7 @@ class Window:
         scope = self.call.scope
         return await documents.put(scope.db, scope.mission, compaction.model_dump(mode="json", exclude_defaults=True))
 
-    async def _without_old_images(self, whole: Composed, limit: int) -> Composed | None:
+    async def _without_old_images(self, whole: FittedPrompt, limit: int) -> FittedPrompt | None:
         """The prompt with only the last turn's images, if that is enough. No turn is then lost."""
         compaction = self.earlier.model_copy(update={"images_from": self.turn - 1, "ceiling": self.ceiling})
         lighter = self._composed(compaction, None, self.turn, whole.new)
@@ -161,7 +162,7 @@ class Window:
         self.news["notes"] = "kept"
         return replace(lighter, compaction=await self._stored(compaction))
 
-    async def commit(self, tx: Transaction, composed: Composed) -> None:
+    async def commit(self, tx: Transaction, composed: FittedPrompt) -> None:
         if self.news and composed.compaction:
             key = self.attempt.key
             await attempts.update(tx, key, compaction=composed.compaction)
@@ -196,7 +197,7 @@ class Window:
         later = Omission(part=f"the turns from {until} on", reason="the notes are only about the turns before them")
         composed = replace(self._composed(self.earlier, self.attempt.compaction, until, [asking]), left_out=[later])
 
-        async def compose(room: Room) -> Composed:
+        async def compose(room: Room) -> FittedPrompt:
             if composed.tokens > scaled(room, self.lines).tokens:
                 raise DoesNotFit({"the turns to take notes on": composed.tokens}, room)
             return composed

@@ -10,22 +10,23 @@ from pydantic import TypeAdapter
 from ...adapters.postgres import attempts, documents
 from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Transaction
-from ...domain.agents.loop_guard import CUT_OFF_MARK, find_rut, mark
+from ...domain.agents.loop_guard import CUT_OFF_MARK, find_loop, mark
 from ...domain.agents.specs import MAX_TOOL_NAME
-from ...domain.base import JsonObject, abridge, headline, to_json
+from ...domain.base import JsonObject, to_json
 from ...domain.errors import InvalidInput
 from ...domain.llm import prompts
 from ...domain.llm.compaction import Compaction, Line, result_room
 from ...domain.llm.fitting import Part, Room
-from ...domain.llm.messages import Message, Reasoning, Role, Text, ToolCall
+from ...domain.llm.messages import Message, Reasoning, Role, TextPart, ToolCall
 from ...domain.llm.replies import Reply, parse_arguments
 from ...domain.llm.tool_definitions import call_id, wire_names
-from ...domain.payloads.steps import Call, Calls, Outcome, Progress, Turn, Wanted
-from ..llm.gateway import ModelCall, Paid
-from ..llm.prompt import Composed, fitted
+from ...domain.payloads.attempt import CallKey, Calls, Outcome, RequestedCall, StepResult, Turn
+from ...domain.text import abridge, headline
+from ..llm.gateway import ModelGateway, UnrecordedReply
+from ..llm.prompt import FittedPrompt, fitted
 from ..missions.lifecycle_hooks import enter_attempt
 from ..repositories.leases import holding, open_lease
-from ..runtime.context import Assignment, CallFailed, Runtime, Scope, still_open
+from ..runtime.context import Assignment, CallFailed, MissionContext, WorkerState, still_open
 from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..tools.files import TaskFiles
 from .assignment import assignment, check_servable
@@ -33,17 +34,17 @@ from .briefs import TOOLS, task_output, write_brief
 from .conditions import reason_to_skip
 from .executor import execute
 from .outcomes import conclude, end_attempt, fail_attempt, on_result
-from .transcript import Window, catch_up, scale_of
+from .transcript import TranscriptView, catch_up, scale_of
 
 # Of the window, what a brief and a piece of guidance may take beyond their required parts. The rest is for work.
 _BRIEF_SHARE, _GUIDANCE_SHARE = 0.6, 0.15
 
 _CUT_OFF = "it was cut off at the token limit, and nothing in it was run: be briefer, or work in parts"
 
-_PROGRESS: TypeAdapter[Progress] = TypeAdapter(Progress)
+_PROGRESS: TypeAdapter[StepResult] = TypeAdapter(StepResult)
 
 
-async def take_turn(rt: Runtime, turn: Turn) -> Progress:
+async def take_turn(rt: WorkerState, turn: Turn) -> StepResult:
     while True:
         mission, attempt, latest = await attempts.read_turn(rt.db, turn)
         scope = await rt.entered(mission, attempt)
@@ -59,9 +60,9 @@ async def take_turn(rt: Runtime, turn: Turn) -> Progress:
             return progress
 
 
-async def _take(scope: Scope, attempt: AttemptRow, turn: Turn, latest: list[Line]) -> Progress | None:
+async def _take(scope: MissionContext, attempt: AttemptRow, turn: Turn, latest: list[Line]) -> StepResult | None:
     work = await assignment(scope, turn.attempt)
-    if turn.number == 1 and work.equipment.hidden:
+    if turn.number == 1 and work.toolset.hidden:
         # The selection has just activated the tools that match the Task.
         mission, attempt, latest = await attempts.read_turn(scope.db, turn)
         scope = await scope.rt.entered(mission, attempt)
@@ -90,40 +91,40 @@ async def _take(scope: Scope, attempt: AttemptRow, turn: Turn, latest: list[Line
         if progress := await conclude(scope, work, turn, result):
             return progress
     headers = {"X-Perdure-Turn": str(turn.number)}
-    call = ModelCall(scope, "task", turn.attempt.turn(turn.number), turn.attempt, work.model, True, headers)
+    call = ModelGateway(scope, "task", turn.attempt.turn(turn.number), turn.attempt, work.model, True, headers)
     tools = None if turn.number > scope.pinned.limits.max_turns else work.definitions(attempt.active)
-    return await _Turn(scope, work, turn, Window(call, attempt, turn.number, lines, compaction, tools)).take()
+    return await _Turn(scope, work, turn, TranscriptView(call, attempt, turn.number, lines, compaction, tools)).take()
 
 
 @dataclass
 class _Turn:
-    scope: Scope
+    scope: MissionContext
     work: Assignment
     turn: Turn
-    window: Window
+    window: TranscriptView
     warning: str | None = None
 
     @property
     def _is_last(self) -> bool:
         return self.turn.number > self.scope.pinned.limits.max_turns
 
-    async def take(self) -> Progress | None:
+    async def take(self) -> StepResult | None:
         """None if the reply does not stand: guidance came while it was written, or another try was faster."""
         scope, key = self.scope, self.turn.attempt
         turns = groupby(self.window.lines, key=lambda line: line.turn)
-        rut = find_rut(
+        loop = find_loop(
             [[line.mark for line in lines if line.mark] for _, lines in turns], scope.pinned.limits.max_repeats
         )
-        if rut and rut.stop and self.window.lines[-1].mark == CUT_OFF_MARK:
+        if loop and loop.stop and self.window.lines[-1].mark == CUT_OFF_MARK:
             # Another attempt or plan would only pay for more of them.
             raise CallFailed(
                 f"reply after reply was cut off at the token limit: {self.window.call.cap_remedy}", fatal=True
             )
-        if rut and rut.stop:
+        if loop and loop.stop:
             return await fail_attempt(
-                scope, key, f"the agent was stopped: {rut.what}. The last result: {self._last_said()}"
+                scope, key, f"the agent was stopped: {loop.what}. The last result: {self._last_said()}"
             )
-        self.warning = rut and rut.what
+        self.warning = loop and loop.what
         return await self.window.call.pay(f"guided {scope.mission.guided}", self._compose, self._commit)
 
     def _last_said(self) -> str:
@@ -139,13 +140,13 @@ class _Turn:
             guidance = await scope.guidance(refs)
         return [
             prompts.passage(
-                "the guidance", "", prompts.guidance(guidance), readable="read_artifact" in self.work.equipment.tools
+                "the guidance", "", prompts.guidance(guidance), readable="read_artifact" in self.work.toolset.tools
             ),
             Part("a warning", prompts.warning(self.warning) if self.warning else ""),
             Part("the note on the last turn", prompts.LAST_TURN * self._is_last),
         ]
 
-    async def _compose(self, room: Room) -> Composed:
+    async def _compose(self, room: Room) -> FittedPrompt:
         tools, news = self.window.tools, await self._news()
         if self.turn.number > 1:
             opening = await self._fitted([("user", news)], room, _GUIDANCE_SHARE)
@@ -160,13 +161,13 @@ class _Turn:
         self.work.room = result_room(room, composed.tokens)
         return composed
 
-    async def _fitted(self, turns: Sequence[tuple[str, Sequence[Part]]], room: Room, share: float) -> Composed:
+    async def _fitted(self, turns: Sequence[tuple[str, Sequence[Part]]], room: Room, share: float) -> FittedPrompt:
         said, left_out = fitted(turns, room, share)
         new = [Message.of(cast(Role, role), text) for role, text in said if role != "tools"]
         await TaskFiles(self.scope, self.turn.attempt).keep_previewed(
             [p for _, parts in turns for p in parts], "".join(message.text for message in new)
         )
-        return Composed(new=new, left_out=left_out)
+        return FittedPrompt(new=new, left_out=left_out)
 
     def _judge(self, reply: Reply) -> tuple[str | None, str | None]:
         """A reply's result, or what is wrong with it. Neither, if it calls tools."""
@@ -181,7 +182,7 @@ class _Turn:
         except InvalidInput as error:
             return None, str(error)
 
-    async def _commit(self, paid: Paid) -> Progress | None:
+    async def _commit(self, paid: UnrecordedReply) -> StepResult | None:
         scope, key, reply = self.scope, self.turn.attempt, paid.reply
         result, fault = self._judge(reply)
         failure = None
@@ -196,7 +197,7 @@ class _Turn:
                 return None
             if await attempts.unseen_guidance(tx, replace(attempt, guided=scope.mission.guided)):
                 return None
-            progress: Progress = Calls(calls=() if fault else tuple(self._wanted(call.name) for call in reply.calls))
+            progress: StepResult = Calls(calls=() if fault else tuple(self._wanted(call.name) for call in reply.calls))
             if staged and result:
                 progress = on_result(scope, self.work, tx, staged.ref)
             elif staged:
@@ -212,11 +213,11 @@ class _Turn:
                 await documents.add(tx, [staged])
             return await attempts.close(tx, key, progress) if isinstance(progress, Outcome) else progress
 
-    def _wanted(self, sent: str) -> Wanted:
-        have, release = self.work.equipment, self.scope.pinned.release
+    def _wanted(self, sent: str) -> RequestedCall:
+        have, release = self.work.toolset, self.scope.pinned.release
         spec = have.tools.get(name := have.tool_named(sent))
         quick = (not spec or spec.quick) and not (release.policy or "tool" in release.hooks or self.scope.is_leased)
-        return Wanted(tool=headline(name, MAX_TOOL_NAME), quick=quick)
+        return RequestedCall(tool=headline(name, MAX_TOOL_NAME), quick=quick)
 
     def _said(self, reply: Reply, fault: str | None) -> Message:
         if fault or not reply.calls:
@@ -231,7 +232,7 @@ class _Turn:
             for ordinal, call in enumerate(reply.calls, 1)
         ]
         reasoning = [Reasoning(reply.reasoning)] if reply.reasoning else []
-        return Message("assistant", (*reasoning, Text(reply.text), *calls))
+        return Message("assistant", (*reasoning, TextPart(reply.text), *calls))
 
     async def _record(self, tx: Transaction, opening: Sequence[Message], reply: Reply, fault: str | None) -> None:
         key, number = self.turn.attempt, self.turn.number
@@ -245,8 +246,8 @@ class _Turn:
             await attempts.add_line(tx, key, Line(number, 1, _refusal(fault), signature))
             return
         for ordinal, call in enumerate(reply.calls, 1):
-            name = self.work.equipment.tool_named(call.name)
-            await attempts.record_call(tx, Call(turn=self.turn, ordinal=ordinal), name, call.arguments)
+            name = self.work.toolset.tool_named(call.name)
+            await attempts.record_call(tx, CallKey(turn=self.turn, ordinal=ordinal), name, call.arguments)
 
 
 def _refusal(fault: str) -> Message:

@@ -18,19 +18,20 @@ from ...adapters.postgres.effects import IN_DOUBT, EffectRow, Intent
 from ...adapters.stopwatch import Stopwatch
 from ...authoring.tools import AnyTool, wanted_by
 from ...domain.agents.specs import ToolSpec
-from ...domain.base import clip, fingerprint, storable, to_json
+from ...domain.base import fingerprint, to_json
 from ...domain.errors import AuthRequired, ToolError, Unavailable, Unvouched
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.view import EffectStatus
-from ...domain.payloads.steps import Done
-from ..runtime.context import Underway, gate
+from ...domain.payloads.attempt import Done
+from ...domain.text import clip, storable
+from ..runtime.context import RunningEffect, check_may_run
 from ..runtime.retry import persist
 from ..runtime.user_code import describe, invoke, render
-from ..tools.call import Arguments, ToolCall
+from ..tools.call import Arguments, PendingCall
 from ..tools.files import context
 from ..tools.media import result_of
 from ..tools.policy import cleared
-from .reconcile import Doubt, record_settled, wake_waiters
+from .reconcile import UnknownOutcome, record_settled, wake_waiters
 
 # A call that keeps breaking off, and keeps being found not to have happened, goes back to the model.
 # A worker of format 1 knows an unvouched failure by these words.
@@ -44,7 +45,7 @@ class _TooLate(Exception):
 
 @dataclass(frozen=True)
 class OnceCall:
-    call: ToolCall
+    call: PendingCall
     tool: AnyTool
     spec: ToolSpec
 
@@ -61,7 +62,7 @@ class OnceCall:
                 effect = await effects.get(session, row.effect) if row.effect else None
                 mine = effect is not None and effect.idempotency_key == call.idempotency_key
                 if not effect or effect.status not in ("happened", "failed"):
-                    await gate(session, call.attempt)
+                    await check_may_run(session, call.attempt)
             if row.auth != call.row.auth:
                 return None
             if effect and effect.mission != call.scope.mission.id:
@@ -75,7 +76,7 @@ class OnceCall:
             if effect and effect.status == "failed" and mine:
                 return await call.finish(effect.result or "", failed=True, excerpted=True)
             if effect and effect.status in IN_DOUBT:
-                await Doubt(call, self.tool, effect).resolve()
+                await UnknownOutcome(call, self.tool, effect).resolve()
             elif row.starts >= _MAX_STARTS:
                 raise ToolError(
                     f"the call did not happen in {row.starts} tries. The last time: {effect and effect.note}"
@@ -97,7 +98,7 @@ class OnceCall:
             stopping = threading.Event()
             # The intent is committed inside the task, so that no cancel can come between it and the call.
             task = asyncio.create_task(self._commit_and_call(arguments, identity, void, approved is not None, stopping))
-            underway = rt.underway[call.idempotency_key] = Underway(
+            underway = rt.underway[call.idempotency_key] = RunningEffect(
                 task, stopping, time.monotonic() + self.spec.timeout
             )
 

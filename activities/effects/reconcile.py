@@ -9,18 +9,20 @@ from ...adapters.postgres import effects, interactions
 from ...adapters.postgres.database import Transaction
 from ...adapters.postgres.effects import IN_DOUBT, EffectRow
 from ...authoring.tools import AnyTool, wanted_by
-from ...domain.base import clip, to_json
+from ...domain.base import to_json
 from ...domain.errors import ToolError
 from ...domain.interactions.answers import Question, interaction_id
 from ...domain.missions.changes import Answered
 from ...domain.missions.request import AttemptKey
 from ...domain.missions.view import EffectStatus, NoteKind
-from ...domain.payloads.steps import Held, Nudge, Report
+from ...domain.payloads.attempt import Nudge, Report
+from ...domain.payloads.waits import Held
 from ...domain.secrets import lacks_a_secret
-from ..runtime.context import Halt, Scope, gate
+from ...domain.text import clip
+from ..runtime.context import Halt, MissionContext, check_may_run
 from ..runtime.retry import persist
 from ..runtime.user_code import describe, invoke
-from ..tools.call import ToolCall, recorded
+from ..tools.call import PendingCall, recorded
 from ..tools.files import TaskFiles, context
 from ..tools.media import result_of
 
@@ -50,12 +52,12 @@ def _doubt_ids(effect: int, attempt: AttemptKey) -> tuple[str, str]:
     return interaction_id("unknown_effect", *about), interaction_id("unknown_effect", *about, "again")
 
 
-async def wake_waiters(scope: Scope, effect: int, waiting: list[AttemptKey]) -> None:
+async def wake_waiters(scope: MissionContext, effect: int, waiting: list[AttemptKey]) -> None:
     """Withdraw the question from each attempt that asked it, in this Mission or in a fork."""
     for attempt in waiting:
         for id in _doubt_ids(effect, attempt):
             report = Report(task=attempt.task, attempt=attempt.number, news=Nudge(interaction=id))
-            await persist(partial(scope.rt.services.temporal.signal, attempt.mission.workflow_id, "report", report))
+            await persist(partial(scope.rt.stores.temporal.signal, attempt.mission.workflow_id, "report", report))
 
 
 async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str | None:
@@ -89,10 +91,10 @@ async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str |
 
 
 @dataclass(frozen=True)
-class Doubt:
+class UnknownOutcome:
     """`effect` was read before anyone looked, so a look that came before its deadline does not count."""
 
-    call: ToolCall
+    call: PendingCall
     tool: AnyTool
     effect: EffectRow
 
@@ -171,7 +173,7 @@ class Doubt:
         """False if something else has settled the effect in the meantime."""
         scope, attempt = self.call.scope, self.call.attempt
         async with scope.db.locked(attempt.mission) as tx:
-            await gate(tx, attempt)
+            await check_may_run(tx, attempt)
             current = await effects.get(tx, self.effect.id, lock=True)
             if current.status not in IN_DOUBT:
                 return False

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from ...adapters.postgres import effects, missions
 from ...adapters.postgres.effects import EffectRow
 from ...authoring.tools import AnyTool, wanted_by
-from ...domain.base import clip, digest, to_json
+from ...domain.base import digest, to_json
 from ...domain.errors import CannotServe, ToolError
 from ...domain.missions.request import AttemptKey, MissionKey
 from ...domain.missions.view import EffectStatus
-from ...domain.payloads.steps import Calls, Done, Held, Progress
-from ..runtime.context import Runtime, Scope
+from ...domain.payloads.attempt import Calls, Done, StepResult
+from ...domain.payloads.waits import Held
+from ...domain.text import clip
+from ..runtime.context import MissionContext, WorkerState
 from ..runtime.retry import persist
 from ..runtime.user_code import describe, invoke
 from ..tools.call import recorded
@@ -21,7 +23,7 @@ from ..tools.files import TaskFiles, context
 from .reconcile import RECONCILED, reconcile, record_settled
 
 
-async def undo(rt: Runtime, key: MissionKey) -> Progress:
+async def undo(rt: WorkerState, key: MissionKey) -> StepResult:
     scope = await rt.scope(await rt.db.mission(key))
     retried = await _retried(scope)
     async with rt.db.session(scope.mission) as session:
@@ -54,7 +56,7 @@ async def undo(rt: Runtime, key: MissionKey) -> Progress:
     return Calls()
 
 
-async def _retried(scope: Scope) -> list[str]:
+async def _retried(scope: MissionContext) -> list[str]:
     ids: list[str] = []
     origin = scope.pinned.request.origin
     while origin and origin.relation == "retry":
@@ -66,7 +68,7 @@ async def _retried(scope: Scope) -> list[str]:
 
 @dataclass(frozen=True)
 class _Undo:
-    scope: Scope
+    scope: MissionContext
     effect: EffectRow
     tool: AnyTool
 
@@ -131,7 +133,7 @@ class _Undo:
         await _record(self.scope, self.effect, status, fault)
 
 
-async def _record(scope: Scope, effect: EffectRow, status: EffectStatus, fault: str | None) -> None:
+async def _record(scope: MissionContext, effect: EffectRow, status: EffectStatus, fault: str | None) -> None:
     reason = fault and clip(fault, 2000)
 
     async def write() -> None:

@@ -10,13 +10,13 @@ from ...domain.errors import Unavailable
 from ...domain.interactions.answers import Ask, budget_id
 from ...domain.missions.budget import Spend, caps, exhausted
 from ...domain.missions.request import AttemptKey
-from ...domain.payloads.steps import Held
-from ..runtime.context import Halt, Scope, gate
+from ...domain.payloads.waits import Held
+from ..runtime.context import Halt, MissionContext, check_may_run
 
 
 @asynccontextmanager
 async def reserved(
-    scope: Scope, attempt: AttemptKey | None, key: str, prices: Prices, sent: int, most_received: int
+    scope: MissionContext, attempt: AttemptKey | None, key: str, prices: Prices, sent: int, most_received: int
 ) -> AsyncGenerator[None]:
     if not caps(scope.pinned.limits):
         yield
@@ -36,11 +36,11 @@ async def reserved(
                 await reservations.release(session, key)
 
 
-async def _reserve(scope: Scope, attempt: AttemptKey | None, key: str, share: Spend) -> bool:
+async def _reserve(scope: MissionContext, attempt: AttemptKey | None, key: str, share: Spend) -> bool:
     """False while calls under way may still use up what is left."""
     limits = scope.pinned.limits
     async with scope.db.locked(scope.mission.key) as tx:
-        await gate(tx, attempt)
+        await check_may_run(tx, attempt)
         mission = tx.mission
         spent = journal.spent(mission).plus(Spend.model_validate(mission.spent_at_grant), -1)
         if limit := exhausted(limits, spent):
@@ -52,7 +52,7 @@ async def _reserve(scope: Scope, attempt: AttemptKey | None, key: str, share: Sp
         return True
 
 
-async def _renew(scope: Scope, key: str) -> None:
+async def _renew(scope: MissionContext, key: str) -> None:
     while True:
         await asyncio.sleep(reservations.RESERVATION_LIFE.total_seconds() / 3)
         with suppress(Unavailable):

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from temporalio import activity
 
-from ...adapters.llm import Exchange, Model, ModelError, Served
+from ...adapters.llm import Exchange, Model, ModelError, PooledModel
 from ...adapters.postgres import attempts, model_calls
 from ...adapters.postgres.database import Transaction
-from ...adapters.postgres.model_calls import Piece, Try
+from ...adapters.postgres.model_calls import ModelTry, Piece
 from ...adapters.redaction import redact
-from ...domain.base import JsonObject, clip, digest, headline, storable, to_json
+from ...domain.base import JsonObject, digest, to_json
 from ...domain.errors import InvalidInput, Unavailable
 from ...domain.interactions.answers import Ask, credit_id
 from ...domain.llm import prompts
@@ -21,12 +21,13 @@ from ...domain.llm.fitting import DoesNotFit, Omission, Room
 from ...domain.llm.messages import Image, ToolCall
 from ...domain.llm.replies import CutOffText, Reply, parse_arguments
 from ...domain.missions.request import AttemptKey
-from ...domain.payloads.steps import Held
-from ..runtime.context import CallFailed, Halt, HookFailed, Scope, let_through, still_open
-from ..runtime.hooks import Hooks
+from ...domain.payloads.waits import Held
+from ...domain.text import clip, headline, storable
+from ..runtime.context import CallFailed, Halt, HookFailed, MissionContext, require_running, still_open
+from ..runtime.hooks import HookRunner
 from ..runtime.retry import persist
 from . import budget
-from .prompt import Compose, Composed, of_turns
+from .prompt import Compose, FittedPrompt, of_turns
 from .streaming import Stream
 
 T = TypeVar("T")
@@ -45,12 +46,12 @@ class _Unsuited(CallFailed):
 
 
 @dataclass(frozen=True)
-class Paid:
+class UnrecordedReply:
     """A reply, which its caller records in the transaction that acts on it."""
 
     reply: Reply
-    composed: Composed
-    _try: Try
+    composed: FittedPrompt
+    _try: ModelTry
     _cost: float | None
     _whole: dict[Piece, str]
 
@@ -65,14 +66,14 @@ class Paid:
 
 
 @dataclass(frozen=True)
-class ModelCall:
+class ModelGateway:
     """`key` comes from the call's position in the Mission, so every try of it has the same one."""
 
-    scope: Scope
+    scope: MissionContext
     operation: str
     key: str
     attempt: AttemptKey | None = None
-    first: Served | None = None
+    first: PooledModel | None = None
     """The model to ask first, if it is not that of the operation."""
     shows_text: bool = False
     """Whether its text is for people, and so is streamed. Reasoning always is."""
@@ -109,7 +110,7 @@ class ModelCall:
             if stored := await model_calls.stored_reply(session, self.key, input_hash):
                 return stored
 
-        async def commit(paid: Paid) -> Reply:
+        async def commit(paid: UnrecordedReply) -> Reply:
             async with scope.db.locked(scope.mission.key) as tx:
                 if self.attempt:
                     still_open(await attempts.get(tx, self.attempt))
@@ -118,7 +119,7 @@ class ModelCall:
 
         return await self.pay(identity, compose, commit)
 
-    async def pay(self, identity: str, compose: Compose, commit: Callable[[Paid], Awaitable[T]]) -> T:
+    async def pay(self, identity: str, compose: Compose, commit: Callable[[UnrecordedReply], Awaitable[T]]) -> T:
         """Get a reply and `commit` it, while its share of the budget is still held."""
         chain, input_hash = self._chain(), digest(identity)
         failures: list[tuple[Model, ModelError | _Unsuited]] = []
@@ -148,10 +149,10 @@ class ModelCall:
         raise await self._verdict(failures)
 
     @property
-    def _own(self) -> Served:
+    def _own(self) -> PooledModel:
         return self.first or self.scope.rt.models.of_operation(self.operation)
 
-    def _chain(self) -> list[Served]:
+    def _chain(self) -> list[PooledModel]:
         return self.scope.rt.models.chain(self._own)
 
     @property
@@ -165,7 +166,7 @@ class ModelCall:
             return await model_calls.paid_tries(session, self.key, input_hash)
 
     async def _with(
-        self, served: Served, input_hash: str, compose: Compose, commit: Callable[[Paid], Awaitable[T]]
+        self, served: PooledModel, input_hash: str, compose: Compose, commit: Callable[[UnrecordedReply], Awaitable[T]]
     ) -> T:
         scope, model = self.scope, served.model
         if scope.pinned.limits.max_cost and not self._is_steering and (missing := model.prices.missing):
@@ -191,10 +192,15 @@ class ModelCall:
         raise _Unsuited(overflow, fatal=False)
 
     async def _send(
-        self, served: Served, input_hash: str, composed: Composed, room: Room, commit: Callable[[Paid], Awaitable[T]]
+        self,
+        served: PooledModel,
+        input_hash: str,
+        composed: FittedPrompt,
+        room: Room,
+        commit: Callable[[UnrecordedReply], Awaitable[T]],
     ) -> T:
         scope, model, known = self.scope, served.model, served.error
-        try_ = Try(
+        try_ = ModelTry(
             key=self.key,
             input_hash=input_hash,
             operation=self.operation,
@@ -221,7 +227,7 @@ class ModelCall:
             await persist(lambda: self._write(paid.record))
             raise (HookFailed if vetoed else CallFailed)(paid.reply.distrust, fatal=not vetoed)
 
-    async def _unless_always_empty(self, model: Model, paid: Paid) -> Paid:
+    async def _unless_always_empty(self, model: Model, paid: UnrecordedReply) -> UnrecordedReply:
         async def count() -> int:
             async with self.scope.db.session(self.scope.mission) as session:
                 task = self.attempt and self.attempt.task
@@ -236,19 +242,19 @@ class ModelCall:
     async def _pass_gate(self) -> None:
         if self.attempt:
             async with attempts.reading(self.scope.db, self.attempt) as (session, attempt):
-                let_through(session, attempt)
+                require_running(session, attempt)
         else:
             async with self.scope.db.reading(self.scope.mission.key) as session:
-                let_through(session, None)
+                require_running(session, None)
 
-    async def _hooked(self, model: Model, try_: Try, composed: Composed) -> tuple[Paid, bool]:
+    async def _hooked(self, model: Model, try_: ModelTry, composed: FittedPrompt) -> tuple[UnrecordedReply, bool]:
         """A reply, and whether a hook has failed it. It is then paid for, but not kept."""
 
         def facts() -> dict[str, object]:
             messages = [message.record() for message in composed.messages]
             return {"operation": self.operation, "model": model.name, "messages": messages}
 
-        hooks = Hooks(self.scope, "model", self.attempt, f"{self.key} {try_.input_hash}", facts)
+        hooks = HookRunner(self.scope, "model", self.attempt, f"{self.key} {try_.input_hash}", facts)
         await hooks.enter()
         try:
             paid = await self._receive(model, try_, composed)
@@ -261,7 +267,7 @@ class ModelCall:
             return replace(paid, reply=paid.reply.model_copy(update={"distrust": str(failure)})), True
         return paid, False
 
-    async def _receive(self, model: Model, try_: Try, composed: Composed) -> Paid:
+    async def _receive(self, model: Model, try_: ModelTry, composed: FittedPrompt) -> UnrecordedReply:
         scope, prompt = self.scope, composed.prompt(self.scope)
         stream = Stream(scope, try_, ("reasoning", "text") if self.shows_text else ("reasoning",))
         headers = {"X-Perdure-Mission": scope.mission.id, "X-Perdure-Org": scope.mission.org, **self.headers}
@@ -272,7 +278,7 @@ class ModelCall:
         exchange = Exchange(headers)
         try:
             async with stream.flowing():
-                with scope.rt.services.telemetry.model_call(
+                with scope.rt.stores.telemetry.model_call(
                     scope.mission, self.attempt, messages=prompt.messages, api=model.api, **about
                 ) as span:
 
@@ -286,7 +292,9 @@ class ModelCall:
             _note(try_, exchange)
             why = clip(redact(storable(str(error))), 1000) if isinstance(error, ModelError) else "it was broken off"
             if isinstance(error, ModelError) and (spent := error.spent):
-                wasted = Paid(spent.model_copy(update={"distrust": why}), composed, try_, model.prices.cost(spent), {})
+                wasted = UnrecordedReply(
+                    spent.model_copy(update={"distrust": why}), composed, try_, model.prices.cost(spent), {}
+                )
                 await persist(lambda: self._write(wasted.record))
             else:
                 with suppress(Unavailable):
@@ -296,7 +304,7 @@ class ModelCall:
         whole: dict[Piece, str] = {"reasoning": reply.thinking}
         if self.shows_text:
             whole["text"] = reply.text
-        return Paid(reply, composed, try_, model.prices.cost(reply), whole)
+        return UnrecordedReply(reply, composed, try_, model.prices.cost(reply), whole)
 
     async def _write(self, write: Callable[[Transaction], Awaitable[object]]) -> None:
         async with self.scope.db.locked(self.scope.mission.key) as tx:
@@ -346,7 +354,7 @@ class ModelCall:
             return await model_calls.has_worked(session, model.endpoint, model.profile_name)
 
 
-def _note(try_: Try, exchange: Exchange) -> None:
+def _note(try_: ModelTry, exchange: Exchange) -> None:
     """Keep what the model's adapter added to the prompt, or changed in it."""
     changes = tuple(Omission(part="the messages", reason=change) for change in exchange.changes)
     try_.options = exchange.options

@@ -9,17 +9,18 @@ from pydantic import JsonValue
 
 from ...adapters.llm import Prompt
 from ...adapters.postgres import documents
-from ...domain.base import JsonObject, Ref, storable
+from ...domain.base import JsonObject, Ref
 from ...domain.llm import prompts
-from ...domain.llm.call_record import Sent
+from ...domain.llm.call_record import PromptRecord
 from ...domain.llm.compaction import Position
 from ...domain.llm.fitting import DoesNotFit, Omission, Part, Room, Sectioned, fit
 from ...domain.llm.messages import Image, Message, Role, alternating, size_of
-from ..runtime.context import Scope
+from ...domain.text import storable
+from ..runtime.context import MissionContext
 
 
 @dataclass(frozen=True, kw_only=True)
-class Composed:
+class FittedPrompt:
     """The messages are `earlier`, which is the transcript before `until` as `compaction` arranges it, and `new`."""
 
     new: Sequence[Message]
@@ -34,7 +35,7 @@ class Composed:
     def messages(self) -> list[Message]:
         return alternating([*self.earlier, *self.new])
 
-    def prompt(self, scope: Scope) -> Prompt:
+    def prompt(self, scope: MissionContext) -> Prompt:
         return Prompt(
             self.messages, self.tools, self.schema, lambda image: scope.db.blobs.get(scope.mission.org, image.sha256)
         )
@@ -43,13 +44,13 @@ class Composed:
     def tokens(self) -> int:
         return size_of([*self.earlier, *self.new], self.tools)
 
-    async def store(self, scope: Scope, room: Room) -> Sent:
+    async def store(self, scope: MissionContext, room: Room) -> PromptRecord:
         async def put(value: JsonValue) -> Ref | None:
             return await documents.put(scope.db, scope.mission, value) if value else None
 
         if self.tools and self.tools not in scope.pinned.stored_tools:
             scope.pinned.stored_tools[self.tools] = await put(self.tools)
-        return Sent(
+        return PromptRecord(
             until=self.until,
             compaction=self.compaction,
             messages=await put([message.dump() for message in self.new]),
@@ -60,7 +61,7 @@ class Composed:
         )
 
 
-Compose = Callable[[Room], Awaitable[Composed]]
+Compose = Callable[[Room], Awaitable[FittedPrompt]]
 """Called for each model that is tried, and again after an overflow. It raises `DoesNotFit`."""
 
 
@@ -75,11 +76,11 @@ def fitted(
 
 
 def of_turns(
-    scope: Scope, turns: Sequence[tuple[str, str]], schema: JsonObject | None, images: Sequence[Image] = ()
+    scope: MissionContext, turns: Sequence[tuple[str, str]], schema: JsonObject | None, images: Sequence[Image] = ()
 ) -> Compose:
     """A stage's prompt. Text that is not `Sectioned` is required whole. `images` go with the first user message."""
 
-    async def compose(room: Room) -> Composed:
+    async def compose(room: Room) -> FittedPrompt:
         parts = [
             (role, text.parts if isinstance(text, Sectioned) else [Part(f"the {role} message", storable(text))])
             for role, text in turns
@@ -92,6 +93,6 @@ def of_turns(
         if images:
             first = next((at for at, message in enumerate(messages) if message.role == "user"), len(messages))
             messages = alternating([*messages[:first], Message("user", tuple(images)), *messages[first:]])
-        return Composed(new=messages, schema=schema, left_out=left_out)
+        return FittedPrompt(new=messages, schema=schema, left_out=left_out)
 
     return compose

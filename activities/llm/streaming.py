@@ -5,17 +5,17 @@ from collections.abc import AsyncGenerator, Collection
 from contextlib import asynccontextmanager, suppress
 
 from ...adapters.postgres import attempts, model_calls
-from ...adapters.postgres.model_calls import Piece, Try
-from ...domain.base import storable
+from ...adapters.postgres.model_calls import ModelTry, Piece
 from ...domain.errors import Unavailable
-from ..runtime.context import Scope
+from ...domain.text import storable
+from ..runtime.context import MissionContext
 
 # Each batch is a commit. The first come quickly, and a long reply settles at one a second.
 _FIRST_SECONDS, _LAST_SECONDS = 0.25, 1.0
 
 
 class Stream:
-    def __init__(self, scope: Scope, try_: Try, kinds: Collection[Piece]) -> None:
+    def __init__(self, scope: MissionContext, try_: ModelTry, kinds: Collection[Piece]) -> None:
         self._scope, self._try = scope, try_
         self._heard: dict[Piece, list[str]] = {kind: [] for kind in kinds}
         self._passed: dict[Piece, int] = {}

@@ -11,21 +11,22 @@ from ...adapters.postgres import missions, reading
 from ...adapters.postgres.database import Transaction
 from ...adapters.postgres.memory import ideas, records
 from ...authoring.stages import StageContext
-from ...domain.base import JsonObject, abridge, clip, digest, to_json
+from ...domain.base import JsonObject, digest, to_json
 from ...domain.errors import InvalidInput
 from ...domain.memory.ideas import LONGEST_IDEA, MOST_REVIEWED, OPEN, Assess, Generate, Idea, Source
 from ...domain.missions.request import MissionKey
-from ...domain.payloads.steps import Held
+from ...domain.payloads.waits import Held
+from ...domain.text import abridge, clip
 from ...toolkit.stages.ideas import assess, propose
-from ..runtime.context import CallFailed, Halt, Scope, gate
+from ..runtime.context import CallFailed, Halt, MissionContext, check_may_run
 
-Context = Callable[[str, str], Awaitable[StageContext]]
+MakeStageContext = Callable[[str, str], Awaitable[StageContext]]
 """Makes a stage's context from its operation and key."""
 
 _KNOWN_SHOWN = 30
 
 
-async def work(scope: Scope, job: Generate | Assess, context: Context, heard: int) -> str:
+async def work(scope: MissionContext, job: Generate | Assess, context: MakeStageContext, heard: int) -> str:
     """The Mission's answer. `heard` counts the guidance that `context` holds."""
     return await (
         _generate(scope, job, context, heard) if isinstance(job, Generate) else _review(scope, job, context, heard)
@@ -33,9 +34,9 @@ async def work(scope: Scope, job: Generate | Assess, context: Context, heard: in
 
 
 @asynccontextmanager
-async def _writing(scope: Scope, heard: int) -> AsyncGenerator[Transaction]:
+async def _writing(scope: MissionContext, heard: int) -> AsyncGenerator[Transaction]:
     async with scope.db.locked(scope.mission.key) as tx:
-        await gate(tx, None)
+        await check_may_run(tx, None)
         # The stage has been started again with that guidance, and this run has yet to hear that it is cancelled.
         if tx.mission.guided > heard:
             raise Halt(Held())
@@ -43,12 +44,12 @@ async def _writing(scope: Scope, heard: int) -> AsyncGenerator[Transaction]:
         yield tx
 
 
-async def _read(scope: Scope, ids: Sequence[str]) -> list[Idea]:
+async def _read(scope: MissionContext, ids: Sequence[str]) -> list[Idea]:
     async with scope.db.connection() as connection:
         return [each for each in await ideas.read(connection, scope.mission.org, ids) if each.status != "missing"]
 
 
-async def _text_of(scope: Scope, source: Source, user: str | None) -> str | None:
+async def _text_of(scope: MissionContext, source: Source, user: str | None) -> str | None:
     """None if it is gone, or has become another user's."""
     db, org = scope.db, scope.mission.org
     if source.kind == "text":
@@ -68,7 +69,7 @@ async def _text_of(scope: Scope, source: Source, user: str | None) -> str | None
     return to_json({"status": mission.status, **texts, "tasks": tasks})
 
 
-async def _quoted(scope: Scope, sources: Sequence[Source], user: str | None) -> list[JsonObject]:
+async def _quoted(scope: MissionContext, sources: Sequence[Source], user: str | None) -> list[JsonObject]:
     found: list[JsonObject] = [
         {"number": number, "kind": source.kind, "text": text}
         for number, source in enumerate(sources, 1)
@@ -77,7 +78,7 @@ async def _quoted(scope: Scope, sources: Sequence[Source], user: str | None) -> 
     return await scope.vault.hide(found)
 
 
-async def _generate(scope: Scope, job: Generate, context: Context, heard: int) -> str:
+async def _generate(scope: MissionContext, job: Generate, context: MakeStageContext, heard: int) -> str:
     async with scope.db.session(scope.mission) as session:
         done, known = await ideas.generated(session), await ideas.latest(session, _KNOWN_SHOWN)
     done = done or await _propose(scope, job, await context("ideate", "ideate"), known, heard)
@@ -86,7 +87,9 @@ async def _generate(scope: Scope, job: Generate, context: Context, heard: int) -
     return "\n".join([*(lines or ["No new idea was proposed."]), *[f"Dropped near-copies of {copied}."] * bool(copied)])
 
 
-async def _propose(scope: Scope, job: Generate, ctx: StageContext, known: Sequence[str], heard: int) -> JsonObject:
+async def _propose(
+    scope: MissionContext, job: Generate, ctx: StageContext, known: Sequence[str], heard: int
+) -> JsonObject:
     if len(quoted := await _quoted(scope, job.sources, scope.mission.user_id)) < 2:
         raise CallFailed("fewer than two of its sources are left: generate again from others", fatal=True)
     try:
@@ -116,7 +119,7 @@ async def _propose(scope: Scope, job: Generate, ctx: StageContext, known: Sequen
         return stored
 
 
-async def _review(scope: Scope, job: Assess, context: Context, heard: int) -> str:
+async def _review(scope: MissionContext, job: Assess, context: MakeStageContext, heard: int) -> str:
     async with _writing(scope, heard) as tx:
         if not (ids := await ideas.taken_up(tx)):
             listed = await ideas.read(tx.connection, scope.mission.org, job.ideas or None)

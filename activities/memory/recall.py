@@ -11,25 +11,25 @@ from ...domain.llm import prompts
 from ...domain.memory import records as memory
 from ...domain.memory.records import Proposal, Record, quoted
 from ...domain.missions.request import AttemptKey
-from ..runtime.context import Assignment, Scope, still_open
+from ..runtime.context import Assignment, MissionContext, still_open
 
 _MOST_RECORDS, _BRIEF_CHARACTERS = 8, 5000
 # A brief's query is long, so nearly every record shares some word with it.
 _BRIEF_FLOOR = 0.15
 
 
-def _scopes(scope: Scope) -> list[memory.Scope]:
+def _scopes(scope: MissionContext) -> list[memory.MemoryScope]:
     return memory.visible(scope.mission.user_id or None, scope.pinned.release.app)
 
 
-async def search(scope: Scope, query: str, floor: float = 0) -> Sequence[Record]:
+async def search(scope: MissionContext, query: str, floor: float = 0) -> Sequence[Record]:
     async with scope.db.connection() as connection:
         return await Search(connection, scope.mission.org, _scopes(scope)).best(query, _MOST_RECORDS, floor)
 
 
-async def for_brief(scope: Scope, work: Assignment, goal: str) -> list[JsonObject]:
+async def for_brief(scope: MissionContext, work: Assignment, goal: str) -> list[JsonObject]:
     """The first choice stands, so that a brief which is written again says the same."""
-    if "search_memory" not in work.equipment.tools and scope.mission.release != scope.rt.plain_release.hash:
+    if "search_memory" not in work.toolset.tools and scope.mission.release != scope.rt.plain_release.hash:
         return []
     found = await search(scope, prompts.joined(work.topic[:2000], goal), _BRIEF_FLOOR)
     if not (found or work.has_executor):
@@ -46,7 +46,7 @@ async def for_brief(scope: Scope, work: Assignment, goal: str) -> list[JsonObjec
     return told
 
 
-async def propose(scope: Scope, work: Assignment, attempt: AttemptKey, key: str, proposal: Proposal) -> None:
+async def propose(scope: MissionContext, work: Assignment, attempt: AttemptKey, key: str, proposal: Proposal) -> None:
     async with scope.db.locked(attempt.mission) as tx:
         still_open(await attempts.get(tx, attempt))
         if proposal.action != "save":

@@ -13,19 +13,21 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from ...adapters.postgres import artifacts, conversations, documents, effects, journal, missions, reading
 from ...adapters.postgres.database import Database, MissionRow
 from ...adapters.redaction import redact
-from ...domain.base import JsonObject, abridge, headline
+from ...domain.base import JsonObject
 from ...domain.errors import InvalidInput, Refused
 from ...domain.missions import changes as c
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.plan import InvalidPlan, Node, Plan, Task, check_size, outline, plan_faults
 from ...domain.missions.request import MissionKey, Request, key_of, read_order
 from ...domain.missions.revision import carry_over
-from ...domain.payloads.steps import Admitted, Arrival, Detour, Forwarded
+from ...domain.payloads.attempt import NeedsRegularActivity
+from ...domain.payloads.mission import Admitted, Arrival, Forwarded
 from ...domain.repositories.review import Leases
+from ...domain.text import abridge, headline
 from ...services.missions import liveness, start
 from ...services.releases import channels
-from ..repositories.base_commit import Footing, find_footing, leases_of
-from ..runtime.context import Halt, Runtime
+from ..repositories.base_commit import BaseCommit, find_footing, leases_of
+from ..runtime.context import Halt, WorkerState
 from ..runtime.vault import Vault
 from .lifecycle_hooks import enter_mission
 
@@ -34,7 +36,7 @@ _LOCAL_SECONDS = 3.0
 _NAMES = {"id", "depends_on", "impacts", "agent"}
 
 
-async def admit(rt: Runtime, arrival: Arrival) -> Admitted | Forwarded | Detour:
+async def admit(rt: WorkerState, arrival: Arrival) -> Admitted | Forwarded | NeedsRegularActivity:
     """A local activity does the plain case. Any trouble goes to a regular one, which another worker may take."""
     given: JsonObject = arrival.input if isinstance(arrival.input, dict) else {}
     if not activity.info().is_local:
@@ -43,16 +45,16 @@ async def admit(rt: Runtime, arrival: Arrival) -> Admitted | Forwarded | Detour:
         with suppress(Exception):
             async with asyncio.timeout(_LOCAL_SECONDS):
                 return await _admit(rt, arrival, given)
-    return Detour()
+    return NeedsRegularActivity()
 
 
 def _may_be_slow() -> None:
     """What must not be cut short, such as hooks and git, needs an activity that heartbeats."""
     if activity.info().is_local:
-        raise Halt(Detour())
+        raise Halt(NeedsRegularActivity())
 
 
-async def _admit(rt: Runtime, arrival: Arrival, given: JsonObject) -> Admitted | Forwarded:
+async def _admit(rt: WorkerState, arrival: Arrival, given: JsonObject) -> Admitted | Forwarded:
     try:
         key = key_of(arrival.workflow_id)
         if start.STORED in given:
@@ -67,10 +69,10 @@ async def _admit(rt: Runtime, arrival: Arrival, given: JsonObject) -> Admitted |
         else:
             request = read_order(key, arrival.input, arrival.task_queue)
             try:
-                row, _ = await start.reserve(rt.services, key, request, arrival.task_queue)
+                row, _ = await start.reserve(rt.stores, key, request, arrival.task_queue)
             except missions.Busy:
                 id = f"start-{arrival.chain}"
-                live, _ = await start.converse(rt.services, key.org, request, arrival.task_queue, id)
+                live, _ = await start.converse(rt.stores, key.org, request, arrival.task_queue, id)
                 return Forwarded(forwarded_to=live.id)
         row = await _take_over(rt, row, arrival.chain)
     except (InvalidInput, Refused) as error:
@@ -78,7 +80,7 @@ async def _admit(rt: Runtime, arrival: Arrival, given: JsonObject) -> Admitted |
         raise ApplicationError(
             redact(str(error))[:2000], type="MissionRefused", non_retryable=True, category=benign
         ) from None
-    rt.services.telemetry.bind(row)
+    rt.stores.telemetry.bind(row)
     request = await missions.request_of(rt.db, row)
     if not row.release and not row.ended_at:
         row = await _pin(rt, row, request)
@@ -95,13 +97,13 @@ async def _admit(rt: Runtime, arrival: Arrival, given: JsonObject) -> Admitted |
         oversight=release.oversight.model_copy(update={"answerers": {}}),
         hooks=tuple(release.hooks),
         has_journal=row.step > 0,
-        searchable=await rt.services.temporal.has_search_attributes(),
+        searchable=await rt.stores.temporal.has_search_attributes(),
         inline=start.STORED not in given,
     )
 
 
-async def _take_over(rt: Runtime, row: MissionRow, chain: str) -> MissionRow:
-    if row.namespace != await rt.services.temporal.namespace_id():
+async def _take_over(rt: WorkerState, row: MissionRow, chain: str) -> MissionRow:
+    if row.namespace != await rt.stores.temporal.namespace_id():
         raise Refused(f"the id {row.id!r} belongs to a Mission in another Temporal namespace: choose another id")
     if not row.chain:
         row = await missions.bind(rt.db, row.key, chain)
@@ -109,11 +111,11 @@ async def _take_over(rt: Runtime, row: MissionRow, chain: str) -> MissionRow:
         return row
     # Temporal runs one workflow for an id at a time, so the one that owned this Mission has closed.
     _may_be_slow()
-    await liveness.close(rt.services, row, "its workflow was closed in Temporal")
+    await liveness.close(rt.stores, row, "its workflow was closed in Temporal")
     return await rt.db.mission(row.key)
 
 
-async def _pin(rt: Runtime, row: MissionRow, request: Request) -> MissionRow:
+async def _pin(rt: WorkerState, row: MissionRow, request: Request) -> MissionRow:
     db = rt.db
     release, workspace = None, rt.workspace and str(rt.workspace)
     if request.hosted and "@" not in row.task_queue:
@@ -130,7 +132,7 @@ async def _pin(rt: Runtime, row: MissionRow, request: Request) -> MissionRow:
         async with db.session(original) as session:
             undone = await effects.undone_tasks(session)
         first = carry_over(await reading.state_of(db, original), origin.task, *undone)
-    leases, footing = None, Footing()
+    leases, footing = None, BaseCommit()
     try:
         if request.release and not release:
             release = await missions.stored_release(db, row.org, request.release)

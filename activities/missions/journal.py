@@ -4,15 +4,16 @@ import asyncio
 
 from ...adapters.postgres import attempts, documents, journal, secrets
 from ...adapters.temporal.connection import is_open
-from ...domain.base import abridge
 from ...domain.missions.request import AttemptKey
-from ...domain.payloads.steps import Audit, Audited, Commit, Committed, Outcome, Quote, Report
-from ..runtime.context import Runtime
+from ...domain.payloads.attempt import Audit, Audited, Outcome, Report
+from ...domain.payloads.mission import Commit, Committed, Quote
+from ...domain.text import abridge
+from ..runtime.context import WorkerState
 
 _QUOTED_CHARACTERS = 50_000
 
 
-async def commit(rt: Runtime, step: Commit) -> Committed:
+async def commit(rt: WorkerState, step: Commit) -> Committed:
     async with rt.db.locked(step.mission) as tx:
         committed = await journal.commit(tx, step.step, step.entry)
         if tx.mission.ended_at:
@@ -20,7 +21,7 @@ async def commit(rt: Runtime, step: Commit) -> Committed:
         return committed
 
 
-async def audit(rt: Runtime, live: Audit) -> Audited:
+async def audit(rt: WorkerState, live: Audit) -> Audited:
     """Report for each attempt that cannot: its report was lost, or its workflow was closed from outside."""
     keys = [AttemptKey(mission=live.mission, task=task, number=number) for task, number in live.attempts.items()]
     outcomes = await asyncio.gather(*(_outcome(rt, key) for key in keys))
@@ -33,8 +34,8 @@ async def audit(rt: Runtime, live: Audit) -> Audited:
     )
 
 
-async def _outcome(rt: Runtime, key: AttemptKey) -> Outcome | None:
-    if is_open(await rt.services.temporal.describe(key.workflow_id)):
+async def _outcome(rt: WorkerState, key: AttemptKey) -> Outcome | None:
+    if is_open(await rt.stores.temporal.describe(key.workflow_id)):
         return None
     mission = await rt.db.mission(key.mission)
     reason = await documents.put(rt.db, mission, "the attempt's workflow was closed in Temporal before it had finished")
@@ -45,7 +46,7 @@ async def _outcome(rt: Runtime, key: AttemptKey) -> Outcome | None:
         )
 
 
-async def quote(rt: Runtime, wanted: Quote) -> str:
+async def quote(rt: WorkerState, wanted: Quote) -> str:
     mission = await rt.db.mission(wanted.mission)
     [text] = await documents.texts(rt.db, mission, [wanted.text])
     return abridge((await secrets.load(rt.db, mission)).redact(text), _QUOTED_CHARACTERS)

@@ -6,19 +6,19 @@ from ...domain.missions.changes import Ended
 from ...domain.missions.request import AttemptKey, MissionKey
 from ...domain.missions.scheduler import end
 from ...domain.missions.state import MissionState
-from ...domain.payloads.steps import Call, Gone, Outcome, Progress, Turn
-from ..runtime.context import CallFailed, Runtime, Scope, gate
-from ..runtime.hooks import Hooks
+from ...domain.payloads.attempt import AttemptClosed, CallKey, Outcome, StepResult, Turn
+from ..runtime.context import CallFailed, MissionContext, WorkerState, check_may_run
+from ..runtime.hooks import HookRunner
 from ..tools.call import tool_hooks
 
 _STOPPED = "its Task was stopped"
 
 
-def _of_mission(scope: Scope) -> Hooks:
-    return Hooks(scope, "mission", None, "", lambda: {"request": scope.pinned.asked})
+def _of_mission(scope: MissionContext) -> HookRunner:
+    return HookRunner(scope, "mission", None, "", lambda: {"request": scope.pinned.asked})
 
 
-async def enter_mission(scope: Scope) -> None:
+async def enter_mission(scope: MissionContext) -> None:
     if scope.mission.hooks or scope.mission.ended_at:
         return
     cause = None
@@ -32,7 +32,7 @@ async def enter_mission(scope: Scope) -> None:
             await journal.append(tx, end(await journal.load(tx, MissionState()), Ended(status="failed", cause=cause)))
 
 
-async def show_answer(scope: Scope, answer: str) -> None:
+async def show_answer(scope: MissionContext, answer: str) -> None:
     """The hooks get an answer before it stands, so that one of them can still fail the Mission."""
     try:
         await _of_mission(scope).leave(answer, None)
@@ -41,7 +41,7 @@ async def show_answer(scope: Scope, answer: str) -> None:
         raise
 
 
-async def leave_mission(rt: Runtime, key: MissionKey) -> None:
+async def leave_mission(rt: WorkerState, key: MissionKey) -> None:
     row = await rt.db.mission(key)
     if row.hooks != "open" or row.status == "completed":
         return
@@ -52,27 +52,27 @@ async def leave_mission(rt: Runtime, key: MissionKey) -> None:
     await _close(scope)
 
 
-async def _close(scope: Scope) -> None:
+async def _close(scope: MissionContext) -> None:
     async with scope.db.locked(scope.mission.key) as tx:
         tx.update(hooks="closed")
 
 
-def _of_attempt(scope: Scope, key: AttemptKey, agent: str | None) -> Hooks:
+def _of_attempt(scope: MissionContext, key: AttemptKey, agent: str | None) -> HookRunner:
     facts = {"agent": agent, "task": key.task, "attempt": key.number}
-    return Hooks(scope, "agent", key, key.workflow_id, lambda: facts)
+    return HookRunner(scope, "agent", key, key.workflow_id, lambda: facts)
 
 
-async def enter_attempt(scope: Scope, attempt: AttemptRow, agent: str | None) -> None:
+async def enter_attempt(scope: MissionContext, attempt: AttemptRow, agent: str | None) -> None:
     if attempt.hooks or not (hooks := _of_attempt(scope, attempt.key, agent)).listed:
         return
     async with scope.db.reading(attempt.key.mission) as session:
-        await gate(session, attempt.key)
+        await check_may_run(session, attempt.key)
     await hooks.enter()
     async with scope.db.locked(attempt.key.mission) as tx:
         await attempts.update(tx, attempt.key, hooks="open")
 
 
-async def leave_attempt(rt: Runtime, key: AttemptKey) -> Progress:
+async def leave_attempt(rt: WorkerState, key: AttemptKey) -> StepResult:
     """The attempt's outcome, once its hooks have had their say."""
     async with rt.db.reading(key.mission) as session:
         attempt = await attempts.get(session, key)
@@ -82,10 +82,10 @@ async def leave_attempt(rt: Runtime, key: AttemptKey) -> Progress:
     agent = selection.agent if selection else None
     for row in reversed(calls):
         if row.hooks == "open":
-            at = Call(turn=Turn(attempt=key, number=row.turn), ordinal=row.ordinal)
+            at = CallKey(turn=Turn(attempt=key, number=row.turn), ordinal=row.ordinal)
             await tool_hooks(scope, at, row, agent).abandon("its attempt ended before its result came")
     if attempt.hooks != "open":
-        return outcome or Gone()
+        return outcome or AttemptClosed()
     hooks = _of_attempt(scope, key, agent)
     [text] = await scope.texts([outcome.text]) if outcome else [_STOPPED]
     if not outcome or outcome.status != "accepted":
@@ -98,4 +98,4 @@ async def leave_attempt(rt: Runtime, key: AttemptKey) -> Progress:
             outcome = Outcome(status="failed", text=reason)
     async with rt.db.locked(key.mission) as tx:
         await attempts.update(tx, key, hooks="closed", outcome=outcome and outcome.model_dump(mode="json"))
-    return outcome or Gone()
+    return outcome or AttemptClosed()

@@ -9,7 +9,7 @@ from ...adapters.postgres import conversations, documents, interactions, mission
 from ...adapters.postgres.database import Database, MissionRow
 from ...adapters.redaction import redact
 from ...authoring.stages import read_as
-from ...domain.base import JsonObject, Ref, abridge, clip, digest, faults_of, headline
+from ...domain.base import JsonObject, Ref, digest, faults_of
 from ...domain.errors import InvalidInput, NotFound, Refused
 from ...domain.interactions.answers import Answer, Question, term_id
 from ...domain.interactions.kinds import KINDS
@@ -21,10 +21,11 @@ from ...domain.missions.request import Origin, Request
 from ...domain.missions.steering import Sender, Signal, refusal
 from ...domain.missions.verdicts import Meaning
 from ...domain.missions.view import picture, references
-from ...domain.payloads.steps import Delivery, Forward, Mail, Message, Unclassified
+from ...domain.payloads.signals import Forward, RawSignal, SignalInput, SteeringMessage, Unclassified
+from ...domain.text import abridge, clip, headline
 from ...services.missions import start
-from ..llm.gateway import ModelCall
-from ..runtime.context import CallFailed, Runtime
+from ..llm.gateway import ModelGateway
+from ..runtime.context import CallFailed, WorkerState
 from ..runtime.vault import Vault
 
 _SURE_ENOUGH = 0.7
@@ -44,9 +45,9 @@ and reply with one JSON object such as {"kind": "guide", "confidence": 0.9}. The
 Go by the meaning, not by single words. If you are in doubt, it is guide."""
 
 
-async def receive(rt: Runtime, delivery: Delivery) -> Message:
+async def receive(rt: WorkerState, delivery: SignalInput) -> SteeringMessage:
     mail = delivery.mail
-    message = Message(id=mail.id, kind=mail.kind, sent_as=mail.kind, fault=mail.fault)
+    message = SteeringMessage(id=mail.id, kind=mail.kind, sent_as=mail.kind, fault=mail.fault)
     if mail.fault:
         return message
     mission = await rt.db.mission(delivery.mission)
@@ -78,7 +79,7 @@ async def _taken_as(db: Database, mission: MissionRow, kind: MessageKind) -> Mes
     return "guide" if kind == "revise_goal" and (await missions.request_of(db, mission)).job else kind
 
 
-def _signal(mail: Mail) -> Signal:
+def _signal(mail: RawSignal) -> Signal:
     try:
         signal = Signal.model_validate(mail.payload if isinstance(mail.payload, dict) else {"text": mail.payload})
     except ValidationError as error:
@@ -107,8 +108,8 @@ async def _text(db: Database, mission: MissionRow, vault: Vault, signal: Signal)
 
 
 async def _answer(
-    db: Database, mission: MissionRow, vault: Vault, message: Message, signal: Signal, *, expired: bool = False
-) -> Message:
+    db: Database, mission: MissionRow, vault: Vault, message: SteeringMessage, signal: Signal, *, expired: bool = False
+) -> SteeringMessage:
     async with db.session(mission) as session:
         # A repeat, or a signal that a reset applies again, must not answer whatever has been asked since.
         if await reading.receipt(session, message.id):
@@ -139,7 +140,7 @@ async def _answer(
     return message.model_copy(update={"kind": "answer", "answered": answered, "text": text, "task": None})
 
 
-async def classify(rt: Runtime, unclassified: Unclassified) -> Message:
+async def classify(rt: WorkerState, unclassified: Unclassified) -> SteeringMessage:
     db, message = rt.db, unclassified.message
     mission = await db.mission(unclassified.mission)
     scope, state = await rt.scope(mission), await reading.state_of(db, mission)
@@ -158,7 +159,7 @@ async def classify(rt: Runtime, unclassified: Unclassified) -> Message:
         prompts.passage("the message", "The message", abridge(text, 8000)),
     )
     turns = [("system", prompts.joined(_CLASSIFIER, prompts.AS_DATA)), ("user", said)]
-    call = ModelCall(scope, "classify", f"classify/{message.id}")
+    call = ModelGateway(scope, "classify", f"classify/{message.id}")
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             meaning = read_as(Meaning, (await call.ask(turns, Meaning.model_json_schema())).text)
@@ -181,7 +182,7 @@ async def classify(rt: Runtime, unclassified: Unclassified) -> Message:
     return message.model_copy(update={"kind": await _taken_as(db, mission, meaning.kind), "task": task})
 
 
-async def forward(rt: Runtime, order: Forward) -> None:
+async def forward(rt: WorkerState, order: Forward) -> None:
     """Start a follow-up goal, or queue it with the Mission that the conversation has by now."""
     mission, follow_up = await rt.db.mission(order.mission), order.follow_up
     [text] = await documents.texts(rt.db, mission, [follow_up.text])
@@ -196,7 +197,7 @@ async def forward(rt: Runtime, order: Forward) -> None:
         origin=Origin(mission=mission.id, relation="follow_up"),
     )
     id = f"after-{digest(f'{mission.id}/{follow_up.message}')[:16]}"
-    key, _ = await start.converse(rt.services, mission.org, request, mission.task_queue, id, follow_up=True)
+    key, _ = await start.converse(rt.stores, mission.org, request, mission.task_queue, id, follow_up=True)
     async with rt.db.locked(order.mission) as tx:
         if await conversations.add_follow_up_receipt(tx, id, key.id):
             tx.emit("follow_up.started", {"message": follow_up.message, "mission": key.id})

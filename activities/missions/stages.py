@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ...adapters.llm import ModelError, Served
+from ...adapters.llm import ModelError, PooledModel
 from ...adapters.postgres import documents, interactions, journal
 from ...authoring.media import Media
 from ...authoring.stages import StageContext
 from ...domain.agents.toolset import FEW, MANY_TOOLS
-from ...domain.base import JsonObject, Ref, clip, headline
+from ...domain.base import JsonObject, Ref
 from ...domain.errors import CannotServe, Corrupted, InvalidInput, Unavailable
 from ...domain.interactions.answers import Ask, Question, term_id
 from ...domain.interactions.vague_terms import question_for, vague_terms
@@ -24,12 +24,14 @@ from ...domain.missions.scheduler import direct_answer
 from ...domain.missions.state import MissionState
 from ...domain.missions.verdicts import MAX_QUESTIONS, Route
 from ...domain.missions.view import picture, references
-from ...domain.payloads.steps import Answer, Draft, Fatal, Held, Rejected, Routing, Think, Thought
+from ...domain.payloads.mission import DraftPlan, Fatal, FinalAnswer, PlanFaults, Routing, StageInput, StageResult
+from ...domain.payloads.waits import Held
+from ...domain.text import clip, headline
 from ...toolkit.stages import aggregation, built_in
 from ..agents.briefs import history_of, mission_output
-from ..llm.gateway import ModelCall
+from ..llm.gateway import ModelGateway
 from ..memory import ideas
-from ..runtime.context import CallFailed, Runtime, Scope, gate
+from ..runtime.context import CallFailed, MissionContext, WorkerState, check_may_run
 from ..runtime.user_code import as_result, describe, invoke
 from ..tools.files import attached_paths
 from ..tools.media import with_media
@@ -47,14 +49,19 @@ _BUILT_IN: dict[str, Callable[..., Any]] = {
 
 
 async def stage_context(
-    scope: Scope, operation: str, key: str, attempt: AttemptKey | None, model: Served | None = None, **facts: Any
+    scope: MissionContext,
+    operation: str,
+    key: str,
+    attempt: AttemptKey | None,
+    model: PooledModel | None = None,
+    **facts: Any,
 ) -> StageContext:
     ordinals = itertools.count(1)
 
     async def gateway(
         turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]
     ) -> str:
-        call = ModelCall(scope, operation, f"{key}/{next(ordinals)}", attempt, model, shown)
+        call = ModelGateway(scope, operation, f"{key}/{next(ordinals)}", attempt, model, shown)
         whole, images = await with_media(scope, turns, media)
         return await call.text(whole, schema, images)
 
@@ -85,7 +92,7 @@ async def stage_context(
     )
 
 
-async def run_stage(scope: Scope, role: str, read: Callable[[Any], Any], *arguments: object) -> Any:
+async def run_stage(scope: MissionContext, role: str, read: Callable[[Any], Any], *arguments: object) -> Any:
     """Call the App's function for a role, or the built-in one, and `read` what it returns."""
     function = getattr(scope.rt.installed.app, role) if role in scope.pinned.release.stages else _BUILT_IN[role]
     if function is None:
@@ -107,13 +114,15 @@ async def run_stage(scope: Scope, role: str, read: Callable[[Any], Any], *argume
 class _Stage:
     """The Mission as it stood at one step of its journal."""
 
-    scope: Scope
+    scope: MissionContext
     state: MissionState
 
     @classmethod
-    async def run(cls, rt: Runtime, think: Think, work: Callable[[Self], Awaitable[Thought]]) -> Thought:
+    async def run(
+        cls, rt: WorkerState, think: StageInput, work: Callable[[Self], Awaitable[StageResult]]
+    ) -> StageResult:
         async with rt.db.reading(think.mission) as session:
-            await gate(session, None)
+            await check_may_run(session, None)
             state = await journal.load(session, MissionState(), think.step)
         stage = cls(await rt.scope(session.mission), state)
         try:
@@ -155,7 +164,7 @@ class _Stage:
                 return await self.question(term_id(term.term), question_for(term), term.labels)
         return None
 
-    async def route(self) -> Thought:
+    async def route(self) -> StageResult:
         scope, release = self.scope, self.scope.pinned.release
         may_ask = release.oversight.questions and not self.state.clarified
         offered = {route.name: route for route in release.routes if route.agents <= scope.agents.keys()}
@@ -187,7 +196,7 @@ class _Stage:
         nodes = await self.outline(tasks) if tasks else ()
         return Routing(routed=routed, goal=await self.restatement(chosen.goal), question=question, nodes=nodes)
 
-    async def plan(self) -> Thought:
+    async def plan(self) -> StageResult:
         state = self.state
         faults = [await documents.get(self.scope.db, self.scope.mission, ref) for ref in state.rejections[-1:]]
         revising = (state.replan or "failure") if state.plan_version else None
@@ -201,9 +210,9 @@ class _Stage:
         try:
             return await self._draft(await run_stage(self.scope, "planner", parse_plan, ctx), ctx)
         except InvalidPlan as error:
-            return Rejected(faults=await self.put(error.faults))
+            return PlanFaults(faults=await self.put(error.faults))
 
-    async def _draft(self, plan: Plan, ctx: StageContext, *, fallback: bool = False) -> Draft:
+    async def _draft(self, plan: Plan, ctx: StageContext, *, fallback: bool = False) -> DraftPlan:
         tasks = self.state.tasks
         finished = {id for id, task in tasks.items() if task.result and not task.node.callers}
         drop = [id for id in plan.drop if id in finished and ctx.revising == "goal"]
@@ -218,12 +227,12 @@ class _Stage:
         check_size(({id: task.node for id, task in tasks.items()} | {node.id: node for node in nodes}).values())
         stops = {task.node.id for task in self.state.planned("running")} - {node.id for node in nodes}
         goal = await self.restatement(plan.goal)
-        return Draft(nodes=nodes, drop=tuple(drop), stops=tuple(sorted(stops)), goal=goal, fallback=fallback)
+        return DraftPlan(nodes=nodes, drop=tuple(drop), stops=tuple(sorted(stops)), goal=goal, fallback=fallback)
 
-    async def aggregate(self) -> Thought:
+    async def aggregate(self) -> StageResult:
         answer = await self.scope.vault.hide(await self._answer())
         await show_answer(self.scope, answer)
-        return Answer(text=await self.put(answer))
+        return FinalAnswer(text=await self.put(answer))
 
     async def _answer(self) -> str:
         if direct := direct_answer(self.state):
@@ -239,13 +248,13 @@ class _Stage:
         )
 
 
-async def route(rt: Runtime, think: Think) -> Thought:
+async def route(rt: WorkerState, think: StageInput) -> StageResult:
     return await _Stage.run(rt, think, _Stage.route)
 
 
-async def plan(rt: Runtime, think: Think) -> Thought:
+async def plan(rt: WorkerState, think: StageInput) -> StageResult:
     return await _Stage.run(rt, think, _Stage.plan)
 
 
-async def aggregate(rt: Runtime, think: Think) -> Thought:
+async def aggregate(rt: WorkerState, think: StageInput) -> StageResult:
     return await _Stage.run(rt, think, _Stage.aggregate)

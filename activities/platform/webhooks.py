@@ -9,18 +9,18 @@ from ...adapters import safe_http
 from ...adapters.postgres import reading
 from ...adapters.postgres.platform import deliveries
 from ...adapters.postgres.platform.deliveries import Parcel
-from ...domain.base import headline
 from ...domain.errors import Corrupted, InvalidInput, NotFound, Unavailable
 from ...domain.missions.request import MissionKey
 from ...domain.platform.webhooks import MAX_BODY_BYTES, Round, Tried, Try, after, body_of
+from ...domain.text import headline
 from ...services.platform import a2a_tasks
-from ..runtime.context import Runtime
+from ..runtime.context import WorkerState
 
 # Deliveries that failed together should not all come back together.
 _JITTER = 0.1
 
 
-async def deliver(rt: Runtime, round: Round) -> Tried:
+async def deliver(rt: WorkerState, round: Round) -> Tried:
     if not (parcel := await deliveries.parcel(rt.db, round)):
         return Tried()
     if parcel.seconds_early > 1:
@@ -40,7 +40,7 @@ async def deliver(rt: Runtime, round: Round) -> Tried:
     return Tried(wait=wait)
 
 
-async def _body(rt: Runtime, parcel: Parcel) -> bytes:
+async def _body(rt: WorkerState, parcel: Parcel) -> bytes:
     row = await rt.db.mission(MissionKey(org=parcel.org, id=parcel.mission))
     if not parcel.secret:
         return (await a2a_tasks.standing(rt.db, row, parcel.sequence)).notification(MAX_BODY_BYTES)
@@ -48,14 +48,14 @@ async def _body(rt: Runtime, parcel: Parcel) -> bytes:
     return body_of(parcel.org, event)
 
 
-async def _send(rt: Runtime, id: str, parcel: Parcel, body: bytes) -> Try:
+async def _send(rt: WorkerState, id: str, parcel: Parcel, body: bytes) -> Try:
     now = datetime.now(UTC)
     headers = {**parcel.headers, "Content-Type": "application/json", "User-Agent": "Perdure"}
     headers |= {"webhook-id": id, "webhook-timestamp": str(int(now.timestamp()))}
     if parcel.secret:
         headers["webhook-signature"] = Signer(parcel.secret).sign(id, now, body.decode())
     try:
-        status = await safe_http.post(parcel.url, headers, body, rt.services.settings.perdure_webhook_allow)
+        status = await safe_http.post(parcel.url, headers, body, rt.stores.settings.perdure_webhook_allow)
     except (InvalidInput, Unavailable) as error:
         return Try(time=now, error=headline(str(error), 500))
     redirected = "redirects are not followed: register the URL that this one leads to" if 300 <= status < 400 else None

@@ -7,16 +7,17 @@ from typing import cast
 from ...adapters.git import Repository, capture
 from ...adapters.postgres import documents
 from ...adapters.postgres.database import MissionRow
-from ...domain.base import Ref, storable
+from ...domain.base import Ref
 from ...domain.errors import InvalidInput
 from ...domain.missions.request import Request
 from ...domain.releases.release import Release
 from ...domain.repositories.review import Leases
-from ..runtime.context import Runtime
+from ...domain.text import storable
+from ..runtime.context import WorkerState
 
 
 @dataclass(frozen=True)
-class Footing:
+class BaseCommit:
     """Each is a column of the Mission's row."""
 
     base: str | None = None
@@ -33,15 +34,15 @@ def leases_of(release: Release, request: Request, workspace: str | None) -> Leas
 
 
 async def find_footing(
-    rt: Runtime, row: MissionRow, request: Request, leases: Leases, workspace: Path, original: MissionRow | None
-) -> Footing:
+    rt: WorkerState, row: MissionRow, request: Request, leases: Leases, workspace: Path, original: MissionRow | None
+) -> BaseCommit:
     """A retry or a fork stands where its `original` did, because the work that it takes over is there."""
     in_place = leases.commit == "none"
     if original and original.repository and in_place == (original.base is None):
         if not original.uncommitted:
-            return Footing(original.base, original.repository)
+            return BaseCommit(original.base, original.repository)
         names = cast(list[str], await documents.get(rt.db, original, original.uncommitted))
-        return Footing(None, original.repository, await documents.put(rt.db, row, [*names]))
+        return BaseCommit(None, original.repository, await documents.put(rt.db, row, [*names]))
     base, repository = await capture(workspace), Repository(workspace)
     try:
         mark = await repository.mark()
@@ -49,8 +50,8 @@ async def find_footing(
         raise InvalidInput(f"cannot write to {error.filename} ({error.strerror}): check its permissions") from None
     if in_place:
         names = [storable(name) for name in await repository.uncommitted()]
-        return Footing(None, mark, await documents.put(rt.db, row, [*names]) if names else None)
-    if rt.services.settings.perdure_home.resolve().is_relative_to(workspace):
+        return BaseCommit(None, mark, await documents.put(rt.db, row, [*names]) if names else None)
+    if rt.stores.settings.perdure_home.resolve().is_relative_to(workspace):
         raise InvalidInput("worktrees must lie outside the repository, and PERDURE_HOME is inside it: move that")
     own = {file.name for file in request.files if not file.sha256}
     if own and (missing := own - set(await repository.committed(base))):
@@ -58,4 +59,4 @@ async def find_footing(
             f"the attached file {min(missing)} is not committed, so no lease would have it: "
             "commit it, or attach a copy from outside the repository"
         )
-    return Footing(base, mark)
+    return BaseCommit(base, mark)

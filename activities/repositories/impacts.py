@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Callable
 from ...adapters.aio import finish_all
 from ...adapters.postgres import documents, reading
 from ...authoring.stages import StageContext
-from ...domain.base import Ref, abridge
+from ...domain.base import Ref
 from ...domain.errors import InvalidInput
 from ...domain.llm import prompts
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.missions.plan import Task
 from ...domain.missions.verdicts import Amendment
-from .review import Gate, pieces
+from ...domain.text import abridge
+from .review import ReviewGate, pieces
 
 _MOST_PIECES = 10
 
@@ -20,7 +21,7 @@ second has been told. Reply with one JSON object: {"amendment": "what the second
 or with an empty amendment if its brief still holds."""
 
 
-async def analyse(gate: Gate, context: Callable[[str], Awaitable[StageContext]], result: str) -> dict[str, Ref]:
+async def analyse(gate: ReviewGate, context: Callable[[str], Awaitable[StageContext]], result: str) -> dict[str, Ref]:
     """The amendment for each Task that needs one."""
     scope = gate.scope
     if not gate.work.task.impacts:

@@ -8,20 +8,20 @@ from ...adapters.postgres import attempts, effects, leases
 from ...adapters.postgres.effects import Intent
 from ...domain.base import JsonObject, digest
 from ...domain.missions.request import AttemptKey
-from ...domain.payloads.steps import Done, Progress, Turn
+from ...domain.payloads.attempt import Done, StepResult, Turn
 from ..agents.assignment import assignment
 from ..agents.outcomes import fail_attempt
-from ..runtime.context import CallFailed, Runtime, gate
+from ..runtime.context import CallFailed, WorkerState, check_may_run
 from ..runtime.retry import persist
 from .leases import Leased, holding
-from .review import Gate
+from .review import ReviewGate
 
 INTEGRATE = "(integration)"
 
 _RACES = 5
 
 
-async def integrate(rt: Runtime, key: AttemptKey) -> Progress:
+async def integrate(rt: WorkerState, key: AttemptKey) -> StepResult:
     """The attempt is woken afterwards, and finds in its lease how it went."""
     scope, _ = await rt.enter(key)
     work = await assignment(scope, key)
@@ -31,14 +31,14 @@ async def integrate(rt: Runtime, key: AttemptKey) -> Progress:
                 turn = Turn(attempt=key, number=cast(int, offer["turn"]))
                 # Other Missions may be integrating into the same repository.
                 async with locked(held.tree.integration_lock):
-                    if not await _land(Gate(scope, work, turn, held), held):
+                    if not await _land(ReviewGate(scope, work, turn, held), held):
                         await held.update(offer=None)
     except CallFailed as failure:
         return await fail_attempt(scope, key, str(failure))
     return Done()
 
 
-async def _land(checks: Gate, held: Leased) -> bool:
+async def _land(checks: ReviewGate, held: Leased) -> bool:
     """False if the attempt has more to do first."""
     scope, tree = held.scope, held.tree
     assert scope.leases
@@ -58,7 +58,7 @@ async def _land(checks: Gate, held: Leased) -> bool:
                 f"the integration check refused the work, which is kept on {tree.branch}. {fault}", fatal=False
             )
         async with scope.db.reading(held.key.mission) as session:
-            attempt = await gate(session, held.key)
+            attempt = await check_may_run(session, held.key)
             if attempt and await attempts.unseen_guidance(session, attempt):
                 return False
         landing = asyncio.create_task(_advance(held))

@@ -14,11 +14,12 @@ from ...adapters.postgres import attempts, leases
 from ...adapters.postgres.leases import LeaseRow
 from ...adapters.stack.ports import FOR_LEASES
 from ...authoring.context import Lease
-from ...domain.base import digest, headline
+from ...domain.base import digest
 from ...domain.errors import CannotServe, InvalidInput
 from ...domain.missions.request import AttemptKey
-from ...domain.payloads.steps import Gone
-from ..runtime.context import Assignment, CallFailed, Halt, Scope, gate, still_open
+from ...domain.payloads.attempt import AttemptClosed
+from ...domain.text import headline
+from ..runtime.context import Assignment, CallFailed, Halt, MissionContext, check_may_run, still_open
 from ..tools.files import copied_paths
 
 _PORTS = 20
@@ -28,7 +29,7 @@ _PORTS = 20
 class Leased:
     """A lease while this process holds it."""
 
-    scope: Scope
+    scope: MissionContext
     key: AttemptKey
     row: LeaseRow
     tree: Worktree
@@ -59,22 +60,22 @@ class Leased:
         return await self.tree.changed(await self.tree.fork_point(), await self.tree.head())
 
 
-async def open_lease(scope: Scope, work: Assignment, key: AttemptKey) -> None:
+async def open_lease(scope: MissionContext, work: Assignment, key: AttemptKey) -> None:
     if work.caller or not scope.is_leased or work.lease:
         return
     scope.check_workspace()
     # Ids may hold what a branch's name may not.
     name = f"{re.sub(r'[^A-Za-z0-9_-]', '-', key.task)[:60]}-{key.number}-{digest(key.task)[:4]}"
-    folder = scope.rt.services.settings.perdure_home.resolve() / "leases" / f"{scope.mission.uid[:12]}-{name}"
+    folder = scope.rt.stores.settings.perdure_home.resolve() / "leases" / f"{scope.mission.uid[:12]}-{name}"
     async with scope.db.locked(key.mission) as tx:
-        await gate(tx, key)
+        await check_may_run(tx, key)
         await leases.add(tx, key, socket.gethostname(), str(folder), f"perdure/{scope.mission.uid[:12]}/{name}")
     async with holding(scope, work):
         pass
 
 
 @asynccontextmanager
-async def holding(scope: Scope, work: Assignment) -> AsyncGenerator[Leased | None]:
+async def holding(scope: MissionContext, work: Assignment) -> AsyncGenerator[Leased | None]:
     """The lease in which an attempt works, if it has one. Only an open one takes a new holder."""
     if not scope.is_leased:
         yield None
@@ -100,12 +101,12 @@ async def holding(scope: Scope, work: Assignment) -> AsyncGenerator[Leased | Non
         raise CallFailed(f"{error}. Its worktree is kept, on the branch {row.branch}", fatal=False) from None
 
 
-async def _row(scope: Scope, key: AttemptKey) -> LeaseRow:
+async def _row(scope: MissionContext, key: AttemptKey) -> LeaseRow:
     async with scope.db.session(scope.mission) as session:
         still_open(await attempts.get(session, key))
         row = await leases.find(session, key)
     if row is None or row.status == "kept":
-        raise Halt(Gone())
+        raise Halt(AttemptClosed())
     return row
 
 
@@ -127,7 +128,7 @@ def ports_of(slot: int) -> range:
     return FOR_LEASES[first : first + _PORTS]
 
 
-def _facts(scope: Scope, row: LeaseRow) -> Lease:
+def _facts(scope: MissionContext, row: LeaseRow) -> Lease:
     folder = Path(row.folder)
     database = f"lease_{digest(f'{scope.mission.uid}/{row.task}/{row.attempt}')[:16]}"
     return Lease(row.branch, folder / "tree", folder / "scratch", ports_of(row.slot), database)

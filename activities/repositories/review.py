@@ -12,20 +12,22 @@ from ...adapters.aio import finish_all
 from ...adapters.git import locked
 from ...adapters.postgres import attempts, documents, effects, interactions
 from ...authoring.stages import StageContext
-from ...domain.base import JsonObject, abridge, clip, digest, fingerprint, headline, to_json
+from ...domain.base import JsonObject, digest, fingerprint, to_json
 from ...domain.errors import InvalidInput, ToolError
 from ...domain.interactions.answers import Ask, Question, interaction_id
 from ...domain.llm import prompts
 from ...domain.llm.compaction import Line
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.messages import Message
-from ...domain.payloads.steps import Done, Held, Turn
+from ...domain.payloads.attempt import Done, Turn
+from ...domain.payloads.waits import Held
 from ...domain.repositories.globs import covers
 from ...domain.repositories.review import LENSES, Command, Finding, Findings, Lens, Raised, Review, merge
 from ...domain.repositories.write_sets import may_write
+from ...domain.text import abridge, clip, headline
 from ...toolkit.commands import shell
 from ..agents.outcomes import stop_if_frozen
-from ..runtime.context import Assignment, Halt, Scope, gate, still_open
+from ..runtime.context import Assignment, Halt, MissionContext, check_may_run, still_open
 from ..runtime.retry import persist
 from ..tools.files import TaskFiles
 from .leases import Leased
@@ -38,15 +40,15 @@ Reply with one JSON object: {{"findings": [{{"severity": "serious" or "minor", "
 "what is wrong, and what to do"}}]}}. Serious means that the work must not stand. If it is sound, give no findings."""
 
 
-class Rejected(Exception):
+class ReviewFailed(Exception):
     """The attempt's result does not stand, and it has no round left in which to mend that."""
 
 
 @dataclass(frozen=True)
-class Gate:
+class ReviewGate:
     """One result on its way through the gate. Each step is stored, so a crash or a wait repeats none."""
 
-    scope: Scope
+    scope: MissionContext
     work: Assignment
     turn: Turn
     held: Leased | None
@@ -88,11 +90,11 @@ class Gate:
         scope, files = self.scope, TaskFiles(self.scope, self.turn.attempt, work=self.work)
         scope.check_workspace()
         await files.prepare()
-        locks = scope.rt.services.settings.perdure_home / "leases"
+        locks = scope.rt.stores.settings.perdure_home / "leases"
         locks.mkdir(parents=True, exist_ok=True)
         async with locked(locks / f"{digest(command.exclusive)[:16]}.lock") if command.exclusive else nullcontext():
             async with scope.db.reading(scope.mission.key) as session:
-                await gate(session, self.turn.attempt)
+                await check_may_run(session, self.turn.attempt)
             try:
                 code, output = await shell(
                     command.run, files.folder(), files.lease, command.env, command.timeout, threading.Event()
@@ -106,7 +108,7 @@ class Gate:
     async def verify(self) -> None:
         if fault := await self.failing(self.review.verify):
             await self._send_back(fault)
-            raise Rejected(fault)
+            raise ReviewFailed(fault)
 
     async def is_outdated(self, reviewed_on: str | None) -> bool:
         """Whether the base has since changed something that the Task writes or reads."""
@@ -212,7 +214,7 @@ class Gate:
             )
         answer, answered = found
         if answered.action == "refuse":
-            raise Rejected(prompts.joined(f"A person upheld these findings:\n{listed}", answer.text))
+            raise ReviewFailed(prompts.joined(f"A person upheld these findings:\n{listed}", answer.text))
 
 
 def pieces(changes: str, room: int) -> list[str]:

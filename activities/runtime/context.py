@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, JsonValue
 
 from ...adapters.git import mark_of
-from ...adapters.llm import Models, Served
+from ...adapters.llm import Models, PooledModel
 from ...adapters.postgres import attempts, documents, missions
 from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Database, MissionRow, Session
@@ -21,21 +21,22 @@ from ...authoring.context import Lease
 from ...authoring.hooks import Hook
 from ...authoring.tools import AnyTool
 from ...domain.agents.specs import AgentSpec, ToolSpec
-from ...domain.agents.toolset import Equipment
+from ...domain.agents.toolset import Toolset
 from ...domain.base import Ref
 from ...domain.errors import CannotServe
 from ...domain.llm import prompts, tool_definitions
 from ...domain.llm.compaction import Compaction, Line
-from ...domain.lru import Recent
+from ...domain.lru import LruCache
 from ...domain.missions.changes import TaskStarted
 from ...domain.missions.plan import Task
 from ...domain.missions.request import AttemptKey, MissionKey, Request, Target
-from ...domain.payloads.steps import Gone, Held
+from ...domain.payloads.attempt import AttemptClosed
+from ...domain.payloads.waits import Held
 from ...domain.releases.release import Around, Limits, Release
 from ...domain.repositories.review import Leases, Review, gate_of
 from ...services.missions import liveness
 from ...services.releases.installed import Installed
-from ...services.stores import Services
+from ...services.stores import Stores
 from .vault import Vault
 
 _LIVENESS_SECONDS = 3.0
@@ -89,8 +90,8 @@ class Assignment:
     start: TaskStarted
     task: Task
     agent: AgentSpec | None
-    equipment: Equipment
-    model: Served
+    toolset: Toolset
+    model: PooledModel
     room: int
     """The characters of a tool's result that its agent is given at once."""
     caller: "Assignment | None"
@@ -123,12 +124,12 @@ class Assignment:
 
     def definitions(self, active: Sequence[str]) -> str | None:
         if not self._sent or self._sent[0] != [*active]:
-            self._sent = ([*active], tool_definitions.definitions(self.equipment.shown(active)))
+            self._sent = ([*active], tool_definitions.definitions(self.toolset.shown(active)))
         return self._sent[1]
 
 
 @dataclass(frozen=True)
-class Underway:
+class RunningEffect:
     """A `once` call in this process. It outlives its activity, because its outcome must be recorded."""
 
     task: asyncio.Task[None]
@@ -137,8 +138,8 @@ class Underway:
 
 
 @dataclass(kw_only=True)
-class Runtime:
-    services: Services
+class WorkerState:
+    stores: Stores
     models: Models
     installed: Installed
     plain_release: Release
@@ -146,10 +147,10 @@ class Runtime:
     deps: object
     workspace: Path | None
     output: type[BaseModel] | None
-    pins: Recent[str, Pinned] = field(default_factory=lambda: Recent(1000))
-    assignments: Recent[tuple[str, str, int], Assignment] = field(default_factory=lambda: Recent(200))
+    pins: LruCache[str, Pinned] = field(default_factory=lambda: LruCache(1000))
+    assignments: LruCache[tuple[str, str, int], Assignment] = field(default_factory=lambda: LruCache(200))
     slots: dict[str, asyncio.Semaphore] = field(default_factory=dict[str, asyncio.Semaphore])
-    underway: dict[str, Underway] = field(default_factory=dict[str, Underway])
+    underway: dict[str, RunningEffect] = field(default_factory=dict[str, RunningEffect])
     own: set[str] | None = None
     """The ids of the Missions that a run hosts this worker for. None if it is there for all on its queues."""
     ended: deque[MissionKey] = field(default_factory=lambda: deque(maxlen=20))
@@ -157,10 +158,10 @@ class Runtime:
 
     @property
     def db(self) -> Database:
-        return self.services.db
+        return self.stores.db
 
-    async def scope(self, mission: MissionRow, attempt: AttemptKey | None = None) -> "Scope":
-        self.services.telemetry.bind(mission, attempt)
+    async def scope(self, mission: MissionRow, attempt: AttemptKey | None = None) -> "MissionContext":
+        self.stores.telemetry.bind(mission, attempt)
         if not (pinned := self.pins.get(mission.uid)):
             release = await missions.release_of(self.db, mission)
             assert release and mission.asked, "a Mission is admitted before anything else happens to it"
@@ -171,26 +172,26 @@ class Runtime:
         await pinned.vault.open(mission)
         if mission.secrets > pinned.hidden:
             pinned.asked, pinned.hidden = await pinned.vault.hide(pinned.asked), mission.secrets
-        return Scope(self, mission, pinned)
+        return MissionContext(self, mission, pinned)
 
-    async def enter(self, key: AttemptKey) -> tuple["Scope", AttemptRow]:
+    async def enter(self, key: AttemptKey) -> tuple["MissionContext", AttemptRow]:
         async with attempts.reading(self.db, key) as (session, attempt):
             mission = session.mission
         return await self.entered(mission, attempt), attempt
 
-    async def entered(self, mission: MissionRow, attempt: AttemptRow) -> "Scope":
+    async def entered(self, mission: MissionRow, attempt: AttemptRow) -> "MissionContext":
         """The scope of an attempt whose rows have just been read."""
         is_clear = mission.status == "running" and mission.guided <= attempt.guided
         fresh = (attempt.key, time.monotonic() + _FRESH_SECONDS) if is_clear else None
         scope = await self.scope(mission, still_open(attempt).key)
-        return Scope(self, mission, scope.pinned, fresh)
+        return MissionContext(self, mission, scope.pinned, fresh)
 
 
 @dataclass(frozen=True)
-class Scope:
+class MissionContext:
     """One Mission, as this worker serves it."""
 
-    rt: Runtime
+    rt: WorkerState
     mission: MissionRow
     pinned: Pinned
     _fresh: tuple[AttemptKey, float] | None = None
@@ -214,7 +215,7 @@ class Scope:
     async def texts(self, refs: Sequence[Ref]) -> list[str]:
         return await self.vault.hide(await documents.texts(self.db, self.mission, refs))
 
-    async def guidance(self, rows: Sequence[attempts.Guidance]) -> list[str]:
+    async def guidance(self, rows: Sequence[attempts.GuidanceRow]) -> list[str]:
         texts = zip(await self.texts([ref for ref, _ in rows]), rows, strict=True)
         return [prompts.Impact(source, text) if source else text for text, (_, source) in texts]
 
@@ -286,25 +287,25 @@ class Scope:
         """Attempts outlive a Mission that is terminated. This is how they find out, and stop spending."""
         if now or time.monotonic() - self.pinned.seen_open > _LIVENESS_SECONDS:
             if (
-                not await liveness.check(self.rt.services, self.mission)
+                not await liveness.check(self.rt.stores, self.mission)
                 and (await self.db.mission(self.mission.key)).ended_at
             ):
-                raise Halt(Gone())
+                raise Halt(AttemptClosed())
             self.pinned.seen_open = time.monotonic()
 
 
 def still_open(attempt: AttemptRow) -> AttemptRow:
     if attempt.closed:
-        raise Halt(attempt.outcome or Gone())
+        raise Halt(attempt.outcome or AttemptClosed())
     return attempt
 
 
-async def gate(session: Session, key: AttemptKey | None) -> AttemptRow | None:
+async def check_may_run(session: Session, key: AttemptKey | None) -> AttemptRow | None:
     """What every try of every model and tool call passes first. Temporal retries without asking a workflow."""
-    return let_through(session, await attempts.get(session, key) if key else None)
+    return require_running(session, await attempts.get(session, key) if key else None)
 
 
-def let_through(session: Session, attempt: AttemptRow | None) -> AttemptRow | None:
+def require_running(session: Session, attempt: AttemptRow | None) -> AttemptRow | None:
     """The gate, for an attempt that has just been read."""
     if attempt:
         still_open(attempt)

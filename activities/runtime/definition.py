@@ -13,10 +13,10 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from ...adapters.llm import ModelError
 from ...adapters.logs import log
 from ...adapters.redaction import redact
-from ...domain.base import clip, storable
 from ...domain.errors import CannotServe, NotFound, PerdureError
+from ...domain.text import clip, storable
 from ...services.missions import liveness
-from .context import Halt, Runtime
+from .context import Halt, WorkerState
 from .user_code import describe
 
 _HEARTBEAT_SECONDS = 0.4
@@ -24,7 +24,7 @@ _QUICK_HAND_BACKS = 12
 
 
 def as_activity(
-    rt: Runtime, name: str, step: Callable[[Runtime, Any], Coroutine[Any, Any, object]]
+    rt: WorkerState, name: str, step: Callable[[WorkerState, Any], Coroutine[Any, Any, object]]
 ) -> Callable[..., object]:
     label = name.removeprefix("perdure.")
 

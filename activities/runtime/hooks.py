@@ -10,21 +10,22 @@ from dataclasses import dataclass
 from ...adapters.logs import log
 from ...authoring.hooks import Hook
 from ...authoring.tools import wanted_by
-from ...domain.base import clip, digest
+from ...domain.base import digest
 from ...domain.errors import CannotServe
 from ...domain.missions.request import AttemptKey
 from ...domain.releases.release import Around
+from ...domain.text import clip
 from ..tools.files import TaskFiles, context
-from .context import Assignment, HookFailed, Scope
+from .context import Assignment, HookFailed, MissionContext
 from .retry import persist
 from .user_code import describe, invoke
 
 
 @dataclass(frozen=True)
-class Hooks:
+class HookRunner:
     """`key` tells the thing from all others in its Mission, and `facts` is called only if there are hooks."""
 
-    scope: Scope
+    scope: MissionContext
     around: Around
     attempt: AttemptKey | None
     key: str

@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from ...adapters.redaction import redact
-from ...domain.base import storable, storable_json, to_json
+from ...domain.base import storable_json, to_json
 from ...domain.errors import InvalidInput
 from ...domain.secrets import in_strings
+from ...domain.text import storable
 from ...toolkit.results import Separator
 
 

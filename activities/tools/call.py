@@ -16,11 +16,11 @@ from ...adapters.telemetry import ToolSpan
 from ...authoring.tools import AnyTool
 from ...domain.agents.loop_guard import mark
 from ...domain.agents.specs import ToolSpec
-from ...domain.agents.toolset import Equipment
-from ...domain.base import JsonObject, Ref, clip, digest, faults_of, fingerprint, headline, to_json
+from ...domain.agents.toolset import Toolset
+from ...domain.base import JsonObject, Ref, digest, faults_of, fingerprint, to_json
 from ...domain.errors import InvalidInput, ToolError
 from ...domain.interactions.answers import Ask, Question, interaction_id
-from ...domain.interactions.kinds import Kind
+from ...domain.interactions.kinds import InteractionKind
 from ...domain.llm import prompts
 from ...domain.llm.compaction import Line
 from ...domain.llm.messages import Image, Message
@@ -32,12 +32,14 @@ from ...domain.missions.artifacts import Artifact
 from ...domain.missions.request import AttemptKey
 from ...domain.missions.verdicts import Decision
 from ...domain.missions.view import BoardNote
-from ...domain.payloads.steps import Call, Done, Held
+from ...domain.payloads.attempt import CallKey, Done
+from ...domain.payloads.waits import Held
 from ...domain.schemas import defaults_of
+from ...domain.text import clip, headline
 from ...toolkit.documents.parts import Picture
 from ..memory import recall
-from ..runtime.context import Assignment, Halt, Scope, let_through, still_open
-from ..runtime.hooks import Hooks
+from ..runtime.context import Assignment, Halt, MissionContext, require_running, still_open
+from ..runtime.hooks import HookRunner
 from ..runtime.retry import persist
 from ..runtime.user_code import describe
 from . import media
@@ -60,7 +62,9 @@ class Arguments:
     """The same for equal values, whichever of them have been marked by now."""
 
 
-async def validate(scope: Scope, tool: AnyTool, given: str | JsonObject, pinned: ToolSpec | None = None) -> Arguments:
+async def validate(
+    scope: MissionContext, tool: AnyTool, given: str | JsonObject, pinned: ToolSpec | None = None
+) -> Arguments:
     defaults = defaults_of(tool.spec.parameters)
     # An argument that is left out means what the model was told, whatever a deploy has made the default since.
     told = {name: v for name, v in defaults_of(pinned.parameters).items() if v != defaults.get(name)} if pinned else {}
@@ -80,7 +84,9 @@ async def validate(scope: Scope, tool: AnyTool, given: str | JsonObject, pinned:
     return Arguments(values, await scope.vault.hide(marked), fingerprint(scope.vault.reveal(telling)))
 
 
-async def recorded(scope: Scope, tool: AnyTool, arguments: JsonObject, pinned: ToolSpec | None = None) -> Arguments:
+async def recorded(
+    scope: MissionContext, tool: AnyTool, arguments: JsonObject, pinned: ToolSpec | None = None
+) -> Arguments:
     """Arguments that were valid when the call was made. If they no longer are, they stay plain JSON."""
     try:
         return await validate(scope, tool, arguments, pinned)
@@ -89,27 +95,27 @@ async def recorded(scope: Scope, tool: AnyTool, arguments: JsonObject, pinned: T
         return Arguments(values, arguments, fingerprint(values))
 
 
-def tool_hooks(scope: Scope, at: Call, row: CallRow, agent: str | None) -> Hooks:
+def tool_hooks(scope: MissionContext, at: CallKey, row: CallRow, agent: str | None) -> HookRunner:
     def facts() -> dict[str, object]:
         [spec] = scope.pinned.release.named([row.tool]).values()
         return {"agent": agent, "tool": row.tool, "effect": spec.effect, "arguments": row.ruling and row.ruling.valid}
 
-    return Hooks(scope, "tool", at.turn.attempt, at.model_dump_json(), facts)
+    return HookRunner(scope, "tool", at.turn.attempt, at.model_dump_json(), facts)
 
 
 @dataclass(frozen=True)
-class ToolCall:
-    scope: Scope
-    at: Call
+class PendingCall:
+    scope: MissionContext
+    at: CallKey
     row: CallRow
     work: Assignment
 
     @property
     def spec(self) -> ToolSpec:
-        return self.work.equipment.tools[self.row.tool]
+        return self.work.toolset.tools[self.row.tool]
 
     @property
-    def hooks(self) -> Hooks:
+    def hooks(self) -> HookRunner:
         return replace(tool_hooks(self.scope, self.at, self.row, self.work.agent_name), work=self.work)
 
     @property
@@ -153,13 +159,13 @@ class ToolCall:
 
     def span(self, arguments: Arguments) -> AbstractContextManager[ToolSpan]:
         id = call_id(self.at.turn.number, self.at.ordinal)
-        return self.scope.rt.services.telemetry.tool_call(
+        return self.scope.rt.stores.telemetry.tool_call(
             self.scope.mission, self.attempt, tool=self.row.tool, call_id=id, arguments=arguments.json
         )
 
     async def check_current(self, session: Session, attempt: AttemptRow | None = None) -> None:
         """Raise unless the call may start now. `attempt` is its row, if that came with the session."""
-        let_through(session, attempt := attempt or await attempts.get(session, self.attempt))
+        require_running(session, attempt := attempt or await attempts.get(session, self.attempt))
         if await attempts.unseen_guidance(session, attempt):
             raise Overtaken(prompts.NOT_RUN)
 
@@ -178,7 +184,7 @@ class ToolCall:
         async with slots.setdefault(tool.name, asyncio.Semaphore(limit)) if limit else nullcontext():
             yield
 
-    async def hold(self, kind: Kind, id: str, question: Question, summary: str) -> Halt:
+    async def hold(self, kind: InteractionKind, id: str, question: Question, summary: str) -> Halt:
         """What to raise so that the Task waits for a person. The call runs again once they have answered."""
         asked, summary = (
             await self.scope.vault.hide(question.model_dump(mode="json")),
@@ -324,18 +330,18 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class CallersDesk:
-    call: ToolCall
+class CallingAgent:
+    call: PendingCall
 
     @property
-    def equipment(self) -> Equipment:
-        return self.call.work.equipment
+    def toolset(self) -> Toolset:
+        return self.call.work.toolset
 
     async def activate(self, names: Sequence[str]) -> Sequence[str]:
         call = self.call
         window = (await call.work.model.room()).window
         async with call.scope.db.locked(call.attempt.mission) as tx:
-            active = self.equipment.activated(still_open(await attempts.get(tx, call.attempt)).active, names, window)
+            active = self.toolset.activated(still_open(await attempts.get(tx, call.attempt)).active, names, window)
             await attempts.update(tx, call.attempt, active=active)
         return active
 

@@ -12,7 +12,7 @@ from typing import cast
 
 from ...adapters.blobs import write_atomically
 from ...adapters.postgres import artifacts, attempts, blob_holds, documents
-from ...authoring.context import Desk, Lease, ToolContext
+from ...authoring.context import AgentAccess, Lease, ToolContext
 from ...domain.base import digest
 from ...domain.errors import InvalidInput, Refused, ToolError
 from ...domain.llm.compaction import recount, turn_artifact
@@ -21,29 +21,29 @@ from ...domain.missions.artifacts import MAX_ARTIFACT_BYTES, Artifact, ArtifactK
 from ...domain.missions.request import Attachment, AttemptKey
 from ...domain.repositories.write_sets import may_write
 from ..agents.outcomes import stop_if_frozen
-from ..runtime.context import Assignment, Scope, still_open
+from ..runtime.context import Assignment, MissionContext, still_open
 from ..runtime.retry import persist
 
 _TURN = re.compile(r"[0-9]{1,9}$")
 
 
-def attached_paths(scope: Scope) -> list[str]:
+def attached_paths(scope: MissionContext) -> list[str]:
     return [_place(scope, file) for file in scope.pinned.request.files]
 
 
-def copied_paths(scope: Scope) -> list[str]:
+def copied_paths(scope: MissionContext) -> list[str]:
     """Those of the attached files that came from outside the workspace."""
     return [_place(scope, file) for file in scope.pinned.request.files if file.sha256]
 
 
-def _place(scope: Scope, file: Attachment) -> str:
+def _place(scope: MissionContext, file: Attachment) -> str:
     # In a shared workspace a copy must never land on somebody's own file.
     return f"attachments/{file.sha256[:8]}/{file.name}" if scope.mission.workspace and file.sha256 else file.name
 
 
 @dataclass(frozen=True)
 class TaskFiles:
-    scope: Scope
+    scope: MissionContext
     attempt: AttemptKey
     room: int = LONGEST_RESULT
     work: Assignment | None = None
@@ -73,7 +73,7 @@ class TaskFiles:
 
     @cached_property
     def _own(self) -> Path:
-        return self.scope.rt.services.settings.perdure_home / "workspaces" / self.scope.mission.uid
+        return self.scope.rt.stores.settings.perdure_home / "workspaces" / self.scope.mission.uid
 
     def folder(self) -> Path:
         if self.lease:
@@ -199,7 +199,7 @@ class TaskFiles:
 
 
 def context(
-    files: TaskFiles, idempotency_key: str, stopping: threading.Event | None = None, desk: Desk | None = None
+    files: TaskFiles, idempotency_key: str, stopping: threading.Event | None = None, desk: AgentAccess | None = None
 ) -> ToolContext:
     return ToolContext(
         **files.scope.caller,
@@ -211,5 +211,5 @@ def context(
         _mark=files.scope.vault.secrets.mark,
         _hide=files.scope.vault.secrets.hide,
         _conceal=files.scope.vault.secrets.configure,
-        _desk=desk,
+        _agent=desk,
     )

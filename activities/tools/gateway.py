@@ -13,7 +13,6 @@ from ...adapters.postgres.attempts import CallRow
 from ...adapters.postgres.effects import Intent
 from ...authoring.tools import AnyTool
 from ...domain.agents.specs import ToolSpec
-from ...domain.base import clip, storable
 from ...domain.errors import (
     AuthRequired,
     CannotServe,
@@ -27,7 +26,8 @@ from ...domain.errors import (
 from ...domain.interactions.answers import Question, interaction_id
 from ...domain.missions.plan import Node
 from ...domain.missions.view import EffectStatus
-from ...domain.payloads.steps import Call, Detour, Done, Progress
+from ...domain.payloads.attempt import CallKey, Done, NeedsRegularActivity, StepResult
+from ...domain.text import clip, storable
 from ...toolkit.asking import ask_user, request_revision
 from ...toolkit.teamwork import delegate, hand_over
 from ..agents import delegation
@@ -36,13 +36,13 @@ from ..agents.outcomes import end_attempt, fail_attempt
 from ..effects.ledger import OnceCall
 from ..effects.reconcile import record_settled
 from ..repositories.leases import holding
-from ..runtime.context import Assignment, CallFailed, Halt, Runtime, Scope, gate
+from ..runtime.context import Assignment, CallFailed, Halt, MissionContext, WorkerState, check_may_run
 from ..runtime.retry import persist
 from ..runtime.user_code import describe, invoke
 from . import policy
-from .call import Arguments, CallersDesk, Overtaken, ToolCall
+from .call import Arguments, CallingAgent, Overtaken, PendingCall
 from .files import context
-from .media import Result, result_of
+from .media import ToolOutput, result_of
 
 # A call that takes its worker down would otherwise do so for ever.
 _MAX_RESTARTS = 10
@@ -50,13 +50,13 @@ _MAX_RESTARTS = 10
 _QUICK_SECONDS = 5.0
 
 
-async def call_tool(rt: Runtime, at: Call) -> Progress:
+async def call_tool(rt: WorkerState, at: CallKey) -> StepResult:
     mission, attempt, row = await attempts.read_call(rt.db, at)
     scope = await rt.entered(mission, attempt)
     is_local = activity.info().is_local
     try:
         if is_local and scope.policy:
-            return Detour()
+            return NeedsRegularActivity()
         work = await assignment(scope, at.turn.attempt)
         async with holding(scope, work):
             while not (done := await _call(scope, work, at, row)):
@@ -68,25 +68,25 @@ async def call_tool(rt: Runtime, at: Call) -> Progress:
     except CannotServe:
         # A local activity is tried again on this worker, and only a regular one can reach another.
         if is_local:
-            return Detour()
+            return NeedsRegularActivity()
         raise
 
 
-async def _call(scope: Scope, work: Assignment, at: Call, row: CallRow | None) -> Done | None:
+async def _call(scope: MissionContext, work: Assignment, at: CallKey, row: CallRow | None) -> Done | None:
     """None if the call turned out to lack credentials, which its row now says."""
     if not (row and scope.is_fresh(at.turn.attempt)):
         async with scope.db.session(scope.mission) as session:
             row = await attempts.get_call(session, at)
-    call = ToolCall(scope, at, row, work)
+    call = PendingCall(scope, at, row, work)
     if call.row.status != "recorded":
         return Done()
     try:
-        if call.row.tool not in work.equipment.tools:
-            shown = ", ".join(work.equipment.wire_names[spec.name] for spec in work.equipment.shown(()))
+        if call.row.tool not in work.toolset.tools:
+            shown = ", ".join(work.toolset.wire_names[spec.name] for spec in work.toolset.shown(()))
             raise ToolError(f"there is no tool {clip(call.row.tool, 80)!r}. The tools are: {shown or 'none'}")
         if call.row.child:
             return await delegation.wait(call, Node.model_validate(call.row.child))
-        call = await policy.admit(call, tool := scope.tool(call.spec))
+        call = await policy.apply_policy(call, tool := scope.tool(call.spec))
         await call.check_credentials()
         return await (OnceCall(call, tool, call.spec).run() if call.spec.effect == "once" else _repeatable(call, tool))
     except (ToolError, Refused) as error:
@@ -101,7 +101,7 @@ async def _call(scope: Scope, work: Assignment, at: Call, row: CallRow | None) -
         return await call.finish(storable(f"{error}{doubt}"), failed=True, overtaken=overtaken)
 
 
-async def _ask(call: ToolCall, question: str) -> Done:
+async def _ask(call: PendingCall, question: str) -> Done:
     scope, id = call.scope, interaction_id("question", *call.position)
     if found := await interactions.committed_answer(scope.db, scope.mission, id):
         return await call.finish(found[0].text)
@@ -111,7 +111,7 @@ async def _ask(call: ToolCall, question: str) -> Done:
     raise await call.hold("question", id, Question(prompt=question), question)
 
 
-async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
+async def _repeatable(call: PendingCall, tool: AnyTool) -> Done | None:
     spec, asked = call.spec, await call.validate(tool, call.row.given)
     approved = await policy.cleared(call, tool, asked) if call.why_ask is not None or call.row.auth else None
     arguments = approved or asked
@@ -152,7 +152,7 @@ async def _repeatable(call: ToolCall, tool: AnyTool) -> Done | None:
     return await call.finish(text, failed=status != "happened", ran=not effect, files=files, pictures=result.pictures)
 
 
-async def _lacked_credentials(call: ToolCall, effect: int | None, said: str) -> None:
+async def _lacked_credentials(call: PendingCall, effect: int | None, said: str) -> None:
     async with call.scope.db.locked(call.attempt.mission) as tx:
         await call.lacks_credentials(tx, said)
         if effect and (row := await effects.get(tx, effect, lock=True)).status == "started":
@@ -161,7 +161,7 @@ async def _lacked_credentials(call: ToolCall, effect: int | None, said: str) -> 
             await attempts.update_call(tx, call.at, effect=None)
 
 
-async def _begin(call: ToolCall, spec: ToolSpec, arguments: Arguments) -> int | None:
+async def _begin(call: PendingCall, spec: ToolSpec, arguments: Arguments) -> int | None:
     scope, row = call.scope, call.row
     if spec.effect == "read" and activity.info().attempt == 1:
         if not scope.is_fresh(call.attempt):
@@ -172,7 +172,7 @@ async def _begin(call: ToolCall, spec: ToolSpec, arguments: Arguments) -> int | 
     async with scope.db.locked(scope.mission.key) as tx:
         row = await attempts.get_call(tx, call.at)
         # A change that has begun is carried through, whatever guidance has come since.
-        await (gate(tx, call.attempt) if row.effect else call.check_current(tx))
+        await (check_may_run(tx, call.attempt) if row.effect else call.check_current(tx))
         effect = row.effect
         if spec.effect == "idempotent" and not effect:
             key = call.idempotency_key
@@ -190,10 +190,12 @@ async def _begin(call: ToolCall, spec: ToolSpec, arguments: Arguments) -> int | 
     return effect
 
 
-async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int | None) -> tuple[EffectStatus, Result]:
+async def _try(
+    call: PendingCall, tool: AnyTool, arguments: Arguments, effect: int | None
+) -> tuple[EffectStatus, ToolOutput]:
     spec = call.spec
     if call.row.starts >= _MAX_RESTARTS:
-        return "unknown", Result(
+        return "unknown", ToolOutput(
             f"the call was begun {call.row.starts} times and never came to an end, so it was given up"
         )
     timeout = min(spec.timeout, _QUICK_SECONDS) if spec.quick else spec.timeout
@@ -202,12 +204,12 @@ async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int 
         if tries:
             await asyncio.sleep(min(0.1 * 2**tries, 10))
             async with call.scope.db.reading(call.attempt.mission) as session:
-                await gate(session, call.attempt)
+                await check_may_run(session, call.attempt)
         stopping = threading.Event()
         try:
             with call.span(arguments) as span:
                 async with asyncio.timeout(timeout) as limit:
-                    ctx = context(call.files, call.idempotency_key, stopping, CallersDesk(call))
+                    ctx = context(call.files, call.idempotency_key, stopping, CallingAgent(call))
                     value = await invoke(tool.function, **tool.bind(arguments.values, ctx))
                     result = result_of(value, spec.name, call.scope.vault.secrets.hide)
                     span.returned(result.text)
@@ -218,7 +220,7 @@ async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int 
             raise
         except (ToolError, InvalidInput, NotFound, Refused, Corrupted) as error:
             # This try changed nothing, but one that broke off before it may have.
-            return "unknown" if tries or call.row.effect else "failed", Result(storable(str(error)))
+            return "unknown" if tries or call.row.effect else "failed", ToolOutput(storable(str(error)))
         except Exception as error:
             expired = limit.expired()  # pyright: ignore[reportPossiblyUnboundVariable]
             fault = f"it did not return within {timeout:g} seconds" if expired else describe(error)
@@ -226,10 +228,10 @@ async def _try(call: ToolCall, tool: AnyTool, arguments: Arguments, effect: int 
         finally:
             stopping.set()
     doubt = " It may have taken effect all the same." if spec.effect == "idempotent" else ""
-    return "unknown", Result(f"the tool failed on every try.{doubt} The last time: {fault}")
+    return "unknown", ToolOutput(f"the tool failed on every try.{doubt} The last time: {fault}")
 
 
-async def _settle(call: ToolCall, effect: int, status: EffectStatus, text: str) -> None:
+async def _settle(call: PendingCall, effect: int, status: EffectStatus, text: str) -> None:
     async with call.scope.db.locked(call.attempt.mission) as tx:
         row = await effects.get(tx, effect, lock=True)
         if row.status in ("started", "unknown") and row.status != status:

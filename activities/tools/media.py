@@ -13,19 +13,19 @@ from typing import TypeVar
 
 from ...adapters.postgres import artifacts, blob_holds
 from ...authoring.media import Media
-from ...domain.base import clip, storable
 from ...domain.errors import Corrupted, ToolError
 from ...domain.llm import prompts
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.messages import MAX_IMAGES, Image
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.media_types import PICTURES, media_type_of
+from ...domain.text import clip, storable
 from ...toolkit.documents import reader
 from ...toolkit.documents.parts import Picture
-from ...toolkit.documents.reader import Source
+from ...toolkit.documents.reader import Document
 from ...toolkit.files.reading import Shown, read_whole
 from ...toolkit.results import Separator
-from ..runtime.context import Scope
+from ..runtime.context import MissionContext
 from ..runtime.retry import persist
 from ..runtime.user_code import invoke, render
 
@@ -37,7 +37,7 @@ CONVERSION_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolOutput:
     """What a tool returned: its text, and the files or the pictures that go with that."""
 
     text: str
@@ -45,15 +45,15 @@ class Result:
     pictures: Mapping[str, Picture] = field(default_factory=dict[str, Picture])
 
 
-def result_of(value: object, tool: str, hide: Callable[[str], str]) -> Result:
+def result_of(value: object, tool: str, hide: Callable[[str], str]) -> ToolOutput:
     """This cannot fail: the effect has already happened."""
     if isinstance(value, Shown):
-        return Result(storable(value.text), pictures=value.pictures)
+        return ToolOutput(storable(value.text), pictures=value.pictures)
     separated = Separator(tool).separate(value)
-    return Result(render(separated.value, hide), separated.files)
+    return ToolOutput(render(separated.value, hide), separated.files)
 
 
-async def images_of(scope: Scope, pictures: Mapping[str, Picture]) -> list[Image]:
+async def images_of(scope: MissionContext, pictures: Mapping[str, Picture]) -> list[Image]:
     """Store pictures for prompts to refer to."""
 
     async def store(name: str, picture: Picture) -> Image:
@@ -73,7 +73,7 @@ async def images_of(scope: Scope, pictures: Mapping[str, Picture]) -> list[Image
     return images
 
 
-async def pictures_in(scope: Scope, files: Sequence[Artifact]) -> tuple[dict[str, Picture], list[str]]:
+async def pictures_in(scope: MissionContext, files: Sequence[Artifact]) -> tuple[dict[str, Picture], list[str]]:
     """The pictures among a result's files, and a note for each that is not shown."""
     pictures: dict[str, Picture] = {}
     notes: list[str] = []
@@ -97,7 +97,7 @@ async def pictures_in(scope: Scope, files: Sequence[Artifact]) -> tuple[dict[str
 
 
 async def with_media(
-    scope: Scope, turns: Sequence[tuple[str, str]], media: Sequence[Media]
+    scope: MissionContext, turns: Sequence[tuple[str, str]], media: Sequence[Media]
 ) -> tuple[Sequence[tuple[str, str]], list[Image]]:
     """A prompt's turns with the text of the files before its first user turn, and the files' pictures."""
     texts: list[Part] = []
@@ -115,10 +115,10 @@ async def with_media(
     return [*turns[:first], ("user", Sectioned(*texts)), *turns[first:]], images
 
 
-async def _parsed(content: bytes, name: str, deadline: float, read: Callable[[Source], T]) -> T:
+async def _parsed(content: bytes, name: str, deadline: float, read: Callable[[Document], T]) -> T:
     stopping = threading.Event()
     try:
-        return await invoke(read, Source(content, name, stopping, deadline))
+        return await invoke(read, Document(content, name, stopping, deadline))
     except asyncio.CancelledError:
         stopping.set()
         raise

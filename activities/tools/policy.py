@@ -8,19 +8,20 @@ from dataclasses import replace
 
 from ...adapters.postgres import attempts
 from ...authoring.tools import AnyTool, wanted_by
-from ...domain.base import JsonObject, clip, storable
+from ...domain.base import JsonObject
 from ...domain.errors import ToolError
 from ...domain.missions.verdicts import Decision
+from ...domain.text import clip, storable
 from ...toolkit.teamwork import delegate, hand_over
 from ..runtime.context import CallFailed
 from ..runtime.user_code import describe, invoke
-from .call import Arguments, ToolCall
+from .call import Arguments, PendingCall
 from .files import context
 
 _SECONDS = 120
 
 
-async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
+async def apply_policy(call: PendingCall, tool: AnyTool) -> PendingCall:
     """The ruling is stored, so that every try of the call, and its approval, have the same arguments."""
     scope = call.scope
     if call.row.ruling or call.row.effect or not (scope.policy or call.hooks.listed):
@@ -48,7 +49,7 @@ async def admit(call: ToolCall, tool: AnyTool) -> ToolCall:
         return replace(call, row=await attempts.get_call(tx, call.at))
 
 
-async def cleared(call: ToolCall, tool: AnyTool, asked: Arguments) -> Arguments | None:
+async def cleared(call: PendingCall, tool: AnyTool, asked: Arguments) -> Arguments | None:
     """The arguments that a person approved, if one has. The policy may still deny them, after an edit or a wait."""
     approved = await call.approval(tool, asked)
     if (approved or call.row.auth) and call.scope.policy and not call.row.starts:
@@ -60,7 +61,7 @@ async def cleared(call: ToolCall, tool: AnyTool, asked: Arguments) -> Arguments 
     return approved
 
 
-async def _decide(call: ToolCall, arguments: Arguments) -> Decision:
+async def _decide(call: PendingCall, arguments: Arguments) -> Decision:
     """Raises ToolError unless the call may go on. An agent may do nothing that those who called it may not."""
     decision, policy = Decision(), call.scope.policy
     if not policy:
@@ -74,7 +75,7 @@ async def _decide(call: ToolCall, arguments: Arguments) -> Decision:
     return decision
 
 
-async def _ask(call: ToolCall, policy: Callable[..., object], agent: str | None, arguments: JsonObject) -> Decision:
+async def _ask(call: PendingCall, policy: Callable[..., object], agent: str | None, arguments: JsonObject) -> Decision:
     """A policy that fails allows nothing."""
     scope = call.scope
     facts: dict[str, object] = {

@@ -24,7 +24,7 @@ def variable_of(profile: str) -> str:
     return f"LLM_PROFILES__{profile.upper().replace('-', '_')}"
 
 
-class Endpoints:
+class Credentials:
     """`default` are the fields that the App and `LLM_PROFILES` give the default profile."""
 
     def __init__(self, settings: Settings, default: Fields) -> None:

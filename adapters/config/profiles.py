@@ -9,7 +9,7 @@ from ...authoring.agents import profiles_of
 from ...authoring.app import App
 from ...authoring.models import DEFAULT_PROFILE, ModelProfile, same_endpoint
 from ...domain.errors import SettingsError
-from .credentials import HOW_TO_CONFIGURE, Endpoints, variable_of
+from .credentials import HOW_TO_CONFIGURE, Credentials, variable_of
 from .settings import Settings, is_distinctive
 
 _PLACE = ("api_base", "api_key", "provider")
@@ -61,7 +61,7 @@ def resolve(settings: Settings, own: Mapping[str, ModelProfile]) -> dict[str, Mo
         name: (_given(own.get(name)), _given(given.get(name)))
         for name in dict.fromkeys([DEFAULT_PROFILE, *own, *given])
     }
-    endpoints = Endpoints(settings, _over(*layers[DEFAULT_PROFILE]))
+    endpoints = Credentials(settings, _over(*layers[DEFAULT_PROFILE]))
     profiles: dict[str, ModelProfile] = {}
     for name, (lower, upper) in layers.items():
         inherited = base if name == DEFAULT_PROFILE else {key: base[key] for key in base.keys() - {"fallback"}}

@@ -17,11 +17,11 @@ from ...authoring.models import (
     Api,
     ApiBase,
     Decoded,
-    Key,
     Listed,
     ModelProfile,
     Options,
     Parser,
+    ProviderKey,
     Url,
     same_endpoint,
     with_api_of_url,
@@ -88,7 +88,7 @@ class Settings(BaseSettings):
         description="The model's [endpoint](providers.md). Else OpenAI's or Anthropic's, by the model's name, "
         "or `OPENAI_BASE_URL` or `ANTHROPIC_BASE_URL`.",
     )
-    llm_api_key: Key | None = Field(
+    llm_api_key: ProviderKey | None = Field(
         default=None,
         description="That endpoint's key. Else `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`, each for its own endpoint "
         "only. A local server needs none.",

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr, TypeAdapter, ValidationError
 
-from ...authoring.models import ApiBase, Key, same_endpoint
+from ...authoring.models import ApiBase, ProviderKey, same_endpoint
 from ...domain.base import faults_of
 from ...domain.errors import SettingsError
 
@@ -103,11 +103,11 @@ class Account:
         return same_endpoint(url, self._get("BASE_URL")) if self.has_own_base else self.vendor.hosts(url)
 
     def api_key(self) -> SecretStr | None:
-        return self._checked("API_KEY", Key) if self._get("API_KEY") else None
+        return self._checked("API_KEY", ProviderKey) if self._get("API_KEY") else None
 
     def headers(self) -> dict[str, SecretStr]:
         named = [(header, suffix) for suffix, header in self.vendor.header_variables if self._get(suffix)]
-        headers = {header: self._checked(suffix, Key) for header, suffix in named}
+        headers = {header: self._checked(suffix, ProviderKey) for header, suffix in named}
         for line in filter(str.strip, self._get("CUSTOM_HEADERS").splitlines()):
             name, colon, value = (part.strip() for part in line.partition(":"))
             if not (colon and _HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):

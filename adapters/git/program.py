@@ -74,7 +74,7 @@ async def locked(path: Path) -> AsyncGenerator[None]:
 
 
 @dataclass(frozen=True)
-class Result:
+class GitResult:
     code: int
     out: bytes
     said: str
@@ -95,12 +95,12 @@ class Git:
     def having(self, config: Mapping[str, str]) -> "Git":
         return replace(self, config={**self.config, **config})
 
-    async def attempt(self, *args: str, feed: bytes = b"") -> Result:
+    async def attempt(self, *args: str, feed: bytes = b"") -> GitResult:
         # The thread has its own copies of the locks and is shielded, so a cancel leaves git running under them.
         locks = [os.dup(file.fileno()) for file in _held.get() if not file.closed]
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self._run, args, feed, locks))
 
-    async def run(self, *args: str, feed: bytes = b"") -> Result:
+    async def run(self, *args: str, feed: bytes = b"") -> GitResult:
         result = await self.attempt(*args, feed=feed)
         if result.code:
             raise self.failure(args[0], result)
@@ -119,11 +119,11 @@ class Git:
             raise self.failure(args[0], result)
         return None if result.code else result.line
 
-    def failure(self, command: str, result: Result) -> GitFailed:
+    def failure(self, command: str, result: GitResult) -> GitFailed:
         cause = result.said or f"it ended with status {result.code}"
         return GitFailed(f"git {command} failed in {self.folder} ({cause}): put that right, then retry the Task")
 
-    def _run(self, args: Sequence[str], feed: bytes, locks: Sequence[int]) -> Result:
+    def _run(self, args: Sequence[str], feed: bytes, locks: Sequence[int]) -> GitResult:
         try:
             # Files, since a pipe would end git with SIGPIPE once the worker is gone.
             with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
@@ -141,7 +141,7 @@ class Git:
                 )
                 stdout.seek(0)
                 stderr.seek(0)
-                return Result(code, stdout.read(), " ".join(stderr.read(4000).decode(errors="replace").split()))
+                return GitResult(code, stdout.read(), " ".join(stderr.read(4000).decode(errors="replace").split()))
         except (OSError, ValueError) as error:
             raise GitFailed(
                 f"git could not be started in {self.folder} ({error}): install git, and check that the folder is there"

@@ -2,7 +2,7 @@
 
 from .faults import ModelError
 from .model import Exchange, Model
-from .pool import Models, Served, started
+from .pool import Models, PooledModel, started
 from .prompt import Prompt
 
-__all__ = ["Exchange", "Model", "ModelError", "Models", "Prompt", "Served", "started"]
+__all__ = ["Exchange", "Model", "ModelError", "Models", "PooledModel", "Prompt", "started"]

@@ -16,23 +16,24 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import JsonValue
 
-from ...domain.base import JsonObject, digest, storable, storable_json, to_json
+from ...domain.base import JsonObject, digest, storable_json, to_json
 from ...domain.llm.messages import Message, ToolCall
 from ...domain.llm.replies import Reply, as_count, as_object, as_objects, as_text
+from ...domain.text import storable
 from .decoder import Decoder
 from .faults import Refusal
 from .markup import joined
-from .request import Request
+from .request import WireRequest
 
-Kind = Literal["text", "reasoning", "call"]
+BlockKind = Literal["text", "reasoning", "call"]
 
 # Counted toward a reply's size, so that an endless stream of empty blocks ends too.
 _SIZE_OF_A_BLOCK = 100
 
 
 @dataclass
-class Block:
-    kind: Kind
+class ReplyBlock:
+    kind: BlockKind
     head: JsonObject = field(default_factory=JsonObject)
     """The block as the server last gave it, without what has streamed since."""
     pieces: list[str] = field(default_factory=list[str])
@@ -43,7 +44,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Said:
+class TextBlock:
     text: str
     phase: str = ""
 
@@ -53,27 +54,27 @@ class BlockDecoder(Decoder):
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.blocks: dict[Hashable, Block] = {}
+        self.blocks: dict[Hashable, ReplyBlock] = {}
         self._call_count = 0
 
     @abstractmethod
-    def signed(self, block: Block) -> JsonObject | None:
+    def signed(self, block: ReplyBlock) -> JsonObject | None:
         """A block of reasoning as it goes back, if it can."""
 
     @property
     def call_count(self) -> int:
         return self._call_count
 
-    def block(self, key: Hashable, kind: Kind) -> Block:
+    def block(self, key: Hashable, kind: BlockKind) -> ReplyBlock:
         """The block of that kind at that place, which begins if it is new."""
         if (key, kind) not in self.blocks:
-            self.blocks[key, kind] = Block(kind)
+            self.blocks[key, kind] = ReplyBlock(kind)
             self.size += _SIZE_OF_A_BLOCK
             if kind == "call":
                 self._call_count += 1
         return self.blocks[key, kind]
 
-    def write(self, block: Block, piece: str) -> None:
+    def write(self, block: ReplyBlock, piece: str) -> None:
         if not piece:
             return
         if block.kind == "call":
@@ -84,7 +85,7 @@ class BlockDecoder(Decoder):
             add(piece if block.pieces else f"\n\n{piece}")
         block.pieces.append(piece)
 
-    def arguments_of(self, block: Block) -> str:
+    def arguments_of(self, block: ReplyBlock) -> str:
         return block.written
 
     def calls(self) -> tuple[ToolCall, ...]:
@@ -109,7 +110,7 @@ class BlockDecoder(Decoder):
         return {self.reasoning_field: {"source": self.source, "blocks": storable_json(entries)}}
 
 
-class BlockRequest(Request):
+class BlockRequest(WireRequest):
     """`reasoning_fields` names the one field that the wire's `BlockDecoder` writes."""
 
     about_signed: ClassVar[re.Pattern[str]]
@@ -188,20 +189,20 @@ class BlockRequest(Request):
         super().got_through()
         self._quirks.note_sent(self.prefix)
 
-    def blocks_of(self, message: Message) -> list[JsonObject | Said | ToolCall]:
+    def blocks_of(self, message: Message) -> list[JsonObject | TextBlock | ToolCall]:
         """An assistant's signed reasoning, text and calls, in the order in which this model wrote them."""
         entries, calls = as_objects(self._record(message).get("blocks")), message.calls
         texts = _split(message.text, [as_count(entry["text"]) for entry in entries if "text" in entry])
-        found: list[JsonObject | Said | ToolCall] = []
+        found: list[JsonObject | TextBlock | ToolCall] = []
         for entry in entries:
             if "signed" in entry:
                 found.append(as_object(entry["signed"]))
             elif "text" in entry:
-                found.append(Said(texts.pop(0), as_text(entry.get("phase"))))
+                found.append(TextBlock(texts.pop(0), as_text(entry.get("phase"))))
             elif calls:
                 found.append(calls.pop(0))
-        found += [*map(Said, texts), *calls]
-        return [each for each in found if not isinstance(each, Said) or each.text.strip()]
+        found += [*map(TextBlock, texts), *calls]
+        return [each for each in found if not isinstance(each, TextBlock) or each.text.strip()]
 
 
 def _split(text: str, lengths: list[int]) -> list[str]:

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from ...domain.base import JsonObject, storable
+from ...domain.base import JsonObject
 from ...domain.llm.messages import ToolCall
 from ...domain.llm.replies import Reply
 from ...domain.llm.tokens import prose_tokens
+from ...domain.text import storable
 from .markup import Characters, Listener, Splitter
 from .text_calls import Tools
 

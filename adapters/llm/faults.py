@@ -10,8 +10,9 @@ from typing import Literal, cast
 
 from pydantic import JsonValue
 
-from ...domain.base import JsonObject, clip, storable
+from ...domain.base import JsonObject
 from ...domain.llm.replies import Reply, as_count, as_object, as_objects, as_text
+from ...domain.text import clip, storable
 from ..redaction import redact
 
 MAX_RETRY_AFTER = 300.0

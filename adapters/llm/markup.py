@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from ...domain.base import storable
-from .text_calls import CLOSE, FUNCTION, OPEN, Block, Tools, read_block, untagged
+from ...domain.text import storable
+from .text_calls import CLOSE, FUNCTION, OPEN, CallBlock, Tools, read_block, untagged
 
-Kind = Literal["text", "reasoning"]
-Listener = Callable[[Kind, str], None]
+PieceKind = Literal["text", "reasoning"]
+Listener = Callable[[PieceKind, str], None]
 
 _THINK, _THOUGHT = "<think>", "</think>"
 _TAGS = (_THINK, _THOUGHT, OPEN, CLOSE, FUNCTION)
@@ -53,8 +53,8 @@ def joined(pieces: list[str]) -> str:
 class _Channel:
     """Text of one kind. White space is held until more follows, so that the pieces add up to the stripped whole."""
 
-    def __init__(self, kind: Kind, listen: Listener) -> None:
-        self.kind: Kind = kind
+    def __init__(self, kind: PieceKind, listen: Listener) -> None:
+        self.kind: PieceKind = kind
         self.parts: list[str] = []
         self._listen = listen
         self._space: list[str] = []
@@ -122,7 +122,7 @@ class Splitter:
     def __init__(self, tools: Tools, listen: Listener, *, opens_thinking: bool) -> None:
         self.text = _Channel("text", listen)
         self.thinking = _Channel("reasoning", listen)
-        self.blocks: list[Block] = []
+        self.blocks: list[CallBlock] = []
         self._tools = tools
         self._characters = Characters()
         self._place = _Place()

@@ -22,10 +22,10 @@ from .markup import Listener, joined, opens_thinking
 from .prices import Prices
 from .prompt import Prompt
 from .quirks import Quirks
-from .request import Request
+from .request import WireRequest
 from .responses import RESPONSES
 from .truncation import dropped
-from .window import Source, Window
+from .window import Window, WindowSource
 from .wire import Wire
 
 _WIRES: dict[Api, Wire] = {wire.api: wire for wire in [CHAT, RESPONSES, ANTHROPIC]}
@@ -95,7 +95,7 @@ class Model:
         """The window in tokens, for which the server is asked if need be. This never raises."""
         return await self._window.get()
 
-    def window_with_source(self) -> tuple[int, Source]:
+    def window_with_source(self) -> tuple[int, WindowSource]:
         return self._window.with_source()
 
     def output_cap(self, window: int) -> int:
@@ -169,7 +169,7 @@ class Model:
             error.spent = Reply(**decoder.usage(estimate))
         return error
 
-    def _gives_way(self, request: Request, refusal: Refusal, error: ModelError) -> bool:
+    def _gives_way(self, request: WireRequest, refusal: Refusal, error: ModelError) -> bool:
         if error.fault == "overflow":
             self._window.learn(refusal.window)
         if error.fault not in ("credit", "filtered") and request.fewer_images(refusal):

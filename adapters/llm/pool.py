@@ -38,7 +38,7 @@ async def started(stack: Stack, profile: ModelProfile) -> ModelProfile:
     )
 
 
-class Served:
+class PooledModel:
     """One profile's model, and what this worker has lately seen of it."""
 
     def __init__(self, model: Model, given: ModelProfile, stack: Stack) -> None:
@@ -77,27 +77,27 @@ class Served:
 
 
 class Models:
-    def __init__(self, served: Mapping[str, Served]) -> None:
+    def __init__(self, served: Mapping[str, PooledModel]) -> None:
         self._served = served
 
     @classmethod
     async def open(cls, profiles: Mapping[str, ModelProfile], stack: Stack) -> Self:
         redaction.configure(keys_of(profiles))
         ready = {name: await started(stack, profile) for name, profile in profiles.items()}
-        return cls({name: Served(Model(name, ready[name]), profiles[name], stack) for name in profiles})
+        return cls({name: PooledModel(Model(name, ready[name]), profiles[name], stack) for name in profiles})
 
     async def close(self) -> None:
         for served in self._served.values():
             await served.model.close()
 
-    def named(self, profile: str) -> Served | None:
+    def named(self, profile: str) -> PooledModel | None:
         return self._served.get(profile)
 
-    def of_operation(self, operation: str) -> Served:
+    def of_operation(self, operation: str) -> PooledModel:
         chosen = (served for served in self._served.values() if operation in served.model.profile.operations)
         return next(chosen, self._served[DEFAULT_PROFILE])
 
-    def chain(self, first: Served) -> list[Served]:
+    def chain(self, first: PooledModel) -> list[PooledModel]:
         """The models to try, in order. One that has just failed goes last, so that calls do not queue behind it."""
         chain = [first]
         for served in chain:

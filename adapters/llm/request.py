@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from ...domain.base import JsonObject, fingerprint, to_json
 from ...domain.llm import prompts
-from ...domain.llm.messages import Image, Message, Text, count_images, newest_images
+from ...domain.llm.messages import Image, Message, TextPart, count_images, newest_images
 from ...domain.llm.replies import Reply
 from .faults import Refusal
 from .prompt import Prompt
@@ -32,7 +32,7 @@ _TAKES_NO_IMAGES = re.compile(r"support|not enabled|multi-?modal|must be a strin
 _MOST_IMAGES = re.compile(r"(?:at most|up to|maximum (?:allowed )?of) (\d{1,2})\b", re.IGNORECASE)
 
 
-class Request(ABC):
+class WireRequest(ABC):
     """`own` are the profile's options, which are never left out. `source` is as the `Decoder` has it."""
 
     caps: ClassVar[tuple[str, ...]]
@@ -182,7 +182,9 @@ class Request(ABC):
         words = prompts.reply_as(self.prompt.schema)
         if words and not any(words in message.text for message in self.messages):
             first, *rest = self.messages
-            told = [first.followed_by(Text(words))] if first.role == "system" else [Message.of("system", words), first]
+            told = (
+                [first.followed_by(TextPart(words))] if first.role == "system" else [Message.of("system", words), first]
+            )
             self.amend([*told, *rest], "the reply's schema was added to the system message")
 
     def drop_reasoning(self, fields: Collection[str]) -> bool:

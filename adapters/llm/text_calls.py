@@ -11,9 +11,10 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from ...domain.base import JsonObject, storable, to_json
+from ...domain.base import JsonObject, to_json
 from ...domain.llm.messages import ToolCall
 from ...domain.llm.replies import as_object, as_objects, as_text
+from ...domain.text import storable
 
 Tools = Mapping[str, JsonObject]
 """The schema of the parameters of each tool on offer."""
@@ -41,7 +42,7 @@ _TYPE_NAMES = {
 
 
 @dataclass(frozen=True)
-class Block:
+class CallBlock:
     """The calls in one pair of tags, and where the text goes on."""
 
     calls: list[ToolCall]
@@ -50,7 +51,7 @@ class Block:
     cut_off: bool = False
 
 
-def read_block(text: str, start: int, tools: Tools) -> Block:
+def read_block(text: str, start: int, tools: Tools) -> CallBlock:
     """Read from the `<tool_call>`, or the `<function=` that lacks one, at `start`."""
     tagged = text.startswith(OPEN, start)
     start += len(OPEN) * tagged
@@ -60,16 +61,16 @@ def read_block(text: str, start: int, tools: Tools) -> Block:
     # Where a malformed call ends cannot be known, so nothing after it counts.
     rest = text[start:].strip()
     closed = rest.endswith(CLOSE if tagged else (CLOSE, "</function>"))
-    return Block([_malformed(rest)], len(text), "qwen3_coder" if is_xml else "hermes", cut_off=not closed)
+    return CallBlock([_malformed(rest)], len(text), "qwen3_coder" if is_xml else "hermes", cut_off=not closed)
 
 
-def untagged(text: str, tools: Tools) -> Block | None:
+def untagged(text: str, tools: Tools) -> CallBlock | None:
     """A reply that is nothing but the JSON of a call to a tool on offer. Some servers swallow the tags."""
     if tools and text.startswith("{"):
         with suppress(ValueError, RecursionError):
             call = as_object(json.loads(text))
             if as_text(call.get("name")) in tools and call.keys() - {"name"} in ({"arguments"}, {"parameters"}):
-                return Block([_json_call(call)], len(text), "hermes")
+                return CallBlock([_json_call(call)], len(text), "hermes")
     return None
 
 
@@ -78,7 +79,7 @@ def _malformed(body: str) -> ToolCall:
     return ToolCall(name=named[1] or named[2] if named else "", arguments=OPEN + body)
 
 
-def _json(text: str, start: int) -> Block | None:
+def _json(text: str, start: int) -> CallBlock | None:
     close = next((found for found in _STRING_OR_CLOSE.finditer(text, start) if found[0] == CLOSE), None)
     if not close:
         return None
@@ -87,7 +88,7 @@ def _json(text: str, start: int) -> Block | None:
     with suppress(ValueError, RecursionError):
         value: JsonValue = json.loads(body, strict=False)
         calls = [_json_call(as_object(each)) for each in (value if isinstance(value, list) else [value])]
-    return Block(calls if calls and all(call.name for call in calls) else [_malformed(body)], close.end(), "hermes")
+    return CallBlock(calls if calls and all(call.name for call in calls) else [_malformed(body)], close.end(), "hermes")
 
 
 def _json_call(call: JsonObject) -> ToolCall:
@@ -99,7 +100,7 @@ def _json_call(call: JsonObject) -> ToolCall:
     )
 
 
-def _xml(text: str, position: int, tools: Tools, *, tagged: bool) -> Block | None:
+def _xml(text: str, position: int, tools: Tools, *, tagged: bool) -> CallBlock | None:
     calls: list[ToolCall] = []
     while function := _FUNCTION.match(text, position):
         name, position = function[1].strip(), function.end()
@@ -118,7 +119,9 @@ def _xml(text: str, position: int, tools: Tools, *, tagged: bool) -> Block | Non
         calls.append(ToolCall(name=name, arguments=storable(to_json(arguments))))
         position = end.end()
     close = _CALL_END.match(text, position)
-    return Block(calls, close.end() if close else position, "qwen3_coder") if calls and (close or not tagged) else None
+    return (
+        CallBlock(calls, close.end() if close else position, "qwen3_coder") if calls and (close or not tagged) else None
+    )
 
 
 def _type_of(value: object) -> str:

@@ -14,7 +14,7 @@ from ..config.vendors import ANTHROPIC
 from .catalog import Listing
 from .endpoint import Endpoint
 
-Source = Literal["setting", "server", "table", "refusal", "assumed"]
+WindowSource = Literal["setting", "server", "table", "refusal", "assumed"]
 
 _ASSUMED_WINDOW = 32_768
 # A provider refuses a prompt that is too long, which corrects this. A local server may cut it in silence.
@@ -44,14 +44,14 @@ class Window:
     def known(self) -> int:
         return self.with_source()[0]
 
-    def with_source(self) -> tuple[int, Source]:
+    def with_source(self) -> tuple[int, WindowSource]:
         """The smallest that is known. The table counts only where neither a setting nor the server gives one."""
         configured = self._profile.context_window
-        sizes: list[tuple[int | None, Source]] = [(configured, "setting"), (self.reported, "server")]
+        sizes: list[tuple[int | None, WindowSource]] = [(configured, "setting"), (self.reported, "server")]
         if not (configured or self.reported):
             sizes.append((self._in_table, "table"))
         sizes.append((self._learned, "refusal"))
-        known: list[tuple[int, Source]] = [(size, source) for size, source in sizes if size]
+        known: list[tuple[int, WindowSource]] = [(size, source) for size, source in sizes if size]
         assumed = _ASSUMED_HOSTED_WINDOW if self.is_hosted else _ASSUMED_WINDOW
         return min(known, key=lambda each: each[0]) if known else (assumed, "assumed")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...authoring.models import Api
 from .decoder import Decoder
-from .request import Request
+from .request import WireRequest
 
 
 @dataclass(frozen=True)
@@ -12,5 +12,5 @@ class Wire:
     api: Api
     path: str
     """Where its requests are posted, below the base URL of the SDK's client."""
-    request: type[Request]
+    request: type[WireRequest]
     decoder: type[Decoder]

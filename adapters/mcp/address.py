@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ...authoring.mcp import McpServer
 from ...authoring.models import is_http
-from ...domain.base import clip
 from ...domain.errors import SettingsError
+from ...domain.text import clip
 from .. import redaction
 from ..config.settings import Settings, is_distinctive
 

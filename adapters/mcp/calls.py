@@ -12,13 +12,14 @@ from mcp import MCPError, types
 
 from ...authoring.context import ToolContext
 from ...domain.agents.specs import MCP_KEY_FIELD
-from ...domain.base import JsonObject, clip, to_json
+from ...domain.base import JsonObject, to_json
 from ...domain.errors import AuthRequired, SettingsError, ToolError
+from ...domain.text import clip
 from ..logs import log
 from ..stopwatch import Stopwatch
 from .address import checked, secrets_in
 from .connection import Connection, root_of
-from .http import Rejected, Unauthorized, Unreached
+from .http import RequestRefused, Unauthorized, Unreached
 from .pool import Pool
 
 _PAUSES = (0, 0.5, 1, 2, 4)
@@ -35,7 +36,7 @@ class _NotSent(Exception):
 
 
 @dataclass
-class Call:
+class McpCall:
     pool: Pool
     name: str
     arguments: JsonObject
@@ -141,7 +142,7 @@ class Call:
         why = connection.explain(cause)
         # Its subclasses are the SDK's word for a reply that never came.
         code = cause.code if isinstance(cause, MCPError) and type(cause) is MCPError else None
-        if isinstance(cause, Rejected) or code in (types.INVALID_PARAMS, types.METHOD_NOT_FOUND):
+        if isinstance(cause, RequestRefused) or code in (types.INVALID_PARAMS, types.METHOD_NOT_FOUND):
             was_call, self._sent = self._sent, False
             if was_call and not isinstance(cause, Unreached | Unauthorized):
                 return ToolError(f"{self._server} refused the call: {why}")

@@ -16,8 +16,9 @@ from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
 from ...authoring.mcp import McpServer
-from ...domain.base import clip, faults_of, storable
+from ...domain.base import faults_of
 from ...domain.errors import SettingsError
+from ...domain.text import clip, storable
 from ..redaction import redact
 from .http import reaching
 from .stdio import Child

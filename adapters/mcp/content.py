@@ -8,8 +8,9 @@ from typing import cast
 from mcp import types
 from pydantic import JsonValue
 
-from ...domain.base import clip, to_json
+from ...domain.base import to_json
 from ...domain.secrets import in_strings
+from ...domain.text import clip
 from ...toolkit.results import Separator, decode_base64
 
 

@@ -10,8 +10,8 @@ import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 from mcp.types import INTERNAL_ERROR
 
-from ...domain.base import headline
 from ...domain.secrets import REDACTED
+from ...domain.text import headline
 from ..config.proxies import transport_to
 from ..redaction import redact
 from .address import secrets_in
@@ -23,15 +23,15 @@ _REFUSALS = {400, 401, 402, 403, 404, 405, 406, 407, 410, 411, 413, 414, 415, 42
 _NO_SESSION = (400, 404)
 
 
-class Rejected(httpx2.RequestError):
+class RequestRefused(httpx2.RequestError):
     """The server did not take a request up. The SDK passes this kind of error on as a cause."""
 
 
-class Unreached(Rejected):
+class Unreached(RequestRefused):
     """Nothing listens, or the session is gone. A new connection may do better."""
 
 
-class Unauthorized(Rejected):
+class Unauthorized(RequestRefused):
     """The credentials are missing, wrong or too narrow."""
 
 
@@ -58,7 +58,7 @@ class _Http(httpx2.AsyncClient):
             raise Unauthorized(said)
         if status in _NO_SESSION and MCP_SESSION_ID in request.headers and await self._has_lost_session(request):
             raise Unreached(said)
-        raise Rejected(said) if status in _REFUSALS and code != INTERNAL_ERROR else httpx2.RequestError(said)
+        raise RequestRefused(said) if status in _REFUSALS and code != INTERNAL_ERROR else httpx2.RequestError(said)
 
     async def _has_lost_session(self, refused: httpx2.Request) -> bool:
         """Some servers pass on the status of an API behind them, perhaps after they have acted."""

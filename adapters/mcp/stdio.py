@@ -20,8 +20,9 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from ...authoring.mcp import McpServer
-from ...domain.base import printable, storable_json
+from ...domain.base import storable_json
 from ...domain.errors import SettingsError
+from ...domain.text import printable
 from ..redaction import redact
 
 MAX_MESSAGE_BYTES = 64 << 20

@@ -19,12 +19,13 @@ from ...authoring.context import ToolContext
 from ...authoring.mcp import McpServer
 from ...authoring.tools import Tool
 from ...domain.agents.specs import MAX_TOOL_NAME, Effect, ToolSpec
-from ...domain.base import JsonObject, clip, digest, storable_json
+from ...domain.base import JsonObject, digest, storable_json
 from ...domain.errors import InvalidInput, Refused, SettingsError, ToolError, Unvouched
 from ...domain.llm.replies import as_object
+from ...domain.text import clip
 from ...toolkit.results import Separated, Separator
 from ..logs import log
-from .calls import Call
+from .calls import McpCall
 from .connection import Connection, root_of
 from .content import as_text
 from .http import Unauthorized
@@ -110,7 +111,7 @@ def _tool(pool: Pool, listed: types.Tool) -> McpTool:
                 log(logging.WARNING, "an MCP tool has changed: restart the worker", tool=name, change=change)
                 raise ToolError(f"the call was not run, because the MCP server {server.name!r} {change}")
 
-        result = await Call(pool, listed.name, arguments, ctx, check).run()
+        result = await McpCall(pool, listed.name, arguments, ctx, check).run()
         separator = Separator(name)
         text = await asyncio.to_thread(as_text, result, separator, ctx._hide)  # pyright: ignore[reportPrivateUsage]
         if not result.is_error:

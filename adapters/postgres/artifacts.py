@@ -1,9 +1,9 @@
 """The names under which a Mission keeps its files. Only a row here leads to a blob."""
 
-from ...domain.base import clip, storable
 from ...domain.errors import NotFound
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.request import MissionKey, Request
+from ...domain.text import clip, storable
 from .database import Connection, Database, MissionRow, Session, Transaction
 
 _LATEST = """SELECT DISTINCT ON (name) name, sha256, size, kind, task FROM perdure.artifacts

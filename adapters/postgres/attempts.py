@@ -9,21 +9,22 @@ from typing import Any, Literal
 from pydantic import JsonValue
 
 from ...domain.agents.specs import MAX_TOOL_NAME, Selection
-from ...domain.base import JsonObject, Ref, clip, storable
+from ...domain.base import JsonObject, Ref
 from ...domain.llm.compaction import Line, Position
 from ...domain.llm.messages import Message
 from ...domain.missions.changes import TaskStarted
 from ...domain.missions.request import AttemptKey
 from ...domain.missions.verdicts import Ruling
-from ...domain.payloads.steps import Call, Outcome, Turn
-from .database import Beside, Database, Hooks, MissionRow, Session, Transaction
+from ...domain.payloads.attempt import CallKey, Outcome, Turn
+from ...domain.text import clip, storable
+from .database import Database, HookState, JoinedQuery, MissionRow, Session, Transaction
 
 _ATTEMPT = "org = $1 AND mission = $2 AND task = $3 AND attempt = $4"
 _ITS = "org = m.org AND mission = m.id AND task = $3 AND attempt = $4"
 _CALL = f"{_ATTEMPT} AND turn = $5 AND ordinal = $6"
 
 
-def _at(call: Call) -> tuple[str, int, int, int]:
+def _at(call: CallKey) -> tuple[str, int, int, int]:
     return call.turn.attempt.task, call.turn.attempt.number, call.turn.number, call.ordinal
 
 
@@ -38,7 +39,7 @@ class AttemptRow:
     callers: Sequence[str] = ()
     active: Sequence[str] = ()
     drafts: Sequence[tuple[int, Ref]] = ()
-    hooks: Hooks = None
+    hooks: HookState = None
     rounds: int = 0
     writing: bool = False
 
@@ -54,13 +55,13 @@ def _row(key: AttemptKey, values: Sequence[Any]) -> AttemptRow:
     return AttemptRow(key, born, guided, closed, outcome and Outcome.model_validate(outcome), *rest)
 
 
-def _beside(key: AttemptKey) -> Beside:
-    return Beside(f"{_SELECT} {_ITS}", (key.task, key.number))
+def _beside(key: AttemptKey) -> JoinedQuery:
+    return JoinedQuery(f"{_SELECT} {_ITS}", (key.task, key.number))
 
 
 async def _read_with(db: Database, key: AttemptKey, more: str, *values: object) -> tuple[MissionRow, AttemptRow, Any]:
     """All that an activity needs first, in one round trip. `more` gives one value, and has `values` from $5 on."""
-    beside = Beside(f"SELECT *, ({more}) FROM ({_SELECT} {_ITS}) a", (key.task, key.number, *values))
+    beside = JoinedQuery(f"SELECT *, ({more}) FROM ({_SELECT} {_ITS}) a", (key.task, key.number, *values))
     async with db.reading(key.mission, beside) as session:
         return session.mission, _row(key, session.beside[:-1]), session.beside[-1]
 
@@ -117,11 +118,11 @@ async def stopped(session: Session) -> list[AttemptKey]:
     return [AttemptKey(mission=session.mission.key, task=task, number=number) for task, number in rows]
 
 
-Guidance = tuple[Ref, str | None]
+GuidanceRow = tuple[Ref, str | None]
 """Its text and, if it is an impact, the Task that it comes from."""
 
 
-async def unseen_guidance(session: Session, attempt: AttemptRow) -> list[Guidance]:
+async def unseen_guidance(session: Session, attempt: AttemptRow) -> list[GuidanceRow]:
     if session.mission.guided <= attempt.guided:
         return []
     rows = await session.fetch(
@@ -132,7 +133,7 @@ async def unseen_guidance(session: Session, attempt: AttemptRow) -> list[Guidanc
     return [(text, source) for text, source in rows]
 
 
-async def seen_guidance(session: Session, attempt: AttemptRow) -> list[Guidance]:
+async def seen_guidance(session: Session, attempt: AttemptRow) -> list[GuidanceRow]:
     seen = Session(session.connection, replace(session.mission, guided=attempt.guided))
     return await unseen_guidance(seen, replace(attempt, guided=0))
 
@@ -216,7 +217,7 @@ class CallRow:
     starts: int
     effect: int | None
     _ruling: JsonObject | None
-    hooks: Hooks
+    hooks: HookState
     auth: tuple[int, str] | None
     """How often the call has lacked credentials, and what its tool said the last time."""
     child: JsonObject | None
@@ -236,13 +237,13 @@ class CallRow:
 _CALL_COLUMNS = "ordinal, tool, arguments, status, starts, effect, ruling, hooks, auth, child, turn, result_kind"
 
 
-def about(call: Call, tool: str) -> JsonObject:
+def about(call: CallKey, tool: str) -> JsonObject:
     """What every event of a call says."""
     task, attempt, turn, ordinal = _at(call)
     return {"task": task, "attempt": attempt, "turn": turn, "call": ordinal, "tool": clip(tool, MAX_TOOL_NAME)}
 
 
-async def record_call(tx: Transaction, call: Call, tool: str, arguments: str) -> None:
+async def record_call(tx: Transaction, call: CallKey, tool: str, arguments: str) -> None:
     task, attempt, turn, ordinal = _at(call)
     await tx.insert(
         "tool_calls", task=task, attempt=attempt, turn=turn, ordinal=ordinal, tool=tool, arguments=arguments
@@ -251,13 +252,13 @@ async def record_call(tx: Transaction, call: Call, tool: str, arguments: str) ->
     tx.emit("tool.called", about(call, tool) | {"arguments": start, "clipped": start != arguments})
 
 
-async def get_call(session: Session, call: Call) -> CallRow:
+async def get_call(session: Session, call: CallKey) -> CallRow:
     row = await session.row(f"SELECT {_CALL_COLUMNS} FROM perdure.tool_calls WHERE {_CALL}", *_at(call))
     assert row, "a call is recorded with the turn that makes it"
     return CallRow(*row)
 
 
-async def read_call(db: Database, call: Call) -> tuple[MissionRow, AttemptRow, CallRow | None]:
+async def read_call(db: Database, call: CallKey) -> tuple[MissionRow, AttemptRow, CallRow | None]:
     row = (
         f"SELECT json_build_array({_CALL_COLUMNS}) FROM perdure.tool_calls WHERE {_ITS} AND turn = $5 AND ordinal = $6"
     )
@@ -274,7 +275,7 @@ async def calls_of(session: Session, turn: Turn, *, earlier: bool = False) -> li
     return [CallRow(*row) for row in rows]
 
 
-async def start_call(session: Session, call: Call, effect: int | None, *, counted: bool = True) -> None:
+async def start_call(session: Session, call: CallKey, effect: int | None, *, counted: bool = True) -> None:
     await session.value(
         f"UPDATE perdure.tool_calls SET effect = $7, starts = starts + $8 WHERE {_CALL}",
         *_at(call),
@@ -283,13 +284,13 @@ async def start_call(session: Session, call: Call, effect: int | None, *, counte
     )
 
 
-async def update_call(tx: Transaction, call: Call, **values: object) -> None:
+async def update_call(tx: Transaction, call: CallKey, **values: object) -> None:
     changes = ", ".join(f"{name} = ${number}" for number, name in enumerate(values, 7))
     await tx.value(f"UPDATE perdure.tool_calls SET {changes} WHERE {_CALL}", *_at(call), *values.values())
 
 
 async def finish_call(
-    tx: Transaction, call: Call, line: Line, error: str | None, *, ran: bool, kind: ResultKind
+    tx: Transaction, call: CallKey, line: Line, error: str | None, *, ran: bool, kind: ResultKind
 ) -> bool:
     """Add the line that answers a call. `ran` keeps its outcome for experience. False if another try was first."""
     return bool(
@@ -334,7 +335,7 @@ async def next_ordinal(tx: Transaction, turn: Turn) -> int:
     return await tx.value(sql, turn.attempt.task, turn.attempt.number, turn.number)
 
 
-async def result_of(session: Session, call: Call) -> Message:
+async def result_of(session: Session, call: CallKey) -> Message:
     """The message that answers a finished call."""
     sql = f"SELECT message FROM perdure.transcripts WHERE {_ATTEMPT} AND turn = $5 AND slot = $6"
     return Message.load(await session.value(sql, *_at(call)))

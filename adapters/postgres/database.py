@@ -14,10 +14,10 @@ import asyncpg
 
 from ...domain.base import JsonObject, Ref, to_json
 from ...domain.errors import NotFound, PerdureError, SettingsError, Unavailable
-from ...domain.lru import Recent
+from ...domain.lru import LruCache
 from ...domain.missions.events import EVENT_TYPES, Note
 from ...domain.missions.request import MissionKey
-from ...domain.missions.state import Status
+from ...domain.missions.state import MissionStatus
 from ...domain.releases.release import Release
 from ..blobs import Blobs
 from ..redaction import redact
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 else:
     Connection = asyncpg.Connection
 
-Hooks = Literal["open", "closed"] | None
+HookState = Literal["open", "closed"] | None
 
 _MIGRATION_LOCK = 0x7065726475726501
 _OUTAGES = (
@@ -74,7 +74,7 @@ class MissionRow:
     """Where Tasks work in place: the paths that had uncommitted changes when it began."""
     history: Ref | None
     asked: Ref | None
-    status: Status
+    status: MissionStatus
     needs_attention: bool
     step: int
     sequence: int
@@ -93,7 +93,7 @@ class MissionRow:
     spent_at_grant: JsonObject
     worked_seconds: float
     working_since: datetime | None
-    hooks: Hooks
+    hooks: HookState
     created_at: datetime
     ended_at: datetime | None
     now: datetime
@@ -118,7 +118,7 @@ _OUTBOX = """
 
 
 @dataclass(frozen=True)
-class Beside:
+class JoinedQuery:
     """A query for one more row, which is read and locked in the same round trip as the Mission's, `m`."""
 
     sql: str
@@ -198,7 +198,7 @@ class Database:
         self._pool = pool
         self.blobs = blobs
         self.place = place
-        self.releases: Recent[str, Release] = Recent(50)
+        self.releases: LruCache[str, Release] = LruCache(50)
         """Those that this process has read, by hash. One with a thousand tools is too large to read each time."""
         self.on_commit: Callable[[MissionRow, list[Note]], Awaitable[None]] | None = None
         """Told of the events that this process has committed. It must not raise."""
@@ -244,7 +244,7 @@ class Database:
             yield Session(connection, mission)
 
     @asynccontextmanager
-    async def reading(self, key: MissionKey, beside: Beside | None = None) -> AsyncGenerator[Session]:
+    async def reading(self, key: MissionKey, beside: JoinedQuery | None = None) -> AsyncGenerator[Session]:
         async with self.connection() as connection:
             yield Session(connection, *await _load(connection, key, beside, lock=False))
 
@@ -253,7 +253,7 @@ class Database:
             return session.mission
 
     @asynccontextmanager
-    async def locked(self, key: MissionKey, beside: Beside | None = None) -> AsyncGenerator[Transaction]:
+    async def locked(self, key: MissionKey, beside: JoinedQuery | None = None) -> AsyncGenerator[Transaction]:
         async with self.connection() as connection, connection.transaction():
             transaction = Transaction(connection, *await _load(connection, key, beside, lock=True))
             yield transaction
@@ -310,7 +310,7 @@ async def _applied(connection: Connection) -> dict[str, bool]:
 
 
 async def _load(
-    connection: Connection, key: MissionKey, beside: Beside | None, *, lock: bool
+    connection: Connection, key: MissionKey, beside: JoinedQuery | None, *, lock: bool
 ) -> tuple[MissionRow, Sequence[Any]]:
     sql = f"{SELECT_MISSIONS} WHERE org = $1 AND id = $2 {_LOCK * lock}"
     if beside:

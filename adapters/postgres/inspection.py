@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from ...domain.base import JsonObject
 from ...domain.errors import NotFound
-from ...domain.llm.call_record import ModelCall, ModelCallDetails, Sent, omissions
+from ...domain.llm.call_record import ModelCall, ModelCallDetails, PromptRecord, omissions
 from ...domain.llm.compaction import Compaction, arrange
 from ...domain.llm.messages import Message, alternating
 from ...domain.missions.request import AttemptKey
@@ -48,7 +48,7 @@ async def details(db: Database, mission: MissionRow, number: int) -> ModelCallDe
         )
     if row is None:
         raise NotFound(f"Mission {mission.id!r} has no model call {number}: `perdure calls {mission.id}` lists them")
-    sent = Sent.model_validate(row["sent"])
+    sent = PromptRecord.model_validate(row["sent"])
     found = await documents.get_all(db, mission, [sent.compaction, sent.messages, sent.tools])
     compaction = Compaction.model_validate(found.get(sent.compaction or "", {}))
     messages = [Message.load(each) for each in cast(list[str], found.get(sent.messages or "", []))]
@@ -64,7 +64,7 @@ async def details(db: Database, mission: MissionRow, number: int) -> ModelCallDe
                 key.turn(1),
             )
         messages = arrange([line for line in lines if line.position < sent.until], compaction) + messages
-        left_out += [*Sent.model_validate(opening).left_out, *compaction.left_out]
+        left_out += [*PromptRecord.model_validate(opening).left_out, *compaction.left_out]
     messages = alternating(messages)
     request: dict[str, Any] = {**row["options"], "messages": [message.record() for message in messages]}
     if sent.tools:

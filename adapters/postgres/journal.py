@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from ...domain.lru import Recent
+from ...domain.lru import LruCache
 from ...domain.missions import changes as c
 from ...domain.missions.budget import Spend
 from ...domain.missions.events import notes
 from ...domain.missions.state import MissionState
-from ...domain.payloads.steps import Committed
+from ...domain.payloads.mission import Committed
 from . import conversations, leases
 from .database import MissionRow, Session, Transaction
 from .memory import proposals
@@ -19,7 +19,7 @@ _LONG_JOURNAL = 20
 
 _Stop = c.AttemptFailed | c.TaskStopped
 
-_folded = Recent[str, tuple[MissionState, str]](16)
+_folded = LruCache[str, tuple[MissionState, str]](16)
 """By a Mission's `uid`: the state to which this process last folded its long journal, and the last entry of that."""
 
 

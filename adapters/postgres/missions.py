@@ -6,11 +6,11 @@ from datetime import datetime
 
 import asyncpg
 
-from ...domain.base import headline, storable
 from ...domain.errors import NotFound, Overloaded, Refused
 from ...domain.formats import read_whole, sparse
 from ...domain.missions.request import MissionKey, Request, own_conversation
 from ...domain.releases.release import Limits, Release
+from ...domain.text import headline, storable
 from ..redaction import redact
 from . import artifacts, blob_holds, documents
 from .database import SELECT_MISSIONS, Connection, Database, MissionRow, Session, Transaction, columns

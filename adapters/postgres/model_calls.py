@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ...domain.base import JsonObject
-from ...domain.llm.call_record import Sent
+from ...domain.llm.call_record import PromptRecord
 from ...domain.llm.replies import Reply
 from ...domain.missions.request import AttemptKey
 from .database import Session, Transaction
@@ -27,7 +27,7 @@ def _token() -> str:
 
 
 @dataclass(kw_only=True)
-class Try:
+class ModelTry:
     """One request to one model. Tries with the same `key` and `input_hash` belong to one call."""
 
     key: str
@@ -37,7 +37,7 @@ class Try:
     profile: str
     model: str
     endpoint: str
-    sent: Sent
+    sent: PromptRecord
     options: JsonObject = field(default_factory=JsonObject)
     token: str = field(default_factory=_token)
     shown: dict[Piece, str] = field(default_factory=dict[Piece, str])
@@ -66,12 +66,12 @@ async def stored_reply(session: Session, key: str, input_hash: str) -> Reply | N
     return Reply.model_validate(reply) if reply is not None else None
 
 
-def _facts(try_: Try) -> dict[str, Any]:
+def _facts(try_: ModelTry) -> dict[str, Any]:
     sent = try_.sent.model_dump(mode="json", exclude_defaults=True)
     return {name: getattr(try_, name) for name in ("profile", "model", "endpoint", "options", "token")} | {"sent": sent}
 
 
-async def _first(tx: Transaction, try_: Try, **outcome: object) -> JsonObject | None:
+async def _first(tx: Transaction, try_: ModelTry, **outcome: object) -> JsonObject | None:
     """Write a call's first try, and give what its events say of it. None if the call has a row already."""
     number, attempt = tx.mission.calls_begun + 1, try_.attempt
     if not await tx.insert(
@@ -91,13 +91,13 @@ async def _first(tx: Transaction, try_: Try, **outcome: object) -> JsonObject | 
     return try_.about(number, 1)
 
 
-async def _row(tx: Transaction, try_: Try) -> _Row:
+async def _row(tx: Transaction, try_: ModelTry) -> _Row:
     columns = "number, tries, token, streaming, error, reply IS NOT NULL"
     [row] = await tx.fetch(f"SELECT {columns} FROM perdure.model_calls WHERE {_CALL}", try_.key, try_.input_hash)
     return _Row(*row)
 
 
-async def _take(tx: Transaction, try_: Try, row: _Row, **outcome: Any) -> JsonObject:
+async def _take(tx: Transaction, try_: ModelTry, row: _Row, **outcome: Any) -> JsonObject:
     new = row.token != try_.token
     if new and row.streaming:
         tx.emit("model.failed", try_.about(row.number, row.tries) | {"error": _TAKEN_OVER})
@@ -122,7 +122,7 @@ def _tell(tx: Transaction, about: JsonObject, pieces: Mapping[Piece, str]) -> No
             tx.emit(f"model.{kind}", about | {"text": text})
 
 
-async def stream(tx: Transaction, try_: Try, pieces: Mapping[Piece, str]) -> bool:
+async def stream(tx: Transaction, try_: ModelTry, pieces: Mapping[Piece, str]) -> bool:
     """False if the try has been overtaken, and must show no more."""
     if not (about := None if try_.shown else await _first(tx, try_, streaming=True)):
         row = await _row(tx, try_)
@@ -133,7 +133,7 @@ async def stream(tx: Transaction, try_: Try, pieces: Mapping[Piece, str]) -> boo
     return True
 
 
-async def fail(tx: Transaction, try_: Try, error: str) -> None:
+async def fail(tx: Transaction, try_: ModelTry, error: str) -> None:
     news = True
     if not (about := await _first(tx, try_, error=error)):
         row = await _row(tx, try_)
@@ -146,7 +146,7 @@ async def fail(tx: Transaction, try_: Try, error: str) -> None:
         tx.emit("model.failed", about | {"profile": try_.profile, "model": try_.model, "error": error})
 
 
-async def record(tx: Transaction, try_: Try, reply: Reply, cost: float | None, whole: Mapping[Piece, str]) -> bool:
+async def record(tx: Transaction, try_: ModelTry, reply: Reply, cost: float | None, whole: Mapping[Piece, str]) -> bool:
     """Store a reply with its usage and its events. False if another try's got there first, and stands.
 
     `whole` is all that readers are to have of it. A reply that is distrusted is paid for, but not kept.

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, cast
 
 from ...domain.agents.specs import Selection
-from ...domain.base import Ref, abridge
+from ...domain.base import Ref
 from ...domain.missions.events import Refs
 from ...domain.missions.state import MissionState
 from ...domain.missions.view import (
@@ -25,6 +25,7 @@ from ...domain.missions.view import (
     references,
 )
 from ...domain.secrets import in_strings
+from ...domain.text import abridge
 from . import documents, effects, interactions, journal, leases, missions, secrets
 from .database import Database, MissionRow, Session
 

@@ -26,7 +26,7 @@ SEQUENCE = """SELECT sequence, ended_at IS NOT NULL OR needs_attention
               FROM perdure.missions WHERE org = w.org AND id = w.id"""
 MISSIONS_IN_CONVERSATION = "SELECT count(*), true FROM perdure.missions WHERE org = w.org AND conversation = w.id"
 
-Check = Callable[[], Awaitable[object]]
+LivenessCheck = Callable[[], Awaitable[object]]
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ class Watch:
         self._sql = f"""SELECT org, id, now, outcome FROM unnest($1::text[], $2::text[], $3::int[]) w (org, id, seen)
                         LEFT JOIN LATERAL ({number}) n (now, outcome) ON true WHERE now IS DISTINCT FROM seen"""
         self._waiters: dict[tuple[str, str], set[_Waiter]] = {}
-        self._checks = OrderedDict[tuple[str, str], tuple[float, Check]]()
+        self._checks = OrderedDict[tuple[str, str], tuple[float, LivenessCheck]]()
         self._checking: dict[tuple[str, str], asyncio.Event] = {}
         self._busy = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
@@ -69,7 +69,7 @@ class Watch:
         return list(self._waiters.get((org, id), ()))
 
     async def changed(
-        self, org: str, id: str, seen: int, check: Check | None = None, *, for_outcome: bool = False
+        self, org: str, id: str, seen: int, check: LivenessCheck | None = None, *, for_outcome: bool = False
     ) -> None:
         """Returns once the number is no longer `seen`. Meanwhile `check` is called now and then, for a quiet one."""
         key, waiter = (org, id), _Waiter(seen, for_outcome)

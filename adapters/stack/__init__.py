@@ -2,6 +2,6 @@
 
 from .llama import LocalModel, is_local
 from .packages import install
-from .stack import Endpoints, Service, Stack
+from .stack import Endpoints, ServerName, Stack
 
-__all__ = ["Endpoints", "LocalModel", "Service", "Stack", "install", "is_local"]
+__all__ = ["Endpoints", "LocalModel", "ServerName", "Stack", "install", "is_local"]

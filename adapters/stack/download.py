@@ -8,9 +8,9 @@ from pathlib import Path
 import rattler
 from rattler import exceptions
 
-from ...domain.base import headline
 from ...domain.errors import SettingsError, Unavailable
-from .packages import Progress, size_text
+from ...domain.text import headline
+from .packages import Notify, size_text
 
 STALL_SECONDS = 180
 
@@ -18,7 +18,7 @@ STALL_SECONDS = 180
 SolverError: type[Exception] = vars(exceptions)["SolverError"]
 
 
-async def download(specs: Sequence[str], prefix: Path, cache: Path, progress: Progress, instead: str) -> None:
+async def download(specs: Sequence[str], prefix: Path, cache: Path, progress: Notify, instead: str) -> None:
     names = " and ".join(specs)
     try:
         async with asyncio.timeout(STALL_SECONDS):
@@ -71,7 +71,7 @@ class _Meter(rattler.InstallerReporter):
 
 
 async def _link(
-    records: list[rattler.RepoDataRecord], prefix: Path, cache: Path, meter: _Meter, progress: Progress
+    records: list[rattler.RepoDataRecord], prefix: Path, cache: Path, meter: _Meter, progress: Notify
 ) -> None:
     work = asyncio.create_task(rattler.install(records, prefix, cache_dir=cache, show_progress=False, reporter=meter))
     told = 0

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from ...domain.base import headline
 from ...domain.errors import SettingsError
+from ...domain.text import headline
 
 REMEDY = "name a chat model's .gguf file, as in `local:~/models/chat.gguf`, or use `local` for the default model"
 

@@ -17,7 +17,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...domain.base import fingerprint
-from .packages import Progress, install
+from .packages import Notify, install
 
 PACKAGE = "ollama ==0.24.0 cpu_*"
 
@@ -48,7 +48,7 @@ def best_build() -> str | None:
     return next((name for name, needed in BUILDS.items() if needed <= flags), None)
 
 
-async def launcher(llama_prefix: Path, build: str, progress: Progress) -> Sequence[str]:
+async def launcher(llama_prefix: Path, build: str, progress: Notify) -> Sequence[str]:
     """The words to put before a program of llama.cpp's, so that it runs with the kernels of this build."""
     stamp = fingerprint([PACKAGE, _KERNELS.pattern.decode()])[:8]
     library = llama_prefix / "lib" / f"libggml-kernels-{build}-{stamp}.so"

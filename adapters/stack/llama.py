@@ -17,10 +17,10 @@ from ...domain.base import fingerprint
 from ...domain.errors import SettingsError, Unavailable
 from . import kernels
 from .gguf import REMEDY, read_gguf
-from .packages import Progress, install
+from .packages import Notify, install
 from .ports import LOOPBACK
-from .process import Command, open_private
-from .record import Record, Served, read_record
+from .process import Launch, open_private
+from .record import ModelServerRecord, ServerRecord, read_record
 from .server import Server
 from .weights import Weights, fetch
 
@@ -67,7 +67,7 @@ def is_local(model: str | None) -> bool:
     return model is not None and model.partition(":")[0].lower() == "local"
 
 
-async def serve(folder: Path, model: str, window: int | None, progress: Progress) -> LocalModel:
+async def serve(folder: Path, model: str, window: int | None, progress: Notify) -> LocalModel:
     _, colon, given = model.partition(":")
     if colon and not given.strip():
         raise SettingsError(f"the model `local:` lacks its path: {REMEDY}")
@@ -81,7 +81,7 @@ async def serve(folder: Path, model: str, window: int | None, progress: Progress
             f"{file.path.name} was trained for a window of {file.trained_window:,} tokens, not {window:,}: "
             "set a smaller context window, or none"
         )
-    served = Served(
+    served = ModelServerRecord(
         path=str(file.path),
         stamp=file.stamp,
         window=window or min(WINDOW, file.trained_window),
@@ -92,7 +92,7 @@ async def serve(folder: Path, model: str, window: int | None, progress: Progress
     return LocalModel(f"http://{LOOPBACK}:{record.ports['http']}/v1", record.password, _alias(served))
 
 
-async def _default_file(progress: Progress) -> Path:
+async def _default_file(progress: Notify) -> Path:
     if os.access(EARLIER_DEFAULT.path, os.R_OK) and not os.access(DEFAULT.path, os.R_OK):
         return EARLIER_DEFAULT.path
     return await fetch(DEFAULT, progress)
@@ -102,7 +102,7 @@ def records(folder: Path) -> list[Path]:
     return list(folder.glob("model-*.json")) if os.access(folder, os.R_OK) else []
 
 
-async def stop(path: Path, progress: Progress) -> bool:
+async def stop(path: Path, progress: Notify) -> bool:
     record = read_record(path)
     return bool(record and record.served and await Llama(path.parent, progress, record.served).down())
 
@@ -116,14 +116,14 @@ class Llama(Server):
     instead = "set LLM_API_BASE and LLM_MODEL to use a model server of your own"
     remedy = "Check that the file is a whole chat model. If memory is short, set a smaller context window"
 
-    def __init__(self, folder: Path, progress: Progress, served: Served) -> None:
+    def __init__(self, folder: Path, progress: Notify, served: ModelServerRecord) -> None:
         super().__init__(folder, progress, f"model-{fingerprint(served.path)[:12]}")
         self._served = served
 
-    def new_record(self) -> Record:
-        return Record(package=PACKAGE, password=secrets.token_hex(24))
+    def new_record(self) -> ServerRecord:
+        return ServerRecord(package=PACKAGE, password=secrets.token_hex(24))
 
-    def suits(self, record: Record) -> bool:
+    def suits(self, record: ServerRecord) -> bool:
         # A larger window will do, or two profiles with one file would restart each other's server for ever.
         has, wanted = record.served, self._served
         return (
@@ -132,10 +132,10 @@ class Llama(Server):
             and has.window >= wanted.window
         )
 
-    def renewed(self, record: Record) -> Record:
+    def renewed(self, record: ServerRecord) -> ServerRecord:
         return record.model_copy(update={"package": PACKAGE, "served": self._served})
 
-    async def prepare(self, programs: Path, record: Record) -> Command:
+    async def prepare(self, programs: Path, record: ServerRecord) -> Launch:
         key = self.data.with_suffix(".key")
         with open_private(key) as file:
             file.truncate(0)
@@ -168,7 +168,7 @@ class Llama(Server):
             settings["flash-attn"] = "off"
         options = [word for name, value in settings.items() for word in (f"--{name}", str(value))]
         switches = ("--jinja", "--offline", "--no-ui", "--no-slots")
-        return Command([*launcher, server, *options, *switches, *self._served.options], self._folder)
+        return Launch([*launcher, server, *options, *switches, *self._served.options], self._folder)
 
     async def _launcher(self, prefix: Path) -> Sequence[str]:
         if self._served.kernels is None:
@@ -183,10 +183,10 @@ class Llama(Server):
             return ()
 
     async def _has_gpu(self, server: Path) -> bool:
-        await Command([server, "--list-devices"], self._folder).run(self.log)
+        await Launch([server, "--list-devices"], self._folder).run(self.log)
         return b"Vulkan0:" in self.log.read_bytes()
 
-    async def check(self, record: Record) -> str | None:
+    async def check(self, record: ServerRecord) -> str | None:
         return await asyncio.to_thread(_ask, record)
 
     def telling(self, lines: list[str]) -> list[str]:
@@ -195,7 +195,7 @@ class Llama(Server):
         return errors[:2] or lines[-3:]
 
 
-def _ask(record: Record) -> str | None:
+def _ask(record: ServerRecord) -> str | None:
     from http.client import HTTPConnection, HTTPException
 
     try:
@@ -208,5 +208,5 @@ def _ask(record: Record) -> str | None:
     return None if status == 200 else f"it answers {status}"
 
 
-def _alias(served: Served) -> str:
+def _alias(served: ModelServerRecord) -> str:
     return re.sub(r"[^\w.]+", "-", Path(served.path).stem).strip("-") or "local"

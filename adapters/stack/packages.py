@@ -15,7 +15,7 @@ from ...domain.base import fingerprint
 from ...domain.errors import SettingsError
 from .locks import locked
 
-Progress = Callable[[str], None]
+Notify = Callable[[str], None]
 
 ROOT_CACHE = Path("/Library/Caches/perdure" if sys.platform == "darwin" else "/var/cache/perdure")
 USE_YOUR_OWN = "set TEMPORAL_ADDRESS, PERDURE_DATABASE_URL and PERDURE_BLOB_URL to use servers of your own"
@@ -29,7 +29,7 @@ def size_text(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(1, round(size / 1e6))} MB"
 
 
-async def install(specs: Sequence[str], progress: Progress = quiet, instead: str = USE_YOUR_OWN) -> Path:
+async def install(specs: Sequence[str], progress: Notify = quiet, instead: str = USE_YOUR_OWN) -> Path:
     """Return a prefix that holds these conda-forge packages, with their programs in `bin`.
 
     Only the first call for a set of specs needs the network. Calls may overlap, and may be interrupted.

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ...domain.errors import SettingsError
 from .ports import LOOPBACK
-from .process import Account, Command
-from .record import Record
+from .process import Launch, SystemUser
+from .record import ServerRecord
 from .server import Server
 
 PACKAGE = "postgresql==18.6"
@@ -24,7 +24,7 @@ SETTINGS = {
 }
 
 
-def database_url(record: Record) -> str:
+def database_url(record: ServerRecord) -> str:
     return f"postgresql://perdure:{record.password}@{LOOPBACK}:{record.ports['sql']}/perdure?sslmode=disable"
 
 
@@ -34,10 +34,10 @@ class Postgres(Server):
     # Its fast shutdown, then its immediate one. SIGTERM would wait for every client to leave.
     stop_signals = (signal.SIGINT, getattr(signal, "SIGQUIT", signal.SIGTERM))
 
-    def new_record(self) -> Record:
-        return Record(package=PACKAGE, password=secrets.token_hex(24))
+    def new_record(self) -> ServerRecord:
+        return ServerRecord(package=PACKAGE, password=secrets.token_hex(24))
 
-    async def prepare(self, programs: Path, record: Record) -> Command:
+    async def prepare(self, programs: Path, record: ServerRecord) -> Launch:
         if not self.data.exists():
             await self._create(programs, record.password)
         # Postgres would take a zombie, or a stranger with the old pid, for a server that still runs.
@@ -45,7 +45,7 @@ class Postgres(Server):
         settings = {**SETTINGS, "port": record.ports["sql"]}
         return _command(programs / "postgres", self.data, *(f"--{k}={v}" for k, v in settings.items()))
 
-    async def check(self, record: Record) -> str | None:
+    async def check(self, record: ServerRecord) -> str | None:
         import asyncpg
 
         try:
@@ -74,7 +74,7 @@ class Postgres(Server):
         draft.rename(self.data)
 
 
-def _command(program: Path, data: Path, *options: str, mode: str | None = None) -> Command:
+def _command(program: Path, data: Path, *options: str, mode: str | None = None) -> Launch:
     """A Postgres program on a data folder, under an account that Postgres accepts.
 
     Postgres refuses root, so root runs it as `nobody`, who cannot pass through the private folders above
@@ -84,10 +84,10 @@ def _command(program: Path, data: Path, *options: str, mode: str | None = None) 
     """
     account = _hand_over(data) if os.geteuid() == 0 else None
     path = "/proc/self/cwd" if account else data
-    return Command([program, *([mode] if mode else []), "-D", path, *options], data, account)
+    return Launch([program, *([mode] if mode else []), "-D", path, *options], data, account)
 
 
-def _hand_over(data: Path) -> Account:
+def _hand_over(data: Path) -> SystemUser:
     import pwd  # missing on Windows, where importing this package must still work
 
     try:
@@ -102,4 +102,4 @@ def _hand_over(data: Path) -> Account:
             f"Postgres refuses to run as root, and it cannot run as `nobody` here ({error}): "
             "run Perdure as an ordinary user, or set PERDURE_DATABASE_URL to a Postgres of your own"
         ) from error
-    return Account(nobody.pw_uid, nobody.pw_gid)
+    return SystemUser(nobody.pw_uid, nobody.pw_gid)

@@ -24,16 +24,16 @@ _DETACH = '{ read -r go <&1 && exec "$@" >&2; } & echo $!'
 
 
 @dataclass(frozen=True)
-class Account:
+class SystemUser:
     uid: int
     gid: int
 
 
 @dataclass(frozen=True)
-class Command:
+class Launch:
     arguments: Sequence[str | Path]
     folder: Path
-    account: Account | None = None
+    account: SystemUser | None = None
 
     def spawn(
         self, log: Path, *, stdin: int, stdout: int | None = None, keep: Sequence[int] = ()
@@ -118,9 +118,9 @@ def _birth(pid: int) -> str | None:
         return None
 
 
-def detach(command: Command, log: Path, claim: BinaryIO, note: Callable[[Process], None]) -> None:
+def detach(command: Launch, log: Path, claim: BinaryIO, note: Callable[[Process], None]) -> None:
     """Start a server that inherits `claim`. It runs only once `note` has returned."""
-    shell = Command(["/bin/sh", "-c", _DETACH, "sh", *command.arguments], command.folder, command.account)
+    shell = Launch(["/bin/sh", "-c", _DETACH, "sh", *command.arguments], command.folder, command.account)
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:

@@ -11,7 +11,7 @@ from .process import Process, open_private
 FORMAT = 1
 
 
-class Served(Frozen):
+class ModelServerRecord(Frozen):
     """What a model server is started with."""
 
     path: str
@@ -23,7 +23,7 @@ class Served(Frozen):
     """The build of vector kernels that the processor calls for."""
 
 
-class Record(Frozen):
+class ServerRecord(Frozen):
     format: int = FORMAT
     package: str
     """The build that wrote the data. Temporal and Postgres do not migrate their files, so a home stays with it."""
@@ -34,20 +34,20 @@ class Record(Frozen):
     """Whether `process` has passed its start-up checks, and has not been told to stop."""
     used: bool = False
     """Whether the server has ever been ready, so that its folder may hold someone's data."""
-    served: Served | None = None
+    served: ModelServerRecord | None = None
 
     def live_process(self) -> Process | None:
         return self.process if self.process and self.process.alive() else None
 
 
-def read_record(path: Path) -> Record | None:
+def read_record(path: Path) -> ServerRecord | None:
     try:
         data = json.loads(path.read_bytes())
         if data["format"] > FORMAT:
             raise SettingsError(
                 f"{path} was written by a newer Perdure: upgrade, or set PERDURE_HOME to another folder"
             )
-        return Record.model_validate(data)
+        return ServerRecord.model_validate(data)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -61,7 +61,7 @@ def read_record(path: Path) -> Record | None:
         ) from error
 
 
-def write_record(path: Path, record: Record) -> None:
+def write_record(path: Path, record: ServerRecord) -> None:
     """Replace the file in one step: readers take no lock, and it holds the only copy of a password."""
     draft = path.with_suffix(".new")
     with open_private(draft) as file:

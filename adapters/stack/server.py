@@ -9,13 +9,13 @@ from contextlib import AbstractAsyncContextManager, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
-from ...domain.base import headline
 from ...domain.errors import SettingsError, Unavailable
+from ...domain.text import headline
 from .locks import locked
-from .packages import USE_YOUR_OWN, Progress, check_platform, install
+from .packages import USE_YOUR_OWN, Notify, check_platform, install
 from .ports import LOOPBACK, choose_ports, is_free
-from .process import Command, Process, detach, open_private, try_claim, until
-from .record import Record, read_record, write_record
+from .process import Launch, Process, detach, open_private, try_claim, until
+from .record import ServerRecord, read_record, write_record
 
 LEFTOVER_SECONDS = 20
 MAX_LOG_BYTES = 10_000_000
@@ -29,7 +29,7 @@ class Server(ABC):
     instead: ClassVar[str] = USE_YOUR_OWN
     remedy: ClassVar[str] = "Fix that and run `perdure up`, or set PERDURE_HOME to a new folder to start afresh"
 
-    def __init__(self, folder: Path, progress: Progress, stem: str | None = None) -> None:
+    def __init__(self, folder: Path, progress: Notify, stem: str | None = None) -> None:
         self.data = folder / (stem or self.name.lower())
         self.log = self.data.with_suffix(".log")
         self._folder = folder
@@ -37,22 +37,22 @@ class Server(ABC):
         self._progress = progress
 
     @abstractmethod
-    def new_record(self) -> Record:
+    def new_record(self) -> ServerRecord:
         """The record with which a new home begins."""
 
     @abstractmethod
-    async def prepare(self, programs: Path, record: Record) -> Command:
+    async def prepare(self, programs: Path, record: ServerRecord) -> Launch:
         """Make the data folder fit to start from, and return the command. No earlier process is left."""
 
     @abstractmethod
-    async def check(self, record: Record) -> str | None:
+    async def check(self, record: ServerRecord) -> str | None:
         """Return why the server cannot be used yet, or None when it can."""
 
-    def suits(self, record: Record) -> bool:
+    def suits(self, record: ServerRecord) -> bool:
         """Whether a server that runs with this record may go on, or must be started again."""
         return True
 
-    def renewed(self, record: Record) -> Record:
+    def renewed(self, record: ServerRecord) -> ServerRecord:
         """The record with which to start again."""
         return record
 
@@ -60,11 +60,11 @@ class Server(ABC):
         record = read_record(self._record)
         return record.live_process() if record else None
 
-    def running(self) -> Record | None:
+    def running(self) -> ServerRecord | None:
         record = read_record(self._record)
         return record if record and record.ready and record.live_process() and self.suits(record) else None
 
-    async def up(self) -> Record:
+    async def up(self) -> ServerRecord:
         if record := self.running():
             return record
         check_platform(self.instead)
@@ -93,7 +93,7 @@ class Server(ABC):
         """Which of the log's last lines explain a failure."""
         return lines[-3:]
 
-    async def _start(self) -> Record:
+    async def _start(self) -> ServerRecord:
         record = read_record(self._record)
         if record is None and self.data.exists():
             raise SettingsError(
@@ -117,7 +117,7 @@ class Server(ABC):
                 raise self.failure(fault)
             retries -= 1
 
-    async def _launch(self, programs: Path, record: Record) -> Record:
+    async def _launch(self, programs: Path, record: ServerRecord) -> ServerRecord:
         with open_private(self.data.with_suffix(".claim")) as claim:
             if not await until(lambda: try_claim(claim), LEFTOVER_SECONDS):
                 raise Unavailable(
@@ -142,7 +142,7 @@ class Server(ABC):
             detach(await self.prepare(programs, record), self.log, claim, note)
         return record
 
-    async def _await_ready(self, record: Record) -> str | None:
+    async def _await_ready(self, record: ServerRecord) -> str | None:
         deadline = time.monotonic() + self.start_seconds
         while True:
             fault = await self.check(record)
@@ -154,7 +154,7 @@ class Server(ABC):
                 return f"was not ready after {self.start_seconds} s ({headline(fault, 200)})"
             await asyncio.sleep(0.05)
 
-    async def _stop(self, record: Record) -> bool:
+    async def _stop(self, record: ServerRecord) -> bool:
         process = record.live_process()
         if process is None:
             return False
@@ -163,7 +163,7 @@ class Server(ABC):
             raise self.failure(f"(pid {process.pid}) does not end, even when killed")
         return True
 
-    def _save(self, record: Record, **changes: object) -> Record:
+    def _save(self, record: ServerRecord, **changes: object) -> ServerRecord:
         record = record.model_copy(update=changes)
         write_record(self._record, record)
         return record

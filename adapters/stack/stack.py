@@ -9,15 +9,15 @@ import psutil
 
 from ..aio import finish_all
 from . import llama
-from .packages import Progress, quiet
+from .packages import Notify, quiet
 from .ports import LOOPBACK
 from .postgres import Postgres, database_url
-from .record import Record
+from .record import ServerRecord
 from .server import Server
-from .temporal import Temporal, temporal_address, temporal_ui
+from .temporal import TemporalServer, temporal_address, temporal_ui
 
-Service = Literal["temporal", "postgres"]
-BOTH: tuple[Service, ...] = ("temporal", "postgres")
+ServerName = Literal["temporal", "postgres"]
+BOTH: tuple[ServerName, ...] = ("temporal", "postgres")
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,15 @@ class Endpoints:
 class Stack:
     """The servers under one home. Any number of processes may use the same home at once."""
 
-    def __init__(self, home: Path, progress: Progress = quiet) -> None:
+    def __init__(self, home: Path, progress: Notify = quiet) -> None:
         folder = home.expanduser().absolute() / "stack"
         self._folder, self._progress = folder, progress
-        self._servers: dict[Service, Server] = {
-            "temporal": Temporal(folder, progress),
+        self._servers: dict[ServerName, Server] = {
+            "temporal": TemporalServer(folder, progress),
             "postgres": Postgres(folder, progress),
         }
 
-    async def up(self, services: Collection[Service] = BOTH) -> Endpoints:
+    async def up(self, services: Collection[ServerName] = BOTH) -> Endpoints:
         """Install and start what is missing, and return once it can be used. It outlives this process."""
         wanted = list(set(services))
         started = await finish_all(self._servers[service].up() for service in wanted)
@@ -54,7 +54,7 @@ class Stack:
         """
         return await llama.serve(self._folder, model, window, self._progress)
 
-    async def down(self, services: Collection[Service] | None = None) -> bool:
+    async def down(self, services: Collection[ServerName] | None = None) -> bool:
         """Stop these servers, or else all with the models', and keep their data. Say whether any was running."""
         stopping = [self._servers[service].down() for service in set(BOTH if services is None else services)]
         if services is None:
@@ -73,11 +73,11 @@ class Stack:
         pid = self.pid("temporal")
         return psutil.Process(pid).exe() if pid else None
 
-    def pid(self, service: Service) -> int | None:
+    def pid(self, service: ServerName) -> int | None:
         process = self._servers[service].process()
         return process.pid if process else None
 
-    def _endpoints(self, known: dict[Service, Record]) -> Endpoints:
+    def _endpoints(self, known: dict[ServerName, ServerRecord]) -> Endpoints:
         temporal, postgres = (known.get(service) or self._servers[service].running() for service in BOTH)
         return Endpoints(
             temporal_address=temporal_address(temporal) if temporal else None,

@@ -8,8 +8,8 @@ from datetime import timedelta
 from pathlib import Path
 
 from .ports import LOOPBACK
-from .process import Command
-from .record import Record
+from .process import Launch
+from .record import ServerRecord
 from .server import Server
 
 PACKAGE = "temporalio-cli==1.7.0"
@@ -34,23 +34,23 @@ DYNAMIC_CONFIG = {
 SQLITE_PRAGMAS = {"journal_mode": "WAL", "synchronous": "FULL"}
 
 
-def temporal_address(record: Record) -> str:
+def temporal_address(record: ServerRecord) -> str:
     return f"{LOOPBACK}:{record.ports['grpc']}"
 
 
-def temporal_ui(record: Record) -> str:
+def temporal_ui(record: ServerRecord) -> str:
     return f"http://{LOOPBACK}:{record.ports['ui']}"
 
 
-class Temporal(Server):
+class TemporalServer(Server):
     name = "Temporal"
     port_names = ("grpc", "ui")
     stop_signals = (signal.SIGTERM,)
 
-    def new_record(self) -> Record:
-        return Record(package=PACKAGE)
+    def new_record(self) -> ServerRecord:
+        return ServerRecord(package=PACKAGE)
 
-    async def prepare(self, programs: Path, record: Record) -> Command:
+    async def prepare(self, programs: Path, record: ServerRecord) -> Launch:
         if not record.used:
             # The server writes its schema only into a new file, so a first start cut short must go.
             shutil.rmtree(self.data, ignore_errors=True)
@@ -65,9 +65,9 @@ class Temporal(Server):
             *(f"--sqlite-pragma={key}={value}" for key, value in SQLITE_PRAGMAS.items()),
             *(f"--search-attribute={key}={kind}" for key, kind in SEARCH_ATTRIBUTES.items()),
         ]
-        return Command([programs / "temporal", "server", "start-dev", *options], self.data)
+        return Launch([programs / "temporal", "server", "start-dev", *options], self.data)
 
-    async def check(self, record: Record) -> str | None:
+    async def check(self, record: ServerRecord) -> str | None:
         from temporalio.service import RPCError
 
         try:

@@ -9,11 +9,11 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...domain.base import headline
 from ...domain.errors import SettingsError, Unavailable
+from ...domain.text import headline
 from . import packages
 from .locks import locked
-from .packages import Progress, size_text
+from .packages import Notify, size_text
 
 STALL_SECONDS = 30
 QUIET_SECONDS = 15
@@ -33,7 +33,7 @@ class Weights:
         return packages.cache_folder() / "models" / self.sha256[:12] / self.file
 
 
-async def fetch(weights: Weights, progress: Progress) -> Path:
+async def fetch(weights: Weights, progress: Notify) -> Path:
     """Return the file. Only the first call needs the network. Calls may overlap, and may be interrupted."""
     path = weights.path
     folder, partial = path.parent, path.with_name("partial")
@@ -56,7 +56,7 @@ async def fetch(weights: Weights, progress: Progress) -> Path:
     return path
 
 
-async def _download(weights: Weights, partial: Path, progress: Progress) -> None:
+async def _download(weights: Weights, partial: Path, progress: Notify) -> None:
     total = size_text(weights.size)
     with partial.open("ab") as file:
         free = shutil.disk_usage(partial).free

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import JsonValue
 
-from ...domain.base import JsonObject, abridge, clip, storable, storable_json, to_json
+from ...domain.base import JsonObject, storable_json, to_json
 from ...domain.errors import InvalidInput
 from ...domain.llm.messages import Message
 from ...domain.llm.replies import Reply
 from ...domain.secrets import in_strings
+from ...domain.text import abridge, clip, storable
 from ..redaction import redact
 
 Value = str | int | float | Sequence[str]

@@ -30,7 +30,7 @@ def callers_traceparent(given: str | None) -> str | None:
 
 
 @dataclass(frozen=True)
-class Place:
+class SpanOwner:
     """A Mission, or one attempt of it."""
 
     mission: MissionRow

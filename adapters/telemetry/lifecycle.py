@@ -16,7 +16,7 @@ from ..logs import binding, log
 from ..postgres import documents, observing, secrets
 from ..postgres.database import MissionRow
 from . import content
-from .ids import Place
+from .ids import SpanOwner
 from .recorder import Recorder
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def tell(mission: MissionRow, notes: Sequence[Note]) -> None:
     for note in notes:
         level = logging.INFO if note.type in _NEWS else logging.DEBUG
         if logger.isEnabledFor(level):
-            with binding(Place(mission, _attempt_of(mission, note)).log_fields):
+            with binding(SpanOwner(mission, _attempt_of(mission, note)).log_fields):
                 log(level, note.type, **{name: note.data[name] for name in _LOGGED if name in note.data})
 
 
@@ -74,7 +74,7 @@ async def export(tracing: "Tracing", recorder: Recorder, mission: MissionRow, no
     specs = await documents.get_all(recorder.db, mission, [each.spec for each in began])
     for each in began:
         note, spec = ends[each.task, each.attempt], cast(JsonObject, specs[each.spec])
-        place = Place(mission, AttemptKey(mission=mission.key, task=each.task, number=each.attempt))
+        place = SpanOwner(mission, AttemptKey(mission=mission.key, task=each.task, number=each.attempt))
         agent = content.label(each.agent or "dynamic")
         about = {"gen_ai.operation.name": "invoke_agent", "gen_ai.provider.name": "perdure", "gen_ai.agent.name": agent}
         attributes = content.labels({**about, **place.attributes, "perdure.status": status_of(note)})
@@ -88,7 +88,7 @@ async def export(tracing: "Tracing", recorder: Recorder, mission: MissionRow, no
 async def _export_mission(tracing: "Tracing", recorder: Recorder, mission: MissionRow, note: Note) -> None:
     from .tracing import workflow_name
 
-    place = Place(mission)
+    place = SpanOwner(mission)
     # Not `gen_ai.usage.*`: backends add those up over a trace, and would count each token twice.
     attributes = {
         "gen_ai.operation.name": "invoke_workflow",

@@ -14,7 +14,7 @@ from ..postgres import documents
 from ..postgres.database import Database, MissionRow
 from . import content
 
-Content = Callable[[], Mapping[str, JsonValue]]
+SpanContent = Callable[[], Mapping[str, JsonValue]]
 
 _UPLOAD_SECONDS = 30
 # While the blob store is down, content would otherwise pile up in memory.
@@ -50,7 +50,9 @@ class Recorder:
                 task.cancel()
             await asyncio.gather(*self._pending, return_exceptions=True)
 
-    def end(self, span: trace.Span, mission: MissionRow, at: int, error: str | None, said: Content, event: str) -> None:
+    def end(
+        self, span: trace.Span, mission: MissionRow, at: int, error: str | None, said: SpanContent, event: str
+    ) -> None:
         """`error` is a type, never a message. `said` is called only if content is captured, and may hold secrets."""
         try:
             if error:

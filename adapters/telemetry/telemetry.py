@@ -18,7 +18,7 @@ from ..postgres.database import Database, MissionRow
 from . import calls, content, lifecycle
 from .calls import ModelSpan, Observed, ToolSpan
 from .content import Value
-from .ids import Place, traceparent_of
+from .ids import SpanOwner, traceparent_of
 from .instruments import Instruments
 from .providers import Providers
 from .recorder import Recorder
@@ -65,7 +65,7 @@ class Telemetry:
 
     def bind(self, mission: MissionRow, attempt: AttemptKey | None = None) -> None:
         """Put the Mission's, the Task's and the trace's ids on each log line of the current asyncio task."""
-        logs.bind(Place(mission, attempt).log_fields)
+        logs.bind(SpanOwner(mission, attempt).log_fields)
 
     def model_call(
         self,
@@ -93,7 +93,7 @@ class Telemetry:
             "perdure.operation": operation,
             "perdure.profile": profile,
         }
-        return self._observe(Place(mission, attempt), ModelSpan(messages), f"chat {model}", about, {})
+        return self._observe(SpanOwner(mission, attempt), ModelSpan(messages), f"chat {model}", about, {})
 
     def tool_call(
         self, mission: MissionRow, attempt: AttemptKey | None, *, tool: str, call_id: str, arguments: str | JsonObject
@@ -104,10 +104,10 @@ class Telemetry:
         """
         about = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool}
         more = {"gen_ai.tool.type": "function", "gen_ai.tool.call.id": call_id}
-        return self._observe(Place(mission, attempt), ToolSpan(arguments), f"execute_tool {tool}", about, more)
+        return self._observe(SpanOwner(mission, attempt), ToolSpan(arguments), f"execute_tool {tool}", about, more)
 
     def _observe(
-        self, place: Place, call: T, name: str, about: Mapping[str, Value | None], more: Mapping[str, Value]
+        self, place: SpanOwner, call: T, name: str, about: Mapping[str, Value | None], more: Mapping[str, Value]
     ) -> AbstractContextManager[T]:
         """`about` goes on the metrics too, so it takes few distinct values. `more` is for the span alone."""
         if not self._tracing and not self._instruments:
@@ -121,7 +121,7 @@ class Telemetry:
         return self._running(place, call, span, labels)
 
     @contextmanager
-    def _running(self, place: Place, call: T, span: trace.Span | None, labels: dict[str, Value]) -> Generator[T]:
+    def _running(self, place: SpanOwner, call: T, span: trace.Span | None, labels: dict[str, Value]) -> Generator[T]:
         fields, current, interrupted = place.log_fields, nullcontext(), False
         if span and (traceparent := traceparent_of(span)):
             call.headers = {"traceparent": traceparent}
@@ -174,7 +174,7 @@ class Telemetry:
             if not any(note.type in lifecycle.ENDS for note in notes):
                 return
             self.start()
-            if self._tracing and self._tracing.is_sampled(Place(mission)):
+            if self._tracing and self._tracing.is_sampled(SpanOwner(mission)):
                 self._recorder.later(lifecycle.export(self._tracing, self._recorder, mission, notes))
             if self._instruments and any(note.type in MISSION_ENDS for note in notes):
                 about = {"perdure.org": mission.org, "perdure.app": mission.app or "perdure"}

@@ -10,14 +10,14 @@ from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_OFF, ALWAYS_ON
 
 from .content import Value
-from .ids import Place
+from .ids import SpanOwner
 
 # The standard samplers always decide alike. One that goes by a rate does not.
 _REMEMBERED = 10_000
 
 
 class _Fixed(IdGenerator):
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: SpanOwner) -> None:
         self._place = place
 
     def generate_span_id(self) -> int:
@@ -36,7 +36,7 @@ class Tracing:
         self._tracer = provider.get_tracer("perdure")
         self._decisions: dict[str, bool] = {}
 
-    def is_sampled(self, place: Place) -> bool:
+    def is_sampled(self, place: SpanOwner) -> bool:
         """The sampler is asked about the Mission's span, and its answer holds for every span below that."""
         uid = place.mission.uid
         if (decision := self._decisions.pop(uid, None)) is None:
@@ -46,7 +46,7 @@ class Tracing:
             del self._decisions[next(iter(self._decisions))]
         return decision
 
-    def _decide(self, place: Place) -> bool:
+    def _decide(self, place: SpanOwner) -> bool:
         caller = place.caller
         if not isinstance(self._tracer, Tracer):
             return caller is None or caller.trace_flags.sampled
@@ -56,17 +56,17 @@ class Tracing:
         )
         return result.decision.is_sampled()
 
-    def _context(self, place: Place) -> Context:
+    def _context(self, place: SpanOwner) -> Context:
         flags = trace.TraceFlags(trace.TraceFlags.SAMPLED if self.is_sampled(place) else trace.TraceFlags.DEFAULT)
         return _under(trace.SpanContext(place.trace_id, place.span_id, is_remote=False, trace_flags=flags))
 
-    def _decided(self, tracer: Tracer, place: Place) -> Tracer:
+    def _decided(self, tracer: Tracer, place: SpanOwner) -> Tracer:
         # A copy, since the API has no way to give a span its id or its decision, and the tracer may be the host's.
         tracer = copy.copy(tracer)
         tracer.sampler = ALWAYS_ON if self.is_sampled(place) else ALWAYS_OFF
         return tracer
 
-    def inside(self, place: Place, name: str, kind: trace.SpanKind, attributes: Mapping[str, Value]) -> trace.Span:
+    def inside(self, place: SpanOwner, name: str, kind: trace.SpanKind, attributes: Mapping[str, Value]) -> trace.Span:
         """A span that begins now, below that of the Mission or the attempt."""
         if isinstance(self._tracer, Tracer):
             return self._decided(self._tracer, place).start_span(name, self._context(place), kind, attributes)
@@ -74,13 +74,13 @@ class Tracing:
             name, _under(c) if (c := place.caller) else self._context(place), kind, attributes
         )
 
-    def of(self, place: Place, name: str, attributes: Mapping[str, Value], start: int) -> trace.Span:
+    def of(self, place: SpanOwner, name: str, attributes: Mapping[str, Value], start: int) -> trace.Span:
         """The span of the Mission or the attempt itself, with the id that the spans below it already name."""
         if not isinstance(self._tracer, Tracer):
             return trace.INVALID_SPAN
         tracer = self._decided(self._tracer, place)
         tracer.id_generator = _Fixed(place)
-        parent = self._context(Place(place.mission)) if place.attempt else _under(place.caller)
+        parent = self._context(SpanOwner(place.mission)) if place.attempt else _under(place.caller)
         return tracer.start_span(name, parent, attributes=attributes, start_time=start)
 
 

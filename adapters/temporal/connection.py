@@ -27,7 +27,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from ...domain.errors import SettingsError, Unavailable
 from ..config.settings import Settings
-from .encryption import Keys, encrypting, read_keys
+from .encryption import Ciphers, encrypting, read_keys
 
 RPC_TIMEOUT = timedelta(seconds=8)
 _RECHECK_SECONDS = 60
@@ -66,7 +66,7 @@ class _Payloads(CompositePayloadConverter):
 CONVERTER = DataConverter(payload_converter_class=_Payloads)
 
 
-def adopt(client: Client, keys: Keys) -> Client:
+def adopt(client: Client, keys: Ciphers) -> Client:
     """A client on the host's connection, with its codec and interceptors, that encodes Perdure's models."""
     config = client.config(active_config=True)
     config["plugins"] = []

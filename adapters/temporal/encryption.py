@@ -25,7 +25,7 @@ from ...domain.errors import SettingsError
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-Keys = dict[bytes, "AESGCM"]
+Ciphers = dict[bytes, "AESGCM"]
 """By id. The first encrypts."""
 
 _ENCODING = b"binary/encrypted"
@@ -39,7 +39,7 @@ class CannotDecrypt(SettingsError):
     """Raised from the codec, this fails the whole workflow task. So the payload waits, and no signal is dropped."""
 
 
-def read_keys(setting: SecretStr | None) -> Keys:
+def read_keys(setting: SecretStr | None) -> Ciphers:
     if not setting:
         return {}
     texts = [text.strip() for text in setting.get_secret_value().split(",")]
@@ -71,7 +71,7 @@ def _read_key(text: str, which: str) -> bytes:
 class _Codec(PayloadCodec, WithSerializationContext):
     """AES-256-GCM around the host's codec, which may compress. What is not encrypted passes through."""
 
-    keys: Keys = field(repr=False)
+    keys: Ciphers = field(repr=False)
     inner: PayloadCodec | None
 
     def with_context(self, context: SerializationContext) -> Self:
@@ -124,7 +124,7 @@ class _Failures(DefaultFailureConverterWithEncodedAttributes):
         super().to_failure(exception, payload_converter, failure)
 
 
-def encrypting(converter: DataConverter, keys: Keys) -> DataConverter:
+def encrypting(converter: DataConverter, keys: Ciphers) -> DataConverter:
     """With no key there is still a codec, to refuse what is encrypted. A converter that did would drop signals."""
     failures = _Failures if keys else converter.failure_converter_class
     return replace(converter, payload_codec=_Codec(keys, converter.payload_codec), failure_converter_class=failures)

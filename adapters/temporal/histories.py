@@ -21,23 +21,25 @@ _OURS = ("Mission", "MissionTask")
 
 
 @dataclass(frozen=True)
-class Run:
+class WorkflowRun:
     workflow_id: str
     run_id: str
     open: bool
 
 
-async def runs(temporal: Temporal, ids: Sequence[str], fresh: Iterable[str]) -> list[Run]:
+async def runs(temporal: Temporal, ids: Sequence[str], fresh: Iterable[str]) -> list[WorkflowRun]:
     """Every run of these workflows. Temporal's list lags, so `fresh` and open ones are looked up one by one."""
-    found: dict[str, Run] = {}
+    found: dict[str, WorkflowRun] = {}
 
     def note(run: Listed | None) -> None:
         if run and run.workflow_type in _OURS:
-            found[run.run_id] = Run(run.id, run.run_id, is_open(run))
+            found[run.run_id] = WorkflowRun(run.id, run.run_id, is_open(run))
 
     async def look_up(id: str) -> None:
         # Only a workflow's latest run can be open.
-        found.update({run.run_id: Run(id, run.run_id, False) for run in found.values() if run.workflow_id == id})
+        found.update(
+            {run.run_id: WorkflowRun(id, run.run_id, False) for run in found.values() if run.workflow_id == id}
+        )
         note(await temporal.describe(id))
 
     async with temporal.client() as client:
@@ -50,10 +52,10 @@ async def runs(temporal: Temporal, ids: Sequence[str], fresh: Iterable[str]) -> 
     return list(found.values())
 
 
-async def delete(temporal: Temporal, runs: Sequence[Run]) -> None:
+async def delete(temporal: Temporal, runs: Sequence[WorkflowRun]) -> None:
     """Temporal terminates a run that is open, and removes each in the background."""
 
-    async def delete(run: Run) -> None:
+    async def delete(run: WorkflowRun) -> None:
         async with temporal.client() as client:
             execution = WorkflowExecution(workflow_id=run.workflow_id, run_id=run.run_id)
             request = DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=execution)

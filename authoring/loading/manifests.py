@@ -12,10 +12,11 @@ from pydantic import ConfigDict, ValidationError
 
 from ...domain.agents.skills import Skill
 from ...domain.agents.specs import Reflection
-from ...domain.base import Text, clip
+from ...domain.base import Text
 from ...domain.errors import InvalidInput
 from ...domain.interactions.vague_terms import Phrases
-from ...domain.lenient import Ids, Lines, Typed
+from ...domain.lenient import Ids, Lenient, Texts
+from ...domain.text import clip
 from .skills import bundle, files_in, load_skills, read_text
 from .yaml_files import faults_in, load
 
@@ -23,15 +24,15 @@ MANIFEST = "agent.yaml"
 ASSETS = "assets"
 
 
-class _Reflection(Typed):
+class _Reflection(Lenient):
     model_config = ConfigDict(extra="forbid")
 
-    rubric: Lines
+    rubric: Texts
     rounds: int | None = None
     model: str | None = None
 
 
-class Manifest(Typed):
+class Manifest(Lenient):
     model_config = ConfigDict(extra="forbid")
 
     name: str = ""

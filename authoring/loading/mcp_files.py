@@ -8,8 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
-from ...domain.base import clip
 from ...domain.errors import InvalidInput
+from ...domain.text import clip
 from ..mcp import McpServer, are_texts, is_a, is_seconds
 
 _MAX_FILE_BYTES = 1 << 20

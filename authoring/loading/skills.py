@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from ...domain.agents.skills import MAIN_FILE, Skill
 from ...domain.errors import InvalidInput
-from ...domain.lenient import Ids, Typed
+from ...domain.lenient import Ids, Lenient
 from .yaml_files import MAX_BYTES, faults_in, parse, read_bytes, refusal
 
 MAX_FILES = 5000
@@ -92,7 +92,7 @@ def bundle(files: Mapping[str, Path], owner: Path) -> tuple[dict[str, str], tupl
     return texts, tuple(name for name in files if name not in texts)
 
 
-class _Metadata(Typed):
+class _Metadata(Lenient):
     required_tools: Ids = ()
 
 

@@ -8,11 +8,11 @@ from typing import cast
 from pydantic import ConfigDict, ValidationError
 
 from ...domain.interactions.vague_terms import Option, Term
-from ...domain.lenient import Typed
+from ...domain.lenient import Lenient
 from .yaml_files import faults_in, load, refusal
 
 
-class _Vocabulary(Typed):
+class _Vocabulary(Lenient):
     model_config = ConfigDict(extra="forbid")
 
     terms: tuple[Term, ...]

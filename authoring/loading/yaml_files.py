@@ -8,8 +8,8 @@ from typing import Any, Literal, cast
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from ...domain.base import clip
 from ...domain.errors import InvalidInput
+from ...domain.text import clip
 
 MAX_BYTES = 8 * 2**20
 

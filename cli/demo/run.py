@@ -26,7 +26,7 @@ from ..output.progress import Progress
 from ..stopping import Stop
 from .script import scripted_model
 from .shop import AFTER_EFFECT, APP, OUTBOX, PLAN, REQUEST, WITHOUT_EFFECT, sent_alerts
-from .workers import Crew
+from .workers import DemoWorkers
 
 _STRUGGLING = "struggling"
 _MOMENTS = {
@@ -62,7 +62,7 @@ async def tell(parent: Path, as_json: bool) -> int:
     async with AsyncExitStack() as exits:
         variables = {} if settings.llm_model else exits.enter_context(scripted_model()).env
         client = await exits.enter_async_context(await Client.connect())
-        crew, stop = Crew(folder.resolve(), variables), Stop()
+        crew, stop = DemoWorkers(folder.resolve(), variables), Stop()
         exits.push_async_callback(crew.dismiss)
         if not (pid := await stop.unless_asked(crew.start(doomed=True))):
             return stop.code
@@ -108,7 +108,7 @@ def _step(number: int, said: str, style: str = "") -> Text:
     return Text.assemble((f"{number}. ", "bold"), text(said, style))
 
 
-async def _sabotage(handle: MissionHandle, crew: Crew, progress: Progress, crash: _Crash) -> NoReturn:
+async def _sabotage(handle: MissionHandle, crew: DemoWorkers, progress: Progress, crash: _Crash) -> NoReturn:
     moment = await first(crew.next_word(), _last_attempt(handle))
     await crew.kill()
     crash.moment = moment

@@ -15,7 +15,7 @@ from .shop import APP, Scene
 _READY = "ready"
 
 
-class Crew:
+class DemoWorkers:
     """Starts one worker after another, and leaves none behind."""
 
     def __init__(self, folder: Path, variables: Mapping[str, str]) -> None:

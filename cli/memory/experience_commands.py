@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..options import Json, Org
+from ..options import JsonOption, OrgOption
 
 AppName = Annotated[str | None, Option("--app", metavar="NAME", help="Only the Missions of the App with this name.")]
 Last = Annotated[int, Option(metavar="N", min=1, max=100_000, help="Read this many Missions, newest first.")]
@@ -16,8 +16,8 @@ def risk(
         str | None, Option(metavar="JSON", help="An object. Calls with similar arguments then count, if there are any.")
     ] = None,
     app: AppName = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Rate a call by how similar ones have fared. With no history it is unknown."""
     from ..inputs import app_or_name, parse_object
@@ -34,7 +34,7 @@ def risk(
     )
 
 
-def agents(app: AppName = None, last: Last = 1000, org: Org = "default", as_json: Json = False) -> None:
+def agents(app: AppName = None, last: Last = 1000, org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """List each agent's record of acceptance, attempts and cost."""
     from ..inputs import app_or_name
     from ..output.reporting import report
@@ -51,8 +51,8 @@ def insights(
     every: Annotated[bool, Option("--all", help="Also list those that are seen.")] = False,
     app: AppName = None,
     last: Last = 1000,
-    org: Org = "default",
-    as_json: Json = False,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Report what recurs: a tool that keeps failing, criteria that keep being missed, and cost outliers."""
     from ..inputs import app_or_name

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from ..options import AppSpec, Detach, Json
+from ..options import AppSpec, Detach, JsonOption
 
-Org = Annotated[str, Option("--org", metavar="ORG", help="The org whose ideas they are.")]
-Id = Annotated[str | None, Option("--id", metavar="ID", help="The Mission's id. A known one is joined.")]
+IdeasOrgOption = Annotated[str, Option("--org", metavar="ORG", help="The org whose ideas they are.")]
+MissionIdOption = Annotated[str | None, Option("--id", metavar="ID", help="The Mission's id. A known one is joined.")]
 
 
 def generate(
@@ -16,10 +16,10 @@ def generate(
     text: Annotated[list[str] | None, Option("--text", metavar="TEXT", help="A text as a source. Repeatable.")] = None,
     count: Annotated[int, Option(metavar="N", min=1, max=20, help="At most this many new ideas.")] = 5,
     app: AppSpec = None,
-    id: Id = None,
+    id: MissionIdOption = None,
     detach: Detach = False,
-    org: Org = "default",
-    as_json: Json = False,
+    org: IdeasOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Have the model propose improvements from two or more sources, and print the new ones.
 
@@ -29,7 +29,7 @@ def generate(
     from . import ideas
 
     sources = memory or [], mission or [], text or []
-    execute(ideas.generating(sources, count, ideas.Run(app, id, detach, org, as_json)), refused=USAGE)
+    execute(ideas.generating(sources, count, ideas.RunFlags(app, id, detach, org, as_json)), refused=USAGE)
 
 
 def review(
@@ -37,10 +37,10 @@ def review(
         list[str] | None, Argument(metavar="IDEA...", help="By default the 50 oldest with no verdict.")
     ] = None,
     app: AppSpec = None,
-    id: Id = None,
+    id: MissionIdOption = None,
     detach: Detach = False,
-    org: Org = "default",
-    as_json: Json = False,
+    org: IdeasOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Have the model validate or reject ideas, and print them.
 
@@ -49,7 +49,7 @@ def review(
     from ..output.console import USAGE, execute
     from . import ideas
 
-    execute(ideas.reviewing(ids or [], ideas.Run(app, id, detach, org, as_json)), refused=USAGE)
+    execute(ideas.reviewing(ids or [], ideas.RunFlags(app, id, detach, org, as_json)), refused=USAGE)
 
 
 def adopt(
@@ -57,8 +57,8 @@ def adopt(
     mission: Annotated[str | None, Option(metavar="ID", help="A Mission in which it was used.")] = None,
     note: Annotated[str, Option(metavar="TEXT", help="How it was used.")] = "",
     by: Annotated[str | None, Option("--by", metavar="NAME", help="Who claims it. By default your login.")] = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: IdeasOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Record the claim that an idea was put to use. Nothing else changes."""
     from ..output.console import sender
@@ -79,8 +79,8 @@ def list_ideas(
         Option(case_sensitive=False, help="Only those with this status."),
     ] = None,
     mission: Annotated[str | None, Option(metavar="ID", help="Only those that it proposed or reviewed.")] = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: IdeasOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """List the ideas, each with its review, claims and evidence."""
     from ..output.reporting import report
@@ -91,7 +91,7 @@ def list_ideas(
     )
 
 
-def status(org: Org = "default", as_json: Json = False) -> None:
+def status(org: IdeasOrgOption = "default", as_json: JsonOption = False) -> None:
     """Count the ideas by their review, and those that are claimed, evidenced and adopted."""
     from ..output.reporting import report
     from .ideas import counts

@@ -17,7 +17,7 @@ from ..stopping import Stop
 
 
 @dataclass(frozen=True)
-class Run:
+class RunFlags:
     """The flags that say how a Mission is served."""
 
     app: str | None
@@ -51,7 +51,7 @@ class Run:
             return conclude(mission, as_json=self.as_json, carry_on=carry_on)
 
 
-async def generating(sources: tuple[list[str], list[str], list[str]], most: int, run: Run) -> int:
+async def generating(sources: tuple[list[str], list[str], list[str]], most: int, run: RunFlags) -> int:
     sources_of(*sources)
     memories, missions, texts = sources
     return await run.follow(
@@ -61,7 +61,7 @@ async def generating(sources: tuple[list[str], list[str], list[str]], most: int,
     )
 
 
-async def reviewing(ids: Sequence[str], run: Run) -> int:
+async def reviewing(ids: Sequence[str], run: RunFlags) -> int:
     if not ids and run.id is None:
         async with await Client.connect(org=run.org) as client:
             waiting = await client.ideas.status()

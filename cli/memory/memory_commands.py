@@ -5,13 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..options import Json
+from ..options import JsonOption
 
-Org = Annotated[str, Option("--org", metavar="ORG", help="The org whose memory it is.")]
-Id = Annotated[str, Argument(metavar="ID", help="The record's id.")]
+MemoryOrgOption = Annotated[str, Option("--org", metavar="ORG", help="The org whose memory it is.")]
+RecordIdArgument = Annotated[str, Argument(metavar="ID", help="The record's id.")]
 User = Annotated[str | None, Option("--user", metavar="NAME", help="The scope of this user.")]
 Project = Annotated[str | None, Option("--project", metavar="APP", help="The scope of the App with this name.")]
-Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="A short word, such as fact, preference or lesson.")]
+KindOption = Annotated[
+    str | None, Option("--kind", metavar="KIND", help="A short word, such as fact, preference or lesson.")
+]
 Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="A tag. Repeatable.")]
 Cites = Annotated[
     list[str] | None, Option("--cite", metavar="IDEA", help="An idea that it is evidence on. Repeatable.")
@@ -25,11 +27,11 @@ def add(
     text: Annotated[str, Argument(metavar="TEXT", help="What to remember.")],
     user: User = None,
     project: Project = None,
-    kind: Kind = "fact",
+    kind: KindOption = "fact",
     tag: Tags = None,
     cite: Cites = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Store a record and print its id. It is the whole org's, unless given --user or --project."""
     from ..output.reporting import report
@@ -48,12 +50,12 @@ def search(
     query: Annotated[str, Argument(metavar="QUERY", help="Words that the record would use.")],
     user: User = None,
     project: Project = None,
-    kind: Kind = None,
+    kind: KindOption = None,
     tag: Tags = None,
     archived: Archived = False,
     limit: Limit = 10,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Find records, the closest first: the org's, and those of --user and --project."""
     from ..output.reporting import report
@@ -76,8 +78,8 @@ def list_records(
     project: Project = None,
     archived: Archived = False,
     limit: Limit = 50,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """List the records of one user or project, or else of every scope. The last written come first."""
     from ..output.reporting import report
@@ -92,7 +94,7 @@ def list_records(
     )
 
 
-def show(id: Id, org: Org = "default", as_json: Json = False) -> None:
+def show(id: RecordIdArgument, org: MemoryOrgOption = "default", as_json: JsonOption = False) -> None:
     """Show one record in full."""
     from ..output.reporting import report
     from .records import details
@@ -101,14 +103,14 @@ def show(id: Id, org: Org = "default", as_json: Json = False) -> None:
 
 
 def update(
-    id: Id,
+    id: RecordIdArgument,
     revision: Annotated[int, Option(metavar="N", min=1, help="The revision that you saw.")],
     text: Annotated[str | None, Argument(metavar="TEXT", help="Its new text.")] = None,
-    kind: Kind = None,
+    kind: KindOption = None,
     tag: Tags = None,
     cite: Cites = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Replace a record's text, kind, tags or citations. `--tag ''` leaves no tags, and `--cite ''` no citations.
 
@@ -126,7 +128,7 @@ def update(
     )
 
 
-def confirm(id: Id, org: Org = "default", as_json: Json = False) -> None:
+def confirm(id: RecordIdArgument, org: MemoryOrgOption = "default", as_json: JsonOption = False) -> None:
     """Say that a record helped, which ranks it higher wherever it matches."""
     from ..output.reporting import report
     from .records import details
@@ -134,7 +136,7 @@ def confirm(id: Id, org: Org = "default", as_json: Json = False) -> None:
     report(org, as_json, lambda client: client.memory.confirm(id), details)
 
 
-def archive(id: Id, org: Org = "default", as_json: Json = False) -> None:
+def archive(id: RecordIdArgument, org: MemoryOrgOption = "default", as_json: JsonOption = False) -> None:
     """Take a record out of recall, until it is restored."""
     from ..output.reporting import report
     from .records import details
@@ -142,7 +144,7 @@ def archive(id: Id, org: Org = "default", as_json: Json = False) -> None:
     report(org, as_json, lambda client: client.memory.archive(id), details)
 
 
-def restore(id: Id, org: Org = "default", as_json: Json = False) -> None:
+def restore(id: RecordIdArgument, org: MemoryOrgOption = "default", as_json: JsonOption = False) -> None:
     """Bring an archived record back."""
     from ..output.reporting import report
     from .records import details
@@ -151,12 +153,12 @@ def restore(id: Id, org: Org = "default", as_json: Json = False) -> None:
 
 
 def move(
-    id: Id,
+    id: RecordIdArgument,
     user: User = None,
     project: Project = None,
     everyone: Annotated[bool, Option("--everyone", help="The scope of the whole org.")] = False,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Give a record to --user, --project or --everyone."""
     from ..output.reporting import report
@@ -165,7 +167,9 @@ def move(
     report(org, as_json, lambda client: moved(client, id, user, project, everyone), details)
 
 
-def duplicates(user: User = None, project: Project = None, org: Org = "default", as_json: Json = False) -> None:
+def duplicates(
+    user: User = None, project: Project = None, org: MemoryOrgOption = "default", as_json: JsonOption = False
+) -> None:
     """Find groups of near-copies, each within one scope."""
     from ..output.reporting import report
     from .records import groups
@@ -184,8 +188,8 @@ def merge(
     others: Annotated[list[str], Argument(metavar="ID...", help="Those to archive.")],
     divergent: Annotated[bool, Option("--divergent", help="Consent to merging texts that differ.")] = False,
     yes: Yes = False,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Keep one record, with the tags, citations and confirmations of the others, and archive those."""
     from ..output.reporting import report
@@ -198,8 +202,8 @@ def forget(
     ids: Annotated[list[str], Argument(metavar="ID...", help="The records' ids.")],
     yes: Yes = False,
     by: Annotated[str | None, Option("--by", metavar="NAME", help="Who is recorded. By default your login.")] = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Delete records for good. Each leaves an audit entry without its content."""
     from ..output.console import execute
@@ -210,8 +214,8 @@ def forget(
 
 def audit(
     limit: Annotated[int, Option(metavar="N", min=1, help="At most this many.")] = 50,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """List the records that were forgotten, with when and by whom."""
     from ..output.reporting import report
@@ -220,7 +224,9 @@ def audit(
     report(org, as_json, lambda client: client.memory.audit(limit=limit), audit_log, "Nothing has been forgotten.")
 
 
-def export(user: User = None, project: Project = None, org: Org = "default", as_json: Json = False) -> None:
+def export(
+    user: User = None, project: Project = None, org: MemoryOrgOption = "default", as_json: JsonOption = False
+) -> None:
     """Print the records of one user or project, or else all, as JSON Lines. With --json, as one list."""
     from ..output.console import execute
     from .records import exporting
@@ -232,8 +238,8 @@ def import_records(
     file: Annotated[Path, Argument(metavar="FILE", help="JSON Lines, or a JSON list. Only `text` is required.")],
     user: User = None,
     project: Project = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: MemoryOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Add a file's records. Those that name no scope get that of --user or --project, or else the org's.
 

@@ -5,22 +5,22 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from ..options import Json, MissionId, Org
+from ..options import JsonOption, MissionId, OrgOption
 
 # Spelled out so that the help need not import the domain. The type checker holds them together.
 Status = Literal["running", "paused", "completed", "failed", "cancelled"]
-Reason = Literal["person", "paused", "effect", "no_worker", "retry", "release", "workflow_error", "temporal"]
+ReasonChoice = Literal["person", "paused", "effect", "no_worker", "retry", "release", "workflow_error", "temporal"]
 
 
 def list_missions(
     status: Annotated[Status | None, Option(help="Only those with this status.")] = None,
-    waiting: Annotated[Reason | None, Option(help="Only those that are not moving for this reason.")] = None,
+    waiting: Annotated[ReasonChoice | None, Option(help="Only those that are not moving for this reason.")] = None,
     app: Annotated[str | None, Option(metavar="NAME", help="Only those of the App with this name.")] = None,
     user: Annotated[str | None, Option(metavar="NAME", help="Only those that run for this user.")] = None,
     conversation: Annotated[str | None, Option(metavar="ID", help="Only those in this conversation.")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How many to list at most.")] = 50,
-    org: Org = "default",
-    as_json: Json = False,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """List Missions, newest first."""
     from ...client import Client
@@ -44,7 +44,7 @@ def list_missions(
     execute(work())
 
 
-def show(id: MissionId, org: Org = "default", as_json: Json = False) -> None:
+def show(id: MissionId, org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """Show a Mission's Tasks, questions, effects and results, and why it is not moving."""
     from ...client import Client
     from ..output import render
@@ -65,7 +65,7 @@ def events(
     id: MissionId,
     after: Annotated[int, Option(metavar="N", min=0, help="Only the events after this sequence number.")] = 0,
     follow: Annotated[bool, Option("--follow", help="Go on until the Mission ends.")] = False,
-    org: Org = "default",
+    org: OrgOption = "default",
     as_json: Annotated[bool, Option("--json", help="Print each event whole, as a line of JSON.")] = False,
 ) -> None:
     """Print a Mission's event log, with what its models think and write."""
@@ -88,8 +88,8 @@ def events(
 def calls(
     id: MissionId,
     number: Annotated[int | None, Argument(metavar="N", min=1, help="The call to show in full.")] = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """List a Mission's model calls, or show what one was sent, what was left out, and its reply."""
     from ...client import Client
@@ -118,8 +118,8 @@ def artifacts(
         Path | None,
         Option("--out", metavar="DIR", help="Write them into this folder. A different file is never replaced."),
     ] = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """List or save the files that a Mission was given or made."""
     from ...client import Client

@@ -6,7 +6,18 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from ..options import AppSpec, By, Detach, Json, Mcp, MissionId, Org, Remember, Skills, Workspace
+from ..options import (
+    AppSpec,
+    ByOption,
+    Detach,
+    JsonOption,
+    Mcp,
+    MissionId,
+    OrgOption,
+    Remember,
+    SkillsOption,
+    WorkspaceOption,
+)
 
 
 def run(
@@ -16,9 +27,9 @@ def run(
     ] = None,
     app: AppSpec = None,
     mcp: Mcp = None,
-    skills: Skills = None,
+    skills: SkillsOption = None,
     memory: Remember = False,
-    workspace: Workspace = None,
+    workspace: WorkspaceOption = None,
     file: Annotated[list[str] | None, Option(metavar="PATH", help="A file for the agents. Repeatable.")] = None,
     id: Annotated[str | None, Option("--id", metavar="ID", help="The Mission's id. A known one is joined.")] = None,
     conversation: Annotated[
@@ -38,12 +49,12 @@ def run(
         Option(metavar="NAME[@VERSION]", help="An agent that it may use, and then no others. Repeatable."),
     ] = None,
     channel: Annotated[
-        str | None, Option(metavar="NAME", help="Where its agents' versions come from. By default stable.")
+        str | None, Option(metavar="NAME", help="Where its agents' versions come from. ByOption default stable.")
     ] = None,
     detach: Detach = False,
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Start or join a Mission, host a worker for it, and print its answer.
 
@@ -63,7 +74,7 @@ def run(
     execute(work(), refused=USAGE)
 
 
-def wait(id: MissionId, by: By = None, org: Org = "default", as_json: Json = False) -> None:
+def wait(id: MissionId, by: ByOption = None, org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """Follow a Mission without hosting a worker, and print its answer.
 
     The exit codes are those of run.
@@ -87,9 +98,9 @@ def wait(id: MissionId, by: By = None, org: Org = "default", as_json: Json = Fal
 def worker(
     app: AppSpec = None,
     mcp: Mcp = None,
-    skills: Skills = None,
+    skills: SkillsOption = None,
     memory: Remember = False,
-    workspace: Workspace = None,
+    workspace: WorkspaceOption = None,
     health_file: Annotated[
         Path | None, Option(metavar="PATH", help="Touch this file every 5 s while Postgres and Temporal are in reach.")
     ] = None,
@@ -123,13 +134,13 @@ def retry(
     ] = False,
     app: AppSpec = None,
     mcp: Mcp = None,
-    skills: Skills = None,
+    skills: SkillsOption = None,
     memory: Remember = False,
-    workspace: Workspace = None,
+    workspace: WorkspaceOption = None,
     detach: Detach = False,
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Carry a failed or cancelled Mission on from its finished Tasks.
 
@@ -163,13 +174,13 @@ def fork(
     new_id: Annotated[str | None, Option("--id", metavar="ID", help="The new Mission's id.")] = None,
     app: AppSpec = None,
     mcp: Mcp = None,
-    skills: Skills = None,
+    skills: SkillsOption = None,
     memory: Remember = False,
-    workspace: Workspace = None,
+    workspace: WorkspaceOption = None,
     detach: Detach = False,
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Do a Task and all after it again, in a new Mission.
 

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ..options import By, Json, MissionId, Org
+from ..options import ByOption, JsonOption, MissionId, OrgOption
 
 if TYPE_CHECKING:
     from ...client import MissionHandle
     from ...domain.missions.view import Receipt
 
-Message = Callable[["MissionHandle", str], Awaitable["Receipt"]]
+Send = Callable[["MissionHandle", str], Awaitable["Receipt"]]
 
 
-def _send(id: str, by: str | None, org: str, as_json: bool, message: Message, *, free_text: bool = False) -> None:
+def _send(id: str, by: str | None, org: str, as_json: bool, message: Send, *, free_text: bool = False) -> None:
     from ..output.console import execute, sender
     from ..output.receipts import send
 
@@ -31,20 +31,20 @@ def answer(
             help="Text for a question, an option such as approve or 'deny: too much', or edited arguments as JSON.",
         ),
     ],
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Answer a question, an approval, an unknown effect, or spent budget or credit."""
     _send(id, by, org, as_json, lambda handle, by: handle.answer(interaction, answer, by=by))
 
 
-def pause(id: MissionId, by: By = None, org: Org = "default", as_json: Json = False) -> None:
+def pause(id: MissionId, by: ByOption = None, org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """Start no more model or tool calls. Those under way finish."""
     _send(id, by, org, as_json, lambda handle, by: handle.pause(by=by))
 
 
-def resume(id: MissionId, by: By = None, org: Org = "default", as_json: Json = False) -> None:
+def resume(id: MissionId, by: ByOption = None, org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """Carry on after a pause."""
     _send(id, by, org, as_json, lambda handle, by: handle.resume(by=by))
 
@@ -54,9 +54,9 @@ def cancel(
     undo: Annotated[
         bool, Option("--undo", help="Reverse its effects, the latest first, and report what was not undone.")
     ] = False,
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """End a Mission. Its finished work stays readable."""
     if undo:
@@ -71,9 +71,9 @@ def guide(
     id: MissionId,
     text: Annotated[str, Argument(metavar="TEXT", help="How to work, such as 'use metric units'.")],
     task: Annotated[str | None, Option("--task", metavar="TASK", help="Tell only this Task's agent.")] = None,
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Tell the live and later agents how to work."""
     _send(id, by, org, as_json, lambda handle, by: handle.guide(text, task=task, by=by))
@@ -82,9 +82,9 @@ def guide(
 def revise(
     id: MissionId,
     text: Annotated[str, Argument(metavar="TEXT", help="The amendment, such as 'only those from March'.")],
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Amend the goal and plan again, keeping the work that still applies."""
     _send(id, by, org, as_json, lambda handle, by: handle.revise_goal(text, by=by))
@@ -93,9 +93,9 @@ def revise(
 def say(
     id: MissionId,
     text: Annotated[str, Argument(metavar="TEXT", help="Guidance, a question, an answer, a further goal, and so on.")],
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Send free text. The model works out what it means."""
     _send(id, by, org, as_json, lambda handle, by: handle.say(text, by=by), free_text=True)

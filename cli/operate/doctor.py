@@ -13,7 +13,7 @@ from ...adapters.llm import Model, started
 from ...adapters.logs import notify
 from ...adapters.postgres import workers
 from ...adapters.postgres.database import Database
-from ...adapters.stack import Endpoints, Service, Stack, llama
+from ...adapters.stack import Endpoints, ServerName, Stack, llama
 from ...adapters.stack.packages import size_text
 from ...adapters.telemetry import providers
 from ...adapters.temporal.connection import Temporal, connect_config
@@ -24,10 +24,10 @@ from ...services.stores import blobs_of, embedded
 from ..inputs import app_spec, load_app
 from ..output.console import FAILED, columns, out, out_json, text
 from ..output.render import count
-from .model_check import Finding, State, check_model
+from .model_check import Diagnosis, State, check_model
 
 _STYLES: dict[State, str] = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
-_NO_SETTINGS: Finding = ("skipped", "correct the settings first")
+_NO_SETTINGS: Diagnosis = ("skipped", "correct the settings first")
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class _Doctor:
         self.spec = spec
         self.app: App | None = None
         self.settings: Settings | None = None
-        self.embedded: list[Service] = []
+        self.embedded: list[ServerName] = []
         self.db: Database | None = None
         self.namespace: str | None = None
 
-    async def check_settings(self) -> Finding:
+    async def check_settings(self) -> Diagnosis:
         self.settings = Settings()
         self.spec = app_spec(self.spec)
         self.embedded = embedded(self.settings)
@@ -58,10 +58,10 @@ class _Doctor:
             return "ok", "Temporal, Postgres and the blob store are external"
         return "ok", f"embedded {' and '.join(name.title() for name in self.embedded)} in {self.settings.perdure_home}"
 
-    async def _started(self, settings: Settings, service: Service) -> Endpoints | None:
+    async def _started(self, settings: Settings, service: ServerName) -> Endpoints | None:
         return await Stack(settings.perdure_home, notify).up([service]) if service in self.embedded else None
 
-    async def check_temporal(self) -> Finding:
+    async def check_temporal(self) -> Diagnosis:
         if not self.settings:
             return _NO_SETTINGS
         own = await self._started(self.settings, "temporal")
@@ -78,7 +78,7 @@ class _Doctor:
             )
         return "ok", temporal.place + (f", with its UI at {own.temporal_ui}" if own else "")
 
-    async def check_postgres(self) -> Finding:
+    async def check_postgres(self) -> Diagnosis:
         if not self.settings:
             return _NO_SETTINGS
         own, given = await self._started(self.settings, "postgres"), self.settings.perdure_database_url
@@ -94,7 +94,7 @@ class _Doctor:
         self.db = db
         return "ok", f"{db.place}, and its schema is up to date"
 
-    async def check_blobs(self) -> Finding:
+    async def check_blobs(self) -> Diagnosis:
         if not (settings := self.settings):
             return _NO_SETTINGS
         blobs = blobs_of(settings)
@@ -105,7 +105,7 @@ class _Doctor:
         await workers.check_blobs(self.db)
         return "ok", f"{blobs.place} can be written and read, and goes with this database"
 
-    async def check_app(self) -> Finding:
+    async def check_app(self) -> Diagnosis:
         self.app = load_app(self.spec)
         return "ok", f"{self.spec} can be imported"
 
@@ -126,7 +126,7 @@ class _Doctor:
             )
         )
 
-    async def check_workers(self) -> Finding:
+    async def check_workers(self) -> Diagnosis:
         if not self.db or not self.namespace:
             return "skipped", "it needs Postgres and Temporal: put them right first"
         if not (alive := await workers.alive(self.db, self.namespace)):
@@ -135,7 +135,7 @@ class _Doctor:
         return "ok", f"{count(len(alive), 'worker')} on {', '.join(queues)}"
 
 
-async def _try(settings: Settings, name: str, profile: ModelProfile) -> Finding:
+async def _try(settings: Settings, name: str, profile: ModelProfile) -> Diagnosis:
     if not profile.provider and (profile.model or "").lower() == "local" and not llama.DEFAULT.path.exists():
         return "warning", (
             f"the local model is not downloaded yet: the first Mission fetches {size_text(llama.DEFAULT.size)} "
@@ -148,7 +148,7 @@ async def _try(settings: Settings, name: str, profile: ModelProfile) -> Finding:
         await model.close()
 
 
-async def _check(name: str, look: Callable[[], Awaitable[Finding]]) -> Check:
+async def _check(name: str, look: Callable[[], Awaitable[Diagnosis]]) -> Check:
     try:
         status, detail = await look()
     except PerdureError as error:

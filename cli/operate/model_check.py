@@ -4,13 +4,14 @@ import asyncio
 from typing import Literal
 
 from ...adapters.llm import Exchange, Model, ModelError, Prompt
-from ...domain.base import headline, to_json
+from ...domain.base import to_json
 from ...domain.errors import InvalidInput
 from ...domain.llm.messages import Message
 from ...domain.llm.replies import Reply, parse_arguments
+from ...domain.text import headline
 
 State = Literal["ok", "warning", "failed", "skipped"]
-Finding = tuple[State, str]
+Diagnosis = tuple[State, str]
 
 _SECONDS = 120
 _QUESTION = "How many kettles are in stock? Call the tool count_stock to find out."
@@ -28,7 +29,7 @@ _PRICES = {
 }
 
 
-async def check_model(model: Model) -> Finding:
+async def check_model(model: Model) -> Diagnosis:
     first_api = model.api
     try:
         async with asyncio.timeout(_SECONDS):
@@ -52,7 +53,7 @@ async def _ask(model: Model, question: str, tools: str | None = None) -> Reply:
     )
 
 
-async def _call_tool(model: Model) -> Finding:
+async def _call_tool(model: Model) -> Diagnosis:
     who = f"{model.name} at {model.place}"
     # A model that is kept for operations such as routing is offered no tools.
     operations = model.profile.operations

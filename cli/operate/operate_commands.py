@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from ..options import AppSpec, Json
+from ..options import AppSpec, JsonOption
 
 
 def demo(
     folder: Annotated[
         Path, Option("--out", metavar="DIR", help="Each run writes its report into a new folder inside this one.")
     ] = Path("perdure-demo"),
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Watch a Mission survive a killed worker. It needs no model and no set-up."""
     from ..demo.run import tell
@@ -30,17 +30,17 @@ def up(
     """
     from ...adapters.config.settings import Settings
     from ...adapters.stack import Stack
-    from ...services.stores import Services
+    from ...services.stores import Stores
     from ..output.console import execute, labelled, out, out_json
 
     async def work() -> None:
         settings = Settings()
-        services = await Services.open(settings)
+        stores = await Stores.open(settings)
         try:
-            await services.temporal.namespace_id()
+            await stores.temporal.namespace_id()
         finally:
-            await services.close()
-        address, ui, given = services.temporal.place, services.temporal_ui, settings.perdure_database_url
+            await stores.close()
+        address, ui, given = stores.temporal.place, stores.temporal_ui, settings.perdure_database_url
         if as_json:
             url = given.get_secret_value() if given else (await Stack(settings.perdure_home).running()).database_url
             out_json({"temporal_address": address, "temporal_ui": ui, "database_url": url})
@@ -50,15 +50,15 @@ def up(
             "Temporal": address,
             "Temporal UI": ui,
             "Temporal CLI": program,
-            "Postgres": services.db.place,
-            "Blobs": services.db.blobs.place,
+            "Postgres": stores.db.place,
+            "Blobs": stores.db.blobs.place,
         }
         out(*labelled(places))
 
     execute(work())
 
 
-def down(as_json: Json = False) -> None:
+def down(as_json: JsonOption = False) -> None:
     """Stop the embedded Temporal and Postgres. Their data and Missions are kept."""
     from ...adapters.config.settings import Settings
     from ...adapters.logs import notify
@@ -76,22 +76,22 @@ def down(as_json: Json = False) -> None:
     execute(work())
 
 
-def migrate(as_json: Json = False) -> None:
+def migrate(as_json: JsonOption = False) -> None:
     """Bring the database's schema up to date.
 
     Every command does this when it may. Run it as the database's owner where the workers' user may not.
     """
     from ...adapters.config.settings import Settings
-    from ...services.stores import Services
+    from ...services.stores import Stores
     from ..output.console import execute, out, out_json
 
     async def work() -> None:
-        services = await Services.open(Settings())
-        await services.close()
+        stores = await Stores.open(Settings())
+        await stores.close()
         if as_json:
-            out_json({"applied": services.migrated})
+            out_json({"applied": stores.migrated})
         else:
-            out(*(f"Applied {name}" for name in services.migrated), f"The schema at {services.db.place} is up to date.")
+            out(*(f"Applied {name}" for name in stores.migrated), f"The schema at {stores.db.place} is up to date.")
 
     execute(work())
 
@@ -108,7 +108,7 @@ def prune(
         bool, Option("--unknown-effects", help="Also those with a `once` call whose outcome is unknown.")
     ] = False,
     yes: Annotated[bool, Option("--yes", help="Delete them. This cannot be undone.")] = False,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Delete finished Missions, with their conversations, blobs, folders and histories.
 
@@ -120,7 +120,7 @@ def prune(
     execute(run(older_than, org, user, unknown_effects=unknown_effects, yes=yes, as_json=as_json))
 
 
-def doctor(app: AppSpec = None, as_json: Json = False) -> None:
+def doctor(app: AppSpec = None, as_json: JsonOption = False) -> None:
     """Check the settings, each store, each model profile and the workers.
 
     It sends each profile one tiny request, and exits with 1 if any check fails. It downloads no model.

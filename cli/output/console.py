@@ -13,8 +13,9 @@ from rich.console import Console
 from rich.text import Text
 
 from ...adapters.redaction import redact
-from ...domain.base import DEFAULT_ORG, printable
+from ...domain.base import DEFAULT_ORG
 from ...domain.errors import Corrupted, PerdureError, Refused
+from ...domain.text import printable
 
 FAILED, USAGE, NEEDS_PERSON, CANCELLED = 1, 2, 3, 4
 INTERRUPTED, PIPE_CLOSED = 130, 141

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from rich.cells import chop_cells
 from rich.text import Text
 
-from ...domain.base import printable
 from ...domain.llm.replies import as_text
 from ...domain.missions.view import Event
+from ...domain.text import printable
 from .console import text
 
 PIECES = ("model.reasoning", "model.text")

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ...adapters import logs, redaction
-from ...domain.base import abridge, printable
 from ...domain.errors import SettingsError
+from ...domain.text import abridge, printable
 
 _CHARACTERS = 16_000
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 from rich.text import Text
 
-from ...domain.base import JsonObject, headline, to_json
+from ...domain.base import JsonObject, to_json
 from ...domain.llm.call_record import ModelCall, ModelCallDetails
 from ...domain.llm.replies import as_object, as_objects, as_text
+from ...domain.text import headline
 from . import render
 from .console import Lines, labelled, sections, table, text
 
-Line = str | Text
+OutputLine = str | Text
 
 
 def _task(call: ModelCall) -> str:
@@ -45,25 +46,25 @@ def listing(calls: Sequence[ModelCall]) -> list[Text]:
     return table(names, cells)
 
 
-def _block(content: str) -> list[Line]:
+def _block(content: str) -> list[OutputLine]:
     """Deeper than any heading, so that no text can pass for one. As a `str` it keeps its tabs."""
     return ["    " + content.replace("\n", "\n    ")] if content else []
 
 
-def _fields(fields: JsonObject, *but: str, depth: int = 4) -> list[Line]:
+def _fields(fields: JsonObject, *but: str, depth: int = 4) -> list[OutputLine]:
     return [
         render.indented(f"{name}: {to_json(value)}", "dim", depth) for name, value in fields.items() if name not in but
     ]
 
 
-def _use(tool: JsonObject, label: str = "") -> list[Line]:
+def _use(tool: JsonObject, label: str = "") -> list[OutputLine]:
     title = Text.assemble(
         ("  calls ", "dim"), text(headline(as_text(tool.get("name")), 200), "cyan"), text(label, "dim")
     )
     return [title, *_block(as_text(tool.get("arguments")))]
 
 
-def _tool(tool: JsonObject) -> list[Line]:
+def _tool(tool: JsonObject) -> list[OutputLine]:
     function = as_object(tool.get("function"))
     return [
         text(f"  {as_text(function.get('name'))}", "cyan"),
@@ -72,12 +73,12 @@ def _tool(tool: JsonObject) -> list[Line]:
     ]
 
 
-def _content(content: JsonValue) -> list[Line]:
+def _content(content: JsonValue) -> list[OutputLine]:
     return _block(content if isinstance(content, str) else "" if content is None else to_json(content))
 
 
-def _message(number: int, message: JsonObject) -> list[Line]:
-    lines: list[Line] = [text(f"  [{number}] {as_text(message.get('role'))}", "cyan")]
+def _message(number: int, message: JsonObject) -> list[OutputLine]:
+    lines: list[OutputLine] = [text(f"  [{number}] {as_text(message.get('role'))}", "cyan")]
     lines += [*_fields(message, "role", "content", "tool_calls"), *_content(message.get("content"))]
     for call in as_objects(message.get("tool_calls")):
         lines += _use(as_object(call.get("function")), f" as {headline(as_text(call.get('id')), 200)}")
@@ -85,7 +86,7 @@ def _message(number: int, message: JsonObject) -> list[Line]:
     return lines
 
 
-def _reply(call: ModelCallDetails) -> list[Line]:
+def _reply(call: ModelCallDetails) -> list[OutputLine]:
     if (reply := call.reply) is None:
         why = "None stands." if call.error else "None so far: the model is still writing, or the call was called off."
         return [render.indented(why, "dim")]
@@ -95,7 +96,7 @@ def _reply(call: ModelCallDetails) -> list[Line]:
     return lines + _fields(reply, "text", "calls", "reasoning", depth=2)
 
 
-def details(call: ModelCallDetails) -> list[Line]:
+def details(call: ModelCallDetails) -> list[OutputLine]:
     """Nothing is cut short."""
     request = call.request
     facts = {
@@ -108,7 +109,7 @@ def details(call: ModelCallDetails) -> list[Line]:
         "Usage": render.used(call.usage) if call.usage.model_calls else "",
     }
     messages = enumerate(as_objects(request.get("messages")), 1)
-    left_out: list[Line] = [render.indented(f"{each.part}: {each.reason}", "yellow") for each in call.left_out]
+    left_out: list[OutputLine] = [render.indented(f"{each.part}: {each.reason}", "yellow") for each in call.left_out]
     bodies: dict[str, Lines] = {
         "Left out": left_out or [render.indented("Nothing.", "dim")],
         "Options": _fields(request, "messages", "tools", depth=2),

@@ -8,9 +8,10 @@ from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
-from ...domain.base import JsonObject, headline
+from ...domain.base import JsonObject
 from ...domain.llm.replies import as_text
 from ...domain.missions.view import Event, Mission
+from ...domain.text import headline
 from . import render
 from .console import fitted, note, stderr, text
 from .drafts import Drafts, writer

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 
 from rich.text import Text
 
-from ...domain.base import JsonObject, abridge, headline, to_json
+from ...domain.base import JsonObject, to_json
 from ...domain.missions.view import EffectView, Event, Interaction, Mission, Summary, TaskView, Usage, WaitingOn
+from ...domain.text import abridge, headline
 from .console import Lines, columns, command, labelled, sections, table, text
 
 _LOOKS = {

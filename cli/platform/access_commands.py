@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..options import AppSpec, By, Json, Org
+from ..options import AppSpec, ByOption, JsonOption, OrgOption
 
 _To = Annotated[str, Argument(metavar="TO", help="The other org.")]
 _Agent = Annotated[str | None, Option(metavar="NAME", help="One of the App's agents.")]
@@ -12,7 +12,7 @@ _Tool = Annotated[str | None, Option(metavar="NAME", help="A tool that the App p
 
 
 def create(
-    org: Org = "default",
+    org: OrgOption = "default",
     scope: Annotated[
         list[str] | None,
         Option("--scope", metavar="SCOPE", help="read, start, approve or admin. Repeatable. Else the first three."),
@@ -21,7 +21,7 @@ def create(
         str | None, Option("--name", metavar="NAME", help="Who is recorded as answering or steering with it.")
     ] = None,
     lasts: Annotated[str | None, Option(metavar="AGE", help="Such as 90d or 12h. Else until it is revoked.")] = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Make an API key, and print it. It cannot be shown again."""
     from ..output.console import execute
@@ -30,7 +30,7 @@ def create(
     execute(create_key(org, scope, name, lasts, as_json))
 
 
-def list_keys(org: Org = "default", as_json: Json = False) -> None:
+def list_keys(org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """List an org's keys, without their secrets."""
     from ..output.reporting import report
     from .access import keys
@@ -40,8 +40,8 @@ def list_keys(org: Org = "default", as_json: Json = False) -> None:
 
 def revoke_key(
     key: Annotated[str, Argument(metavar="KEY", help="Its id, or the key itself.")],
-    org: Org = "default",
-    as_json: Json = False,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Revoke a key, and end the streams that it has open."""
     from ..output.reporting import report
@@ -54,9 +54,9 @@ def give(
     agent: _Agent = None,
     tool: _Tool = None,
     app: AppSpec = None,
-    by: By = None,
-    org: Org = "default",
-    as_json: Json = False,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Let another org call an agent or a tool. Its calls run as this org, at this org's cost."""
     from ..output.console import execute
@@ -65,7 +65,7 @@ def give(
     execute(give_grant(org, to, app, agent, tool, by, as_json))
 
 
-def list_grants(org: Org = "default", as_json: Json = False) -> None:
+def list_grants(org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """List the grants that an org has given and received."""
     from ..output.reporting import report
     from .access import grants
@@ -73,7 +73,9 @@ def list_grants(org: Org = "default", as_json: Json = False) -> None:
     report(org, as_json, lambda client: client.grants.list(), grants, f"Org {org} has given and received no grants.")
 
 
-def revoke_grant(to: _To, agent: _Agent = None, tool: _Tool = None, app: AppSpec = None, org: Org = "default") -> None:
+def revoke_grant(
+    to: _To, agent: _Agent = None, tool: _Tool = None, app: AppSpec = None, org: OrgOption = "default"
+) -> None:
     """Take a grant back. Calls that are under way go on."""
     from ..output.console import execute
     from .access import revoke_grant

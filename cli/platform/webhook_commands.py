@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..options import Json, Org
+from ..options import JsonOption, OrgOption
 
 
 def create(
@@ -13,8 +13,8 @@ def create(
         list[str] | None,
         Option("--event", metavar="TYPE", help="A type, or a family such as 'mission.*'. Repeatable. Else all."),
     ] = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Make a webhook, and print the secret that verifies its signatures. It is not shown again."""
     from ..output.console import execute
@@ -23,7 +23,7 @@ def create(
     execute(webhooks.create(org, url, event, as_json))
 
 
-def list_webhooks(org: Org = "default", as_json: Json = False) -> None:
+def list_webhooks(org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """List an org's webhooks."""
     from ..output.reporting import report
     from .webhooks import listing
@@ -31,7 +31,7 @@ def list_webhooks(org: Org = "default", as_json: Json = False) -> None:
     report(org, as_json, lambda client: client.webhooks.list(), listing, f"Org {org} has no webhooks.")
 
 
-def delete(webhook: Annotated[str, Argument(metavar="WEBHOOK", help="Its id.")], org: Org = "default") -> None:
+def delete(webhook: Annotated[str, Argument(metavar="WEBHOOK", help="Its id.")], org: OrgOption = "default") -> None:
     """Delete a webhook with its log. What is pending is not sent."""
     from ..output.console import execute
     from . import webhooks
@@ -44,8 +44,8 @@ def deliveries(
     mission: Annotated[str | None, Option(metavar="ID", help="Only those of this Mission.")] = None,
     status: Annotated[str | None, Option("--status", metavar="STATUS", help="pending, delivered or failed.")] = None,
     limit: Annotated[int, Option(min=1, max=500, metavar="N", help="The most to list.")] = 50,
-    org: Org = "default",
-    as_json: Json = False,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Show the delivery log, newest first."""
     from ..output.reporting import report
@@ -56,7 +56,9 @@ def deliveries(
 
 
 def redeliver(
-    delivery: Annotated[str, Argument(metavar="DELIVERY", help="Its id.")], org: Org = "default", as_json: Json = False
+    delivery: Annotated[str, Argument(metavar="DELIVERY", help="Its id.")],
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Have a worker send a delivery again, under the same id."""
     from ..output.reporting import report

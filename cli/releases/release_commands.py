@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..options import AppSpec, Json
+from ..options import AppSpec, JsonOption
 
 AppOrName = Annotated[
     str | None,
@@ -16,20 +16,24 @@ AppOrName = Annotated[
         help="The App, imported from the current folder. Its name alone reaches what has been published.",
     ),
 ]
-Org = Annotated[str, Option("--org", metavar="ORG", help="Whose channels. An org with none follows the default org's.")]
-Agent = Annotated[str, Argument(metavar="AGENT", help="The agent's name.")]
-Channel = Annotated[str, Option("--channel", metavar="NAME", help="The channel to move.")]
-Move = Annotated[
+ChannelsOrgOption = Annotated[
+    str, Option("--org", metavar="ORG", help="Whose channels. An org with none follows the default org's.")
+]
+AgentArgument = Annotated[str, Argument(metavar="AGENT", help="The agent's name.")]
+ChannelOption = Annotated[str, Option("--channel", metavar="NAME", help="The channel to move.")]
+MoveOption = Annotated[
     int | None,
     Option("--move", metavar="N", min=0, help="The move that you saw. Refuses a channel that has left and come back."),
 ]
-By = Annotated[str | None, Option("--by", metavar="NAME", help="Who is recorded as moving it. By default your login.")]
+MovedByOption = Annotated[
+    str | None, Option("--by", metavar="NAME", help="Who is recorded as moving it. By default your login.")
+]
 
 
 def validate(
     folder: Annotated[Path | None, Argument(metavar="DIR", help="A folder of versioned agents.")] = None,
     app: AppSpec = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Check a folder of agents, an App or both, and print their hashes.
 
@@ -44,8 +48,8 @@ def validate(
 def list_releases(
     agent: Annotated[str | None, Argument(metavar="AGENT", help="Only this agent, with its channels' moves.")] = None,
     app: AppOrName = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: ChannelsOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """List an App's versions and channels, and the releases that its Missions use."""
     from ..output.console import execute
@@ -58,8 +62,8 @@ def diff(
     before: Annotated[str, Argument(metavar="A", help="AGENT@VERSION, a Mission's id, a hash's start, or `current`.")],
     after: Annotated[str, Argument(metavar="B", help="Another version, or another release.")],
     app: AppOrName = None,
-    org: Org = "default",
-    as_json: Json = False,
+    org: ChannelsOrgOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Show what changed from A to B, and whether B is compatible with A.
 
@@ -72,15 +76,15 @@ def diff(
 
 
 def promote(
-    agent: Agent,
+    agent: AgentArgument,
     version: Annotated[str, Argument(metavar="VERSION", help="The version that new Missions are to get.")],
     expect: Annotated[str, Option(metavar="VERSION", help="The version at which you saw the channel, or `none`.")],
-    channel: Channel = "stable",
-    move: Move = None,
+    channel: ChannelOption = "stable",
+    move: MoveOption = None,
     app: AppOrName = None,
-    org: Org = "default",
-    by: By = None,
-    as_json: Json = False,
+    org: ChannelsOrgOption = "default",
+    by: MovedByOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Point a channel to a version. From its first promotion on, a version cannot be edited.
 
@@ -93,14 +97,14 @@ def promote(
 
 
 def rollback(
-    agent: Agent,
+    agent: AgentArgument,
     expect: Annotated[str, Option(metavar="VERSION", help="The version at which you saw the channel.")],
-    channel: Channel = "stable",
-    move: Move = None,
+    channel: ChannelOption = "stable",
+    move: MoveOption = None,
     app: AppOrName = None,
-    org: Org = "default",
-    by: By = None,
-    as_json: Json = False,
+    org: ChannelsOrgOption = "default",
+    by: MovedByOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Take back a channel's last promotion. Repeat it to go further back."""
     from ..output.console import execute
@@ -115,7 +119,7 @@ def replay(
         str | None, Option("--org", metavar="ORG", help="Only this org's Missions. Else every org's.")
     ] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="Replay at most this many Missions, live ones first.")] = 500,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Check that the installed code can take over: replay real histories, and find Missions that it would strand.
 

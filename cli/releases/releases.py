@@ -15,10 +15,10 @@ from ...adapters.redaction import redact
 from ...authoring.agents import Agent, tools_of_agent
 from ...authoring.loading.folders import discover
 from ...domain.agents.specs import AgentVersion
-from ...domain.base import clip
 from ...domain.errors import InvalidInput
 from ...domain.releases.channels import NONE, Channel
 from ...domain.releases.diff import Difference
+from ...domain.text import clip
 from ...services.releases.installed import install
 from ..inputs import app_or_name, app_spec, load_app
 from ..output.console import FAILED, note, out, out_json, sender, table, text

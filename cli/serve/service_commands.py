@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..options import AppSpec, Mcp, Org, Remember, Skills, Workspace
+from ..options import AppSpec, Mcp, OrgOption, Remember, SkillsOption, WorkspaceOption
 
 
 def serve(
@@ -13,9 +13,9 @@ def serve(
     host: Annotated[str, Option(metavar="ADDRESS", help="Where it listens. It has no TLS of its own.")] = "127.0.0.1",
     app: AppSpec = None,
     mcp: Mcp = None,
-    skills: Skills = None,
+    skills: SkillsOption = None,
     memory: Remember = False,
-    workspace: Workspace = None,
+    workspace: WorkspaceOption = None,
     no_worker: Annotated[bool, Option("--no-worker", help="Leave the Missions to `perdure worker`.")] = False,
     org: Annotated[str, Option("--org", metavar="ORG", help="The org of the printed link to the console.")] = "default",
 ) -> None:
@@ -38,11 +38,11 @@ def serve(
 
 def mcp(
     app: AppSpec = None,
-    workspace: Workspace = None,
+    workspace: WorkspaceOption = None,
     binding: Annotated[
         str | None, Option(metavar="NAME", help="Serve this binding's release. Else the current.")
     ] = None,
-    org: Org = "default",
+    org: OrgOption = "default",
 ) -> None:
     """Be an MCP server on stdio that offers Missions, memory, risk, ideas and the App's published tools.
 
@@ -58,7 +58,7 @@ def mcp(
     execute(work())
 
 
-def acp(app: AppSpec = None, mcp: Mcp = None, skills: Skills = None, org: Org = "default") -> None:
+def acp(app: AppSpec = None, mcp: Mcp = None, skills: SkillsOption = None, org: OrgOption = "default") -> None:
     """Be an editor's agent, by the Agent Client Protocol on stdio. The editor starts this."""
     from ..output.console import execute
     from .acp import serve_editor

@@ -18,12 +18,12 @@ def mark(tool: str, arguments: str, result: str, *, failed: bool) -> str:
 
 
 @dataclass(frozen=True)
-class Rut:
+class Loop:
     what: str
     stop: bool
 
 
-def find_rut(turns: Sequence[Sequence[str]], limit: int) -> Rut | None:
+def find_loop(turns: Sequence[Sequence[str]], limit: int) -> Loop | None:
     """`turns` holds each turn's marks. An agent is warned at half of `limit`, and stopped at `limit`."""
     recent = [sorted(marks) for marks in turns[-limit * LONGEST_CYCLE :]]
     failures = 0
@@ -39,4 +39,4 @@ def find_rut(turns: Sequence[Sequence[str]], limit: int) -> Rut | None:
         what = "the same calls gave" if period == 1 else f"the same round of {period} turns gave"
         found.append((count, f"{what} the same results {count} times in a row"))
     count, what = max(found, key=lambda item: item[0])
-    return Rut(what, stop=count >= limit) if count >= max(2, limit // 2) else None
+    return Loop(what, stop=count >= limit) if count >= max(2, limit // 2) else None

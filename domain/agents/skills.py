@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from pydantic import ConfigDict, Field, field_validator
 
-from ..base import Frozen, Text, clip
+from ..base import Frozen, Text
 from ..errors import NotFound
 from ..lenient import Ids
+from ..text import clip
 
 MAIN_FILE = "SKILL.md"
 

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from ..base import Frozen, JsonObject, Text, fingerprint
-from ..lenient import Lines
+from ..lenient import Texts
 from .skills import Skill
 
 Effect = Literal["read", "idempotent", "once"]
@@ -39,7 +39,7 @@ class Reflection(Frozen):
 
     model_config = ConfigDict(extra="forbid")
 
-    rubric: Lines = Field(min_length=1, description="What a draft must meet.")
+    rubric: Texts = Field(min_length=1, description="What a draft must meet.")
     rounds: int = Field(default=2, ge=1, le=MAX_ROUNDS, description="Revisions at most. The last draft then stands.")
     model: str | None = Field(default=None, description="The critic's model profile. By default that of `evaluate`.")
 

@@ -23,7 +23,7 @@ FEW = 5
 
 
 @dataclass(frozen=True)
-class Equipment:
+class Toolset:
     release: Release
     tools: Mapping[str, ToolSpec]
     """All that it may call."""
@@ -73,15 +73,15 @@ class Equipment:
         return [name for name in dict.fromkeys([*active, *wanted]) if name in kept]
 
 
-def equip(
+def toolset_of(
     release: Release,
     agent: AgentSpec | None,
     catalogue: Mapping[str, AgentSpec],
-    caller: Equipment | None,
+    caller: Toolset | None,
     *,
     files: bool,
     bounded: bool,
-) -> Equipment:
+) -> Toolset:
     """`catalogue` has the agents that the Mission may use. An agent that was called gets no more than its `caller`."""
     own = {name: spec for name, spec in release.tools_of(agent).items() if files or not spec.needs_workspace}
     if agent and (agent.blackboard or agent.panel_rounds):
@@ -107,4 +107,4 @@ def equip(
         ("read_artifact",): tools or skills or delegates,
     }
     tools |= release.named(name for names, wanted in features.items() if wanted for name in names)
-    return Equipment(release, tools, skills, delegates, withheld, hidden)
+    return Toolset(release, tools, skills, delegates, withheld, hidden)

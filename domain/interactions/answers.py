@@ -6,9 +6,10 @@ from typing import Self, cast
 
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
-from ..base import Frozen, JsonObject, Ref, clip, digest, storable, storable_json, to_json
+from ..base import Frozen, JsonObject, Ref, digest, storable_json, to_json
 from ..errors import InvalidInput
-from .kinds import KINDS, Kind
+from ..text import clip, storable
+from .kinds import KINDS, InteractionKind
 
 _CHOICE = re.compile(r"(not[-_ ]happened|\w+)[.!]?(?:\s*[:,]\s*(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -19,7 +20,7 @@ class Answer(Frozen):
     arguments: JsonObject | None = None
 
 
-def parse_answer(kind: Kind, given: JsonValue) -> Answer:
+def parse_answer(kind: InteractionKind, given: JsonValue) -> Answer:
     """Read text or edited arguments, for a kind that takes them, or else `option` or `option: note`."""
     text = storable(given).strip() if isinstance(given, str) else to_json(storable_json(given))
     spec = KINDS[kind]
@@ -59,10 +60,10 @@ class Oversight(Frozen):
 
     approve_plans: bool = Field(default=False, description="Each plan version waits for approval.")
     questions: bool = Field(default=True, description="The router and the agents may ask questions.")
-    answerers: dict[Kind, list[str]] = Field(
+    answerers: dict[InteractionKind, list[str]] = Field(
         default={}, description="Who may answer each kind of Interaction. Anyone, for a kind left out."
     )
-    expiry: dict[Kind, Expiry] = Field(
+    expiry: dict[InteractionKind, Expiry] = Field(
         default={}, description="When each kind of Interaction expires. Never, for a kind left out."
     )
 
@@ -94,13 +95,13 @@ class Ask(Frozen):
     """An Interaction as workflows know it. One without a Task holds the whole Mission."""
 
     id: str
-    kind: Kind
+    kind: InteractionKind
     headline: str
     question: Ref | None = None
     task: str | None = None
 
 
-def interaction_id(kind: Kind, *binding: object) -> str:
+def interaction_id(kind: InteractionKind, *binding: object) -> str:
     """An id short enough to type, and bound to the one thing that is asked."""
     return f"{kind.split('_')[0]}-{digest(to_json(binding))[:10]}"
 

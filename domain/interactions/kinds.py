@@ -7,7 +7,7 @@ meaning by itself: the rest of Perdure asks `action_of`.
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["question", "approval", "plan", "unknown_effect", "budget", "credit", "auth", "review"]
+InteractionKind = Literal["question", "approval", "plan", "unknown_effect", "budget", "credit", "auth", "review"]
 
 Action = Literal[
     # The Task that asked reads these five. Where the whole Mission asked, `inform` adds the text to its goal.
@@ -97,7 +97,7 @@ _APPROVE = OptionSpec("approve", "proceed", "Approve")
 _DENY = OptionSpec("deny", "refuse", "Deny")
 _REASON = "Reason, if you deny"
 
-KINDS: dict[Kind, KindSpec] = {
+KINDS: dict[InteractionKind, KindSpec] = {
     # A question grants nothing, so whoever may start a Mission may answer one.
     "question": KindSpec("Question", scopes=("start", "approve"), hint="your answer"),
     "approval": KindSpec(
@@ -178,7 +178,7 @@ KINDS: dict[Kind, KindSpec] = {
 }
 
 
-def action_of(kind: Kind, choice: str | None) -> Action | None:
+def action_of(kind: InteractionKind, choice: str | None) -> Action | None:
     """What an answer does. None if the kind has no such option."""
     spec = KINDS[kind]
     if spec.takes_text:

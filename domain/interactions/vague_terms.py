@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from ..base import Text
-from ..lenient import Typed
+from ..lenient import Lenient
 
 MAX_OPTIONS = 20
 
@@ -32,7 +32,7 @@ def _key(text: str) -> str:
     return " ".join(_fold(text))
 
 
-class Option(Typed):
+class Option(Lenient):
     """One thing that a vague term may mean."""
 
     model_config = ConfigDict(extra="forbid")
@@ -50,7 +50,7 @@ def _labelled(value: object) -> object:
     return {"label": value} if isinstance(value, str | int | float) else value
 
 
-class Term(Typed):
+class Term(Lenient):
     """A word that requests use loosely, and what it may mean."""
 
     model_config = ConfigDict(extra="forbid")

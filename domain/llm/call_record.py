@@ -13,7 +13,7 @@ from .messages import Message
 _PREVIEW = re.compile(r"\[The whole text is the artifact (overflow/[0-9a-f]{24}\.txt)")
 
 
-class Sent(Frozen):
+class PromptRecord(Frozen):
     """The messages were the attempt's transcript before `until`, as `compaction` arranges it, then `messages`."""
 
     until: tuple[int, int] | None = None

@@ -10,9 +10,10 @@ from itertools import groupby
 
 from pydantic import JsonValue
 
-from ..base import Frozen, headline, to_json
+from ..base import Frozen, to_json
+from ..text import headline
 from .fitting import LONGEST_RESULT, Omission, Room, fair_share, preview
-from .messages import Message, Text, ToolCall, size_of
+from .messages import Message, TextPart, ToolCall, size_of
 from .tokens import PROSE_CHARACTERS_PER_TOKEN
 
 Position = tuple[int, int]
@@ -73,7 +74,7 @@ def arrange(lines: Sequence[Line], compaction: Compaction) -> list[Message]:
     """The messages to send."""
     brief = [line.message for line in lines if line.is_brief]
     if compaction.summary:
-        brief[-1] = brief[-1].followed_by(Text(compaction.summary))
+        brief[-1] = brief[-1].followed_by(TextPart(compaction.summary))
     later = [*shortened_lines(compaction), *(line for line in lines if line.position >= compaction.start)]
     return [*brief, *(line.message for line in without_images_before(later, compaction.images_from))]
 

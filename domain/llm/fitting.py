@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from ..base import Frozen, abridge, digest
+from ..base import Frozen, digest
+from ..text import abridge
 from .tokens import quoted_tokens
 
 LONGEST_RESULT = 16_000

@@ -22,7 +22,7 @@ _TOKENS_AROUND_AN_IMAGE = 85
 
 
 @dataclass(frozen=True)
-class Text:
+class TextPart:
     text: str
 
 
@@ -63,17 +63,17 @@ class Image(Frozen):
         return self.width * self.height // _PIXELS_IN_A_TOKEN + _TOKENS_AROUND_AN_IMAGE
 
 
-Part = Text | Reasoning | ToolCall | ToolResult | Image
+MessagePart = TextPart | Reasoning | ToolCall | ToolResult | Image
 
 
 @dataclass(frozen=True)
 class Message:
     role: Role
-    parts: tuple[Part, ...]
+    parts: tuple[MessagePart, ...]
 
     @classmethod
     def of(cls, role: Role, text: str, images: Sequence[Image] = ()) -> Self:
-        return cls(role, (Text(text), *images))
+        return cls(role, (TextPart(text), *images))
 
     @classmethod
     def result(cls, call_id: str, text: str, images: Sequence[Image] = ()) -> Self:
@@ -82,7 +82,7 @@ class Message:
     @cached_property
     def text(self) -> str:
         """What it says, or the tool's result."""
-        return "\n\n".join([part.text for part in self.parts if isinstance(part, Text | ToolResult) and part.text])
+        return "\n\n".join([part.text for part in self.parts if isinstance(part, TextPart | ToolResult) and part.text])
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -108,12 +108,14 @@ class Message:
         record.pop("images", None)
         return tokens(to_json(record)) + sum(image.tokens for image in self.images)
 
-    def followed_by(self, *parts: Part) -> Self:
+    def followed_by(self, *parts: MessagePart) -> Self:
         return replace(self, parts=(*self.parts, *parts))
 
     def with_text(self, text: str) -> Self:
-        said = ToolResult(self.call_id, text) if self.role == "tool" else Text(text)
-        return replace(self, parts=(said, *(part for part in self.parts if not isinstance(part, Text | ToolResult))))
+        said = ToolResult(self.call_id, text) if self.role == "tool" else TextPart(text)
+        return replace(
+            self, parts=(said, *(part for part in self.parts if not isinstance(part, TextPart | ToolResult)))
+        )
 
     def with_calls(self, calls: Sequence[ToolCall]) -> Self:
         return replace(self, parts=(*(part for part in self.parts if not isinstance(part, ToolCall)), *calls))
@@ -137,7 +139,7 @@ class Message:
         """With words in place of its images, but for the first `keep`."""
         if not (gone := self.images[keep:]):
             return self
-        notes = [Text(f"[The picture {image.name} is not shown: {why}.]") for image in gone]
+        notes = [TextPart(f"[The picture {image.name} is not shown: {why}.]") for image in gone]
         others = [part for part in self.parts if not isinstance(part, Image)]
         return replace(self, parts=(*others, *notes, *self.images[:keep]))
 
@@ -160,7 +162,7 @@ class Message:
     def load(cls, stored: str) -> Self:
         record: dict[str, Any] = json.loads(stored)
         role, text = record.pop("role"), record.pop("content", None) or ""
-        parts: list[Part] = [ToolResult(record.pop("tool_call_id"), text) if role == "tool" else Text(text)]
+        parts: list[MessagePart] = [ToolResult(record.pop("tool_call_id"), text) if role == "tool" else TextPart(text)]
         for call in record.pop("tool_calls", ()):
             extra = {name: value for name, value in call.items() if name not in ("id", "type", "function")}
             parts.append(ToolCall(id=call["id"], extra=extra, **call["function"]))

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from ..base import JsonObject, abridge, headline, to_json
+from ..base import JsonObject, to_json
 from ..missions.plan import Task
+from ..text import abridge, headline
 from .fitting import Part, fair_share, preview
 
 AS_DATA = (
@@ -168,8 +169,8 @@ def criticism(feedback: str) -> str:
     )
 
 
-def warning(rut: str) -> str:
-    return f"Warning: {rut}. Change your approach or give your result now. If this goes on you will be stopped."
+def warning(loop: str) -> str:
+    return f"Warning: {loop}. Change your approach or give your result now. If this goes on you will be stopped."
 
 
 def contract(task: Task) -> str:

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from pydantic import JsonValue
 
 from ..agents.specs import ToolSpec
-from ..base import JsonObject, digest, storable, to_json
+from ..base import JsonObject, digest, to_json
+from ..text import storable
 from .replies import as_object
 
 _VALID = re.compile(r"[A-Za-z0-9_-]{1,64}")

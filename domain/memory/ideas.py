@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..base import Frozen, Text
-from ..lenient import Typed, lower
+from ..lenient import Lenient, lower
 
-Status = Literal["draft", "active", "validated", "rejected", "missing"]
-OPEN: tuple[Status, ...] = ("draft", "active")
+IdeaStatus = Literal["draft", "active", "validated", "rejected", "missing"]
+OPEN: tuple[IdeaStatus, ...] = ("draft", "active")
 
 MOST_SOURCES, MOST_PROPOSED, MOST_REVIEWED = 50, 20, 50
 LONGEST_SOURCE, LONGEST_IDEA = 100_000, 2000
@@ -38,19 +38,19 @@ Job = Annotated[Generate | Assess, Field(discriminator="type")]
 """What a Mission does in place of a plan."""
 
 
-class Suggestion(Typed):
+class Suggestion(Lenient):
     text: Text = Field(min_length=1)
     rationale: Text = ""
     sources: tuple[int, ...] = Field(default=(), json_schema_extra={"maxItems": MOST_SOURCES})
 
 
-class Suggestions(Typed):
+class Suggestions(Lenient):
     ideas: tuple[Annotated[Suggestion, BeforeValidator(lambda v: {"text": v} if isinstance(v, str) else v)], ...] = (
         Field(json_schema_extra={"maxItems": MOST_PROPOSED})
     )
 
 
-class Assessment(Typed):
+class Assessment(Lenient):
     verdict: Annotated[Literal["validated", "rejected"], BeforeValidator(lower)]
     reason: Text = ""
 
@@ -74,7 +74,7 @@ class Idea(Frozen):
     user: str | None = Field(default=None, description="The one user from whose records or Missions it was drawn.")
     mission: str | None = Field(default=None, description="The Mission that proposed it.")
     created_at: datetime | None = None
-    status: Status = Field(description="Its review. `missing` is an id that records cite, and that no idea has.")
+    status: IdeaStatus = Field(description="Its review. `missing` is an id that records cite, and that no idea has.")
     reason: str = Field(default="", description="Why it was validated or rejected.")
     claims: tuple[Claim, ...] = ()
     evidence: tuple[str, ...] = Field(default=(), description="The records that cite it, but for archived ones.")

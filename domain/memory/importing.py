@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, cast
 
-from ..base import clip, fingerprint
+from ..base import fingerprint
 from ..checks import checked
 from ..errors import InvalidInput
 from ..lenient import lower
-from .records import Content, Record, Scope, one_scope, placed, screened
+from ..text import clip
+from .records import Content, MemoryScope, Record, one_scope, placed, screened
 
 MOST_IMPORTED = 200_000
 
@@ -30,7 +31,9 @@ def json_values(text: str, source: str) -> Iterator[Any]:
         yield from cast(list[object], value) if isinstance(value, list) else [value]
 
 
-def read_records(given: Iterable[object], default: Scope, now: datetime, redact: Callable[[str], str]) -> list[Record]:
+def read_records(
+    given: Iterable[object], default: MemoryScope, now: datetime, redact: Callable[[str], str]
+) -> list[Record]:
     """`default` is the scope of those that name none."""
     items: list[object] = []
     for item in given:
@@ -60,10 +63,10 @@ def _spelled(item: object) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None and (value != "" or name == "user")}
 
 
-def _record(fields: dict[str, Any], default: Scope, now: datetime, redact: Callable[[str], str]) -> Record:
+def _record(fields: dict[str, Any], default: MemoryScope, now: datetime, redact: Callable[[str], str]) -> Record:
     owners = [str(value) if type(value) is int else value for value in (fields.get("user"), fields.get("project"))]
     scope, named = one_scope(*owners), lower(fields.get("scope"))
-    if scope == Scope() and named != "org":
+    if scope == MemoryScope() and named != "org":
         scope = default
     if named not in (None, scope.name):
         raise InvalidInput(

@@ -8,10 +8,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..base import Frozen, fingerprint, headline
+from ..base import Frozen, fingerprint
+from ..text import headline
 from .terms import terms
 
-Kind = Literal["failing_tool", "missed_criterion", "cost_outlier"]
+InsightKind = Literal["failing_tool", "missed_criterion", "cost_outlier"]
 
 RECURS = 3
 FAILING_SHARE = 0.2
@@ -24,7 +25,7 @@ class Insight(Frozen):
     """Something that keeps happening in one App."""
 
     id: str = Field(description="The same for as long as the same thing recurs.")
-    kind: Kind
+    kind: InsightKind
     app: str | None
     subject: str = Field(description="The tool, the criterion, or the measure: `cost` or `tokens`.")
     summary: str
@@ -53,7 +54,7 @@ class Spending(Occurrence):
     cost: float | None
 
 
-def _insight(kind: Kind, key: object, subject: str, summary: str, found: Sequence[Occurrence]) -> Insight:
+def _insight(kind: InsightKind, key: object, subject: str, summary: str, found: Sequence[Occurrence]) -> Insight:
     latest = sorted(found, key=lambda each: each.time, reverse=True)
     return Insight(
         id=f"ins-{fingerprint([kind, latest[0].app, key])[:12]}",

@@ -21,7 +21,7 @@ def labels(kind: str | None, tags: Iterable[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Window:
+class Postings:
     """The newest positions that have a term in one scope, the newest first."""
 
     term: str
@@ -39,7 +39,7 @@ class Window:
         return len(self.positions) * (newest - self.oldest + 1) / (newest - self.positions[-1] + 1)
 
 
-def weights(windows: Sequence[Window]) -> dict[str, float]:
+def weights(windows: Sequence[Postings]) -> dict[str, float]:
     """BM25's rarity of each term that occurs."""
     counts: defaultdict[str, float] = defaultdict(float)
     for window in windows:
@@ -48,7 +48,7 @@ def weights(windows: Sequence[Window]) -> dict[str, float]:
     return {term: math.log(1 + (total - n + 0.5) / (n + 0.5)) + 0.1 for term, n in counts.items() if term != EVERY}
 
 
-def candidates(windows: Sequence[Window], weight: Mapping[str, float], count: int) -> list[int]:
+def candidates(windows: Sequence[Postings], weight: Mapping[str, float], count: int) -> list[int]:
     """The positions that the windows speak for most, and of equals the newest."""
     scores: defaultdict[int, float] = defaultdict(float)
     for window in windows:

@@ -9,12 +9,13 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from ..base import Frozen, Id, JsonObject, Text, check_id, clip, storable, storable_json, to_json
+from ..base import Frozen, Id, JsonObject, Text, check_id, storable_json, to_json
 from ..checks import checked
 from ..errors import InvalidInput, Refused
 from ..lenient import Ids, commas
 from ..missions.request import MAX_NAME
 from ..secrets import in_strings
+from ..text import clip, storable
 
 ScopeName = Literal["user", "project", "org"]
 
@@ -26,7 +27,7 @@ TEXT_OF_A_COMMIT = 50_000
 
 
 @dataclass(frozen=True)
-class Scope:
+class MemoryScope:
     """Whose records: a user's, a project's or, with neither, the org's."""
 
     user: str | None = None
@@ -40,19 +41,19 @@ class Scope:
         return f"{self.name} {self.user or self.project}" if self.user or self.project else "the org"
 
 
-def visible(user: object, project: object) -> list[Scope]:
+def visible(user: object, project: object) -> list[MemoryScope]:
     """The scopes that a Mission of this user and project reads, the narrowest first."""
-    scopes = [Scope()]
+    scopes = [MemoryScope()]
     if project is not None:
-        scopes.insert(0, Scope(project=check_id(project, "project")))
+        scopes.insert(0, MemoryScope(project=check_id(project, "project")))
     if user is not None:
         if not (isinstance(user, str) and user and len(user) <= MAX_NAME):
             raise InvalidInput(f"the user is not a name of 1 to {MAX_NAME} characters: give one, or leave it out")
-        scopes.insert(0, Scope(user=storable(user)))
+        scopes.insert(0, MemoryScope(user=storable(user)))
     return scopes
 
 
-def one_scope(user: object, project: object) -> Scope:
+def one_scope(user: object, project: object) -> MemoryScope:
     if user is not None and project is not None:
         raise InvalidInput("a record has one scope: give a user, a project, or neither for the whole org")
     return visible(user, project)[0]
@@ -120,11 +121,11 @@ class Record(Content):
     updated_at: datetime
 
 
-def scope_of(record: Record) -> Scope:
-    return Scope(record.user, record.project)
+def scope_of(record: Record) -> MemoryScope:
+    return MemoryScope(record.user, record.project)
 
 
-def placed(scope: Scope) -> dict[str, Any]:
+def placed(scope: MemoryScope) -> dict[str, Any]:
     return {"scope": scope.name, "user": scope.user, "project": scope.project}
 
 

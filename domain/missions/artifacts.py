@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from ..base import Frozen, clip, printable
+from ..base import Frozen
 from ..errors import InvalidInput
+from ..text import clip, printable
 
 MAX_ARTIFACT_BYTES = 512 * 2**20
 

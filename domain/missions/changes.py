@@ -7,10 +7,10 @@ from pydantic import Field
 
 from ..base import Frozen, Ref
 from ..interactions.answers import Ask
-from ..interactions.kinds import Action, Kind, action_of
+from ..interactions.kinds import Action, InteractionKind, action_of
 from .plan import Node
 
-Route = Literal["direct", "clarify", "mission"]
+RouteKind = Literal["direct", "clarify", "mission"]
 PlanReason = Literal["request", "direct", "given", "carried", "failure", "goal", "review"]
 MessageKind = Literal["cancel", "pause", "resume", "guide", "revise_goal", "answer", "status", "follow_up", "message"]
 Want = Literal["write", "integration"]
@@ -20,7 +20,7 @@ Fate = Literal["applied", "ignored", "rejected", "late"]
 
 class Routed(Frozen):
     type: Literal["routed"] = "routed"
-    route: Route
+    route: RouteKind
     reason: Ref | None = None
     custom: str | None = None
     """The App's own route that led to this one."""
@@ -155,7 +155,7 @@ class Asked(Frozen):
 class Answered(Frozen):
     type: Literal["answered"] = "answered"
     interaction: str
-    kind: Kind
+    kind: InteractionKind
     answer: Ref
     choice: str | None = None
     by: str | None = None

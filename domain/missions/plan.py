@@ -8,11 +8,12 @@ from typing import Annotated, cast
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
 
-from ..base import Frozen, Id, Ref, Text, clip, digest, faults_of, headline
+from ..base import Frozen, Id, Ref, Text, digest, faults_of
 from ..errors import InvalidInput
-from ..lenient import Ids, Lines, Typed, commas
+from ..lenient import Ids, Lenient, Texts, commas
 from ..repositories import globs
 from ..repositories.review import Command, Leases, Review, gate_of
+from ..text import clip, headline
 
 # A Mission carries its outline from one run to the next in one Temporal payload, which holds 2 MiB.
 MAX_TASKS = 2000
@@ -43,7 +44,7 @@ def _switched(value: object) -> object:
     return {} if word in ("true", "yes", "on") else None
 
 
-class Task(Typed):
+class Task(Lenient):
     """One piece of a plan, for one agent to carry out."""
 
     model_config = ConfigDict(extra="forbid")
@@ -53,8 +54,8 @@ class Task(Typed):
     title: Text = Field(default="", description="A short label.")
     depends_on: Ids = Field(default=(), description="Tasks whose results it needs. It starts after them.")
     deliverable: Text = Field(default="", description="What its result must contain.")
-    acceptance: Lines = Field(default=(), description="Criteria by which the evaluator judges its result.")
-    out_of_scope: Lines = Field(default=(), description="What it must leave alone.")
+    acceptance: Texts = Field(default=(), description="Criteria by which the evaluator judges its result.")
+    out_of_scope: Texts = Field(default=(), description="What it must leave alone.")
     agent: Text = Field(default="", description="The agent that runs it. By default, the one that matches it.")
     priority: int = Field(default=0, description="Among ready Tasks, the highest starts first.")
     writes: Touched = Field(default=(), description="The globs and names, such as `contract:api`, that it may change.")
@@ -71,7 +72,7 @@ class Task(Typed):
         return bool(self.writes or self.reads)
 
 
-class Plan(Typed):
+class Plan(Lenient):
     """A directed acyclic graph of Tasks."""
 
     tasks: tuple[Task, ...] = Field(max_length=MAX_TASKS, description="The Tasks, in any order.")

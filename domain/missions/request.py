@@ -14,11 +14,9 @@ from ..base import (
     JsonObject,
     Text,
     check_id,
-    clip,
     digest,
     faults_of,
     fingerprint,
-    storable,
     storable_json,
     to_json,
 )
@@ -28,6 +26,7 @@ from ..memory.ideas import Job
 from ..releases.release import Limits
 from ..repositories.review import Leases, Review
 from ..schemas import check_schema
+from ..text import clip, storable
 from .plan import InvalidPlan, Plan, parse_plan, plan_faults
 
 MAX_TEXT = 16_000_000

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from ..payloads.steps import Answer, Draft, Fatal, Held, Rejected, Routing, Thought
+from ..payloads.mission import DraftPlan, Fatal, FinalAnswer, PlanFaults, Routing, StageResult
+from ..payloads.waits import Held
 from . import changes as c
 from .plan import Node
 from .scheduler import ask, downstream, end, fail, withdraw
@@ -13,7 +14,7 @@ def _same(task: TaskState, node: Node) -> bool:
     return task.node.gist == node.gist and set(task.node.depends_on) == set(node.depends_on)
 
 
-def is_stale(state: MissionState, draft: Draft) -> bool:
+def is_stale(state: MissionState, draft: DraftPlan) -> bool:
     """A Task that the draft would change or stop finished while the planner was writing it."""
     return any(state.tasks[id].status == "completed" for id in draft.stops) or any(
         task.status == "completed" and not _same(task, node)
@@ -22,7 +23,7 @@ def is_stale(state: MissionState, draft: Draft) -> bool:
     )
 
 
-def revise(state: MissionState, draft: Draft, reason: c.PlanReason) -> list[c.Change]:
+def revise(state: MissionState, draft: DraftPlan, reason: c.PlanReason) -> list[c.Change]:
     """Adopt a valid draft. Completed Tasks stay unless dropped, and running ones if listed unchanged."""
     listed = {node.id: node for node in draft.nodes}
     kept: dict[str, Node] = {}
@@ -45,7 +46,7 @@ def revise(state: MissionState, draft: Draft, reason: c.PlanReason) -> list[c.Ch
     return [*changes, adopted]
 
 
-def on_thought(state: MissionState, thought: Thought, now: datetime) -> list[c.Change]:
+def on_stage_result(state: MissionState, thought: StageResult, now: datetime) -> list[c.Change]:
     """What follows from a stage's result. No changes means that the stage runs again."""
     match thought:
         case Routing(routed=routed, goal=goal, question=question, nodes=nodes):
@@ -53,12 +54,12 @@ def on_thought(state: MissionState, thought: Thought, now: datetime) -> list[c.C
             changes += [c.GoalRestated(text=goal)] if goal else []
             changes += ask(state, [question], now) if question else []
             reason = "direct" if routed.route == "direct" else "given"
-            return changes + (revise(state, Draft(nodes=nodes), reason) if nodes else [])
-        case Draft():
+            return changes + (revise(state, DraftPlan(nodes=nodes), reason) if nodes else [])
+        case DraftPlan():
             return [] if is_stale(state, thought) else revise(state, thought, state.replan or "failure")
-        case Rejected():
+        case PlanFaults():
             return [c.PlanRejected(faults=thought.faults)]
-        case Answer():
+        case FinalAnswer():
             return end(state, c.Ended(status="completed", answer=thought.text))
         case Held():
             return ask(state, thought.asks, now)

@@ -5,7 +5,8 @@ from typing import Self
 
 from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from ..base import Frozen, Id, JsonObject, Text, clip
+from ..base import Frozen, Id, JsonObject, Text
+from ..text import clip
 from .plan import InvalidPlan, Plan, parse_plan, plan_faults
 from .verdicts import Route
 

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from ..base import Ref
 from ..interactions.answers import Ask, is_outdated
 from ..interactions.kinds import KINDS
-from ..payloads.steps import Nudge, Outcome, Report, Stage, Waiting
+from ..payloads.attempt import Nudge, Outcome, Report, Waiting
+from ..payloads.mission import Stage
 from ..repositories.write_sets import conflict
 from . import changes as c
 from .state import MissionState, TaskState

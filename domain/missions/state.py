@@ -13,7 +13,7 @@ from ..releases.release import Limits
 from . import changes as c
 from .plan import Node
 
-Status = Literal["running", "paused", "completed", "failed", "cancelled"]
+MissionStatus = Literal["running", "paused", "completed", "failed", "cancelled"]
 TaskStatus = Literal["pending", "running", "completed", "failed", "blocked", "cancelled", "superseded", "skipped"]
 
 Hold = Literal["person", "delegate", "write", "integration", "slot"]
@@ -68,7 +68,7 @@ class MissionState(BaseModel):
     hooked: bool = False
     """Hooks must see the answer before it stands."""
     step: int = 0
-    route: c.Route | None = None
+    route: c.RouteKind | None = None
     custom_route: str | None = None
     slots: Ref | None = None
     clarified: bool = False
@@ -100,7 +100,7 @@ class MissionState(BaseModel):
         return {id: task.model_dump(mode="json", exclude_defaults=True) for id, task in tasks.items()}
 
     @property
-    def status(self) -> Status:
+    def status(self) -> MissionStatus:
         return self.end.status if self.end else "paused" if self.paused else "running"
 
     @property

@@ -6,7 +6,7 @@ from pydantic import AliasChoices, ConfigDict, Field, JsonValue
 
 from ..base import Frozen, Id, JsonObject, Ref, Text
 from ..interactions.kinds import KINDS
-from ..payloads.steps import Message
+from ..payloads.signals import SteeringMessage
 from . import changes as c
 from .request import MAX_NAME
 from .scheduler import end, interrupt, stop_work
@@ -60,7 +60,7 @@ def refusal(state: MissionState, kind: c.MessageKind, task: str | None) -> str |
     return None
 
 
-def on_message(state: MissionState, message: Message) -> list[c.Change]:
+def on_message(state: MissionState, message: SteeringMessage) -> list[c.Change]:
     """The changes that a message causes. The first always says what became of it."""
 
     def handled(fate: c.Fate, note: str = "") -> c.Handled:
@@ -82,25 +82,27 @@ def on_message(state: MissionState, message: Message) -> list[c.Change]:
     return [handled("applied" if changes else "ignored"), *changes]
 
 
-def _effect(state: MissionState, message: Message) -> list[c.Change]:
+def _effect(state: MissionState, message: SteeringMessage) -> list[c.Change]:
     running = state.having("running")
     by = message.by
     match message:
-        case Message(kind="cancel") if state.undoing:
+        case SteeringMessage(kind="cancel") if state.undoing:
             return []
-        case Message(kind="cancel", undo=True):
+        case SteeringMessage(kind="cancel", undo=True):
             return [*stop_work(state), c.Undoing(by=by)]
-        case Message(kind="cancel"):
+        case SteeringMessage(kind="cancel"):
             return end(state, c.Ended(status="cancelled", by=by))
-        case Message(kind="pause") if not state.paused:
+        case SteeringMessage(kind="pause") if not state.paused:
             return [c.Paused(by=by)]
-        case Message(kind="resume") if state.paused:
+        case SteeringMessage(kind="resume") if state.paused:
             return [c.Resumed(by=by), *_nudge(running)]
-        case Message(kind="guide", text=str(text), task=task):
+        case SteeringMessage(kind="guide", text=str(text), task=task):
             return [c.Guided(number=state.guided + 1, text=text, task=task, by=by), *interrupt(state, task)]
-        case Message(kind="revise_goal", text=str(text)):
+        case SteeringMessage(kind="revise_goal", text=str(text)):
             return _revise_goal(state, text, by)
-        case Message(kind="answer", answered=c.Answered() as answered) if answered.interaction in state.interactions:
+        case SteeringMessage(kind="answer", answered=c.Answered() as answered) if (
+            answered.interaction in state.interactions
+        ):
             return [answered, *_consequences(state, answered, message.text)]
         case _:
             return []

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
 from ..base import Frozen, JsonObject, Text, storable_json
-from ..lenient import Lines, Typed, lower
+from ..lenient import Lenient, Texts, lower
 
 MAX_QUESTIONS = 3
 
@@ -27,11 +27,11 @@ def _filled(value: object) -> object:
 Confidence = Annotated[float, WrapValidator(_sureness)]
 
 
-class Route(Typed):
+class Route(Lenient):
     """A router's decision."""
 
     route: Annotated[Text, BeforeValidator(lower)] = Field(description="direct, clarify, mission or a custom route.")
-    questions: Lines = Field(default=(), description="For clarify: what to ask. The first three are asked.")
+    questions: Texts = Field(default=(), description="For clarify: what to ask. The first three are asked.")
     goal: Text = Field(default="", description="The request, restated so that it stands alone.")
     agent: Text = Field(default="", description="For direct: the agent that answers.")
     reason: Text = Field(default="", description="Why. It goes into the `mission.routed` event.")
@@ -45,23 +45,23 @@ class Route(Typed):
         return self
 
 
-class Verdict(Typed):
+class Verdict(Lenient):
     """An evaluator's decision."""
 
     accepted: bool = Field(description="Whether the result stands.")
     feedback: Text = Field(default="", description="What the next attempt must do differently.")
 
 
-class Amendment(Typed):
+class Amendment(Lenient):
     amendment: Text
 
 
-class Condition(Typed):
+class Condition(Lenient):
     holds: bool
     reason: Text = ""
 
 
-class Pick(Typed):
+class Pick(Lenient):
     agent: Text = ""
     confidence: Confidence = 0
 
@@ -86,7 +86,7 @@ class Ruling(Decision):
     valid: JsonObject = Field(default={})
 
 
-class Meaning(Typed):
+class Meaning(Lenient):
     kind: Annotated[
         Literal["cancel", "pause", "resume", "guide", "revise_goal", "status", "answer", "follow_up"],
         BeforeValidator(lower),

@@ -9,12 +9,12 @@ from pydantic import Field, JsonValue
 from ..agents.specs import Selection
 from ..base import Frozen, JsonObject, Ref
 from ..interactions.answers import Question
-from ..interactions.kinds import KINDS, Kind
+from ..interactions.kinds import KINDS, InteractionKind
 from ..llm.replies import as_object
 from . import changes as c
 from .request import Origin
 from .scheduler import needs_a_person, why_waiting
-from .state import Hold, MissionState, Status, TaskState, TaskStatus
+from .state import Hold, MissionState, MissionStatus, TaskState, TaskStatus
 
 Reason = Literal["person", "paused", "effect", "no_worker", "retry", "release", "workflow_error", "temporal"]
 LeaseStatus = Literal["open", "integrated", "removed", "kept"]
@@ -50,7 +50,7 @@ class Interaction(Frozen):
     """Something that waits for a person's answer. `why` is what an approval's prompt says besides the call."""
 
     id: str
-    kind: Kind
+    kind: InteractionKind
     prompt: str
     options: tuple[str, ...] = ()
     task: str | None = None
@@ -138,7 +138,7 @@ class Summary(Frozen):
     """A Mission as a list shows it."""
 
     id: str
-    status: Status
+    status: MissionStatus
     title: str = ""
     org: str = ""
     user: str | None = None
@@ -154,7 +154,7 @@ class Summary(Frozen):
 class Mission(Summary):
     """A Mission at one moment. `output` is the answer as data, where an output type was declared."""
 
-    route: c.Route | None = None
+    route: c.RouteKind | None = None
     custom_route: str | None = None
     slots: JsonObject = Field(default_factory=JsonObject)
     goal: str | None = None

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from ..base import Frozen, abridge, to_json
+from ..base import Frozen, to_json
 from ..errors import InvalidInput
 from ..interactions.kinds import KINDS, KindSpec
 from ..missions.view import Event
+from ..text import abridge
 
-Json = dict[str, Any]
+A2aJson = dict[str, Any]
 
 _ENDS = {"mission.completed": "COMPLETED", "mission.failed": "FAILED", "mission.cancelled": "CANCELED"}
 STATUS_EVENTS = ("mission.started", "interaction.opened", "interaction.answered", "interaction.withdrawn", *_ENDS)
@@ -34,7 +35,7 @@ class Standing:
     context: str
     time: datetime
     sequence: int = 0
-    history: list[Json] = field(default_factory=list[Json])
+    history: list[A2aJson] = field(default_factory=list[A2aJson])
     asked: dict[str, Event] = field(default_factory=dict[str, Event])
     """The event that opened each Interaction which the Mission has had."""
     open: list[str] = field(default_factory=list[str])
@@ -62,13 +63,13 @@ class Standing:
     def _said(self, event: Event, text: str) -> None:
         self.history.append(self._message(event, "USER", {"text": abridge(text, _HISTORY_CHARACTERS)}))
 
-    def _message(self, event: Event, role: str, *parts: Json) -> Json:
+    def _message(self, event: Event, role: str, *parts: A2aJson) -> A2aJson:
         ids = {"messageId": f"{self.id}/{event.sequence}", "taskId": self.id, "contextId": self.context}
         return {**ids, "role": f"ROLE_{role}", "parts": [*parts]}
 
-    def _asking(self, event: Event) -> Json:
+    def _asking(self, event: Event) -> A2aJson:
         data = _data(event)
-        question: Json = data["question"] or {"prompt": data["headline"]}
+        question: A2aJson = data["question"] or {"prompt": data["headline"]}
         id, options = data["interaction"], question.get("options") or data["options"]
         facts = {"interaction": id, "kind": data["kind"], "options": options}
         if question.get("tool"):
@@ -98,8 +99,8 @@ class Standing:
         return "TASK_STATE_WORKING" if self.history else "TASK_STATE_SUBMITTED"
 
     @property
-    def status(self) -> Json:
-        status: Json = {"state": self.state, "timestamp": f"{self.time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
+    def status(self) -> A2aJson:
+        status: A2aJson = {"state": self.state, "timestamp": f"{self.time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
         if shown := self.shown:
             status["message"] = self._asking(self.asked[shown])
         elif self.end and self.end.type == "mission.failed":
@@ -109,18 +110,18 @@ class Standing:
         return status
 
     @property
-    def answers(self) -> list[Json]:
+    def answers(self) -> list[A2aJson]:
         """The answer as an artifact, once there is one."""
         if not (self.end and (answer := self.end.data.get("answer"))):
             return []
         return [{"artifactId": "answer", "name": "answer", "parts": [{"text": answer, "mediaType": "text/plain"}]}]
 
     @property
-    def task(self) -> Json:
+    def task(self) -> A2aJson:
         return {"id": self.id, "contextId": self.context, "status": self.status, "artifacts": self.answers}
 
     @property
-    def update(self) -> Json:
+    def update(self) -> A2aJson:
         return {"taskId": self.id, "contextId": self.context, "status": self.status}
 
     def notification(self, most_bytes: int) -> bytes:
@@ -148,5 +149,5 @@ class Standing:
         )
 
 
-def _data(event: Event) -> Json:
+def _data(event: Event) -> A2aJson:
     return event.data

@@ -6,17 +6,18 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from ..base import MAX_NESTING, Frozen, JsonObject, clip
+from ..base import MAX_NESTING, Frozen, JsonObject
 from ..errors import Forbidden, InvalidInput
 from ..llm.replies import as_object
 from ..missions.plan import Plan
-from ..missions.state import Status
+from ..missions.state import MissionStatus
 from ..releases.release import Limits
+from ..text import clip
 
-Scope = Literal["read", "start", "approve", "admin"]
-Kind = Literal["agent", "tool"]
+KeyScope = Literal["read", "start", "approve", "admin"]
+GrantKind = Literal["agent", "tool"]
 
-USUAL_SCOPES: tuple[Scope, ...] = ("read", "start", "approve")
+USUAL_SCOPES: tuple[KeyScope, ...] = ("read", "start", "approve")
 KEY_PREFIX = "pdk_"
 _BUDGETS = ("max_tokens", "max_cost", "max_model_calls", "max_seconds")
 _LOOPS = ("max_turns", "max_attempts", "max_plan_versions", "max_repeats")
@@ -37,12 +38,12 @@ class Key(Frozen):
     id: str
     org: str
     name: str = Field(description="Who is recorded as answering or steering with it, unless the request says.")
-    scopes: tuple[Scope, ...]
+    scopes: tuple[KeyScope, ...]
     created_at: datetime
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
 
-    def allows(self, scope: Scope) -> bool:
+    def allows(self, scope: KeyScope) -> bool:
         """Whether it has that scope. `admin` has them all."""
         return scope in self.scopes or "admin" in self.scopes
 
@@ -59,7 +60,7 @@ class Grant(Frozen):
     org: str
     to: str
     app: str | None
-    kind: Kind
+    kind: GrantKind
     name: str
     by: str | None
     time: datetime
@@ -70,7 +71,7 @@ class Invocation(Frozen):
 
     org: str = Field(description="The org that granted it, and in which it runs.")
     id: str
-    status: Status
+    status: MissionStatus
     needs_attention: bool = Field(description="It waits for a person of that org.")
     answer: str | None = None
     error: str | None = None

@@ -45,13 +45,13 @@ class Pruned(Frozen):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class PruneRequest:
     older_than: timedelta | None
     user: str | None
     unknown_effects: bool
 
 
-def check_wanted(older_than: object, user: object, confirm: object, unknown_effects: object) -> Wanted:
+def check_wanted(older_than: object, user: object, confirm: object, unknown_effects: object) -> PruneRequest:
     check_flags(confirm=confirm, unknown_effects=unknown_effects)
     if older_than is not None and not isinstance(older_than, timedelta):
         raise InvalidInput("older_than is not a timedelta: pass one, such as timedelta(days=30)")
@@ -62,7 +62,7 @@ def check_wanted(older_than: object, user: object, confirm: object, unknown_effe
     if confirm and older_than is None and user is None:
         raise InvalidInput("give older_than or user. To delete all the org's finished Missions, pass timedelta(0)")
     # No record that nobody can settle may prevent a user's erasure for ever.
-    return Wanted(older_than, check_name(user), bool(unknown_effects or (user and not older_than)))
+    return PruneRequest(older_than, check_name(user), bool(unknown_effects or (user and not older_than)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,11 +77,11 @@ class Member:
     workflow_open: bool = False
 
 
-def may_go(lineage: Sequence[Member], wanted: Wanted) -> bool:
+def may_go(lineage: Sequence[Member], wanted: PruneRequest) -> bool:
     return all(member.matches and not _reason(member, wanted) for member in lineage)
 
 
-def held_back(lineage: Sequence[Member], wanted: Wanted) -> list[HeldBack]:
+def held_back(lineage: Sequence[Member], wanted: PruneRequest) -> list[HeldBack]:
     """Why each Mission that matches must stay."""
     own = {member.id: _reason(member, wanted) for member in lineage}
     stays = next((member for member in lineage if own[member.id] or not member.matches), None)
@@ -93,7 +93,7 @@ def held_back(lineage: Sequence[Member], wanted: Wanted) -> list[HeldBack]:
     return [HeldBack(id=id, reason=reason, detail=detail) for id, (reason, detail) in reasons]
 
 
-def _reason(member: Member, wanted: Wanted) -> tuple[Why, str] | None:
+def _reason(member: Member, wanted: PruneRequest) -> tuple[Why, str] | None:
     if member.live:
         return "live", "it has not finished: wait for it, or cancel it"
     if member.call_under_way:

@@ -6,10 +6,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..base import Frozen, clip, to_json
+from ..base import Frozen, to_json
 from ..errors import InvalidInput
 from ..missions.events import EVENT_TYPES
 from ..missions.view import Event
+from ..text import clip
 
 DeliveryStatus = Literal["pending", "delivered", "failed"]
 

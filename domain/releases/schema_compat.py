@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, cast
 
-from ..base import JsonObject, clip, printable
+from ..base import JsonObject
+from ..text import clip, printable
 
 Schema = dict[str, Any]
 

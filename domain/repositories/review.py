@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, cast
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from ..base import Frozen, Text
-from ..lenient import Ids, Typed, commas, lower
+from ..lenient import Ids, Lenient, commas, lower
 
 Lens = Literal["correctness", "security", "compatibility", "tests", "scope"]
 
@@ -19,7 +19,7 @@ LENSES: dict[Lens, str] = {
 }
 
 
-class Command(Typed):
+class Command(Lenient):
     """A shell command that must exit with 0. It may run more than once."""
 
     model_config = ConfigDict(extra="forbid")
@@ -40,7 +40,7 @@ Lenses = Annotated[tuple[Annotated[Lens, BeforeValidator(lower)], ...], BeforeVa
 CommitPolicy = Annotated[Literal["task", "step", "none"], BeforeValidator(lower)]
 
 
-class Review(Typed):
+class Review(Lenient):
     """What a Task's result must pass: commands, and then reviewers."""
 
     model_config = ConfigDict(extra="forbid")
@@ -63,7 +63,7 @@ def gate_of(app: Review | None, task: Review | None) -> Review | None:
     return app.model_copy(update={"verify": (*verify,), "lenses": (*lenses,), "rounds": max(app.rounds, task.rounds)})
 
 
-class Leases(Typed):
+class Leases(Lenient):
     """Gives each Task of a Mission whose workspace is a git repository its own branch and worktree."""
 
     model_config = ConfigDict(extra="forbid")
@@ -80,7 +80,7 @@ class Leases(Typed):
         return self
 
 
-class Finding(Typed):
+class Finding(Lenient):
     # A reviewer's own word for it counts as serious.
     severity: Annotated[Text, BeforeValidator(lower)] = Field(
         default="serious", json_schema_extra={"enum": ["serious", "minor"]}
@@ -93,7 +93,7 @@ class Finding(Typed):
         return self.severity not in ("minor", "low", "nit")
 
 
-class Findings(Typed):
+class Findings(Lenient):
     findings: tuple[Finding, ...]
 
 

@@ -11,14 +11,14 @@ from pydantic import Field
 
 from ...domain.base import Id, JsonObject, Text
 from ...domain.errors import Forbidden
-from ...domain.platform.access import USUAL_SCOPES, Grant, Invocation, Key, NewKey, Scope
+from ...domain.platform.access import USUAL_SCOPES, Grant, Invocation, Key, KeyScope, NewKey
 from ..auth import Admin, Body, Reader, Signed, Starter, Who
 
 router = APIRouter(prefix="/v1", tags=["Access"])
 
 
 class WantedKey(Body):
-    scopes: tuple[Scope, ...] = USUAL_SCOPES
+    scopes: tuple[KeyScope, ...] = USUAL_SCOPES
     name: Text | None = None
     seconds: int | None = Field(default=None, ge=1, le=10**9, description="How long it lasts. By default for ever.")
 

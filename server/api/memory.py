@@ -25,7 +25,7 @@ class NewRecord(Owner):
     cites: tuple[Id, ...] = ()
 
 
-class Update(Body):
+class RecordUpdate(Body):
     revision: int = Field(description="The one that you saw.")
     text: Text | None = None
     kind: Text | None = None
@@ -79,7 +79,7 @@ async def get_record(client: Reader, id: str) -> Record:
 
 
 @router.patch("/records/{id}")
-async def update_record(client: Editor, id: str, body: Update) -> Record:
+async def update_record(client: Editor, id: str, body: RecordUpdate) -> Record:
     return await client.memory.update(id, **dict(body))
 
 

@@ -13,7 +13,7 @@ from ...domain.base import Id, JsonObject
 from ...domain.llm.call_record import ModelCall, ModelCallDetails
 from ...domain.missions.artifacts import Artifact, check_artifact_name
 from ...domain.missions.request import Attachment, Order
-from ...domain.missions.state import Status
+from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import BoardNote, Mission, Reason, Summary
 from ..auth import Reader, Starter
 from ..middleware import UPLOADS
@@ -64,7 +64,7 @@ async def start_mission(
 @router.get("/v1/missions")
 async def list_missions(
     client: Reader,
-    status: Status | None = None,
+    status: MissionStatus | None = None,
     waiting_on: Reason | None = None,
     needs_attention: bool = False,
     app: str | None = None,

@@ -26,7 +26,7 @@ class Guidance(Said):
     task: Id | None = Field(default=None, description="The one Task that is meant.")
 
 
-class Answer(Signed):
+class AnswerBody(Signed):
     interaction: Id
     answer: Text | JsonObject = Field(description="Text, an option such as `approve`, or a call's edited arguments.")
 
@@ -46,7 +46,7 @@ _UNSIGNED, _PLAIN_CANCEL, _PLAIN_RETRY = Signed(), Cancel(), Retry()
 
 
 @router.post("/answer")
-async def answer(caller: Who, id: str, body: Answer) -> Receipt:
+async def answer(caller: Who, id: str, body: AnswerBody) -> Receipt:
     """It takes the scope `approve` or, for a question, `start`."""
     return await caller.answer(id, body.interaction, body.answer, body.by)
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ...client import MissionHandle
-from ...domain.base import JsonObject, headline
+from ...domain.base import JsonObject
 from ...domain.errors import InvalidInput
 from ...domain.llm.replies import as_object, as_objects, as_text, parse_arguments
 from ...domain.llm.tool_definitions import call_id
-from ...domain.missions.state import Status
+from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import Event, Interaction, TaskView
+from ...domain.text import headline
 
 MARK = "perdure:"
 """The start of every id that a story gives."""
@@ -47,7 +48,7 @@ class Draft:
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class CallStarted:
     id: str
     by: Subagent | None
     task: str
@@ -77,7 +78,7 @@ class Settled:
 
 @dataclass(frozen=True)
 class Returned:
-    call: ToolCall
+    call: CallStarted
     result: str
     failed: bool
 
@@ -97,41 +98,41 @@ class Changed:
 
 
 @dataclass(frozen=True)
-class Asked:
+class InteractionOpened:
     interaction: Interaction
     by: Subagent | None
-    call: ToolCall | None
+    call: CallStarted | None
 
 
 @dataclass(frozen=True)
 class Closed:
     """`answer` is None if the Interaction was withdrawn."""
 
-    asked: Asked
+    asked: InteractionOpened
     answer: str | None
 
 
-Beat = Wrote | Settled | ToolCall | Returned | Subagent | Stopped | Changed | Asked | Closed
+TimelineItem = Wrote | Settled | CallStarted | Returned | Subagent | Stopped | Changed | InteractionOpened | Closed
 
 
-class Story:
+class Timeline:
     def __init__(self, handle: MissionHandle) -> None:
         self.handle = handle
         self.prefix = f"{MARK}{handle.id}/"
         self.sequence = 0
-        self.status: Status = "running"
+        self.status: MissionStatus = "running"
         self.outcome: str | None = None
         """The answer, or the error."""
         self.plan_version = 0
         self.plan: dict[str, TaskView] = {}
         """Empty on the direct route."""
-        self.asked: dict[str, Asked] = {}
-        self.open: dict[str, Asked] = {}
+        self.asked: dict[str, InteractionOpened] = {}
+        self.open: dict[str, InteractionOpened] = {}
         self._delegated: dict[str, TaskView] = {}
         self._live: dict[str, Subagent | None] = {}
         self._drafts: dict[str, Draft] = {}
         self._void: set[str] = set()
-        self._calls: dict[str, ToolCall] = {}
+        self._calls: dict[str, CallStarted] = {}
         self._last_words = ""
 
     @property
@@ -143,7 +144,7 @@ class Story:
         """Those at work, each after its parent."""
         return [each for each in self._live.values() if each]
 
-    async def hear(self, event: Event) -> list[Beat]:
+    async def hear(self, event: Event) -> list[TimelineItem]:
         data: _Data = event.data
         # An event of format 1 does not say whether it is clipped.
         if (field := _CLIPPED.get(event.type)) and data.get("clipped", True):
@@ -162,7 +163,7 @@ class Story:
                     return as_text(as_object(call.get("function")).get("arguments"))
         return None
 
-    def _beats(self, type: str, data: _Data) -> Iterator[Beat]:
+    def _beats(self, type: str, data: _Data) -> Iterator[TimelineItem]:
         task: str = data.get("task") or ""
         match type:
             case "model.text" | "model.reasoning" | "model.replied" if task and task not in self._live:
@@ -178,7 +179,7 @@ class Story:
                 yield from self._discard(lambda draft: draft.task is None)
             case "tool.called":
                 id = self._call_id(data)
-                self._calls[id] = ToolCall(id, self._live.get(task), task, data["tool"], data["arguments"])
+                self._calls[id] = CallStarted(id, self._live.get(task), task, data["tool"], data["arguments"])
                 yield self._calls[id]
             case "tool.completed" | "tool.failed" if call := self._calls.pop(self._call_id(data), None):
                 yield Returned(call, data["result"], type == "tool.failed")
@@ -215,7 +216,7 @@ class Story:
     def _draft_id(self, kind: str, data: _Data) -> str:
         return f"{self.prefix}{kind}/{data['call']}/{data['try']}"
 
-    def _write(self, kind: Literal["text", "reasoning"], data: _Data) -> Iterator[Beat]:
+    def _write(self, kind: Literal["text", "reasoning"], data: _Data) -> Iterator[TimelineItem]:
         id, task = self._draft_id(kind, data), data["task"]
         if id in self._void:
             return
@@ -225,12 +226,12 @@ class Story:
         self._drafts[id].text += data["text"]
         yield Wrote(self._drafts[id], data["text"])
 
-    def _discard(self, which: Callable[[Draft], bool]) -> Iterator[Beat]:
+    def _discard(self, which: Callable[[Draft], bool]) -> Iterator[TimelineItem]:
         for draft in [each for each in self._drafts.values() if which(each)]:
             self._void.add(draft.id)
             yield Settled(self._drafts.pop(draft.id), stands=False)
 
-    def _reply(self, data: _Data) -> Iterator[Beat]:
+    def _reply(self, data: _Data) -> Iterator[TimelineItem]:
         if thought := self._drafts.pop(self._draft_id("reasoning", data), None):
             yield Settled(thought, stands=True)
         whole, by = as_text(data["text"]), self._live.get(data["task"])
@@ -242,7 +243,7 @@ class Story:
         if whole and not by:
             self._last_words = whole
 
-    def _say(self, name: str, by: Subagent | None, text: str) -> Iterator[Beat]:
+    def _say(self, name: str, by: Subagent | None, text: str) -> Iterator[TimelineItem]:
         if text.strip():
             draft = Draft(self.prefix + name, "text", by, text=text)
             yield from (Wrote(draft, text), Settled(draft, stands=True))
@@ -250,7 +251,7 @@ class Story:
     def _call_id(self, data: _Data) -> str:
         return f"{self.prefix}call/{data['task']}/{data['attempt']}/{data['turn']}/{data['call']}"
 
-    def _start(self, id: str, attempt: int) -> Iterator[Beat]:
+    def _start(self, id: str, attempt: int) -> Iterator[TimelineItem]:
         yield from self._stop(id, "another attempt has taken its place", failed=True)
         yield from self._move(id, "running")
         self._live[id] = None
@@ -260,39 +261,39 @@ class Story:
             )
             yield begun
 
-    def _stop(self, task: str, outcome: str, *, failed: bool) -> Iterator[Beat]:
+    def _stop(self, task: str, outcome: str, *, failed: bool) -> Iterator[TimelineItem]:
         yield from self._discard(lambda draft: draft.task == task)
         for call in [each for each in self._calls.values() if each.task == task]:
             yield Returned(self._calls.pop(call.id), "The Task stopped before this call's outcome was known.", True)
         if subagent := self._live.pop(task, None):
             yield Stopped(subagent, outcome, failed)
 
-    def _move(self, task: str, status: str) -> Iterator[Beat]:
+    def _move(self, task: str, status: str) -> Iterator[TimelineItem]:
         if task in self.plan:
             self.plan[task] = self.plan[task].model_copy(update={"status": status})
             yield Changed(self.plan[task])
 
-    def _ask(self, data: _Data) -> Asked:
+    def _ask(self, data: _Data) -> InteractionOpened:
         question: _Data = data["question"] or {"prompt": data["headline"]}
         fields = {name: data[name] for name in ("kind", "task", "expires_at", "default")}
         options = question.get("options") or data["options"]
         interaction = Interaction.model_validate({**question, **fields, "id": data["interaction"], "options": options})
-        asked = Asked(interaction, self._live.get(data["task"]), self._call_behind(interaction))
+        asked = InteractionOpened(interaction, self._live.get(data["task"]), self._call_behind(interaction))
         self.asked[interaction.id] = self.open[interaction.id] = asked
         return asked
 
-    def _call_behind(self, interaction: Interaction) -> ToolCall | None:
+    def _call_behind(self, interaction: Interaction) -> CallStarted | None:
         """An Interaction has the arguments as they will run, so with defaults and the policy's changes."""
         taken, arguments = [each.call for each in self.open.values()], interaction.arguments or {}
 
-        def likeness(call: ToolCall) -> int:
+        def likeness(call: CallStarted) -> int:
             return sum(1 if arguments.get(name) == value else -1 for name, value in call.parsed.items())
 
         wanted = (interaction.task, interaction.tool)
         calls = [call for call in self._calls.values() if (call.task, call.tool) == wanted and call not in taken]
         return max(calls, key=likeness, default=None)
 
-    def _end(self, status: Status, outcome: str | None) -> Iterator[Beat]:
+    def _end(self, status: MissionStatus, outcome: str | None) -> Iterator[TimelineItem]:
         for task in reversed([*self._live]):
             yield from self._stop(task, f"the Mission is {status}", failed=True)
         yield from self._discard(lambda _: True)

@@ -7,11 +7,12 @@ from ...adapters.postgres.database import Database
 from ...adapters.postgres.memory import experience
 from ...authoring.app import App, name_of
 from ...domain.agents.specs import MAX_TOOL_NAME
-from ...domain.base import JsonObject, check_id, storable, storable_json
+from ...domain.base import JsonObject, check_id, storable_json
 from ...domain.checks import check_count
 from ...domain.errors import InvalidInput, NotFound
 from ...domain.memory.experience import MISSIONS_READ, AgentRecord, Risk
 from ...domain.memory.insights import Insight
+from ...domain.text import storable
 
 _MOST_MISSIONS = 100_000
 
@@ -30,8 +31,8 @@ class Experience:
         self._db = db
         self._org = org
 
-    def _recent(self, app: App | str | None, last: int) -> experience.Recent:
-        return experience.Recent(self._db, self._org, _name(app), check_count(last, "`last`", _MOST_MISSIONS))
+    def _recent(self, app: App | str | None, last: int) -> experience.RecentMissions:
+        return experience.RecentMissions(self._db, self._org, _name(app), check_count(last, "`last`", _MOST_MISSIONS))
 
     async def risk(
         self, tool: str, arguments: Mapping[str, Any] | None = None, *, app: App | str | None = None

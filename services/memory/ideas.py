@@ -8,7 +8,7 @@ from ...adapters.postgres.database import Database, MissionRow
 from ...adapters.postgres.memory import ideas, records
 from ...adapters.redaction import redact
 from ...authoring.app import App
-from ...domain.base import check_id, headline
+from ...domain.base import check_id
 from ...domain.checks import check_choice, check_count, check_ids
 from ...domain.errors import InvalidInput, Refused
 from ...domain.memory.ideas import (
@@ -22,11 +22,12 @@ from ...domain.memory.ideas import (
     Generate,
     Idea,
     IdeaCounts,
+    IdeaStatus,
     Source,
-    Status,
     counted,
 )
 from ...domain.missions.request import MissionKey, Request, check_name, check_text, make_request
+from ...domain.text import headline
 
 Handle = TypeVar("Handle")
 
@@ -130,9 +131,9 @@ class Ideas(Generic[Handle]):
             await ideas.claim(writer.connection, self._org, id, by, mission, redact(note))
             return (await ideas.read(writer.connection, self._org, [id]))[0]
 
-    async def list(self, *, status: Status | None = None, mission: str | None = None) -> Sequence[Idea]:
+    async def list(self, *, status: IdeaStatus | None = None, mission: str | None = None) -> Sequence[Idea]:
         """The ideas, oldest first. With `mission`, those that it proposed or reviewed."""
-        check_choice(status, "status", Status)
+        check_choice(status, "status", IdeaStatus)
         async with self._db.connection() as connection:
             ids = None if mission is None else await ideas.of_mission(connection, self._org, self._key(mission).id)
             return [each for each in await ideas.read(connection, self._org, ids) if status in (None, each.status)]

@@ -13,7 +13,7 @@ from ...domain.errors import NotFound, Unavailable
 from ...domain.missions.changes import Answered, MessageKind
 from ...domain.missions.request import MissionKey
 from ...domain.missions.view import Event, Mission, Receipt
-from ..stores import Services
+from ..stores import Stores
 from . import liveness, start, unadmitted
 
 _QUICKEST, _SLOWEST = 0.01, 0.25
@@ -25,76 +25,72 @@ _USUAL_RECEIPT_SECONDS = 10.0
 _SENDING = timedelta(seconds=20)
 
 
-async def _unsignalled(services: Services, row: MissionRow) -> list[Answered]:
+async def _unsignalled(stores: Stores, row: MissionRow) -> list[Answered]:
     if not row.needs_attention:
         return []
-    async with services.db.session(row) as session:
+    async with stores.db.session(row) as session:
         taken = [item.answered for item in await interactions.still_open(session) if item.answered]
     return [each for each in taken if each.at and row.now - each.at > _SENDING]
 
 
-async def _observe(services: Services, row: MissionRow) -> liveness.Sighting:
+async def _observe(stores: Stores, row: MissionRow) -> liveness.CheckedMission:
     """An answer is stored and then signalled. If its sender was cut off in between, a reader sends the signal."""
-    seen = await liveness.observe(services, row)
-    for each in await _unsignalled(services, seen.row) if seen.quiet else ():
+    seen = await liveness.observe(stores, row)
+    for each in await _unsignalled(stores, seen.row) if seen.quiet else ():
         fields = {"id": f"{each.interaction}-{each.at:%Y%m%d%H%M%S}", "interaction": each.interaction}
         with suppress(Unavailable):
-            await start.post(services, row, "answer", None, ref=each.answer, **fields)
+            await start.post(stores, row, "answer", None, ref=each.answer, **fields)
     return seen
 
 
-async def snapshot(services: Services, key: MissionKey) -> Mission:
-    seen = await _observe(services, await unadmitted.find(services, key))
-    return await reading.mission(services.db, seen.row, seen.state, seen.waiting_on)
+async def snapshot(stores: Stores, key: MissionKey) -> Mission:
+    seen = await _observe(stores, await unadmitted.find(stores, key))
+    return await reading.mission(stores.db, seen.row, seen.state, seen.waiting_on)
 
 
 async def polls(
-    services: Services,
-    key: MissionKey,
-    rests: Callable[[MissionRow], bool] = lambda _: False,
-    *,
-    for_outcome: bool = False,
+    stores: Stores, key: MissionKey, rests: Callable[[MissionRow], bool] = lambda _: False, *, for_outcome: bool = False
 ) -> AsyncIterator[MissionRow]:
     """The Mission's row, again and again, and right through an outage.
 
     If the reader `rests` after one, it costs nothing until the Mission has a new event or, `for_outcome`,
     until it has ended or needs a person.
     """
-    row = await unadmitted.find(services, key)
+    row = await unadmitted.find(stores, key)
     delay, checked = _QUICKEST, time.monotonic()
     while True:
         yield row
         sequence = row.sequence
         if resting := rests(row):
-            await services.missions.changed(
-                key.org, key.id, sequence, partial(_check, services, key), for_outcome=for_outcome
+            await stores.missions.changed(
+                key.org, key.id, sequence, partial(_check, stores, key), for_outcome=for_outcome
             )
         else:
             await asyncio.sleep(delay)
         with suppress(Unavailable):
-            row = await services.db.mission(key)
+            row = await stores.db.mission(key)
             if not resting and time.monotonic() - checked > _LIVENESS_SECONDS:
                 checked = time.monotonic()
-                await liveness.check(services, row)
+                await liveness.check(stores, row)
         delay = _QUICKEST * 2 if row.sequence != sequence else min(delay * 1.5, _SLOWEST)
 
 
-async def _check(services: Services, key: MissionKey) -> None:
-    row = await services.db.mission(key)
-    await (_observe if await _unsignalled(services, row) else liveness.check)(services, row)
+async def _check(stores: Stores, key: MissionKey) -> None:
+    row = await stores.db.mission(key)
+    await (_observe if await _unsignalled(stores, row) else liveness.check)(stores, row)
 
 
-async def events(services: Services, key: MissionKey, after: int, *, follow: bool) -> AsyncIterator[Event]:
+async def events(stores: Stores, key: MissionKey, after: int, *, follow: bool) -> AsyncIterator[Event]:
     with suppress(Unavailable):
-        await liveness.check(services, await unadmitted.find(services, key))
+        await liveness.check(stores, await unadmitted.find(stores, key))
 
     def has_read(row: MissionRow) -> bool:
         return after >= row.sequence
 
-    async for row in polls(services, key, has_read):
+    async for row in polls(stores, key, has_read):
         try:
             while after < row.sequence:
-                for event in await reading.events(services.db, row, after):
+                for event in await reading.events(stores.db, row, after):
                     after = event.sequence
                     yield event
         except Unavailable:
@@ -105,33 +101,33 @@ async def events(services: Services, key: MissionKey, after: int, *, follow: boo
             return
 
 
-async def settled(services: Services, key: MissionKey, *, or_stuck: bool) -> Mission:
+async def settled(stores: Stores, key: MissionKey, *, or_stuck: bool) -> Mission:
     """The Mission once it has ended or, if `or_stuck`, once nothing can go on without a person."""
 
     def may_have(row: MissionRow) -> bool:
         return bool(row.ended_at or (or_stuck and row.needs_attention))
 
-    async for row in polls(services, key, lambda row: not may_have(row), for_outcome=True):
+    async for row in polls(stores, key, lambda row: not may_have(row), for_outcome=True):
         if may_have(row):
             with suppress(Unavailable):
-                seen = await _observe(services, row)
+                seen = await _observe(stores, row)
                 stuck = seen.quiet and seen.waiting_on is not None and seen.waiting_on.reason == "person"
                 if seen.row.ended_at or stuck:
-                    mission = await reading.mission(services.db, seen.row, seen.state, seen.waiting_on)
+                    mission = await reading.mission(stores.db, seen.row, seen.state, seen.waiting_on)
                     if mission.interactions or seen.row.ended_at:
                         return mission
     raise AssertionError("polling never ends")
 
 
-async def receipt(services: Services, key: MissionKey, message: str, kind: MessageKind) -> Receipt:
+async def receipt(stores: Stores, key: MissionKey, message: str, kind: MessageKind) -> Receipt:
     """Wait for a worker to apply a message, but not if there is none."""
     deadline = time.monotonic() + _RECEIPT_SECONDS.get(kind, _USUAL_RECEIPT_SECONDS)
     detail = "Temporal holds it, and the worker has not got to it yet"
-    async for row in polls(services, key):
-        async with services.db.session(row) as session:
+    async for row in polls(stores, key):
+        async with stores.db.session(row) as session:
             if found := await reading.receipt(session, message):
-                return await _with_status(services, key, found) if found.kind == "status" else found
-        if not await liveness.has_worker(services, row):
+                return await _with_status(stores, key, found) if found.kind == "status" else found
+        if not await liveness.has_worker(stores, row):
             detail = liveness.no_worker(row)
             break
         if time.monotonic() > deadline:
@@ -139,8 +135,8 @@ async def receipt(services: Services, key: MissionKey, message: str, kind: Messa
     return Receipt(mission=key.id, kind=kind, status="queued", detail=detail)
 
 
-async def _with_status(services: Services, key: MissionKey, found: Receipt) -> Receipt:
-    mission = await snapshot(services, key)
+async def _with_status(stores: Stores, key: MissionKey, found: Receipt) -> Receipt:
+    mission = await snapshot(stores, key)
     tasks = [task for task in mission.tasks if task.status != "superseded"]
     done = sum(task.status == "completed" for task in tasks)
     parts = [f"The Mission is {mission.status}, with {done} of {len(tasks)} Tasks complete."]
@@ -152,22 +148,22 @@ async def _with_status(services: Services, key: MissionKey, found: Receipt) -> R
 
 
 async def conversation_events(
-    services: Services, org: str, conversation: str, after: Event | tuple[str, int] | None, *, follow: bool
+    stores: Stores, org: str, conversation: str, after: Event | tuple[str, int] | None, *, follow: bool
 ) -> AsyncIterator[Event]:
     current, sequence = (after.mission, after.sequence) if isinstance(after, Event) else after or (None, 0)
     done: set[str] = set()
     while True:
-        rows = await conversations.missions(services.db, org, conversation)
+        rows = await conversations.missions(stores.db, org, conversation)
         ids = [row.id for row in rows]
         if current and current not in ids:
             raise NotFound(f"conversation {conversation!r} has no Mission {current!r}: pass an event of its own")
         unread = [row for row in rows[ids.index(current) if current else 0 :] if row.id not in done]
         for row in unread:
             done.add(row.id)
-            async for event in events(services, row.key, sequence if row.id == current else 0, follow=follow):
+            async for event in events(stores, row.key, sequence if row.id == current else 0, follow=follow):
                 yield event
         if not follow:
             return
         # Reading may have taken days, in which one Mission was pruned and another begun: the count would be the same.
         if not unread:
-            await services.conversations.changed(org, conversation, len(rows))
+            await stores.conversations.changed(org, conversation, len(rows))

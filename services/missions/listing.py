@@ -10,53 +10,53 @@ from ...adapters.postgres.database import MissionRow
 from ...adapters.postgres.missions import Filter
 from ...domain.checks import check_choice
 from ...domain.errors import InvalidInput, NotFound, Unavailable
-from ...domain.missions.state import Status
+from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import Reason, Summary
-from ..stores import Services
+from ..stores import Stores
 from . import liveness, unadmitted
 
 _PAGE = 25
 
 
-async def _pages(services: Services, org: str, wanted: Filter) -> AsyncIterator[list[MissionRow]]:
+async def _pages(stores: Stores, org: str, wanted: Filter) -> AsyncIterator[list[MissionRow]]:
     last = None
-    while rows := await missions.newest(services.db, org, wanted, last, _PAGE):
+    while rows := await missions.newest(stores.db, org, wanted, last, _PAGE):
         yield rows
         if len(rows) < _PAGE:
             return
         last = rows[-1]
 
 
-async def _summary(services: Services, row: MissionRow) -> Summary | None:
+async def _summary(stores: Stores, row: MissionRow) -> Summary | None:
     if row.ended_at:
         return reading.summary(row)
     try:
-        seen = await liveness.observe(services, row)
+        seen = await liveness.observe(stores, row)
     except NotFound:
         return None
     return reading.summary(seen.row).model_copy(update={"waiting_on": seen.waiting_on})
 
 
-async def _notice_closed(services: Services, org: str, wanted: Filter) -> None:
+async def _notice_closed(stores: Stores, org: str, wanted: Filter) -> None:
     """A Mission that was terminated is failed, but its row says so only once somebody has looked."""
     with suppress(Unavailable):
-        async for rows in _pages(services, org, replace(wanted, status=None, live=True)):
-            await asyncio.gather(*(liveness.check(services, row) for row in rows))
+        async for rows in _pages(stores, org, replace(wanted, status=None, live=True)):
+            await asyncio.gather(*(liveness.check(stores, row) for row in rows))
 
 
-async def newest(services: Services, org: str, wanted: Filter, reason: Reason | None, limit: int) -> list[Summary]:
-    check_choice(wanted.status, "status", Status)
+async def newest(stores: Stores, org: str, wanted: Filter, reason: Reason | None, limit: int) -> list[Summary]:
+    check_choice(wanted.status, "status", MissionStatus)
     check_choice(reason, "reason", Reason)
     if limit < 1:
         raise InvalidInput("the limit must be 1 or more")
     if wanted.status in (None, "running"):
-        await unadmitted.notice(services, org)
+        await unadmitted.notice(stores, org)
     if wanted.status == "failed":
-        await _notice_closed(services, org, wanted)
+        await _notice_closed(stores, org, wanted)
     found: list[Summary] = []
     attention = wanted.needs_attention or reason == "person"
-    async for rows in _pages(services, org, replace(wanted, live=bool(reason or attention), needs_attention=attention)):
-        for item in await asyncio.gather(*(_summary(services, row) for row in rows)):
+    async for rows in _pages(stores, org, replace(wanted, live=bool(reason or attention), needs_attention=attention)):
+        for item in await asyncio.gather(*(_summary(stores, row) for row in rows)):
             if (
                 item
                 and wanted.status in (None, item.status)
@@ -68,11 +68,11 @@ async def newest(services: Services, org: str, wanted: Filter, reason: Reason | 
     return found[:limit]
 
 
-async def not_retried(services: Services, org: str, wanted: Filter, limit: int) -> list[str]:
-    await _notice_closed(services, org, wanted)
+async def not_retried(stores: Stores, org: str, wanted: Filter, limit: int) -> list[str]:
+    await _notice_closed(stores, org, wanted)
     ids: list[str] = []
-    async for rows in _pages(services, org, wanted):
-        ids += [row.id for row in rows if not await missions.has_retry(services.db, row)]
+    async for rows in _pages(stores, org, wanted):
+        ids += [row.id for row in rows if not await missions.has_retry(stores.db, row)]
         if len(ids) >= limit:
             break
     return ids[:limit]

@@ -12,14 +12,15 @@ from ...adapters.postgres import effects, journal, missions, reading, workers
 from ...adapters.postgres.database import MissionRow
 from ...adapters.temporal.connection import is_open
 from ...adapters.temporal.encryption import CannotDecrypt, lacked_key
-from ...domain.base import DEFAULT_ORG, clip
+from ...domain.base import DEFAULT_ORG
 from ...domain.errors import Unavailable
 from ...domain.missions.changes import Ended
 from ...domain.missions.request import AttemptKey
 from ...domain.missions.scheduler import end
 from ...domain.missions.state import MissionState
 from ...domain.missions.view import WaitingOn, own_reason
-from ..stores import Services
+from ...domain.text import clip
+from ..stores import Stores
 
 CANNOT_SERVE = "CannotServeRelease"
 
@@ -32,38 +33,38 @@ _HEALTHY_TRY = timedelta(seconds=3)
 Description = WorkflowExecutionDescription
 
 
-async def check(services: Services, row: MissionRow) -> Description | None:
+async def check(stores: Stores, row: MissionRow) -> Description | None:
     """The Mission's open workflow. If it has closed and the row does not know, the Mission becomes failed."""
-    if row.ended_at or row.namespace != await services.temporal.namespace_id():
+    if row.ended_at or row.namespace != await stores.temporal.namespace_id():
         return None
-    description = await services.temporal.describe(row.key.workflow_id)
+    description = await stores.temporal.describe(row.key.workflow_id)
     if is_open(description):
         return description
     if row.chain:
         how = description.status.name.lower().replace("_", " ") if description and description.status else "deleted"
         # An attempt that waits never finds out for itself, and nobody checks a Mission that has ended. So these
         # are told first, in case this process dies once it has committed.
-        await _cancel(services, _attempts(row, await reading.state_of(services.db, row), held=True))
-        await close(services, row, f"its workflow was closed in Temporal ({how})")
+        await _cancel(stores, _attempts(row, await reading.state_of(stores.db, row), held=True))
+        await close(stores, row, f"its workflow was closed in Temporal ({how})")
     elif row.now - row.created_at > _START_GRACE:
-        await missions.unreserve(services.db, row.key)
+        await missions.unreserve(stores.db, row.key)
     return None
 
 
-async def close(services: Services, row: MissionRow, why: str, ended: Ended | None = None) -> None:
+async def close(stores: Stores, row: MissionRow, why: str, ended: Ended | None = None) -> None:
     """End a Mission without its workflow."""
-    async with services.db.locked(row.key) as tx:
+    async with stores.db.locked(row.key) as tx:
         if tx.mission.ended_at:
             return
         state = await journal.load(tx, MissionState())
         await effects.abandon_intents(tx, why)
         error = f"{why}. `perdure retry {row.id}{_org_flag(row)}` carries on from its finished Tasks"
         await journal.append(tx, end(state, ended or Ended(status="failed", error=error)))
-    await _cancel(services, _attempts(row, state))
+    await _cancel(stores, _attempts(row, state))
 
 
-async def _cancel(services: Services, workflow_ids: list[str]) -> None:
-    await asyncio.gather(*(services.temporal.signal(id, None) for id in workflow_ids))
+async def _cancel(stores: Stores, workflow_ids: list[str]) -> None:
+    await asyncio.gather(*(stores.temporal.signal(id, None) for id in workflow_ids))
 
 
 def _attempts(row: MissionRow, state: MissionState, *, held: bool | None = None) -> list[str]:
@@ -80,8 +81,8 @@ def _is_quiet(description: Description) -> bool:
     return not raw.HasField("pending_workflow_task") and not raw.pending_activities
 
 
-async def has_worker(services: Services, row: MissionRow) -> bool:
-    return any(row.task_queue in worker.task_queues for worker in await workers.alive(services.db, row.namespace))
+async def has_worker(stores: Stores, row: MissionRow) -> bool:
+    return any(row.task_queue in worker.task_queues for worker in await workers.alive(stores.db, row.namespace))
 
 
 def _org_flag(row: MissionRow) -> str:
@@ -98,29 +99,29 @@ def no_worker(row: MissionRow) -> str:
 
 
 async def _waiting_on(
-    services: Services, row: MissionRow, state: MissionState, description: Description | None
+    stores: Stores, row: MissionRow, state: MissionState, description: Description | None
 ) -> WaitingOn | None:
     if row.ended_at:
         return None
     own = own_reason(state)
     if description is None:
-        if row.namespace == await services.temporal.namespace_id():
+        if row.namespace == await stores.temporal.namespace_id():
             return own
         return WaitingOn(reason="temporal", detail="it runs in another Temporal namespace: check TEMPORAL_ADDRESS")
-    trouble = await _trouble(services, description)
+    trouble = await _trouble(stores, description)
     if own and _is_quiet(description) and not trouble:
         return own
-    if not await has_worker(services, row):
-        return WaitingOn(reason="no_worker", since=await _last_progress(services, row), detail=no_worker(row))
+    if not await has_worker(stores, row):
+        return WaitingOn(reason="no_worker", since=await _last_progress(stores, row), detail=no_worker(row))
     ids = _attempts(row, state, held=False)[:_ATTEMPTS_INSPECTED]
-    for child in await asyncio.gather(*map(services.temporal.describe, ids)):
+    for child in await asyncio.gather(*map(stores.temporal.describe, ids)):
         if child and not trouble:
-            trouble = await _trouble(services, child)
-    return trouble or own or await _deadline(services, row, state)
+            trouble = await _trouble(stores, child)
+    return trouble or own or await _deadline(stores, row, state)
 
 
-async def _deadline(services: Services, row: MissionRow, state: MissionState) -> WaitingOn | None:
-    async with services.db.session(row) as session:
+async def _deadline(stores: Stores, row: MissionRow, state: MissionState) -> WaitingOn | None:
+    async with stores.db.session(row) as session:
         awaited = await effects.awaited_deadlines(session)
     working = [task.node.id for task in state.having("running") if not task.hold]
     if not working or not all(id in awaited for id in working):
@@ -132,18 +133,18 @@ async def _deadline(services: Services, row: MissionRow, state: MissionState) ->
     return WaitingOn(reason="effect", since=effect.time, detail=f"{detail} before then")
 
 
-async def _last_progress(services: Services, row: MissionRow) -> datetime:
-    async with services.db.session(row) as session:
+async def _last_progress(stores: Stores, row: MissionRow) -> datetime:
+    async with stores.db.session(row) as session:
         return await reading.event_time(session, row.sequence) or row.created_at
 
 
-async def _message(services: Services, failure: Failure) -> str:
+async def _message(stores: Stores, failure: Failure) -> str:
     """What a failure says. A codec may have put that away in a payload."""
     if lacked := lacked_key(failure):
         return f"a worker cannot read it: {clip(lacked.message, 1000)}"
     if not failure.HasField("encoded_attributes"):
         return clip(failure.message, 1000)
-    async with services.temporal.client() as client:
+    async with stores.temporal.client() as client:
         try:
             error = await client.data_converter.decode_failure(failure)
         except CannotDecrypt as refusal:
@@ -151,38 +152,38 @@ async def _message(services: Services, failure: Failure) -> str:
     return clip(getattr(error, "message", str(error)), 1000)
 
 
-async def _retrying(services: Services, failure: Failure, since: datetime) -> WaitingOn:
+async def _retrying(stores: Stores, failure: Failure, since: datetime) -> WaitingOn:
     reason = "release" if failure.application_failure_info.type == CANNOT_SERVE else "retry"
     silent = "its worker stopped answering, so the step goes to the next one"
-    detail = silent if failure.HasField("timeout_failure_info") else await _message(services, failure)
+    detail = silent if failure.HasField("timeout_failure_info") else await _message(stores, failure)
     return WaitingOn(reason=reason, since=since, detail=detail)
 
 
-async def _trouble(services: Services, description: Description) -> WaitingOn | None:
+async def _trouble(stores: Stores, description: Description) -> WaitingOn | None:
     raw = description.raw_description
     for activity in raw.pending_activities:
         started = activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED
         lasting = datetime.now(UTC) - activity.last_started_time.ToDatetime(UTC) > _HEALTHY_TRY
         recovered = started and (lasting or activity.last_failure.HasField("timeout_failure_info"))
         if activity.HasField("last_failure") and not recovered:
-            return await _retrying(services, activity.last_failure, activity.last_attempt_complete_time.ToDatetime(UTC))
+            return await _retrying(stores, activity.last_failure, activity.last_attempt_complete_time.ToDatetime(UTC))
     # Failing workflow code and failing local activities show only in the history.
     suspended = raw.pending_workflow_task.attempt > 1
-    for event in await services.temporal.latest_events(description):
+    for event in await stores.temporal.latest_events(description):
         time = event.event_time.ToDatetime(UTC)
         if suspended and (failure := event.workflow_task_failed_event_attributes.failure).message:
             until = ", because" if lacked_key(failure) else " until its code is fixed:"
-            detail = f"workflow {description.id} is suspended{until} {await _message(services, failure)}"
+            detail = f"workflow {description.id} is suspended{until} {await _message(stores, failure)}"
             return WaitingOn(reason="workflow_error", since=time, detail=detail)
         suspended &= not event.HasField("workflow_task_completed_event_attributes")
         if event.HasField("marker_recorded_event_attributes"):
             marker = event.marker_recorded_event_attributes
-            return await _retrying(services, marker.failure, time) if marker.HasField("failure") else None
+            return await _retrying(stores, marker.failure, time) if marker.HasField("failure") else None
     return None
 
 
 @dataclass(frozen=True)
-class Sighting:
+class CheckedMission:
     """A Mission's row and state, checked against Temporal. `quiet` means that nothing is on its way to it."""
 
     row: MissionRow
@@ -191,15 +192,15 @@ class Sighting:
     quiet: bool
 
 
-async def observe(services: Services, row: MissionRow) -> Sighting:
-    db = services.db
+async def observe(stores: Stores, row: MissionRow) -> CheckedMission:
+    db = stores.db
     try:
-        description = await check(services, row)
+        description = await check(stores, row)
         row = await db.mission(row.key)
         state = await reading.state_of(db, row)
-        reason = await _waiting_on(services, row, state, description)
+        reason = await _waiting_on(stores, row, state, description)
     except Unavailable as error:
         # What Postgres knows is still worth showing. If it is Postgres that is down, this raises again.
         state = await reading.state_of(db, row)
-        return Sighting(row, state, WaitingOn(reason="temporal", detail=str(error)), quiet=False)
-    return Sighting(row, state, reason, quiet=description is not None and _is_quiet(description))
+        return CheckedMission(row, state, WaitingOn(reason="temporal", detail=str(error)), quiet=False)
+    return CheckedMission(row, state, reason, quiet=description is not None and _is_quiet(description))

@@ -8,13 +8,13 @@ from ...domain.base import DEFAULT_ORG
 from ...domain.errors import Unavailable
 from ...domain.missions.request import MissionKey
 from ...domain.missions.view import Mission
-from ..stores import Services
+from ..stores import Stores
 from . import following
 
 
-async def until_ended(services: Services, key: MissionKey, *, joined: bool) -> None:
+async def until_ended(stores: Stores, key: MissionKey, *, joined: bool) -> None:
     of_org, told = f" --org {key.org}" * (key.org != DEFAULT_ORG), set[str]()
-    while not ((mission := await _look(services, key)) and mission.ended_at):
+    while not ((mission := await _look(stores, key)) and mission.ended_at):
         for about, text in (_waits(mission, of_org) if mission else {}).items():
             if about not in told:
                 told.add(about)
@@ -25,12 +25,12 @@ async def until_ended(services: Services, key: MissionKey, *, joined: bool) -> N
         notify(f"Mission {key.id} {'had already ' * joined}failed: {mission.error}\n{remedy}")
 
 
-async def _look(services: Services, key: MissionKey) -> Mission | None:
+async def _look(stores: Stores, key: MissionKey) -> Mission | None:
     """The Mission once it has settled, or else as it is after a few seconds. None while a store is out of reach."""
     with suppress(TimeoutError):
-        return await asyncio.wait_for(following.settled(services, key, or_stuck=True), 3)
+        return await asyncio.wait_for(following.settled(stores, key, or_stuck=True), 3)
     with suppress(Unavailable):
-        return await following.snapshot(services, key)
+        return await following.snapshot(stores, key)
     return None
 
 

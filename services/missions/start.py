@@ -13,32 +13,32 @@ from ...domain.errors import Refused, Unavailable
 from ...domain.missions.request import MissionKey, Request, mission_of_message
 from ...domain.missions.steering import Sender
 from ...domain.missions.temporal_labels import summary
-from ..stores import Services
+from ..stores import Stores
 from . import liveness
 
 STORED = "stored_request"
 _ROUNDS = 5
 
 
-async def live_mission(services: Services, org: str, conversation: str) -> MissionRow | None:
-    for row in await conversations.missions(services.db, org, conversation, live=True):
-        await liveness.check(services, row)
-    return next(iter(await conversations.missions(services.db, org, conversation, live=True)), None)
+async def live_mission(stores: Stores, org: str, conversation: str) -> MissionRow | None:
+    for row in await conversations.missions(stores.db, org, conversation, live=True):
+        await liveness.check(stores, row)
+    return next(iter(await conversations.missions(stores.db, org, conversation, live=True)), None)
 
 
-async def reserve(services: Services, key: MissionKey, request: Request, task_queue: str) -> tuple[MissionRow, bool]:
+async def reserve(stores: Stores, key: MissionKey, request: Request, task_queue: str) -> tuple[MissionRow, bool]:
     """The Mission with this id, and whether it is new. Postgres decides, since Temporal lets an id be reused."""
-    namespace = await services.temporal.namespace_id()
+    namespace = await stores.temporal.namespace_id()
     request = request.model_copy(update={"traceparent": callers_traceparent(request.traceparent)})
-    claim = partial(missions.reserve, services.db, key, request, namespace, task_queue, services.most_live)
+    claim = partial(missions.reserve, stores.db, key, request, namespace, task_queue, stores.most_live)
     try:
         created = await claim()
     except missions.Busy as busy:
-        await live_mission(services, key.org, busy.conversation)
+        await live_mission(stores, key.org, busy.conversation)
         created = await claim()
-    row = await services.db.mission(key)
+    row = await stores.db.mission(key)
     if row.identity != request.identity:
-        first = await missions.request_of(services.db, row)
+        first = await missions.request_of(stores.db, row)
         raise _taken(key, ", ".join(name for name, value in first.essence.items() if value != request.essence[name]))
     return row, created
 
@@ -50,18 +50,18 @@ def _taken(key: MissionKey, differs: str = "request") -> Refused:
     )
 
 
-async def launch(services: Services, key: MissionKey, request: Request, task_queue: str) -> bool:
+async def launch(stores: Stores, key: MissionKey, request: Request, task_queue: str) -> bool:
     """Start a Mission, or join the one that this request started before. True if it is new."""
-    row, created = await reserve(services, key, request, task_queue)
+    row, created = await reserve(stores, key, request, task_queue)
     if row.chain:
         return created
     try:
-        async with services.temporal.client() as client:
+        async with stores.temporal.client() as client:
             chain = await _start(client, row, request)
     except Refused:
-        await missions.unreserve(services.db, key)
+        await missions.unreserve(stores.db, key)
         raise
-    await missions.bind(services.db, key, chain)
+    await missions.bind(stores.db, key, chain)
     return created
 
 
@@ -87,18 +87,18 @@ async def _start(client: Client, row: MissionRow, request: Request) -> str:
         return started.first_execution_run_id
 
 
-async def post(services: Services, row: MissionRow, signal: str, text: str | None, **fields: object) -> bool:
+async def post(stores: Stores, row: MissionRow, signal: str, text: str | None, **fields: object) -> bool:
     """Signal a Mission. False if its workflow has closed."""
     payload = {name: value for name, value in fields.items() if value}
     if text is not None:
-        payload["ref"] = await documents.put(services.db, row, text)
-    return await services.temporal.signal(row.key.workflow_id, signal, payload)
+        payload["ref"] = await documents.put(stores.db, row, text)
+    return await stores.temporal.signal(row.key.workflow_id, signal, payload)
 
 
-async def post_after_end(services: Services, row: MissionRow, text: str, **fields: object) -> None:
+async def post_after_end(stores: Stores, row: MissionRow, text: str, **fields: object) -> None:
     """Free text for an ended Mission may be a follow-up goal. A new run reads it, and changes nothing else."""
-    payload = {"ref": await documents.put(services.db, row, text), **fields}
-    async with services.temporal.client() as client:
+    payload = {"ref": await documents.put(stores.db, row, text), **fields}
+    async with stores.temporal.client() as client:
         await client.start_workflow(
             "Mission",
             {STORED: row.identity},
@@ -112,30 +112,30 @@ async def post_after_end(services: Services, row: MissionRow, text: str, **field
 
 
 async def converse(
-    services: Services, org: str, request: Request, task_queue: str, id: str, *, follow_up: bool = False
+    stores: Stores, org: str, request: Request, task_queue: str, id: str, *, follow_up: bool = False
 ) -> tuple[MissionKey, bool]:
     """Give a message to its conversation's live Mission, or else start one with it. True if it started one."""
-    conversation, text, db = request.conversation or "", request.request, services.db
+    conversation, text, db = request.conversation or "", request.request, stores.db
     fresh = mission_of_message(conversation, id)
     gone = ""
     for _ in range(_ROUNDS):
-        live = await live_mission(services, org, conversation)
+        live = await live_mission(stores, org, conversation)
         wanted = live.id if live else fresh
         target = await conversations.direct_message(db, org, conversation, request.user, id, text, wanted, gone)
         key = MissionKey(org=org, id=target)
         row = await missions.find(db, key)
         if target == fresh:
             try:
-                await launch(services, key, await missions.request_of(db, row) if row else request, task_queue)
+                await launch(stores, key, await missions.request_of(db, row) if row else request, task_queue)
                 return key, True
             except missions.Busy:
                 pass
         elif row:
             if not row.chain:
                 # Whoever reserved it has yet to start its workflow, or died before they could.
-                await launch(services, key, await missions.request_of(db, row), row.task_queue)
+                await launch(stores, key, await missions.request_of(db, row), row.task_queue)
             sender = await documents.put(db, row, request.model_dump(mode="json", include={*Sender.model_fields}))
-            if await post(services, row, "message", text, id=id, by=request.user, sender=sender, follow_up=follow_up):
+            if await post(stores, row, "message", text, id=id, by=request.user, sender=sender, follow_up=follow_up):
                 return key, False
             async with db.session(row) as session:
                 if await reading.receipt(session, id):

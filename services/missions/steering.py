@@ -12,16 +12,16 @@ from ...domain.missions.changes import Ended, MessageKind
 from ...domain.missions.request import MissionKey, Origin, check_name, check_text, retry_id
 from ...domain.missions.steering import refusal
 from ...domain.missions.view import Receipt
-from ..stores import Services
+from ..stores import Stores
 from . import following, liveness, start, unadmitted
 
 
-async def _current(services: Services, key: MissionKey) -> MissionRow:
-    row = await unadmitted.find(services, key)
-    if not row.ended_at and row.namespace != await services.temporal.namespace_id():
+async def _current(stores: Stores, key: MissionKey) -> MissionRow:
+    row = await unadmitted.find(stores, key)
+    if not row.ended_at and row.namespace != await stores.temporal.namespace_id():
         raise Refused(f"Mission {key.id!r} runs in another Temporal namespace: check TEMPORAL_ADDRESS")
-    await liveness.check(services, row)
-    return await services.db.mission(key)
+    await liveness.check(stores, row)
+    return await stores.db.mission(key)
 
 
 def _message_id() -> str:
@@ -29,7 +29,7 @@ def _message_id() -> str:
 
 
 async def send(
-    services: Services,
+    stores: Stores,
     key: MissionKey,
     kind: MessageKind,
     text: str | None,
@@ -41,24 +41,24 @@ async def send(
 ) -> Receipt:
     """A message whose `id` has been applied gets that receipt again."""
     text, by = text if text is None else check_text(text), check_name(by)
-    row = await _current(services, key)
+    row = await _current(stores, key)
     if id:
-        async with services.db.session(row) as session:
+        async with stores.db.session(row) as session:
             is_repeat = await reading.receipt(session, id)
         if is_repeat:
-            return await following.receipt(services, key, id, kind)
+            return await following.receipt(stores, key, id, kind)
     id = id or _message_id()
     if not row.ended_at:
-        if fault := refusal(await reading.state_of(services.db, row), kind, task):
+        if fault := refusal(await reading.state_of(stores.db, row), kind, task):
             raise Refused(fault)
-        if await start.post(services, row, kind, text, id=id, task=task, undo=undo, by=by):
-            return await following.receipt(services, key, id, kind)
-        row = await _current(services, key)
+        if await start.post(stores, row, kind, text, id=id, task=task, undo=undo, by=by):
+            return await following.receipt(stores, key, id, kind)
+        row = await _current(stores, key)
     if kind == "message" and text and row.release:
-        async with services.db.connection() as connection:
-            await missions.check_room(connection, key.org, services.most_live, 1)
-        await start.post_after_end(services, row, text, id=id, by=by)
-        return await following.receipt(services, key, id, kind)
+        async with stores.db.connection() as connection:
+            await missions.check_room(connection, key.org, stores.most_live, 1)
+        await start.post_after_end(stores, row, text, id=id, by=by)
+        return await following.receipt(stores, key, id, kind)
     if not row.ended_at:
         raise Refused(f"the workflow of Mission {key.id!r} has not started: start the same request again")
     status = "ignored" if kind == "cancel" else "late"
@@ -66,76 +66,74 @@ async def send(
 
 
 async def answer(
-    services: Services, key: MissionKey, interaction: str, given: str | Mapping[str, Any], by: str | None
+    stores: Stores, key: MissionKey, interaction: str, given: str | Mapping[str, Any], by: str | None
 ) -> Receipt:
     check_id(interaction, "Interaction id")
-    row = await _current(services, key)
+    row = await _current(stores, key)
     value = check_text(given) if isinstance(given, str) else storable_json(given)
-    found, answered = await interactions.take_answer(services.db, row, interaction, value, check_name(by))
+    found, answered = await interactions.take_answer(stores.db, row, interaction, value, check_name(by))
     if found.status == "answered":
         return Receipt(mission=key.id, kind="answer", status="ignored", detail="it already has this answer")
     id = _message_id()
-    if not await start.post(services, row, "answer", None, id=id, interaction=interaction, ref=answered.answer):
+    if not await start.post(stores, row, "answer", None, id=id, interaction=interaction, ref=answered.answer):
         raise Refused(f"Mission {key.id!r} has ended, so {interaction!r} no longer needs an answer")
-    receipt = await following.receipt(services, key, id, "answer")
-    async with services.db.session(row) as session:
+    receipt = await following.receipt(stores, key, id, "answer")
+    async with stores.db.session(row) as session:
         found = await interactions.find(session, interaction)
     if found and found.status == "withdrawn":
         raise Refused(f"Interaction {interaction!r} was withdrawn just before the answer came, which did nothing")
     return receipt
 
 
-async def retry(services: Services, key: MissionKey, id: str | None, *, moved: bool) -> tuple[MissionKey, bool]:
-    row = await _current(services, key)
+async def retry(stores: Stores, key: MissionKey, id: str | None, *, moved: bool) -> tuple[MissionKey, bool]:
+    row = await _current(stores, key)
     id = retry_id(key.id) if id is None else check_id(id, "Mission id")
     if moved and not row.ended_at:
-        row = await _give_up(services, row, id)
+        row = await _give_up(stores, row, id)
     if row.status not in ("failed", "cancelled"):
         raise Refused(
             f"Mission {key.id!r} is {row.status}, and only a failed or cancelled one is retried: fork it instead"
         )
     origin = Origin(mission=key.id, relation="retry", moved=moved)
-    return await _derive(services, row, id, origin, row.conversation, None)
+    return await _derive(stores, row, id, origin, row.conversation, None)
 
 
-async def _give_up(services: Services, row: MissionRow, heir: str) -> MissionRow:
+async def _give_up(stores: Stores, row: MissionRow, heir: str) -> MissionRow:
     """End a stranded Mission from here, since there may be no worker that can."""
-    if not (waiting := (await liveness.observe(services, row)).waiting_on):
+    if not (waiting := (await liveness.observe(stores, row)).waiting_on):
         raise Refused(f"Mission {row.id!r} is moving, so it needs no other release: let it finish, or cancel it first")
-    if await missions.find(services.db, MissionKey(org=row.org, id=heir)):
+    if await missions.find(stores.db, MissionKey(org=row.org, id=heir)):
         raise Refused(f"the id {heir!r} already belongs to a Mission: choose another id")
     why = "the Mission was moved to the current release"
-    await liveness.close(services, row, why, Ended(status="cancelled", by="retry"))
+    await liveness.close(stores, row, why, Ended(status="cancelled", by="retry"))
     if waiting and waiting.reason == "workflow_error":
-        await services.temporal.terminate(row.key.workflow_id, why)
+        await stores.temporal.terminate(row.key.workflow_id, why)
     else:
-        await services.temporal.signal(row.key.workflow_id, "cancel")
-    return await services.db.mission(row.key)
+        await stores.temporal.signal(row.key.workflow_id, "cancel")
+    return await stores.db.mission(row.key)
 
 
-async def fork(
-    services: Services, key: MissionKey, task: str, guidance: str | None, id: str
-) -> tuple[MissionKey, bool]:
-    row = await _current(services, key)
-    known = (await reading.state_of(services.db, row)).tasks
+async def fork(stores: Stores, key: MissionKey, task: str, guidance: str | None, id: str) -> tuple[MissionKey, bool]:
+    row = await _current(stores, key)
+    known = (await reading.state_of(stores.db, row)).tasks
     tasks = [id for id, each in known.items() if each.status != "superseded" and not each.node.callers]
     if task not in tasks:
         raise NotFound(
             f"the plan of Mission {key.id!r} has no Task {task!r}. Its Tasks: {', '.join(tasks[:20]) or 'none'}"
         )
     origin = Origin(mission=key.id, relation="fork", task=task)
-    return await _derive(services, row, id, origin, None, guidance and check_text(guidance))
+    return await _derive(stores, row, id, origin, None, guidance and check_text(guidance))
 
 
 async def _derive(
-    services: Services, row: MissionRow, id: str, origin: Origin, conversation: str | None, guidance: str | None
+    stores: Stores, row: MissionRow, id: str, origin: Origin, conversation: str | None, guidance: str | None
 ) -> tuple[MissionKey, bool]:
     key = MissionKey(org=row.org, id=check_id(id, "Mission id"))
-    request = await missions.request_of(services.db, row)
+    request = await missions.request_of(stores.db, row)
     # It joins the trace of whoever asks for it, not that of its original.
     changes = {"origin": origin, "conversation": conversation, "guidance": guidance, "traceparent": None}
     request = request.model_copy(update=changes)
     if origin.moved:
         agents = request.agents and tuple(name.partition("@")[0] for name in request.agents)
         request = request.model_copy(update={"agents": agents, "release": None})
-    return key, await start.launch(services, key, request, row.task_queue)
+    return key, await start.launch(stores, key, request, row.task_queue)

@@ -7,10 +7,11 @@ from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
 from ...adapters.postgres import missions
 from ...adapters.postgres.database import MissionRow
 from ...adapters.temporal.connection import RPC_TIMEOUT, is_open
-from ...domain.base import headline, storable_json
+from ...domain.base import storable_json
 from ...domain.errors import InvalidInput, NotFound, PerdureError, Refused, Unavailable
 from ...domain.missions.request import MissionKey, key_of, read_order
-from ..stores import Services
+from ...domain.text import headline
+from ..stores import Stores
 from . import start
 
 _FIRST_EVENTS = 50
@@ -18,23 +19,23 @@ _UNSEEN = "WorkflowType = 'Mission' AND ExecutionStatus = 'Running' AND PerdureO
 _UNSEEN_LISTED = 100
 
 
-async def find(services: Services, key: MissionKey) -> MissionRow:
+async def find(stores: Stores, key: MissionKey) -> MissionRow:
     """The Mission's row. One that so far only Temporal knows gets the row that admission would give it."""
-    if row := await missions.find(services.db, key):
+    if row := await missions.find(stores.db, key):
         return row
     with suppress(Unavailable):
         try:
-            await _reserve(services, key)
+            await _reserve(stores, key)
         except (InvalidInput, Refused) as error:
             raise NotFound(f"the workflow {key.workflow_id!r} is not a Mission of its own: {error}") from None
-    return await services.db.mission(key)
+    return await stores.db.mission(key)
 
 
-async def _reserve(services: Services, key: MissionKey) -> None:
-    description = await services.temporal.describe(key.workflow_id)
+async def _reserve(stores: Stores, key: MissionKey) -> None:
+    description = await stores.temporal.describe(key.workflow_id)
     if not description or description.workflow_type != "Mission":
         return
-    async with services.temporal.client() as client:
+    async with stores.temporal.client() as client:
         handle = client.get_workflow_handle(key.workflow_id, run_id=description.run_id)
         if description.status is WorkflowExecutionStatus.FAILED and description.history_length < _FIRST_EVENTS:
             try:
@@ -49,20 +50,20 @@ async def _reserve(services: Services, key: MissionKey) -> None:
     # One that was admitted and has no row here belongs to another database.
     if len(inputs) == 1 and not any(event.HasField("activity_task_completed_event_attributes") for event in events):
         request = read_order(key, storable_json(inputs[0]), description.task_queue)
-        await start.reserve(services, key, request, description.task_queue)
-        await missions.bind(services.db, key, started.first_execution_run_id)
+        await start.reserve(stores, key, request, description.task_queue)
+        await missions.bind(stores.db, key, started.first_execution_run_id)
 
 
-async def notice(services: Services, org: str) -> None:
+async def notice(stores: Stores, org: str) -> None:
     """Give rows to the org's unadmitted Missions. Only the search attributes can tell which those are."""
     with suppress(Unavailable):
-        if not await services.temporal.has_search_attributes():
+        if not await stores.temporal.has_search_attributes():
             return
-        async with services.temporal.client() as client:
+        async with stores.temporal.client() as client:
             ids = [
                 each.id async for each in client.list_workflows(_UNSEEN, limit=_UNSEEN_LISTED, rpc_timeout=RPC_TIMEOUT)
             ]
         for id in ids:
             with suppress(PerdureError):
                 if (key := key_of(id)).org == org:
-                    await find(services, key)
+                    await find(stores, key)

@@ -15,7 +15,7 @@ from ...domain.errors import InvalidInput, NotFound, Refused, Unavailable
 from ...domain.missions.request import MissionKey
 from ...domain.platform.a2a_tasks import STATUS_EVENTS, Push, Standing
 from ..missions import liveness, unadmitted
-from ..stores import Services
+from ..stores import Stores
 from . import webhooks
 
 _MOST_PUSHES = 10
@@ -23,7 +23,7 @@ _HEADER_VALUE = re.compile(r"[!-~]([ -~]{0,8000}[!-~])?")
 
 
 @dataclass(frozen=True)
-class Page:
+class TaskPage:
     tasks: list[Standing]
     total: int
     last: Place | None
@@ -48,9 +48,9 @@ async def standing(db: Database, row: MissionRow, until: int) -> Standing:
 class Tasks:
     """One org's Missions, as A2A tasks."""
 
-    def __init__(self, services: Services, org: str) -> None:
-        self._services = services
-        self._db = services.db
+    def __init__(self, stores: Stores, org: str) -> None:
+        self._stores = stores
+        self._db = stores.db
         self._org = org
 
     def _key(self, id: str) -> MissionKey:
@@ -60,16 +60,16 @@ class Tasks:
             raise NotFound(str(error)) from None
 
     async def get(self, id: str) -> Standing:
-        row = await unadmitted.find(self._services, self._key(id))
+        row = await unadmitted.find(self._stores, self._key(id))
         if not row.ended_at:
             with suppress(Unavailable):
-                await liveness.check(self._services, row)
+                await liveness.check(self._stores, row)
             row = await self._db.mission(row.key)
         return await standing(self._db, row, row.sequence)
 
     async def page(
         self, context: str | None, state: str | None, since: datetime | None, after: Place | None, size: int
-    ) -> Page:
+    ) -> TaskPage:
         """Those whose status changed last come first."""
         context = context and check_id(context, "context id")
         places, total = await a2a.places(
@@ -80,7 +80,7 @@ class Tasks:
             with suppress(NotFound):
                 row = await self._db.mission(self._key(id))
                 tasks.append(await standing(self._db, row, row.sequence))
-        return Page(tasks, total, places[size - 1] if len(places) > size else None)
+        return TaskPage(tasks, total, places[size - 1] if len(places) > size else None)
 
     async def has_had(self, id: str, message: str) -> bool:
         async with self._db.reading(self._key(id)) as session:
@@ -96,7 +96,7 @@ class Tasks:
 
     def check_push(self, push: Push, headers: Mapping[str, str]) -> None:
         check_id(push.id, "id of a push configuration")
-        webhooks.check_target(self._services, push.url)
+        webhooks.check_target(self._stores, push.url)
         if not all(_HEADER_VALUE.fullmatch(value) for value in headers.values()):
             raise InvalidInput("a token or credential goes into a header: use at most 8,000 printable ASCII characters")
 

@@ -11,12 +11,12 @@ from ...authoring.app import App, name_of, queue_of
 from ...domain.base import check_id, digest
 from ...domain.errors import Forbidden, InvalidInput, NotFound, Refused
 from ...domain.missions.request import MissionKey, Target, check_name, invocation
-from ...domain.platform.access import Grant, Invocation, Kind
+from ...domain.platform.access import Grant, GrantKind, Invocation
 from ..missions import following, start, steering
-from ..stores import Services
+from ..stores import Stores
 
 
-def _what(agent: str | None, tool: str | None) -> tuple[Kind, str]:
+def _what(agent: str | None, tool: str | None) -> tuple[GrantKind, str]:
     if (agent is None) == (tool is None):
         raise InvalidInput("name either an agent or a tool")
     return ("agent", check_id(agent, "agent name")) if tool is None else ("tool", Target.check_tool(tool))
@@ -25,9 +25,9 @@ def _what(agent: str | None, tool: str | None) -> tuple[Kind, str]:
 class Grants:
     """The grants that an org has given and received, and its calls under the latter. It is `Client.grants`."""
 
-    def __init__(self, services: Services, org: str) -> None:
-        self._services = services
-        self._db = services.db
+    def __init__(self, stores: Stores, org: str) -> None:
+        self._stores = stores
+        self._db = stores.db
         self._org = org
 
     async def give(
@@ -90,13 +90,13 @@ class Grants:
         )
         if (row := await missions.find(self._db, key)) and row.identity != stored.identity:
             raise Refused(f"the id {id!r} already belongs to a different call: choose another id")
-        await start.launch(self._services, key, stored, queue_of(app, None))
+        await start.launch(self._stores, key, stored, queue_of(app, None))
         return await self.status(org, id)
 
     async def status(self, org: str, id: str) -> Invocation:
         """One of this org's calls, as it stands. It stays readable when its grant is revoked."""
         key = await self._own(org, id)
-        mission = await following.snapshot(self._services, key)
+        mission = await following.snapshot(self._stores, key)
         # A tool's error is written for its caller. Any other could tell of the org's models, policy or people.
         error = mission.tasks[0].tool_error if mission.tasks else None
         return Invocation(
@@ -110,12 +110,12 @@ class Grants:
 
     async def result(self, org: str, id: str) -> Invocation:
         """Wait until the call has ended."""
-        await following.settled(self._services, await self._own(org, id), or_stuck=False)
+        await following.settled(self._stores, await self._own(org, id), or_stuck=False)
         return await self.status(org, id)
 
     async def cancel(self, org: str, id: str) -> Invocation:
         """End the call. What it has done stays done."""
-        await steering.send(self._services, await self._own(org, id), "cancel", None, by=f"org:{self._org}")
+        await steering.send(self._stores, await self._own(org, id), "cancel", None, by=f"org:{self._org}")
         return await self.status(org, id)
 
     def _key(self, org: str, id: str) -> MissionKey:

@@ -8,10 +8,11 @@ from typing import get_args
 
 from ...adapters.postgres.database import Database
 from ...adapters.postgres.platform import api_keys
-from ...domain.base import check_id, clip, digest
+from ...domain.base import check_id, digest
 from ...domain.errors import InvalidInput, NotFound
 from ...domain.missions.request import check_name
-from ...domain.platform.access import KEY_PREFIX, Key, NewKey, Scope
+from ...domain.platform.access import KEY_PREFIX, Key, KeyScope, NewKey
+from ...domain.text import clip
 
 _SHAPE = re.compile(rf"{KEY_PREFIX}[0-9a-f]{{64}}")
 _LONGEST = timedelta(days=100 * 365)
@@ -27,12 +28,12 @@ class Keys:
     async def create(
         self,
         *,
-        scopes: Collection[Scope] = ("read", "start", "approve"),
+        scopes: Collection[KeyScope] = ("read", "start", "approve"),
         name: str | None = None,
         lasts: timedelta | None = None,
     ) -> NewKey:
         """Make a key, which works until it is revoked or for as long as it `lasts`. Keep its `secret`."""
-        known = get_args(Scope)
+        known = get_args(KeyScope)
         if (unknown := [scope for scope in scopes if scope not in known]) or not scopes:
             fault = f"there is no scope {clip(str(unknown[0]), 40)!r}" if unknown else "a key needs a scope"
             raise InvalidInput(f"{fault}: give a list from {', '.join(known)}")

@@ -11,13 +11,13 @@ from ...adapters.git.files import delete
 from ...adapters.postgres import blob_holds
 from ...adapters.postgres.memory import records
 from ...adapters.postgres.platform import pruning as rows
-from ...adapters.postgres.platform.pruning import Candidate, Selection
+from ...adapters.postgres.platform.pruning import Candidate, PruneFilter
 from ...adapters.temporal import histories
-from ...adapters.temporal.histories import Run
+from ...adapters.temporal.histories import WorkflowRun
 from ...domain.errors import Unavailable
 from ...domain.missions.request import MissionKey
-from ...domain.platform.pruning import LISTED, Pruned, Wanted, held_back, may_go
-from ..stores import Services
+from ...domain.platform.pruning import LISTED, Pruned, PruneRequest, held_back, may_go
+from ..stores import Stores
 
 Lineage = list[Candidate]
 
@@ -28,23 +28,23 @@ _LISTING_LAG_SECONDS = 600
 _CLOSING_SECONDS = 5
 
 
-async def prune(services: Services, org: str, wanted: Wanted, confirm: bool) -> Pruned:
-    selection = await rows.select(services.db, org, wanted)
-    job = _Job(services, selection, Pruned(org=org, confirmed=confirm))
+async def prune(stores: Stores, org: str, wanted: PruneRequest, confirm: bool) -> Pruned:
+    selection = await rows.select(stores.db, org, wanted)
+    job = _Job(stores, selection, Pruned(org=org, confirmed=confirm))
     after = ""
-    while page := await rows.lineages(services.db, selection, after):
+    while page := await rows.lineages(stores.db, selection, after):
         for batch in _batches(page):
             await job.take(batch)
         after = page[-1][0].lineage
     if wanted.user:
         # An imported record's time can be ahead of the clock.
         cutoff = selection.cutoff if wanted.older_than else None
-        erased = await records.erase_user(services.db, org, wanted.user, cutoff, confirm)
+        erased = await records.erase_user(stores.db, org, wanted.user, cutoff, confirm)
         job.report = job.report.model_copy(update={"memories": erased})
     if not confirm:
         return job.report
-    await rows.delete_the_rest(services.db, selection)
-    return job.report.model_copy(update={"blobs": await blob_holds.sweep(services.db, org)})
+    await rows.delete_the_rest(stores.db, selection)
+    return job.report.model_copy(update={"blobs": await blob_holds.sweep(stores.db, org)})
 
 
 def _batches(page: list[Lineage]) -> Iterator[list[Lineage]]:
@@ -58,8 +58,8 @@ def _batches(page: list[Lineage]) -> Iterator[list[Lineage]]:
 
 @dataclass
 class _Job:
-    services: Services
-    selection: Selection
+    stores: Stores
+    selection: PruneFilter
     report: Pruned
 
     async def take(self, batch: list[Lineage]) -> None:
@@ -69,7 +69,7 @@ class _Job:
         going = self._sift([[replace(m, workflow_open=self._workflow(m) in open) for m in one] for one in going])
         if going and self.report.confirmed:
             await self._delete_outside([each for lineage in going for each in lineage], runs)
-            going = self._sift(await rows.delete(self.services.db, self.selection, [one[0].lineage for one in going]))
+            going = self._sift(await rows.delete(self.stores.db, self.selection, [one[0].lineage for one in going]))
         gone, report = [each for lineage in going for each in lineage], self.report
         self._note(
             missions=report.missions + len(gone),
@@ -91,30 +91,30 @@ class _Job:
         return MissionKey(org=self.selection.org, id=mission.id).workflow_id
 
     async def _in_this_namespace(self, missions: list[Candidate]) -> list[Candidate]:
-        namespace = await self.services.temporal.namespace_id()
+        namespace = await self.stores.temporal.namespace_id()
         return [each for each in missions if each.namespace == namespace]
 
-    async def _runs(self, missions: list[Candidate]) -> list[Run]:
+    async def _runs(self, missions: list[Candidate]) -> list[WorkflowRun]:
         ages = {self._workflow(each): each.seconds_since_end or 0 for each in await self._in_this_namespace(missions)}
         fresh = [id for id, age in ages.items() if age < _LISTING_LAG_SECONDS]
         waited = 0.0
         while True:
-            runs = await histories.runs(self.services.temporal, list(ages), fresh)
+            runs = await histories.runs(self.stores.temporal, list(ages), fresh)
             if not any(run.open and ages[run.workflow_id] + waited < _CLOSING_SECONDS for run in runs):
                 return runs
             await asyncio.sleep(0.2)
             waited += 0.2
 
-    async def _delete_outside(self, missions: list[Candidate], runs: list[Run]) -> None:
-        services, here = self.services, {each.id: each for each in await self._in_this_namespace(missions)}
-        attempts = await rows.attempts(services.db, self.selection.org, list(here))
+    async def _delete_outside(self, missions: list[Candidate], runs: list[WorkflowRun]) -> None:
+        stores, here = self.stores, {each.id: each for each in await self._in_this_namespace(missions)}
+        attempts = await rows.attempts(stores.db, self.selection.org, list(here))
         fresh = [key for key in attempts if (here[key.mission.id].seconds_since_end or 0) < _LISTING_LAG_SECONDS]
         children = await histories.runs(
-            services.temporal, [key.workflow_id for key in attempts], [key.workflow_id for key in fresh]
+            stores.temporal, [key.workflow_id for key in attempts], [key.workflow_id for key in fresh]
         )
         own = {self._workflow(each) for each in here.values()}
-        await histories.delete(services.temporal, [*children, *(run for run in runs if run.workflow_id in own)])
-        home = services.settings.perdure_home
+        await histories.delete(stores.temporal, [*children, *(run for run in runs if run.workflow_id in own)])
+        home = stores.settings.perdure_home
         await asyncio.to_thread(_remove, [home / "workspaces" / each.uid for each in missions])
 
 

@@ -15,7 +15,7 @@ from ...adapters.postgres.platform import api_keys
 from ...authoring.app import App, queue_of
 from ...domain.base import JsonObject, check_id, digest, to_json
 from ...domain.errors import Corrupted, InvalidInput
-from ...domain.interactions.kinds import Kind
+from ...domain.interactions.kinds import InteractionKind
 from ...domain.missions.artifacts import MAX_ARTIFACT_BYTES, check_artifact_name
 from ...domain.missions.changes import MessageKind
 from ...domain.missions.request import Attachment, MissionKey, Order, Request, Target, invocation, make_request
@@ -25,7 +25,7 @@ from ...domain.releases.release import Release
 from ...domain.schemas import check_schema
 from ..missions import start, steering, unadmitted
 from ..releases.installed import Installed, install
-from ..stores import Services
+from ..stores import Stores
 from . import keys
 
 
@@ -33,7 +33,7 @@ from . import keys
 class Service:
     """A service as a whole: its one App, and what it asks of the stores before it knows a caller's org."""
 
-    services: Services
+    stores: Stores
     installed: Installed
     workspace: Path | None
 
@@ -44,27 +44,27 @@ class Service:
             # Only the descriptions of its MCP servers' tools are needed here.
             async with AsyncExitStack() as exits:
                 app = await install(app, settings, exits)
-        return cls(replace(await Services.open(settings), most_live=settings.perdure_max_live_missions), app, workspace)
+        return cls(replace(await Stores.open(settings), most_live=settings.perdure_max_live_missions), app, workspace)
 
     @property
     def settings(self) -> Settings:
-        return self.services.settings
+        return self.stores.settings
 
     async def authenticate(self, secret: str) -> Key | None:
-        return await keys.authenticate(self.services.db, secret)
+        return await keys.authenticate(self.stores.db, secret)
 
     async def still_valid(self, ids: Collection[str]) -> set[str]:
-        return await api_keys.still_valid(self.services.db, ids)
+        return await api_keys.still_valid(self.stores.db, ids)
 
     async def check_stores(self) -> None:
         """Raises `Unavailable` unless Postgres and Temporal answer."""
         await self.still_valid(())
-        await self.services.temporal.check_health()
+        await self.stores.temporal.check_health()
 
     async def temporal_pages(self) -> str | None:
         """The Temporal UI's address for a workflow, but for its id."""
-        ui = self.settings.perdure_temporal_ui or self.services.temporal_ui
-        async with self.services.temporal.client() as temporal:
+        ui = self.settings.perdure_temporal_ui or self.stores.temporal_ui
+        async with self.stores.temporal.client() as temporal:
             return ui and f"{ui.rstrip('/')}/namespaces/{quote(temporal.namespace, safe='')}/workflows/"
 
 
@@ -72,8 +72,8 @@ class Remote:
     """What one org's remote callers can do to Missions, beside what a handle does."""
 
     def __init__(self, service: Service, org: str) -> None:
-        self._services = service.services
-        self._db = service.services.db
+        self._stores = service.stores
+        self._db = service.stores.db
         self._org = org
         self._app = service.installed.app
         self._workspace = service.workspace
@@ -83,12 +83,12 @@ class Remote:
 
     async def position(self, id: str) -> tuple[int, bool]:
         """The sequence of a Mission's last event, and whether it has ended."""
-        row = await unadmitted.find(self._services, self._key(id))
+        row = await unadmitted.find(self._stores, self._key(id))
         return row.sequence, row.ended_at is not None
 
-    async def kind_of(self, id: str, interaction: str) -> Kind | None:
+    async def kind_of(self, id: str, interaction: str) -> InteractionKind | None:
         """That of an Interaction, open or not."""
-        async with self._db.session(await unadmitted.find(self._services, self._key(id))) as session:
+        async with self._db.session(await unadmitted.find(self._stores, self._key(id))) as session:
             found = await interactions.find(session, check_id(interaction, "Interaction id"))
         return found and found.ask.kind
 
@@ -97,7 +97,7 @@ class Remote:
     ) -> Receipt:
         """Steer a Mission with text. The same text under the same `id` is applied once."""
         once = id and f"told-{digest(to_json([id, kind, task, text]))[:24]}"
-        return await steering.send(self._services, self._key(mission), kind, text, task=task, by=by, id=once)
+        return await steering.send(self._stores, self._key(mission), kind, text, task=task, by=by, id=once)
 
     async def upload(self, name: str, content: bytes) -> Attachment:
         """Its hold is never given back, so `prune` leaves the file alone for a week."""
@@ -155,4 +155,4 @@ class Remote:
             async with self._db.connection() as connection:
                 await missions.store_release(connection, self._org, None, release)
             request = request.model_copy(update={"release": release.hash})
-        return await start.launch(self._services, key, request, queue_of(self._app, self._workspace))
+        return await start.launch(self._stores, key, request, queue_of(self._app, self._workspace))

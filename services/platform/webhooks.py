@@ -9,7 +9,7 @@ from ...domain.base import check_id
 from ...domain.checks import check_choice
 from ...domain.errors import InvalidInput, NotFound, Refused
 from ...domain.platform.webhooks import Delivery, DeliveryStatus, NewWebhook, Webhook, check_events
-from ..stores import Services
+from ..stores import Stores
 
 _MOST = 20
 _LONGEST_PAGE = 500
@@ -19,19 +19,19 @@ def new_id() -> str:
     return f"hook-{secrets.token_hex(8)}"
 
 
-def check_target(services: Services, url: str) -> None:
+def check_target(stores: Stores, url: str) -> None:
     # Importing the HTTP library would slow every command down.
     from ...adapters.safe_http import check_url
 
-    check_url(url, services.settings.perdure_webhook_allow)
+    check_url(url, stores.settings.perdure_webhook_allow)
 
 
 class Webhooks:
     """An org's webhooks. It is `Client.webhooks`."""
 
-    def __init__(self, services: Services, org: str) -> None:
-        self._services = services
-        self._db = services.db
+    def __init__(self, stores: Stores, org: str) -> None:
+        self._stores = stores
+        self._db = stores.db
         self._org = org
 
     async def create(self, url: str, *, events: Collection[str] = ("*",)) -> NewWebhook:
@@ -40,7 +40,7 @@ class Webhooks:
         Each of `events` is a type, a family such as `mission.*`, or `*`. Only their own types bring the pieces
         `model.text` and `model.reasoning`.
         """
-        check_target(self._services, url)
+        check_target(self._stores, url)
         wanted, secret = check_events(events), "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
         made = await webhooks.add(self._db, self._org, id=new_id(), url=url, events=wanted, secret=secret, most=_MOST)
         if not made:

@@ -6,11 +6,12 @@ from ...adapters.postgres import missions
 from ...adapters.postgres.database import Database
 from ...adapters.postgres.releases import bindings, channels
 from ...adapters.postgres.releases.bindings import BindingKey
-from ...domain.base import check_id, clip
+from ...domain.base import check_id
 from ...domain.errors import NotFound, Refused
 from ...domain.missions.request import Request, check_name
 from ...domain.platform.access import Binding
 from ...domain.releases.release import Release
+from ...domain.text import clip
 from . import channels as releases
 from .installed import Installed
 

@@ -9,20 +9,21 @@ from weakref import WeakKeyDictionary
 from ...adapters.postgres import missions
 from ...adapters.postgres.database import Database
 from ...adapters.postgres.releases import channels
-from ...adapters.postgres.releases.channels import Place
+from ...adapters.postgres.releases.channels import ChannelKey
 from ...authoring.app import App, name_of
 from ...domain.agents.specs import AgentVersion
-from ...domain.base import DEFAULT_ORG, check_id, clip, is_id
+from ...domain.base import DEFAULT_ORG, check_id, is_id
 from ...domain.errors import CannotServe, InvalidInput, NotFound, SettingsError
-from ...domain.lru import Recent
+from ...domain.lru import LruCache
 from ...domain.missions.request import MissionKey, Request, check_name
 from ...domain.releases.channels import NONE, STABLE, Channel, Expected, ReleaseInfo, VersionInfo, precedence
 from ...domain.releases.diff import Comparison, compare
 from ...domain.releases.release import Release
-from ..stores import Services
+from ...domain.text import clip
+from ..stores import Stores
 from .installed import Installed, install
 
-Key = tuple[str, str]
+VersionKey = tuple[str, str]
 """An agent's name and version."""
 
 _WARNINGS = 10
@@ -32,8 +33,8 @@ _WARNINGS = 10
 class _Known:
     """What a worker need not read or build again, since a published version never changes."""
 
-    published: dict[Key, AgentVersion] = field(default_factory=dict[Key, AgentVersion])
-    composed: Recent[tuple[str, ...], Release] = field(default_factory=lambda: Recent(64))
+    published: dict[VersionKey, AgentVersion] = field(default_factory=dict[VersionKey, AgentVersion])
+    composed: LruCache[tuple[str, ...], Release] = field(default_factory=lambda: LruCache(64))
     lacking: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
 
 
@@ -70,13 +71,13 @@ async def choose(db: Database, installed: Installed, org: str, request: Request)
     return known.composed.get(hashes) or known.composed.put(hashes, installed.release.with_versions(chosen))
 
 
-def _unknown(agent: str, version: str, known: Collection[Key]) -> str:
+def _unknown(agent: str, version: str, known: Collection[VersionKey]) -> str:
     versions = [number for name, number in known if name == agent]
     remedy = f"choose from {', '.join(versions[-20:])}" if versions else "check the App, which has no versions of it"
     return f"the agent {clip(agent, 80)} has no version {clip(version, 80)!r}: {remedy}"
 
 
-async def _edited(db: Database, installed: Installed) -> list[Key]:
+async def _edited(db: Database, installed: Installed) -> list[VersionKey]:
     app, mine = installed.release.app or "", installed.versions
     stored = await channels.published(db, app)
     # Hashed again from the body, in case this Perdure works a hash out differently from the one that published it.
@@ -123,10 +124,10 @@ class Releases:
     `app` is the App, or its name. A name reaches only the versions that have been published.
     """
 
-    def __init__(self, services: Services, org: str, known: Installed | None = None) -> None:
-        self._services = services
+    def __init__(self, stores: Stores, org: str, known: Installed | None = None) -> None:
+        self._stores = stores
         self._known = known
-        self._db = services.db
+        self._db = stores.db
         self._org = org
 
     async def _installed(self, app: App | str | None) -> Installed | None:
@@ -135,10 +136,10 @@ class Releases:
         if self._known and self._known.app is app:
             return self._known
         async with AsyncExitStack() as exits:
-            return await install(app, self._services.settings, exits)
+            return await install(app, self._stores.settings, exits)
 
-    def _place(self, app: App | str | None, agent: str, channel: str) -> Place:
-        return Place(self._org, name_of(app), check_id(agent, "agent name"), check_id(channel, "channel"))
+    def _place(self, app: App | str | None, agent: str, channel: str) -> ChannelKey:
+        return ChannelKey(self._org, name_of(app), check_id(agent, "agent name"), check_id(channel, "channel"))
 
     async def promote(
         self,

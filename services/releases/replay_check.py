@@ -17,9 +17,10 @@ from ...adapters.postgres.releases import channels
 from ...adapters.temporal import histories
 from ...adapters.temporal.connection import RPC_TIMEOUT, Temporal, is_open
 from ...authoring.app import App, queue_of
-from ...domain.base import Frozen, build_models, clip
+from ...domain.base import Frozen, build_models
 from ...domain.errors import SettingsError
-from ..stores import Services
+from ...domain.text import clip
+from ..stores import Stores
 from .channels import check_versions
 from .installed import Installed, install
 
@@ -67,9 +68,9 @@ async def replay(app: App, settings: Settings, workflows: Sequence[type], org: s
     async with AsyncExitStack() as exits:
         installed = await install(app, settings, exits)
         # The deployment's database must not be migrated to code that is only being tried.
-        services = await Services.open(settings, migrate=False)
-        exits.push_async_callback(services.close)
-        db, temporal = services.db, services.temporal
+        stores = await Stores.open(settings, migrate=False)
+        exits.push_async_callback(stores.close)
+        db, temporal = stores.db, stores.temporal
         if not await channels.has_schema(db):
             return Replayed(warnings=(f"Perdure has never used the database at {db.place}.",))
         rows, total = await channels.to_replay(db, await temporal.namespace_id(), org, limit)
@@ -147,7 +148,7 @@ async def _diverged(
     return count, found
 
 
-async def _fetch(client: Client, runs: Sequence[histories.Run]) -> AsyncIterator[WorkflowHistory]:
+async def _fetch(client: Client, runs: Sequence[histories.WorkflowRun]) -> AsyncIterator[WorkflowHistory]:
     for run in runs:
         try:
             history = await client.get_workflow_handle(run.workflow_id, run_id=run.run_id).fetch_history(

@@ -7,7 +7,7 @@ import pytest
 
 from perdure import Expiry, Oversight
 from perdure.domain.interactions.answers import Ask, parse_answer
-from perdure.domain.interactions.kinds import KINDS, Kind, KindSpec, OptionSpec
+from perdure.domain.interactions.kinds import KINDS, InteractionKind, KindSpec, OptionSpec
 from perdure.domain.missions import changes as c
 from perdure.domain.missions.state import MissionState
 
@@ -22,7 +22,7 @@ def state_after(kind, word):
 
 
 def test_every_kind_has_a_row():
-    assert set(KINDS) == set(get_args(Kind))
+    assert set(KINDS) == set(get_args(InteractionKind))
 
 
 @pytest.mark.parametrize("word", WORDS)

@@ -17,13 +17,16 @@ from perdure.domain.interactions.kinds import KINDS
 from perdure.domain.missions import changes as c
 from perdure.domain.missions.events import EVENT_TYPES, notes
 from perdure.domain.missions.plan import outline, plan_faults
-from perdure.domain.missions.revision import carry_over, on_thought
+from perdure.domain.missions.revision import carry_over, on_stage_result
 from perdure.domain.missions.scheduler import advance, next_integration, next_stage, on_report, why_waiting, with_sequel
 from perdure.domain.missions.state import MissionState
 from perdure.domain.missions.steering import on_message
 from perdure.domain.missions.temporal_labels import details
 from perdure.domain.missions.view import own_reason, picture
-from perdure.domain.payloads import steps as s
+from perdure.domain.payloads.attempt import Nudge, Outcome, Report, Waiting
+from perdure.domain.payloads.mission import DraftPlan, Fatal, FinalAnswer, PlanFaults, Routing
+from perdure.domain.payloads.signals import SteeringMessage
+from perdure.domain.payloads.waits import Held
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 IDS = "abcdefg"
@@ -238,11 +241,11 @@ class Simulation:
 
     def _integrate(self, task):
         self.children[task.node.id].integrated = True
-        self.commit(on_report(self.state, s.Report(task=task.node.id, attempt=task.attempt, news=s.Nudge()), NOW))
+        self.commit(on_report(self.state, Report(task=task.node.id, attempt=task.attempt, news=Nudge()), NOW))
 
     def _conclude(self):
         thought, self.thinking = self.thinking[1], None
-        self.commit(on_thought(self.state, thought, NOW))
+        self.commit(on_stage_result(self.state, thought, NOW))
 
     def _deliver(self):
         report = self.reports.popleft()
@@ -273,11 +276,11 @@ class Simulation:
             node = outline(Task(id=self.ref("called"), instruction="help", writes=own.writes, reads=own.reads), "spec")
             child.called += (node.model_copy(update={"callers": (*own.callers, id)}),)
         if (asks := child.asks or self._budget()) or child.called:
-            child.asleep, news = True, s.Waiting(asks=asks, children=child.called, wakes=child.looked)
+            child.asleep, news = True, Waiting(asks=asks, children=child.called, wakes=child.looked)
         elif not (own.writes or own.reads or tasks[id].writing) and self.sometimes(0.3):
-            child.asleep, news = True, s.Waiting(asks=(), wants="write", wakes=child.looked)
+            child.asleep, news = True, Waiting(asks=(), wants="write", wakes=child.looked)
         elif not (own.callers or child.integrated) and self.sometimes(0.2):
-            child.asleep, news = True, s.Waiting(asks=(), wants="integration", wakes=child.looked)
+            child.asleep, news = True, Waiting(asks=(), wants="integration", wakes=child.looked)
         else:
             bad = self.chance.choices(["failed", "rejected", "stuck", "fatal"], [10, 10, 2, 1])[0]
             good = (
@@ -287,21 +290,21 @@ class Simulation:
             others = [task.node.id for task in self.state.planned("pending", "running") if task.node.id != id]
             impacts = {other: self.ref("impact") for other in others if self.sometimes(0.1)}
             child.done = True
-            news = s.Outcome(status=status, text=self.ref(status), guided=self.state.guided, impacts=impacts)
+            news = Outcome(status=status, text=self.ref(status), guided=self.state.guided, impacts=impacts)
         # An audit or a reset may deliver the same news a second time.
-        self.reports += [s.Report(task=id, attempt=child.attempt, news=news)] * (1 + self.sometimes(0.2))
+        self.reports += [Report(task=id, attempt=child.attempt, news=news)] * (1 + self.sometimes(0.2))
 
     def _think(self, stage):
         if not self.state.finishing and (asks := self._budget()):
-            return s.Held(asks=asks)
+            return Held(asks=asks)
         if self.sometimes(0.02):
-            return s.Fatal(cause="fatal")
+            return Fatal(cause="fatal")
         if stage.name != "route":
-            return self._plan() if stage.name == "plan" else s.Answer(text="aggregated")
+            return self._plan() if stage.name == "plan" else FinalAnswer(text="aggregated")
         route = self.chance.choice(["direct", "mission", "mission", "mission" if self.state.clarified else "clarify"])
         question = Ask(id="clarify", kind="question", headline="?") if route == "clarify" else None
         nodes = (outline(Task(id="answer", instruction="answer"), "spec"),) if route == "direct" else ()
-        return s.Routing(routed=c.Routed(route=route), question=question, nodes=nodes)
+        return Routing(routed=c.Routed(route=route), question=question, nodes=nodes)
 
     def _plan(self):
         state, chance = self.state, self.chance
@@ -310,7 +313,7 @@ class Simulation:
         completed = [id for id in finished if state.tasks[id].status == "completed" and id not in drop]
         if len(state.rejections) >= 3:
             whole = Task(id=self.ref("goal"), instruction="all", depends_on=completed)
-            return s.Draft(nodes=(outline(whole, "spec"),), fallback=True)
+            return DraftPlan(nodes=(outline(whole, "spec"),), fallback=True)
         tasks = []
         free = [id for id in IDS if id not in finished]
         for id in chance.sample(free, chance.randint(0, len(free))):
@@ -324,13 +327,15 @@ class Simulation:
             tasks.append(Task(id=id, instruction=words, depends_on=after, priority=chance.randint(0, 2), **sets))
         chance.shuffle(tasks)
         if plan_faults(Plan(tasks=tasks), completed=completed, retired=set(finished) - set(completed)):
-            return s.Rejected(faults="faults")
-        return s.Draft(nodes=tuple(outline(task, "spec") for task in tasks), drop=tuple(drop))
+            return PlanFaults(faults="faults")
+        return DraftPlan(nodes=tuple(outline(task, "spec") for task in tasks), drop=tuple(drop))
 
     def _send(self, kind, **fields):
         fields.setdefault("text", self.ref("text"))
         task = self.chance.choice([*IDS, "answer"]) if kind == "guide" and self.sometimes(0.5) else None
-        message = s.Message(id=self.ref("m"), kind=kind, sent_as=kind, task=task, undo=self.sometimes(0.3), **fields)
+        message = SteeringMessage(
+            id=self.ref("m"), kind=kind, sent_as=kind, task=task, undo=self.sometimes(0.3), **fields
+        )
         changes = on_message(self.state, message)
         assert isinstance(changes[0], c.Handled), "no message is dropped silently"
         self.commit(changes)

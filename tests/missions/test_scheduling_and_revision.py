@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from perdure import Limits, Task
 from perdure.domain.missions import changes as c
 from perdure.domain.missions.plan import outline
-from perdure.domain.missions.revision import on_thought, revise
+from perdure.domain.missions.revision import on_stage_result, revise
 from perdure.domain.missions.scheduler import advance, next_stage, on_report
 from perdure.domain.missions.state import MissionState
-from perdure.domain.payloads.steps import Draft, Outcome, Report
+from perdure.domain.payloads.attempt import Outcome, Report
+from perdure.domain.payloads.mission import DraftPlan
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -98,7 +99,7 @@ def test_a_revision_keeps_finished_and_unchanged_running_work_and_replaces_the_r
             commit(state, advance(state, NOW))
     before = state.model_copy(deep=True).tasks
     listed = {each.id: each for each in new if each.id not in having(state, "completed")}
-    commit(state, revise(state, Draft(nodes=tuple(listed.values())), "goal"))
+    commit(state, revise(state, DraftPlan(nodes=tuple(listed.values())), "goal"))
     assert state.plan_version == 2 and set(state.tasks) == {*before, *listed}
     for id, task in state.tasks.items():
         was = before.get(id)
@@ -117,6 +118,6 @@ def test_a_draft_that_would_change_a_task_which_finished_meanwhile_is_written_ag
     state = planned([node("a")])
     commit(state, [c.GoalAmended(text="only March", cause="revised")])
     commit(state, report(state, "a"))
-    assert on_thought(state, Draft(nodes=(node("a", instruction="other work"),)), NOW) == []
-    commit(state, on_thought(state, Draft(nodes=(node("a", instruction=" Work"), node("b", "a"))), NOW))
+    assert on_stage_result(state, DraftPlan(nodes=(node("a", instruction="other work"),)), NOW) == []
+    commit(state, on_stage_result(state, DraftPlan(nodes=(node("a", instruction=" Work"), node("b", "a"))), NOW))
     assert (having(state, "completed"), having(state, "pending")) == ({"a"}, {"b"})

@@ -141,12 +141,12 @@ async def test_a_signal_waits_for_a_worker_that_has_its_key(model, keys):
         await Client.connect(settings=keyed(NEW, OLD)) as now,
     ):
         async with worker(settings=keyed(*keys), cached=False):
-            async with before._services.temporal.client() as temporal:
+            async with before._stores.temporal.client() as temporal:
                 # Temporal offers a task that keeps failing again only after this time-out.
                 soon = {"task_queue": "perdure", "task_timeout": timedelta(seconds=2)}
                 handle = now.handle((await temporal.start_workflow("Mission", "Work", id=f"k{len(keys)}", **soon)).id)
             question = await asked(handle)
-            assert await now._services.temporal.signal(
+            assert await now._stores.temporal.signal(
                 handle.id, "answer", {"interaction": question.id, "answer": PRIVATE}
             )
             reason = await waiting(handle, "a worker cannot read it")

@@ -166,9 +166,7 @@ async def test_a_ledger_goes_whole_or_not_at_all(model, client):
 
 async def finished(client, id, **fields):
     """A Mission's rows without the wait for a run."""
-    await missions.reserve(
-        client._services.db, MissionKey(org=client.org, id=id), Request(request="-", **fields), "", ""
-    )
+    await missions.reserve(client._stores.db, MissionKey(org=client.org, id=id), Request(request="-", **fields), "", "")
     await sql("UPDATE perdure.missions SET ended_at = now() WHERE org = $1 AND id = $2", client.org, id)
 
 
@@ -180,7 +178,7 @@ async def test_a_retry_that_races_prune_either_keeps_its_original_or_is_refused(
 
         async def retry():
             await asyncio.sleep(number * 0.001)
-            await start.reserve(org._services, MissionKey(org=org.org, id="heir"), heir, "perdure")
+            await start.reserve(org._stores, MissionKey(org=org.org, id="heir"), heir, "perdure")
 
         refusal, report = await asyncio.gather(
             retry(), org.prune(older_than=ANY_AGE, confirm=True), return_exceptions=True

@@ -22,7 +22,7 @@ HASH = digest(to_json(TEXT))
 class Store:
     def __init__(self, client):
         self.client = client.for_org(f"org-{secrets.token_hex(4)}")
-        self.org, self.db = self.client.org, client._services.db
+        self.org, self.db = self.client.org, client._stores.db
 
     async def sql(self, statement):
         async with self.db.connection() as connection:

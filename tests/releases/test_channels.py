@@ -24,7 +24,7 @@ async def walk(client, app, *versions, **options):
 
 async def gets(client, app, **request):
     """The version of `billing` that a new Mission would have."""
-    release = await choose(client._services.db, Installed(app), client.org, Request(request="Go", **request))
+    release = await choose(client._stores.db, Installed(app), client.org, Request(request="Go", **request))
     return (agent := release.agent("billing")) and agent.version
 
 
@@ -95,7 +95,7 @@ async def test_each_rollback_goes_further_back_and_skips_what_was_already_taken_
 async def test_a_version_may_be_edited_until_it_is_promoted_and_never_after(client, name):
     first, edited = shop(name, "1"), shop(name, "1", text="Edited")
     assert await gets(client, first, agents=["billing@1"]) == "1"
-    [warning] = await check_versions(client._services.db, Installed(edited))
+    [warning] = await check_versions(client._stores.db, Installed(edited))
     assert "billing has no promoted version" in warning and "promote billing 1 --expect none" in warning
     await walk(client, first, "1")
 
@@ -108,7 +108,7 @@ async def test_a_version_may_be_edited_until_it_is_promoted_and_never_after(clie
     assert [each.installed for each in await client.releases.versions(app=edited)] == [False]
     [edit] = (await client.releases.diff("billing@1", "current", app=edited)).differences
     assert (edit.path, edit.before, edit.after) == ("instructions", "Version 1", "Edited 1")
-    assert await check_versions(client._services.db, Installed(first)) == []
+    assert await check_versions(client._stores.db, Installed(first)) == []
     assert (await walk(client, shop(f"{name}-2", "1", text="Edited"), "1")).version == "1"
 
 
@@ -155,7 +155,7 @@ async def test_a_worker_admits_nothing_on_a_version_whose_shared_tool_it_lacks(c
     with pytest.raises(CannotServe, match="billing@2 needs the tool 'invoice'"):
         await gets(client, old)
     assert await gets(client, old, agents=["another"]) is None
-    [warning] = await check_versions(client._services.db, Installed(old))
+    [warning] = await check_versions(client._stores.db, Installed(old))
     assert "points to billing@2, which this App lacks" in warning
 
 
@@ -165,7 +165,7 @@ async def test_a_release_is_composed_once_and_without_versions_needs_no_database
 
     app = shop(name, "1", "2")
     await walk(client, app, "1")
-    installed, db = Installed(app), client._services.db
+    installed, db = Installed(app), client._stores.db
     first = await choose(db, installed, "default", request)
     assert await choose(db, installed, "acme", request) is first
     await client.releases.promote("billing", "2", app=app, expect="1")

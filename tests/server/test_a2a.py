@@ -349,7 +349,7 @@ async def test_bad_input_is_refused_with_the_remedy_and_starts_nothing(model, ca
 
 async def test_a_caller_who_hangs_up_leaves_no_wait_behind_and_the_mission_goes_on(model):
     async with served(worker=False) as service:
-        waiters = service.client._services.missions._waiters
+        waiters = service.client._stores.missions._waiters
         sending = asyncio.create_task(send(await connect(service), REQUEST))
         await eventually(lambda: waiters)
         sending.cancel()

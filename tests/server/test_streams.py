@@ -68,7 +68,7 @@ async def test_nothing_is_read_ahead_for_a_reader_that_takes_nothing(model, monk
     async with served() as service:
         http = await service.http()
         await http.asked(path := await http.start(id="long"))
-        async with service.client._services.db.locked(service.client._key("long")) as tx:
+        async with service.client._stores.db.locked(service.client._key("long")) as tx:
             for _ in range(20_000):
                 tx.emit("note.posted", {"text": "x" * 2000})
         pages, looks = counted(monkeypatch, reading, "events"), counted(monkeypatch, Watch, "_look")

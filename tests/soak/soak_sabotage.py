@@ -5,7 +5,7 @@ Perdure has no switch for this. Importing this module replaces a method, in the 
 
 from soak_app import app
 
-from perdure.activities.effects.reconcile import Doubt
+from perdure.activities.effects.reconcile import UnknownOutcome
 
 __all__ = ["app"]
 
@@ -15,4 +15,4 @@ async def _guess(doubt):
     await doubt._accept(None, "its reconcile function said so")
 
 
-Doubt.resolve = _guess
+UnknownOutcome.resolve = _guess

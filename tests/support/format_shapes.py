@@ -11,22 +11,39 @@ from perdure.domain.interactions import answers
 from perdure.domain.llm import call_record, compaction, messages, replies
 from perdure.domain.memory import ideas, records
 from perdure.domain.missions import artifacts, budget, request, state, steering, verdicts
-from perdure.domain.payloads import steps
+from perdure.domain.payloads import attempt, signals, waits
+from perdure.domain.payloads import mission as mission_steps
 from perdure.domain.platform import webhooks
 from perdure.domain.releases import release
 from perdure.domain.repositories import review
 from perdure.workflows import mission
 
+_PAYLOADS = [each for module in (mission_steps, attempt, signals, waits) for each in vars(module).values()]
 _STORED = [
-    *(each for each in vars(steps).values() if isinstance(each, type) and each.__module__ == steps.__name__),
+    *(each for each in _PAYLOADS if isinstance(each, type) and ".payloads." in each.__module__),
     *(mission.Carried, state.MissionState, steering.Signal, steering.Sender, webhooks.Round, webhooks.Tried),
     *(release.Release, specs.AgentVersion, specs.Selection, request.Request, verdicts.Ruling, review.Raised),
-    *(answers.Question, answers.Answer, call_record.Sent, replies.Reply, compaction.Compaction, budget.Spend),
-    *(records.Proposal, ideas.Source, webhooks.Try, record.Record, messages.Image, artifacts.Artifact),
+    *(answers.Question, answers.Answer, call_record.PromptRecord, replies.Reply, compaction.Compaction, budget.Spend),
+    *(records.Proposal, ideas.Source, webhooks.Try, record.ServerRecord, messages.Image, artifacts.Artifact),
 ]
 
-# A recording knows each model by the module and the name that it had then.
-_RECORDED_AS = {"messages.ToolCall": "replies.ToolCall"}
+# Models that have another name than in a recording.
+_RENAMED = {
+    "record.Record": "ServerRecord",
+    "record.Served": "ModelServerRecord",
+    "calls.Sent": "PromptRecord",
+    "steps.Message": "SteeringMessage",
+    "steps.Delivery": "SignalInput",
+    "steps.Mail": "RawSignal",
+    "steps.Detour": "NeedsRegularActivity",
+    "steps.Gone": "AttemptClosed",
+    "steps.Wanted": "RequestedCall",
+    "steps.Call": "CallKey",
+    "steps.Answer": "FinalAnswer",
+    "steps.Rejected": "PlanFaults",
+    "steps.Draft": "DraftPlan",
+    "steps.Think": "StageInput",
+}
 
 
 def _within(annotation):
@@ -40,8 +57,7 @@ def shapes(models=_STORED):
     found, due = {}, list(models)
     while due:
         model = due.pop()
-        name = f"{model.__module__.rpartition('.')[2]}.{model.__name__}"
-        if (name := _RECORDED_AS.get(name, name)) in found:
+        if (name := model.__name__) in found:
             continue
         model.model_rebuild()
         found[name] = {}
@@ -63,7 +79,8 @@ def shapes(models=_STORED):
 
 def breaks(before, now):
     """The changes after which old data would be refused, or would mean something else."""
-    for name, fields in before.items():
+    for recorded, fields in before.items():
+        name = _RENAMED.get(recorded, recorded.rpartition(".")[2])
         if name not in now:
             yield f"{name} is gone"
             continue

@@ -44,7 +44,7 @@ HEAD = f"""# What Perdure promises to keep. tests/test_surface.py holds the code
 # Without an underscore only because other layers use them. They have no docstring, so the reference leaves them out.
 INTERNAL = {
     *("Agent.function", "Agent.spec", "App.definition", "App.servers", "CustomRoute.agents", "ModelProfile.cost"),
-    *("Tool.bind", "Tool.spec", "Tool.validate", "Task.is_bounded", "Typed.field_for"),
+    *("Tool.bind", "Tool.spec", "Tool.validate", "Task.is_bounded", "Lenient.field_for"),
     *("Signal.ref", "Signal.sender", "Lazy"),
 }
 # Users construct these, and only receive the others, which may therefore gain required fields.

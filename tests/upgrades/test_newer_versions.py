@@ -11,7 +11,7 @@ from perdure import Client, Expiry, Limits, Oversight, PerdureError, SettingsErr
 from perdure.domain.base import fingerprint
 from perdure.domain.missions.request import MissionKey
 from perdure.domain.missions.state import MissionState
-from perdure.domain.payloads.steps import Admitted
+from perdure.domain.payloads.mission import Admitted
 from perdure.testing import Call
 
 pytestmark = [pytest.mark.processes, pytest.mark.guarantee(32)]

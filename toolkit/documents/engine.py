@@ -8,19 +8,19 @@ from typing import Any
 from ...domain.errors import ToolError
 from ...domain.missions.media_types import DOCX, PDF
 from ..isolation import serve
-from .parts import Page, Picture, Unreadable
+from .parts import DocumentPage, Picture, Unreadable
 
 # Each library is imported only for its own format, since every call starts a new process.
 
 
-def _pages(file: Path, media_type: str) -> list[Page]:
+def _pages(file: Path, media_type: str) -> list[DocumentPage]:
     if media_type == PDF:
         from .pdf import Pdf
 
         return Pdf(file).pages()
     from .word import Word
 
-    return [Page(Word(file).text)]
+    return [DocumentPage(Word(file).text)]
 
 
 def _pictures(file: Path, media_type: str, numbers: list[int]) -> Iterator[Picture]:

@@ -10,7 +10,7 @@ class Unreadable(Exception):
 
 
 @dataclass(frozen=True)
-class Page:
+class DocumentPage:
     text: str
     is_scan: bool = False
     """Its text layer is missing or says too little, so only a picture shows what is on it."""

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from .parts import Page, Picture, Unreadable, check_length, check_number
+from .parts import DocumentPage, Picture, Unreadable, check_length, check_number
 
 MAX_PAGES = 5000
 
@@ -36,14 +36,14 @@ class Pdf:
         if len(self._pdf) > MAX_PAGES:
             raise Unreadable(f"has {len(self._pdf):,} pages, and the limit is {MAX_PAGES:,}. Ask the user to split it.")
 
-    def pages(self) -> list[Page]:
-        pages: list[Page] = []
+    def pages(self) -> list[DocumentPage]:
+        pages: list[DocumentPage] = []
         characters = 0
         for index in range(len(self._pdf)):
             try:
                 page = self._pdf[index]
             except pdfium.PdfiumError:
-                pages.append(Page("[This page is damaged, and cannot be read.]"))
+                pages.append(DocumentPage("[This page is damaged, and cannot be read.]"))
                 continue
             pages.append(self._read(page, self._unread_parts() if index == 0 else []))
             page.close()
@@ -58,7 +58,7 @@ class Pdf:
         # Drawn larger and then reduced, because PDFium drops thin strokes when it reduces a scan.
         return encode(page.render(scale=2 * largest_scale(*page.get_size())).to_pil().convert("RGB"))
 
-    def _read(self, page: Any, notes: list[str]) -> Page:
+    def _read(self, page: Any, notes: list[str]) -> DocumentPage:
         # PDFium marks the hyphen that breaks a word at the end of a line.
         text = page.get_textpage().get_text_bounded().replace("\x02", "-\n").replace("\r\n", "\n").strip()
         objects = list(page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]))
@@ -72,7 +72,7 @@ class Pdf:
         else:
             is_scan = bool(raw.FPDFPage_CountObjects(page) or raw.FPDFPage_GetAnnotCount(page))
         text = "\n".join(filter(None, [*notes, text, *self._annotations(page)]))
-        return Page(text, is_scan, bool(images) or is_drawing)
+        return DocumentPage(text, is_scan, bool(images) or is_drawing)
 
     def _annotations(self, page: Any) -> Iterator[str]:
         """Form fields and comments, which are no part of a page's text."""

@@ -11,11 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...domain.base import digest, storable
+from ...domain.base import digest
 from ...domain.errors import ToolError
 from ...domain.missions.media_types import media_type_of
+from ...domain.text import storable
 from ..isolation import Engine
-from .parts import MAX_CHARACTERS, Page, Picture
+from .parts import MAX_CHARACTERS, DocumentPage, Picture
 
 MAX_BYTES = 128 * 2**20
 MAX_SECONDS = 50
@@ -29,13 +30,13 @@ class _Recent:
     """The pages of the last documents, by hash, so that reading on does not parse them again."""
 
     def __init__(self) -> None:
-        self._pages: dict[str, list[Page]] = {}
+        self._pages: dict[str, list[DocumentPage]] = {}
         self._lock = threading.Lock()
 
-    def get(self, sha256: str) -> list[Page] | None:
+    def get(self, sha256: str) -> list[DocumentPage] | None:
         return self._pages.get(sha256)
 
-    def add(self, sha256: str, pages: list[Page]) -> None:
+    def add(self, sha256: str, pages: list[DocumentPage]) -> None:
         with self._lock:
             self._pages[sha256] = pages
             while len(self._pages) > 100 or self._characters() > MAX_CHARACTERS:
@@ -49,7 +50,7 @@ _recent = _Recent()
 
 
 @dataclass(frozen=True)
-class Source:
+class Document:
     """A document or picture. Its methods block until `deadline` at most, and a failure is a ToolError."""
 
     content: bytes
@@ -62,12 +63,12 @@ class Source:
     def media_type(self) -> str | None:
         return media_type_of(self.content)
 
-    def pages(self, hide: Callable[..., str]) -> list[Page]:
+    def pages(self, hide: Callable[..., str]) -> list[DocumentPage]:
         """A document's text, with its secrets hidden. A Word document is one page."""
         sha256 = digest(self.content)
         if (pages := _recent.get(sha256)) is None:
             with tempfile.TemporaryDirectory(prefix="perdure-documents-") as scratch:
-                pages = [Page(**fields) for fields in self._run(Path(scratch), None)]
+                pages = [DocumentPage(**fields) for fields in self._run(Path(scratch), None)]
             _recent.add(sha256, pages)
         # All at once, because a key can run on over the end of a page.
         lines = iter(hide(storable("\n".join(page.text for page in pages)), lines=True).split("\n"))

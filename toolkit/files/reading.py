@@ -8,8 +8,8 @@ from ...authoring.context import ToolContext
 from ...domain.errors import ToolError
 from ...domain.missions.media_types import DOCX, PDF, PICTURES, why_unreadable
 from ..documents import reader
-from ..documents.parts import Page, Picture
-from ..documents.reader import Source
+from ..documents.parts import DocumentPage, Picture
+from ..documents.reader import Document
 from . import text
 
 TIMEOUT = reader.MAX_SECONDS + 10
@@ -20,7 +20,7 @@ _MEDIA_SUFFIXES = (".pdf", ".docx", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".
 
 
 @dataclass(frozen=True)
-class Place:
+class ReadPosition:
     """Where to read. `offset` counts from the start of `page`, and `picture` is 0 for text."""
 
     offset: int = 0
@@ -37,10 +37,10 @@ class Shown:
 
 
 def read(
-    content: bytes, name: str, place: Place, ctx: ToolContext, remedy: str, encoding: str | None = None
+    content: bytes, name: str, place: ReadPosition, ctx: ToolContext, remedy: str, encoding: str | None = None
 ) -> str | Shown:
     """`remedy` is for a file that is neither text, a document nor a picture."""
-    source = Source(content, name, ctx.stopping, time.monotonic() + reader.MAX_SECONDS)
+    source = Document(content, name, ctx.stopping, time.monotonic() + reader.MAX_SECONDS)
     hide = ctx._hide  # pyright: ignore[reportPrivateUsage]
     if source.media_type in PICTURES:
         return _picture(source, place.picture if place.picture > 1 else place.page or 1)
@@ -55,7 +55,7 @@ def read(
     return text.page(_text(source, hide, remedy, encoding), place.offset, ctx.room)
 
 
-def read_whole(source: Source, hide: Callable[..., str], most_pictures: int) -> Shown:
+def read_whole(source: Document, hide: Callable[..., str], most_pictures: int) -> Shown:
     """All of a file at once, for a prompt. Whoever gets it cannot ask for more."""
     pages = source.pages(hide) if source.media_type == PDF else []
     if source.media_type in PICTURES:
@@ -68,12 +68,14 @@ def read_whole(source: Source, hide: Callable[..., str], most_pictures: int) -> 
     found = [*first, *source.pictures(numbers[len(first) :])]
     pictures = {_name(source, number, picture): picture for number, picture in zip(numbers, found, strict=True)}
     if pages:
-        said = "\n".join(f"[Page {number} of {len(pages)}]\n{page.text}" for number, page in enumerate(pages, 1))
+        said = "\n".join(
+            f"[DocumentPage {number} of {len(pages)}]\n{page.text}" for number, page in enumerate(pages, 1)
+        )
         return Shown(said, pictures)
     return Shown("" if pictures else _text(source, hide, "Send text, a PDF, a Word document or a picture."), pictures)
 
 
-def _text(source: Source, hide: Callable[..., str], remedy: str, encoding: str | None = None) -> str:
+def _text(source: Document, hide: Callable[..., str], remedy: str, encoding: str | None = None) -> str:
     if source.media_type == DOCX:
         return source.pages(hide)[0].text or "[The document is empty.]"
     if why := why_unreadable(source.content):
@@ -85,13 +87,13 @@ def _text(source: Source, hide: Callable[..., str], remedy: str, encoding: str |
     return hide(text.decode(source.content, source.name, remedy, encoding))
 
 
-def _name(source: Source, number: int, picture: Picture) -> str:
+def _name(source: Document, number: int, picture: Picture) -> str:
     if source.media_type == DOCX:
         return f"{source.name}, picture {number}"
     return f"{source.name}, page {number}" if source.media_type == PDF or picture.frames > 1 else source.name
 
 
-def _picture(source: Source, number: int) -> Shown:
+def _picture(source: Document, number: int) -> Shown:
     [picture] = source.pictures([number])
     name = _name(source, number, picture)
     said = f"{name}: a picture of {picture.width}x{picture.height} pixels"
@@ -102,10 +104,10 @@ def _picture(source: Source, number: int) -> Shown:
     return Shown(f"[{said}.]", {name: picture})
 
 
-def _pdf_picture(source: Source, pages: Sequence[Page], number: int, room: int) -> Shown:
+def _pdf_picture(source: Document, pages: Sequence[DocumentPage], number: int, room: int) -> Shown:
     """With its text, for a model that takes no images and for print that is too small to read."""
     shown = _picture(source, number)
-    said = f"{shown.text}\n[Page {number} of {len(pages)}]\n{pages[number - 1].text}".rstrip()
+    said = f"{shown.text}\n[DocumentPage {number} of {len(pages)}]\n{pages[number - 1].text}".rstrip()
     if len(said) > (size := _size(room)):
         said = f"{said[:size]}\n[For all its text, call again with page={number} and no picture.]"
     return Shown(said, shown.pictures)
@@ -115,7 +117,7 @@ def _size(room: int) -> int:
     return min(text.page_size(room), room - _ROOM_FOR_A_NOTE)
 
 
-def _pdf(source: Source, pages: Sequence[Page], place: Place, room: int) -> str | Shown:
+def _pdf(source: Document, pages: Sequence[DocumentPage], place: ReadPosition, room: int) -> str | Shown:
     """As many whole pages as fit, or else a part of one."""
     number, offset = _start(source.name, pages, place)
     free = _size(room)
@@ -143,7 +145,7 @@ def _pdf(source: Source, pages: Sequence[Page], place: Place, room: int) -> str 
     return Shown("\n".join(said), pictures) if pictures else text.Verbatim("\n".join(said))
 
 
-def _start(name: str, pages: Sequence[Page], place: Place) -> tuple[int, int]:
+def _start(name: str, pages: Sequence[DocumentPage], place: ReadPosition) -> tuple[int, int]:
     """The page and the offset in it. An offset past the end of its page runs on into the next."""
     number, offset = place.page or 1, place.offset
     if not 1 <= number <= len(pages):
@@ -155,7 +157,7 @@ def _start(name: str, pages: Sequence[Page], place: Place) -> tuple[int, int]:
     return number, offset
 
 
-def _heading(page: Page, number: int, count: int, offset: int) -> str:
+def _heading(page: DocumentPage, number: int, count: int, offset: int) -> str:
     if offset:
         note = ", continued"
     elif page.is_scan:
@@ -164,4 +166,4 @@ def _heading(page: Page, number: int, count: int, offset: int) -> str:
         note = f". It also has pictures: see them with picture={number}"
     else:
         note = "" if page.text else ": nothing found on it"
-    return f"[Page {number} of {count}{note}]"
+    return f"[DocumentPage {number} of {count}{note}]"

@@ -14,13 +14,13 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from ...authoring.context import ToolContext
 from ...authoring.tools import tool
-from ...domain.base import clip, storable
 from ...domain.errors import ToolError
 from ...domain.missions.artifacts import check_artifact_name
 from ...domain.missions.media_types import DOCUMENTS, PDF, media_type_of
-from ..documents.reader import Source
+from ...domain.text import clip, storable
+from ..documents.reader import Document
 from .paths import Workspace, reporting
-from .reading import TIMEOUT, Place, Shown, read
+from .reading import TIMEOUT, ReadPosition, Shown, read
 from .text import decode, page_size
 
 MAX_FILE_BYTES = 128 * 2**20
@@ -65,7 +65,7 @@ def read_file(
     `offset` counts characters. `page` starts a PDF at that page, and `picture` shows that page as a picture.
     """
     content = _content_of(Workspace(ctx.workspace), path)
-    return read(content, path, Place(offset, page, picture), ctx, _NOT_TEXT, encoding)
+    return read(content, path, ReadPosition(offset, page, picture), ctx, _NOT_TEXT, encoding)
 
 
 @tool(effect="read")
@@ -112,7 +112,7 @@ class _Search:
     def _document_lines(self, name: str) -> Iterator[str]:
         deadline = self._deadline - _SECONDS_TO_MATCH
         try:
-            source = Source(_content_of(self._workspace, name), name, self._ctx.stopping, deadline)
+            source = Document(_content_of(self._workspace, name), name, self._ctx.stopping, deadline)
             pages = source.pages(self._ctx._hide)  # pyright: ignore[reportPrivateUsage]
         except ToolError:
             self.skipped[_OUT_OF_TIME if time.monotonic() >= deadline else _UNREADABLE].append(name)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ...authoring.stages import StageContext
-from ...domain.base import JsonObject, abridge
+from ...domain.base import JsonObject
 from ...domain.llm import prompts
 from ...domain.llm.fitting import Crowded, Part, Sectioned
 from ...domain.llm.prompts import AS_DATA, data, joined, records
 from ...domain.llm.replies import CutOffText
 from ...domain.llm.tokens import DENSE_CHARACTERS_PER_TOKEN, quoted_tokens
+from ...domain.text import abridge
 from .built_in import record, situation
 
 _AGGREGATOR = """Write the final answer to the user's goal, from the results of the Tasks that were carried out \

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from ...authoring.stages import StageContext, read_as
 from ...domain.agents.toolset import MANY_AGENTS
-from ...domain.base import JsonObject, abridge, clip
+from ...domain.base import JsonObject
 from ...domain.errors import InvalidInput
 from ...domain.llm import prompts
 from ...domain.llm.fitting import Part, Sectioned
@@ -16,6 +16,7 @@ from ...domain.llm.prompts import AS_DATA, bullets, data, joined, passage, quota
 from ...domain.missions.plan import InvalidPlan, Plan, Task, parse_plan
 from ...domain.missions.verdicts import Route, Verdict
 from ...domain.missions.view import TaskView
+from ...domain.text import abridge, clip
 
 _ROUTER = """Decide how a request should be handled. Do not answer it. Reply with one JSON object.
 - {"route": "direct"}: one agent can do it in one go, with or without tools. Prefer this.

@@ -10,7 +10,7 @@ from ..files.paths import Workspace
 from ..isolation import serve
 from .column_types import identifier
 from .loading import Loader, split_sheet
-from .request import ReadOptions, Request
+from .request import ReadOptions, TableRequest
 from .sources import SeveralSheets
 from .sql import READERS, tables_in, without_semicolon
 
@@ -29,7 +29,7 @@ _QUOTED_PATH = """concat('"', replace(path, '"', '""'), '"')"""
 _NESTED_TYPES = ("list", "array", "struct", "map")
 
 
-def answer(request: Request, root: Path, scratch: Path) -> str:
+def answer(request: TableRequest, root: Path, scratch: Path) -> str:
     import duckdb
 
     settings = {
@@ -54,7 +54,7 @@ def answer(request: Request, root: Path, scratch: Path) -> str:
             raise ToolError("The query or the data is nested too deeply. Flatten it.") from None
 
 
-def _query(db: "DuckDBPyConnection", loader: Loader, request: Request) -> str:
+def _query(db: "DuckDBPyConnection", loader: Loader, request: TableRequest) -> str:
     tables = tables_in(db, request.text)
     if unknown := request.options.keys() - {*tables, *(split_sheet(table)[0] for table in tables)}:
         raise ToolError(f"`options` names {sorted(unknown)}, but the query reads {tables}. Use those paths.")
@@ -75,7 +75,7 @@ def _query(db: "DuckDBPyConnection", loader: Loader, request: Request) -> str:
     return f'{{"columns":{_json(columns)},"rows":[{",".join(rows)}],"notes":{_json(notes)}{ending}}}'
 
 
-def _describe(db: "DuckDBPyConnection", loader: Loader, request: Request) -> str:
+def _describe(db: "DuckDBPyConnection", loader: Loader, request: TableRequest) -> str:
     try:
         return f'{{"tables":[{_description(db, loader, request.text, request, request.page)}]}}'
     except SeveralSheets as several:
@@ -92,7 +92,7 @@ def _describe(db: "DuckDBPyConnection", loader: Loader, request: Request) -> str
     return f'{{"tables":[{",".join(entries)}]}}'
 
 
-def _description(db: "DuckDBPyConnection", loader: Loader, table: str, request: Request, room: int) -> str:
+def _description(db: "DuckDBPyConnection", loader: Loader, table: str, request: TableRequest, room: int) -> str:
     notes = _brief(loader.load(table, request.options))
     everything = f"FROM {identifier(table)}"
     ((count,),) = db.execute(f"SELECT count(*) {everything}").fetchall()
@@ -154,7 +154,7 @@ def _json(value: object) -> str:
 def _answer_json(fields: dict[str, Any], scratch: Path) -> str:
     root = Path(fields.pop("root"))
     fields["options"] = {table: ReadOptions(**options) for table, options in fields["options"].items()}
-    return answer(Request(**fields), root, scratch)
+    return answer(TableRequest(**fields), root, scratch)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Request:
+class TableRequest:
     action: Literal["describe", "query"]
     text: str
     """The table's name, or the SQL."""

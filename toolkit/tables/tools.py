@@ -10,11 +10,11 @@ from pathlib import Path
 
 from ...authoring.context import ToolContext
 from ...authoring.tools import tool
-from ...domain.base import storable
 from ...domain.errors import ToolError
+from ...domain.text import storable
 from ..files.text import Verbatim, page_size
 from ..isolation import Engine
-from .request import ReadOptions, Request
+from .request import ReadOptions, TableRequest
 
 MAX_SQL_LENGTH = 100_000
 MAX_SECONDS = 120
@@ -27,7 +27,7 @@ def describe_table(path: str, options: ReadOptions | None = None, *, ctx: ToolCo
 
     'book.xlsx#Sheet' names one sheet. The notes say what was skipped or assumed.
     """
-    return _run(Request("describe", path, 0, {path: options} if options else {}, _page(ctx)), ctx)
+    return _run(TableRequest("describe", path, 0, {path: options} if options else {}, _page(ctx)), ctx)
 
 
 @tool(effect="read", timeout=MAX_SECONDS + 10)
@@ -39,7 +39,7 @@ def query_tables(sql: str, options: dict[str, ReadOptions] | None = None, offset
     """
     if not 0 <= offset < 2**31:
         raise ToolError("Use offset=0, or the next_offset of the last page.")
-    return _run(Request("query", sql, offset, options or {}, _page(ctx)), ctx)
+    return _run(TableRequest("query", sql, offset, options or {}, _page(ctx)), ctx)
 
 
 def _page(ctx: ToolContext) -> int:
@@ -47,7 +47,7 @@ def _page(ctx: ToolContext) -> int:
     return max(6000, page_size(ctx.room))
 
 
-def _run(request: Request, ctx: ToolContext) -> str:
+def _run(request: TableRequest, ctx: ToolContext) -> str:
     if len(request.text) > MAX_SQL_LENGTH or request.text != storable(request.text):
         raise ToolError(f"Give at most {MAX_SQL_LENGTH:,} characters of plain text. Put data in a file.")
     engine = Engine(

@@ -4,17 +4,17 @@ from typing import Any
 
 from ....domain.base import JsonObject
 from ....domain.llm.replies import as_count, as_object, as_objects, as_text
-from ..blocks import Block, BlockDecoder, Kind, as_json
+from ..blocks import BlockDecoder, BlockKind, ReplyBlock, as_json
 from ..decoder import FILTERED
 from ..faults import Refusal
 
-_KIND_OF_BLOCK: dict[str, Kind] = {
+_KIND_OF_BLOCK: dict[str, BlockKind] = {
     "text": "text",
     "thinking": "reasoning",
     "redacted_thinking": "reasoning",
     "tool_use": "call",
 }
-_FIELD_OF_KIND: dict[Kind, str] = {"text": "text", "reasoning": "thinking", "call": "partial_json"}
+_FIELD_OF_KIND: dict[BlockKind, str] = {"text": "text", "reasoning": "thinking", "call": "partial_json"}
 _FINISH_REASONS = {
     "end_turn": "stop",
     "stop_sequence": "stop",
@@ -32,7 +32,7 @@ class AnthropicDecoder(BlockDecoder):
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self._open: dict[int, Block | None] = {}
+        self._open: dict[int, ReplyBlock | None] = {}
         """None for a block that is not for Perdure, such as the call of a tool that the server runs itself."""
         self._input: dict[str, int] = {}
 
@@ -86,10 +86,10 @@ class AnthropicDecoder(BlockDecoder):
         self.cached_tokens = self._input.get("cache_read_input_tokens")
         self.cache_write_tokens = self._input.get("cache_creation_input_tokens", 0)
 
-    def arguments_of(self, block: Block) -> str:
+    def arguments_of(self, block: ReplyBlock) -> str:
         return block.written or as_json(block.head.get("input"))
 
-    def signed(self, block: Block) -> JsonObject | None:
+    def signed(self, block: ReplyBlock) -> JsonObject | None:
         head = block.head
         if head.get("type") == "redacted_thinking":
             return {"type": "redacted_thinking", "data": head.get("data")}

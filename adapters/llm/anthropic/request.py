@@ -9,9 +9,9 @@ from pydantic import JsonValue
 
 from ....domain.base import JsonObject
 from ....domain.errors import InvalidInput
-from ....domain.llm.messages import Message, Text, ToolCall
+from ....domain.llm.messages import Message, TextPart, ToolCall
 from ....domain.llm.replies import as_object, parse_arguments
-from ..blocks import BlockRequest, Said
+from ..blocks import BlockRequest, TextBlock
 from ..faults import Refusal
 from .decoder import AnthropicDecoder
 from .schemas import enforceable
@@ -95,7 +95,7 @@ class AnthropicRequest(BlockRequest):
             for each in message.images
         ]
         if message.role == "user":
-            return [*_texts(*(part.text for part in message.parts if isinstance(part, Text))), *images]
+            return [*_texts(*(part.text for part in message.parts if isinstance(part, TextPart))), *images]
         result: list[JsonValue] = [*_texts(message.text), *images]
         block: JsonObject = {"type": "tool_result", "tool_use_id": message.call_id}
         return [{**block, "content": result} if result else block]
@@ -111,13 +111,13 @@ def _tool(function: JsonObject) -> JsonValue:
     return tool | {"input_schema": function.get("parameters") or {"type": "object"}}
 
 
-def _output(block: JsonObject | Said | ToolCall) -> JsonObject:
+def _output(block: JsonObject | TextBlock | ToolCall) -> JsonObject:
     if isinstance(block, ToolCall):
         arguments: JsonObject = {}
         with suppress(InvalidInput):
             arguments = parse_arguments(block.arguments)
         return {"type": "tool_use", "id": block.id, "name": block.name, "input": arguments}
-    return {"type": "text", "text": block.text} if isinstance(block, Said) else block
+    return {"type": "text", "text": block.text} if isinstance(block, TextBlock) else block
 
 
 def _calls_in_words(messages: list[Message]) -> list[Message]:
@@ -128,8 +128,8 @@ def _calls_in_words(messages: list[Message]) -> list[Message]:
         if message.role == "tool":
             name = names.get(message.call_id, "a tool")
             return Message.of("user", f"The result of {name}, as data:\n{message.text}", message.images)
-        calls = [Text(f"I called {call.name} with {call.arguments}") for call in message.calls]
-        return Message(message.role, (Text(message.text), *calls)) if calls else message
+        calls = [TextPart(f"I called {call.name} with {call.arguments}") for call in message.calls]
+        return Message(message.role, (TextPart(message.text), *calls)) if calls else message
 
     return [in_words(message) for message in messages]
 

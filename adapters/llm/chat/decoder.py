@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from ....domain.base import JsonObject, storable, storable_json, to_json
+from ....domain.base import JsonObject, storable_json, to_json
 from ....domain.llm.messages import ToolCall
 from ....domain.llm.replies import as_count, as_object, as_objects, as_text
+from ....domain.text import storable
 from ..decoder import MAX_CALLS, Decoder
 from ..faults import Refusal
 from ..markup import joined

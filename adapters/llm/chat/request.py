@@ -10,7 +10,7 @@ from ....domain.llm.messages import Image, Message, ToolCall
 from ..faults import Refusal
 from ..prompt import Prompt
 from ..quirks import Quirks
-from ..request import Request
+from ..request import WireRequest
 from . import reasoning
 
 _INSISTS = re.compile(r"must be passed back|is missing|missing .?reasoning_content", re.IGNORECASE)
@@ -19,7 +19,7 @@ _OUT_OF_TURN = re.compile(r"role .?user.? after role .?tool|roles must alternate
 _USER_AFTER_TOOL = "a user message after a tool's result"
 
 
-class ChatRequest(Request):
+class ChatRequest(WireRequest):
     caps = ("max_tokens", "max_completion_tokens")
     schema_field = "response_format"
     reasoning_fields = reasoning.FIELDS

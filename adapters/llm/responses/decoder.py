@@ -5,12 +5,12 @@ from collections.abc import Hashable
 
 from ....domain.base import JsonObject
 from ....domain.llm.replies import as_count, as_object, as_objects, as_text
-from ..blocks import Block, BlockDecoder, Kind, as_json
+from ..blocks import BlockDecoder, BlockKind, ReplyBlock, as_json
 from ..decoder import FILTERED
 from ..faults import Refusal
 
-_KIND_OF_ITEM: dict[str, Kind] = {"message": "text", "reasoning": "reasoning", "function_call": "call"}
-_KIND_OF_DELTA: dict[str, Kind] = {
+_KIND_OF_ITEM: dict[str, BlockKind] = {"message": "text", "reasoning": "reasoning", "function_call": "call"}
+_KIND_OF_DELTA: dict[str, BlockKind] = {
     "response.output_text.delta": "text",
     "response.reasoning_summary_text.delta": "reasoning",
     "response.reasoning_text.delta": "reasoning",
@@ -43,7 +43,7 @@ class ResponsesDecoder(BlockDecoder):
             if kind := _KIND_OF_ITEM.get(as_text(item.get("type"))):
                 self._take(self.block(_place(event), kind), item, is_done=name.endswith("done"))
 
-    def _take(self, block: Block, item: JsonObject, *, is_done: bool) -> None:
+    def _take(self, block: ReplyBlock, item: JsonObject, *, is_done: bool) -> None:
         if item.get("phase") == "final_answer" and not block.pieces:
             self._set_commentary_aside()
         if not is_done:
@@ -92,7 +92,7 @@ class ResponsesDecoder(BlockDecoder):
             is_filtered = as_object(response.get("incomplete_details")).get("reason") == "content_filter"
             self.finish_reason = FILTERED if is_filtered else "length"
 
-    def signed(self, block: Block) -> JsonObject | None:
+    def signed(self, block: ReplyBlock) -> JsonObject | None:
         item = block.head
         # The server would look an id up, and it has stored nothing. Open models reason in plain text, and keep theirs.
         names = ("encrypted_content",) if item.get("encrypted_content") else ("content", "id")

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from ....domain.base import JsonObject
 from ....domain.llm.messages import Message, ToolCall
 from ....domain.llm.replies import as_object
-from ..blocks import BlockRequest, Said
+from ..blocks import BlockRequest, TextBlock
 from ..faults import Refusal
 from .decoder import ResponsesDecoder
 
@@ -81,10 +81,10 @@ class ResponsesRequest(BlockRequest):
             text["prompt_cache_breakpoint"] = {"mode": "explicit"}
         return [{"type": "message", "role": message.role, "content": [text, *images]}]
 
-    def _output(self, block: JsonObject | Said | ToolCall) -> JsonValue:
+    def _output(self, block: JsonObject | TextBlock | ToolCall) -> JsonValue:
         if isinstance(block, ToolCall):
             return {"type": "function_call", "call_id": block.id, "name": block.name, "arguments": block.arguments}
-        if isinstance(block, Said):
+        if isinstance(block, TextBlock):
             item: JsonObject = {"type": "message", "role": "assistant", "content": block.text}
             return item | {"phase": block.phase} if block.phase and self.sends(_PHASE) else item
         return block

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from ....domain.base import JsonObject, clip
+from ....domain.base import JsonObject
 from ....domain.errors import NotFound
 from ....domain.memory import insights
 from ....domain.memory.experience import ARGUMENT_CHARACTERS, CALLS_READ, AgentRecord, PastCall, Risk, rate
 from ....domain.memory.insights import FAILING_SHARE, RECURS, Insight, Occurrence, Rejection, Spending
 from ....domain.missions.plan import Task
 from ....domain.missions.request import MissionKey
+from ....domain.text import clip
 from .. import documents, missions, secrets
 from ..database import Database
 
@@ -48,7 +49,7 @@ async def risk(db: Database, org: str, app: str | None, tool: str, arguments: Js
 
 
 @dataclass(frozen=True)
-class Recent:
+class RecentMissions:
     """An org's `last` Missions."""
 
     db: Database

@@ -6,7 +6,7 @@ from typing import Any
 
 from ....domain.base import JsonObject
 from ....domain.errors import NotFound
-from ....domain.memory.ideas import OPEN, Claim, Idea, Source, Status
+from ....domain.memory.ideas import OPEN, Claim, Idea, IdeaStatus, Source
 from ....domain.memory.similarity import NEAR, bands, overlap, shingles
 from ...redaction import redact
 from ..database import Connection, Session, Transaction
@@ -126,7 +126,7 @@ async def taken_up(session: Session) -> list[str]:
     return [id for (id,) in rows]
 
 
-async def move(tx: Transaction, id: str, status: Status, reason: str = "") -> None:
+async def move(tx: Transaction, id: str, status: IdeaStatus, reason: str = "") -> None:
     """Of two reviews that meet, the first verdict stands."""
     if await tx.value(
         """INSERT INTO perdure.idea_events (org, mission, idea, type, lineage, note)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from ....domain.errors import InvalidInput, NotFound, Refused, ToolError
-from ....domain.memory.records import TEXT_OF_A_COMMIT, Proposal, Record, Scope, check_revision, scope_of, visible
+from ....domain.memory.records import TEXT_OF_A_COMMIT, MemoryScope, Proposal, Record, check_revision, scope_of, visible
 from ..database import Transaction
 from .records import Writer
 
@@ -37,7 +37,7 @@ async def discard(tx: Transaction, task: str) -> None:
     await tx.value(f"DELETE {_OF_MISSION} AND $3 = ANY(tasks)", task)
 
 
-def check(proposal: Proposal, record: Record | None, scopes: list[Scope]) -> Record:
+def check(proposal: Proposal, record: Record | None, scopes: list[MemoryScope]) -> Record:
     """The record that a proposal is about, if a Mission that reads these scopes may do that to it."""
     if not record or record.archived or scope_of(record) not in scopes:
         raise NotFound(f"there is no record {proposal.id!r}: take an id from search_memory")
@@ -68,7 +68,7 @@ async def commit(tx: Transaction, task: str) -> None:
             tx.emit("memory.rejected", about | {"reason": str(error)})
 
 
-async def _apply(writer: Writer, proposal: Proposal, scopes: list[Scope], mission: str) -> Record:
+async def _apply(writer: Writer, proposal: Proposal, scopes: list[MemoryScope], mission: str) -> Record:
     content, found = proposal.content, None
     if content and proposal.action == "save":
         return await writer.add(proposal.id, scopes[0], content, mission)

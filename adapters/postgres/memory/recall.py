@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ....domain.memory import recall
-from ....domain.memory.recall import EVERY, MOST_TERMS, WINDOW, Window
-from ....domain.memory.records import LONGEST_TEXT, Record, Scope, scope_of
+from ....domain.memory.recall import EVERY, MOST_TERMS, WINDOW, Postings
+from ....domain.memory.records import LONGEST_TEXT, MemoryScope, Record, scope_of
 from ....domain.memory.terms import sought
 from ..database import Connection
 from . import records
@@ -18,12 +18,12 @@ _CANDIDATES, _SOUGHT_ALONE = 400, 16
 class Search:
     connection: Connection
     org: str
-    scopes: Sequence[Scope]
+    scopes: Sequence[MemoryScope]
     kind: str | None = None
     tags: Sequence[str] = ()
     archived: bool = False
 
-    def _key(self, scope: Scope, term: str) -> int:
+    def _key(self, scope: MemoryScope, term: str) -> int:
         return records.key_of(self.org, scope, self.archived, term)
 
     async def best(self, query: str, limit: int, floor: float = 0) -> list[Record]:
@@ -52,14 +52,14 @@ class Search:
     def _labels(self) -> list[str]:
         return recall.labels(self.kind, self.tags)
 
-    async def _windows(self, keys: Mapping[int, str]) -> list[Window]:
+    async def _windows(self, keys: Mapping[int, str]) -> list[Postings]:
         entries = "SELECT position FROM perdure.memory_keys e WHERE e.key = wanted.key ORDER BY position"
         rows = await self.connection.fetch(
             f"""SELECT key, ARRAY({entries} DESC LIMIT {WINDOW}), ({entries} LIMIT 1)
                 FROM unnest($1::bigint[]) wanted (key)""",
             list(keys),
         )
-        return [Window(keys[key], positions, oldest) for key, positions, oldest in rows if positions]
+        return [Postings(keys[key], positions, oldest) for key, positions, oldest in rows if positions]
 
     async def _having(self, terms: Sequence[str], limit: int) -> list[int]:
         """Records of any age that have all these terms."""

@@ -12,7 +12,7 @@ from ....domain.base import fingerprint
 from ....domain.checks import checked
 from ....domain.errors import NotFound, Refused
 from ....domain.memory.recall import EVERY, labels
-from ....domain.memory.records import Content, Forgotten, Record, Scope, labels_of, placed, revised, scope_of
+from ....domain.memory.records import Content, Forgotten, MemoryScope, Record, labels_of, placed, revised, scope_of
 from ....domain.memory.similarity import bands, hashed
 from ....domain.memory.terms import terms
 from ...redaction import redact
@@ -25,11 +25,11 @@ _SELECT = f"SELECT {', '.join(_COLUMNS)}, position FROM perdure.memories WHERE o
 _NEXT_POSITION = "SELECT coalesce(max(position), 0) + 1 FROM perdure.memories WHERE org = $1"
 
 
-def key_of(org: str, scope: Scope, archived: bool, term: str) -> int:
+def key_of(org: str, scope: MemoryScope, archived: bool, term: str) -> int:
     return hashed(org, scope.user, scope.project, archived, term)
 
 
-def _identity(org: str, scope: Scope, content: Content) -> str:
+def _identity(org: str, scope: MemoryScope, content: Content) -> str:
     return fingerprint([org, scope.user, scope.project, content.kind, content.text])
 
 
@@ -44,7 +44,7 @@ def _record(row: asyncpg.Record) -> Record:
     fields: dict[str, Any] = dict(zip(_FIELDS, row, strict=False))
     # A value may have become a configured secret since it was stored.
     fields |= {"text": redact(row["text"]), "tags": tuple(redact(row["tags"])), "cites": tuple(row["cites"])}
-    return Record.model_construct(**fields | placed(Scope(row["user_id"], row["project"])))
+    return Record.model_construct(**fields | placed(MemoryScope(row["user_id"], row["project"])))
 
 
 async def select(connection: Connection, org: str, rest: str, *values: object) -> dict[int, Record]:
@@ -85,7 +85,7 @@ class Writer:
     async def get(self, *ids: str) -> list[Record]:
         return await get(self.connection, self.org, ids)
 
-    async def twins(self, wanted: Sequence[tuple[Scope, Content]]) -> list[Record]:
+    async def twins(self, wanted: Sequence[tuple[MemoryScope, Content]]) -> list[Record]:
         """The live records with the scope, kind and text of one of these."""
         identities = [_identity(self.org, *each) for each in wanted]
         rest = "AND identity = ANY($2) AND NOT archived"
@@ -103,7 +103,7 @@ class Writer:
     async def write(self, *records: Record) -> None:
         await self.put([row_of(self.org, each) for each in records])
 
-    async def add(self, id: str, scope: Scope, content: Content, mission: str | None = None) -> Record:
+    async def add(self, id: str, scope: MemoryScope, content: Content, mission: str | None = None) -> Record:
         """A text that its scope already has stays one record, which gains the tags and citations."""
         for twin in await self.twins([(scope, content)]):
             return await self.change(twin, **labels_of([twin, content]))
@@ -154,14 +154,14 @@ async def forgotten(connection: Connection, org: str, ids: Sequence[str] | None,
     return [Forgotten(**row) for row in rows]
 
 
-def within(scope: Scope | None) -> tuple[str, str | None]:
+def within(scope: MemoryScope | None) -> tuple[str, str | None]:
     """The test for a user's or a project's records, or else for all of the org's, and the value of its $2."""
-    if scope and scope != Scope():
+    if scope and scope != MemoryScope():
         return f"AND {'user_id' if scope.user else 'project'} = $2", scope.user or scope.project
     return "AND $2::text IS NULL", None
 
 
-async def buckets(connection: Connection, org: str, scope: Scope) -> list[list[str]]:
+async def buckets(connection: Connection, org: str, scope: MemoryScope) -> list[list[str]]:
     """The ids of the live records that share a scope and a band."""
     test, owner = within(scope)
     rows = await connection.fetch(

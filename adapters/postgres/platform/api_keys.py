@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import Literal
 
-from ....domain.platform.access import Key, Scope
+from ....domain.platform.access import Key, KeyScope
 from ..database import Database
 
 _COLUMNS = ", ".join(Key.model_fields)
@@ -12,7 +12,7 @@ _VALID = "revoked_at IS NULL AND (expires_at IS NULL OR expires_at > clock_times
 
 
 async def add(
-    db: Database, org: str, *, id: str, name: str, hash: str, scopes: Sequence[Scope], lasts: timedelta | None
+    db: Database, org: str, *, id: str, name: str, hash: str, scopes: Sequence[KeyScope], lasts: timedelta | None
 ) -> Key:
     async with db.connection() as connection:
         [row] = await connection.fetch(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ....domain.platform.access import Grant, Kind
+from ....domain.platform.access import Grant, GrantKind
 from ..database import Database
 
 _SELECT = """SELECT org, grantee AS "to", nullif(app, '') AS app, kind, name, user_id AS "by", time"""
@@ -13,7 +13,7 @@ class GrantKey(NamedTuple):
     org: str
     grantee: str
     app: str
-    kind: Kind
+    kind: GrantKind
     name: str
 
 

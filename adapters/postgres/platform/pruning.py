@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 
 from ....domain.missions.request import AttemptKey, MissionKey
-from ....domain.platform.pruning import Member, Wanted, may_go
+from ....domain.platform.pruning import Member, PruneRequest, may_go
 from ..database import Connection, Database
 from ..effects import IN_DOUBT
 from ..releases import channels
@@ -19,9 +19,9 @@ _CONVERSATIONS = {"conversation_turns": "t.mission IS NULL", "conversation_messa
 
 
 @dataclass(frozen=True)
-class Selection:
+class PruneFilter:
     org: str
-    wanted: Wanted
+    wanted: PruneRequest
     cutoff: datetime
 
     @property
@@ -44,13 +44,13 @@ class Candidate(Member):
     seconds_since_end: float | None
 
 
-async def select(db: Database, org: str, wanted: Wanted) -> Selection:
+async def select(db: Database, org: str, wanted: PruneRequest) -> PruneFilter:
     async with db.connection() as connection:
         cutoff = await connection.fetchval("SELECT clock_timestamp() - coalesce($1::interval, '0')", wanted.older_than)
-    return Selection(org, wanted, cutoff)
+    return PruneFilter(org, wanted, cutoff)
 
 
-async def lineages(db: Database, selection: Selection, after: str) -> list[list[Candidate]]:
+async def lineages(db: Database, selection: PruneFilter, after: str) -> list[list[Candidate]]:
     """The next lineages in which some Mission matches, each with all its Missions."""
     async with db.connection() as connection:
         rows = await connection.fetch(
@@ -62,7 +62,7 @@ async def lineages(db: Database, selection: Selection, after: str) -> list[list[
         return await _members(connection, selection, [row["lineage"] for row in rows])
 
 
-async def _members(connection: Connection, selection: Selection, lineages: list[str]) -> list[list[Candidate]]:
+async def _members(connection: Connection, selection: PruneFilter, lineages: list[str]) -> list[list[Candidate]]:
     rows = await connection.fetch(
         f"""SELECT id, lineage, uid, namespace, sequence AS events, ended_at IS NULL AS live,
                    {selection.matches} AS matches,
@@ -87,7 +87,7 @@ async def attempts(db: Database, org: str, missions: Collection[str]) -> list[At
     return [AttemptKey(mission=MissionKey(org=org, id=id), task=task, number=n) for id, task, n in rows]
 
 
-async def delete(db: Database, selection: Selection, lineages: list[str]) -> list[list[Candidate]]:
+async def delete(db: Database, selection: PruneFilter, lineages: list[str]) -> list[list[Candidate]]:
     """Delete the lineages that may still go. Gives all of them as they were found under the lock."""
     async with db.connection() as connection, connection.transaction():
         # A retry or fork locks its original's row to join the lineage, so the look after this one is final.
@@ -120,7 +120,7 @@ def _left_over(table: str) -> str:
         AND {_OF_USER.format("m")})"""
 
 
-async def delete_the_rest(db: Database, selection: Selection) -> None:
+async def delete_the_rest(db: Database, selection: PruneFilter) -> None:
     """What belongs to a user or a conversation, and to no Mission. A table of that kind is pruned here."""
     async with db.connection() as connection:
         for table in _CONVERSATIONS:

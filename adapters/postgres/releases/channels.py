@@ -17,7 +17,7 @@ _RELEASES_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Place:
+class ChannelKey:
     """One channel. `app` is empty for an App without a name, as everywhere in this module."""
 
     org: str
@@ -85,7 +85,9 @@ async def history(db: Database, org: str, app: str, agent: str, limit: int) -> l
     return [Channel(**row) for row in rows]
 
 
-async def promote(db: Database, place: Place, version: AgentVersion, expected: Expected, by: str | None) -> Channel:
+async def promote(
+    db: Database, place: ChannelKey, version: AgentVersion, expected: Expected, by: str | None
+) -> Channel:
     """Publish the version unless it is, and point the channel to it. Either both happen or neither."""
     name = version.agent.version
     async with db.connection() as connection, connection.transaction():
@@ -109,7 +111,7 @@ async def promote(db: Database, place: Place, version: AgentVersion, expected: E
         return await _move(connection, place, "promotion", name, now.move if now else 0, by)
 
 
-async def rollback(db: Database, place: Place, expected: Expected, by: str | None) -> Channel:
+async def rollback(db: Database, place: ChannelKey, expected: Expected, by: str | None) -> Channel:
     async with db.connection() as connection, connection.transaction():
         now, back = await _take(connection, place, expected)
         if not (now and now.version):
@@ -119,7 +121,7 @@ async def rollback(db: Database, place: Place, expected: Expected, by: str | Non
         return await _move(connection, place, "rollback", version, back, by)
 
 
-async def _take(connection: Connection, place: Place, expected: Expected) -> tuple[Channel | None, int]:
+async def _take(connection: Connection, place: ChannelKey, expected: Expected) -> tuple[Channel | None, int]:
     """Lock a channel that is where its mover saw it. Gives it, and the move to which a rollback returns."""
     # An advisory lock, since before the first move there is no row. A mover that freezes loses it.
     await connection.execute(
@@ -135,7 +137,7 @@ async def _take(connection: Connection, place: Place, expected: Expected) -> tup
 
 
 async def _move(
-    connection: Connection, place: Place, kind: str, version: str | None, back: int, by: str | None
+    connection: Connection, place: ChannelKey, kind: str, version: str | None, back: int, by: str | None
 ) -> Channel:
     last = await connection.fetchval(
         f"UPDATE perdure.channel_moves SET latest = false WHERE {_AT} AND latest RETURNING move", *place.values

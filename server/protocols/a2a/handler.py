@@ -25,13 +25,13 @@ from ....client import ServerClient
 from ....domain.base import check_id
 from ....domain.errors import NotFound
 from ....domain.platform.a2a_tasks import Push, Standing
-from ....domain.platform.access import Scope
+from ....domain.platform.access import KeyScope
 from ...aio import first
 from ...auth import caller_of, public_url
 from ...problems import explain
 from . import messages
 from .card import extended_card_of
-from .tasks import Teller, Update
+from .tasks import TaskUpdate, Teller
 
 REQUEST = "perdure.request"
 """The HTTP request's place in a call's state."""
@@ -42,7 +42,7 @@ _ERRORS = {404: errors.TaskNotFoundError, 409: errors.InvalidParamsError, 422: e
 
 
 @contextmanager
-def _serving(params: Proto, context: Context, *scopes: Scope) -> Generator[ServerClient]:
+def _serving(params: Proto, context: Context, *scopes: KeyScope) -> Generator[ServerClient]:
     """What A2A has no error for stays an HTTP status: a missing scope, a limit, an outage."""
     try:
         client = caller_of(context.state[REQUEST]).client(*scopes)
@@ -59,7 +59,7 @@ def _teller(context: Context, client: ServerClient) -> Teller:
     return Teller(client, public_url(context.state[REQUEST], client))
 
 
-def _scope_for(params: a2a.SendMessageRequest) -> Scope:
+def _scope_for(params: a2a.SendMessageRequest) -> KeyScope:
     return "read" if params.message.task_id else "start"
 
 
@@ -117,7 +117,7 @@ class Handler(RequestHandler):
 
     async def on_message_send_stream(
         self, params: a2a.SendMessageRequest, context: Context
-    ) -> AsyncGenerator[a2a.Task | Update]:
+    ) -> AsyncGenerator[a2a.Task | TaskUpdate]:
         with _serving(params, context, _scope_for(params)) as client:
             teller, (task, done) = _teller(context, client), await _deliver(params, context, client)
             yield apply_history_length(await teller.task(task), params.configuration)
@@ -126,7 +126,7 @@ class Handler(RequestHandler):
 
     async def on_subscribe_to_task(
         self, params: a2a.SubscribeToTaskRequest, context: Context
-    ) -> AsyncGenerator[a2a.Task | Update]:
+    ) -> AsyncGenerator[a2a.Task | TaskUpdate]:
         with _serving(params, context, "read") as client:
             teller, task = _teller(context, client), await client.tasks.get(params.id)
             if task.end:

@@ -6,12 +6,13 @@ from a2a import types as a2a
 from a2a.utils.errors import ContentTypeNotSupportedError, UnsupportedOperationError
 from google.protobuf.json_format import MessageToDict
 
-from ....domain.base import check_id, digest, storable, to_json
+from ....domain.base import check_id, digest, to_json
 from ....domain.checks import checked
 from ....domain.errors import InvalidInput, Overloaded, Refused
 from ....domain.missions.request import Order, check_text
 from ....domain.platform.a2a_tasks import Push, Standing
-from ...auth import Caller
+from ....domain.text import storable
+from ...auth import KeyHolder
 
 _MOST_PARTS = 1000
 
@@ -61,7 +62,7 @@ def _text(message: a2a.Message) -> str:
     return check_text("\n\n".join(filter(None, texts)))
 
 
-async def start(caller: Caller, message: a2a.Message, traceparent: str | None) -> str:
+async def start(caller: KeyHolder, message: a2a.Message, traceparent: str | None) -> str:
     """The id of the Mission, which follows from the message's."""
     client, context = caller.client("start"), message.context_id
     _check(message)
@@ -100,7 +101,7 @@ def _named(message: a2a.Message, task: Standing) -> tuple[str | None, str]:
     return task.named_in(_text(message))
 
 
-async def follow_up(caller: Caller, message: a2a.Message) -> int | None:
+async def follow_up(caller: KeyHolder, message: a2a.Message) -> int | None:
     """The sequence of the event that opened the Interaction which it has answered, if it answered one."""
     # The reply shows the task, which this key need not have started.
     tasks = caller.client("read").tasks

@@ -13,7 +13,7 @@ from ....domain.errors import NotFound
 from ....domain.missions.artifacts import Artifact
 from ....domain.platform.a2a_tasks import STATUS_EVENTS, Standing
 
-Update = a2a.TaskStatusUpdateEvent | a2a.TaskArtifactUpdateEvent
+TaskUpdate = a2a.TaskStatusUpdateEvent | a2a.TaskArtifactUpdateEvent
 
 _MADE = ("output", "file")
 _INLINE_FILE = 2**20
@@ -50,7 +50,7 @@ class Teller:
                     self._room -= len(content)
         return a2a.Artifact(artifact_id=f"file:{file.name}", name=file.name, parts=[part])
 
-    async def updates(self, standing: Standing, done: Callable[[], bool]) -> AsyncGenerator[Update]:
+    async def updates(self, standing: Standing, done: Callable[[], bool]) -> AsyncGenerator[TaskUpdate]:
         """What follows on `standing`, in the log's order, until it is `done`."""
         if done():
             return

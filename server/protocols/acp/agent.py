@@ -15,15 +15,16 @@ from acp import schema as acp
 
 from ....authoring.loading.mcp_files import usable_name
 from ....authoring.mcp import McpServer
-from ....domain.base import check_id, clip
+from ....domain.base import check_id
 from ....domain.errors import InvalidInput, NotFound, PerdureError
+from ....domain.text import clip
 from .content import Block, text_of
-from .session import Hosted, Session
+from .session import AcpSession, Hosted
 
 _Servers = Sequence[acp.HttpMcpServer | acp.SseMcpServer | acp.AcpMcpServer | acp.McpServerStdio] | None
 
 
-class Host(Protocol):
+class SessionHost(Protocol):
     async def __call__(self, id: str, cwd: str, servers: Sequence[McpServer], *, known: bool) -> Hosted:
         """Serve a conversation in this folder. One that is `known` must have a Mission, and its live one goes on."""
         ...
@@ -59,9 +60,9 @@ class _Agent:
 
     _editor: Editor
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: SessionHost) -> None:
         self._host = host
-        self.sessions: dict[str, Session] = {}
+        self.sessions: dict[str, AcpSession] = {}
 
     def on_connect(self, editor: Editor) -> None:
         self._editor = editor
@@ -96,11 +97,11 @@ class _Agent:
             hosted = await self._host(check_id(id, "session id"), cwd, _servers(servers, cwd), known=known)
             if earlier := self.sessions.get(id):
                 earlier.close()
-            session = self.sessions[id] = Session(self._editor, hosted)
+            session = self.sessions[id] = AcpSession(self._editor, hosted)
             await session.replay()
             session.follow()
 
-    def _session(self, id: str) -> Session:
+    def _session(self, id: str) -> AcpSession:
         if id not in self.sessions:
             raise NotFound(f"no session {clip(id, 80)!r} is open: load it first, or make a new one")
         return self.sessions[id]
@@ -115,7 +116,7 @@ class _Agent:
             await session.cancel()
 
 
-async def converse(host: Host, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def converse(host: SessionHost, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     """Until the editor hangs up, which leaves every Mission intact."""
     agent = _Agent(host)
     try:

@@ -7,12 +7,12 @@ from urllib.parse import unquote, urlsplit
 
 from acp import schema as acp
 
-from ....domain.base import headline
 from ....domain.errors import InvalidInput
 from ....domain.interactions.kinds import KINDS
 from ....domain.llm.replies import as_text
 from ....domain.missions.view import Interaction, TaskView
-from ..timeline import ToolCall
+from ....domain.text import headline
+from ..timeline import CallStarted
 
 Block = (
     acp.TextContentBlock
@@ -75,7 +75,7 @@ def shown(content: str) -> acp.ContentToolCallContent:
     return acp.ContentToolCallContent(type="content", content=text(content))
 
 
-def started(call: ToolCall, folder: Path) -> acp.ToolCallStart:
+def started(call: CallStarted, folder: Path) -> acp.ToolCallStart:
     arguments, kind = call.parsed, _TOOL_KINDS.get(call.tool, "other")
     first = next((value for value in arguments.values() if isinstance(value, str)), "")
     path = as_text(arguments.get("path")) if kind in ("read", "edit") else ""

@@ -14,9 +14,9 @@ from ....client import Client, Conversation, MissionHandle
 from ....domain.errors import PerdureError
 from ....domain.interactions.kinds import KINDS
 from ....domain.missions.view import Event
-from ..timeline import MARK, PAUSED, Asked, Story
+from ..timeline import MARK, PAUSED, InteractionOpened, Timeline
 from . import content
-from .updates import Update, Updates, message
+from .updates import SessionUpdate, Updates, message
 
 log = logging.getLogger("perdure.acp")
 
@@ -35,7 +35,7 @@ class Hosted:
     """Names a Mission as this process's own, which a wrong model setting fails at once."""
 
 
-class Session:
+class AcpSession:
     def __init__(self, editor: Editor, hosted: Hosted) -> None:
         self.hosted = hosted
         self._editor = editor
@@ -85,7 +85,7 @@ class Session:
         async with self._hearing:
             if event.mission not in self._missions:
                 handle = self.hosted.client.handle(event.mission)
-                self._missions[event.mission] = Updates(Story(handle), self.hosted.folder)
+                self._missions[event.mission] = Updates(Timeline(handle), self.hosted.folder)
             updates = self._missions[event.mission]
             story = updates.story
             if event.sequence <= story.sequence or story.has_ended:
@@ -99,7 +99,7 @@ class Session:
             if not replay and event.type.startswith(("interaction.", "mission.")):
                 self._ask()
 
-    async def _send(self, update: Update) -> None:
+    async def _send(self, update: SessionUpdate) -> None:
         await self._editor.session_update(session_id=self._id, update=update)
 
     def _ask(self) -> None:
@@ -114,7 +114,7 @@ class Session:
             if not KINDS[asked.interaction.kind].takes_text and id not in self._asking:
                 self._asking[id] = asyncio.create_task(self._permission(story.handle, asked, latest.subject(asked)))
 
-    async def _permission(self, handle: MissionHandle, asked: Asked, subject: str) -> None:
+    async def _permission(self, handle: MissionHandle, asked: InteractionOpened, subject: str) -> None:
         interaction = asked.interaction
         call = acp.ToolCallUpdate(
             tool_call_id=subject, content=[content.shown(interaction.prompt)], raw_input=interaction.arguments

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from acp import schema as acp
 
-from ....domain.base import headline
 from ....domain.interactions.kinds import KINDS
 from ....domain.llm.replies import as_text
 from ....domain.missions.view import Event, Interaction
+from ....domain.text import headline
 from .. import timeline as s
 from . import content
 
-Update = (
+SessionUpdate = (
     acp.UserMessageChunk
     | acp.AgentMessageChunk
     | acp.AgentThoughtChunk
@@ -22,35 +22,35 @@ Update = (
 )
 
 
-def message(id: str, text: str) -> Update:
+def message(id: str, text: str) -> SessionUpdate:
     # Some editors take no notice of the id, and would run two messages together.
     return acp.AgentMessageChunk(
         session_update="agent_message_chunk", message_id=id, content=content.text(f"{text}\n\n")
     )
 
 
-def _thought(id: str, text: str) -> Update:
+def _thought(id: str, text: str) -> SessionUpdate:
     return acp.AgentThoughtChunk(session_update="agent_thought_chunk", message_id=id, content=content.text(text))
 
 
 class Updates:
     """ACP cannot take text back, so a reply is sent once it stands, and only one try's reasoning is streamed."""
 
-    def __init__(self, story: s.Story, folder: Path) -> None:
+    def __init__(self, story: s.Timeline, folder: Path) -> None:
         self.story = story
         self.question: Interaction | None = None
         """The one that was put last and is still open. The next prompt answers it."""
         self._folder = folder
         self._thinking: dict[int, str] = {}
 
-    def subject(self, asked: s.Asked) -> str:
+    def subject(self, asked: s.InteractionOpened) -> str:
         """A request for permission is about a tool call, so an Interaction without one is shown as a call."""
         return asked.call.id if asked.call else f"{self.story.prefix}{asked.interaction.id}"
 
-    async def hear(self, event: Event, *, replay: bool) -> list[Update]:
+    async def hear(self, event: Event, *, replay: bool) -> list[SessionUpdate]:
         """What the user said is only replayed: the editor has shown it already as it was typed."""
         id, data = f"{self.story.prefix}event/{event.sequence}", event.data
-        said, updates = "", list[Update]()
+        said, updates = "", list[SessionUpdate]()
         for beat in await self.story.hear(event):
             updates += self._told(beat)
             if isinstance(beat, s.Closed) and KINDS[beat.asked.interaction.kind].takes_text:
@@ -66,20 +66,20 @@ class Updates:
             updates.append(chunk)
         return [*updates, *self._next_question()]
 
-    def _told(self, beat: s.Beat) -> Iterator[Update]:
+    def _told(self, beat: s.TimelineItem) -> Iterator[SessionUpdate]:
         match beat:
             case s.Wrote(s.Draft(kind="reasoning", by=None) as draft, piece):
                 if self._thinking.setdefault(draft.call, draft.id) == draft.id:
                     yield _thought(draft.id, piece)
             case s.Settled(s.Draft(kind="text") as draft, stands=True) if text := draft.text.strip():
                 yield _thought(draft.id, f"{draft.by.task.title}: {text}\n\n") if draft.by else message(draft.id, text)
-            case s.ToolCall():
+            case s.CallStarted():
                 yield content.started(beat, self._folder)
             case s.Returned(call, result, failed):
                 yield content.progress(call.id, "failed" if failed else "completed", result)
             case s.Changed() if self.story.plan:
                 yield content.plan(self.story.plan.values())
-            case s.Asked(interaction, call=call) if not KINDS[interaction.kind].takes_text:
+            case s.InteractionOpened(interaction, call=call) if not KINDS[interaction.kind].takes_text:
                 if call:
                     yield content.progress(call.id, "pending")
                 else:
@@ -98,7 +98,7 @@ class Updates:
             case _:
                 pass
 
-    def _next_question(self) -> Iterator[Update]:
+    def _next_question(self) -> Iterator[SessionUpdate]:
         """One at a time, so that it is plain which of them a prompt answers."""
         first = next(
             (each.interaction for each in self.story.open.values() if KINDS[each.interaction.kind].takes_text), None

@@ -6,13 +6,14 @@ from typing import Any
 from ag_ui.core import Interrupt, ResumeEntry
 from pydantic import Field, StrictBool, ValidationError
 
-from ....domain.base import JsonObject, clip, faults_of
+from ....domain.base import JsonObject, faults_of
 from ....domain.errors import InvalidInput, NotFound
 from ....domain.interactions.answers import parse_answer
 from ....domain.interactions.kinds import KINDS
 from ....domain.missions.view import Interaction
-from ...auth import Body, Caller
-from ..timeline import Asked, Story
+from ....domain.text import clip
+from ...auth import Body, KeyHolder
+from ..timeline import InteractionOpened, Timeline
 
 
 class _Decision(Body):
@@ -33,7 +34,7 @@ def _schema(interaction: Interaction) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": ["approved"], "additionalProperties": False}
 
 
-def interrupt(mission: str, asked: Asked) -> Interrupt:
+def interrupt(mission: str, asked: InteractionOpened) -> Interrupt:
     interaction = asked.interaction
     is_decision = KINDS[interaction.kind].is_decision
     return Interrupt(
@@ -68,7 +69,7 @@ def _answer(interaction: Interaction, payload: Any) -> str | JsonObject:
     return f"{word}: {decision.reason}" if decision.reason.strip() else word
 
 
-async def resume(caller: Caller, story: Story, entries: Sequence[ResumeEntry]) -> None:
+async def resume(caller: KeyHolder, story: Timeline, entries: Sequence[ResumeEntry]) -> None:
     """Every entry is read before any is applied. One that abandons what cannot be denied cancels the Mission."""
     answers: dict[str, str | JsonObject] = {}
     mission, abandoned = story.handle.id, False

@@ -18,12 +18,12 @@ from ....domain.llm.replies import as_object, as_text
 from ....domain.missions.artifacts import check_artifact_name
 from ....domain.missions.request import Attachment, check_text, make_request, mission_of_message
 from ....domain.missions.view import Summary
-from ...auth import Caller, Reader, Who
+from ...auth import KeyHolder, Reader, Who
 from ...middleware import if_cut_off
 from ...problems import explain
-from ..timeline import MARK, PAUSED, Story
+from ..timeline import MARK, PAUSED, Timeline
 from . import interrupts
-from .run import Run
+from .run import AgUiRun
 
 router = APIRouter(tags=["AG-UI"])
 
@@ -54,7 +54,7 @@ async def _admit(request: Request, client: Reader, caller: Who, given: RunInput)
     return started, await _begin(client, caller, given)
 
 
-async def _begin(client: ServerClient, caller: Caller, given: RunInput) -> _Events:
+async def _begin(client: ServerClient, caller: KeyHolder, given: RunInput) -> _Events:
     if given.resume:
         try:
             return await _resume(client, caller, given, given.resume)
@@ -71,14 +71,16 @@ async def _begin(client: ServerClient, caller: Caller, given: RunInput) -> _Even
     return await _follow(given, client.handle(latest.id))
 
 
-async def _resume(client: ServerClient, caller: Caller, given: RunInput, entries: Sequence[ag.ResumeEntry]) -> _Events:
+async def _resume(
+    client: ServerClient, caller: KeyHolder, given: RunInput, entries: Sequence[ag.ResumeEntry]
+) -> _Events:
     id = entries[0].interrupt_id.partition("/")[0]
     if (
         not (is_id(id) and await _exists(client, id))
         or (await client.handle(id).status()).conversation != given.thread_id
     ):
         raise interrupts.unknown(entries[0].interrupt_id)
-    run = Run(given, story := Story(client.handle(id)))
+    run = AgUiRun(given, story := Timeline(client.handle(id)))
     await run.catch_up()
     await interrupts.resume(caller, story, entries)
     return run.events()
@@ -118,7 +120,7 @@ async def _send(client: ServerClient, given: RunInput, message: ag.UserMessage, 
 
 
 async def _follow(given: RunInput, handle: MissionHandle, remark: str = "", *, wait: bool = True) -> _Events:
-    run = Run(given, story := Story(handle))
+    run = AgUiRun(given, story := Timeline(handle))
     if any(each.id.startswith(story.prefix) for each in given.messages):
         await run.catch_up()
     return run.events(remark, wait=wait)

@@ -14,10 +14,10 @@ from .interrupts import interrupt
 _TASK_FIELDS = {"id", "title", "status", "depends_on"}
 
 
-class Run:
+class AgUiRun:
     """It keeps the messages that the client ought to have, since only a snapshot of them all can take one back."""
 
-    def __init__(self, given: ag.RunAgentInput, story: s.Story) -> None:
+    def __init__(self, given: ag.RunAgentInput, story: s.Timeline) -> None:
         self._given = given
         self._story = story
         self._own: dict[str, ag.Message] = {}
@@ -75,7 +75,7 @@ class Run:
     async def _hear(self, event: Event) -> list[ag.BaseEvent]:
         return [each for beat in await self._story.hear(event) for each in self._told(beat)]
 
-    def _told(self, beat: s.Beat) -> Iterator[ag.BaseEvent]:
+    def _told(self, beat: s.TimelineItem) -> Iterator[ag.BaseEvent]:
         match beat:
             case s.Wrote(draft, piece):
                 yield from self._write(draft, piece)
@@ -87,7 +87,7 @@ class Run:
                         # Clients keep the reasoning that a snapshot leaves out.
                         self._own[draft.id] = ag.ReasoningMessage(id=draft.id, content="", **_by(draft.by))
                     yield self._messages()
-            case s.ToolCall(id=id):
+            case s.CallStarted(id=id):
                 by, function = _by(beat.by), ag.FunctionCall(name=beat.tool, arguments=beat.arguments)
                 self._own[id] = ag.AssistantMessage(id=id, tool_calls=[ag.ToolCall(id=id, function=function)], **by)
                 yield ag.ToolCallStartEvent(tool_call_id=id, tool_call_name=beat.tool, parent_message_id=id, **by)

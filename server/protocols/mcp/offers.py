@@ -9,8 +9,8 @@ from pydantic import Field
 from ....client import MissionHandle, ServerClient
 from ....domain.base import Id, JsonObject, Text
 from ....domain.missions.request import Order
-from ....domain.missions.state import Status
-from ....domain.platform.access import Scope
+from ....domain.missions.state import MissionStatus
+from ....domain.platform.access import KeyScope
 from ....domain.releases.release import Release
 from ...auth import Body
 
@@ -26,18 +26,18 @@ class Visit:
 
 class Offer(Body):
     name: ClassVar[str]
-    scopes: ClassVar[tuple[Scope, ...]] = ("read",)
+    scopes: ClassVar[tuple[KeyScope, ...]] = ("read",)
 
     @abstractmethod
     async def run(self, visit: Visit) -> object:
         """Data, or the handle of a Mission to wait for."""
 
 
-class Change(Offer):
+class ChangingOffer(Offer):
     scopes = ("read", "start")
 
 
-class StartMission(Change):
+class StartMission(ChangingOffer):
     """Have agents plan and carry out a request. If it has not ended when this returns, call wait_for_mission."""
 
     name = "start_mission"
@@ -64,14 +64,14 @@ class ListMissions(Offer):
     """List the newest Missions."""
 
     name = "list_missions"
-    status: Status | None = None
+    status: MissionStatus | None = None
     limit: int = Field(default=20, ge=1, le=100)
 
     async def run(self, visit: Visit) -> object:
         return {"missions": await visit.client.list(status=self.status, limit=self.limit)}
 
 
-class SteerMission(Change):
+class SteerMission(ChangingOffer):
     """Tell a Mission's agents how to work (guide), amend its goal (revise_goal), or pause, resume or cancel it."""
 
     name = "steer_mission"
@@ -97,7 +97,7 @@ class SearchMemory(Offer):
         return {"records": await visit.client.memory.search(self.query, project=visit.release.app, limit=self.limit)}
 
 
-class AddMemory(Change):
+class AddMemory(ChangingOffer):
     """Remember a fact for this App's later Missions."""
 
     name = "add_memory"
@@ -129,7 +129,7 @@ class ListIdeas(Offer):
         return {"ideas": await visit.client.ideas.list()}
 
 
-class GenerateIdeas(Change):
+class GenerateIdeas(ChangingOffer):
     """Propose improvements from two or more sources: ids of memory records and of ended Missions, and texts."""
 
     name = "generate_ideas"
@@ -141,7 +141,7 @@ class GenerateIdeas(Change):
         return await visit.client.ideas.generate(**dict(self), app=visit.client.app, id=visit.id)
 
 
-class ReviewIdeas(Change):
+class ReviewIdeas(ChangingOffer):
     """Have ideas validated or rejected by their sources. By default, those that have no verdict."""
 
     name = "review_ideas"

@@ -12,15 +12,16 @@ from pydantic_core import to_jsonable_python
 
 from ....client import MissionHandle, new_id
 from ....domain.agents.specs import MCP_KEY_FIELD, ToolSpec
-from ....domain.base import clip, digest, faults_of, storable, to_json
+from ....domain.base import digest, faults_of, to_json
 from ....domain.errors import InvalidInput, NotFound, Refused, Unavailable
 from ....domain.missions.view import Mission
-from ...auth import Caller
+from ....domain.text import clip, storable
+from ...auth import KeyHolder
 from ...problems import explain
-from .offers import OFFERS, Change, Offer, Visit
-from .waiting import Context, settle
+from .offers import OFFERS, ChangingOffer, Offer, Visit
+from .waiting import McpContext, settle
 
-Identify = Callable[[Context], tuple[Caller, str | None]]
+Identify = Callable[[McpContext], tuple[KeyHolder, str | None]]
 """Who makes a request, and through which binding."""
 
 _TOLD = {"id", "status", "answer", "error", "waiting_on", "interactions"}
@@ -29,7 +30,7 @@ _TOLD = {"id", "status", "answer", "error", "waiting_on", "interactions"}
 @cache
 def _offered(offer: type[Offer]) -> types.Tool:
     schema = offer.model_json_schema()
-    hints = types.ToolAnnotations(read_only_hint=not issubclass(offer, Change))
+    hints = types.ToolAnnotations(read_only_hint=not issubclass(offer, ChangingOffer))
     return types.Tool(name=offer.name, description=schema.pop("description"), input_schema=schema, annotations=hints)
 
 
@@ -86,13 +87,13 @@ class _Tools:
     def __init__(self, identify: Identify) -> None:
         self._identify = identify
 
-    async def _visit(self, ctx: Context) -> tuple[Caller, Visit]:
+    async def _visit(self, ctx: McpContext) -> tuple[KeyHolder, Visit]:
         caller, binding = self._identify(ctx)
         client, key = caller.client("read"), (ctx.meta or {}).get(MCP_KEY_FIELD)
         id = f"mcp-{digest(ascii(key))[:24]}" if key else new_id()
         return caller, Visit(client, await client.bindings.release(binding), caller.by(), id)
 
-    async def list(self, ctx: Context, _: object) -> types.ListToolsResult:
+    async def list(self, ctx: McpContext, _: object) -> types.ListToolsResult:
         try:
             caller, visit = await self._visit(ctx)
         except Exception as error:
@@ -104,7 +105,7 @@ class _Tools:
         return types.ListToolsResult(tools=[*tools.values()])
 
     async def call(
-        self, ctx: Context, params: types.CallToolRequestParams
+        self, ctx: McpContext, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         try:
             return await self._call(ctx, params)
@@ -118,7 +119,7 @@ class _Tools:
             return _said(told.detail, failed=True)
 
     async def _call(
-        self, ctx: Context, params: types.CallToolRequestParams
+        self, ctx: McpContext, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         caller, visit = await self._visit(ctx)
         is_published, arguments = params.name in visit.release.published, params.arguments or {}

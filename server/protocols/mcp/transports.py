@@ -9,12 +9,12 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from ...auth import Caller, caller_of
+from ...auth import KeyHolder, caller_of
 from .tools import server
-from .waiting import Context
+from .waiting import McpContext
 
 
-def _of_request(ctx: Context) -> tuple[Caller, str | None]:
+def _of_request(ctx: McpContext) -> tuple[KeyHolder, str | None]:
     request = cast(Request, ctx.request)
     return caller_of(request), request.path_params.get("binding")
 
@@ -45,6 +45,6 @@ async def mounted(api: FastAPI) -> AsyncGenerator[None]:
         yield
 
 
-async def serve_streams(streams: tuple[Any, Any], caller: Caller, binding: str | None) -> None:
+async def serve_streams(streams: tuple[Any, Any], caller: KeyHolder, binding: str | None) -> None:
     own = server(lambda _: (caller, binding))
     await own.run(*streams, own.create_initialization_options())

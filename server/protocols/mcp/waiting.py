@@ -8,14 +8,15 @@ from mcp.server.context import ServerRequestContext
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from ....client import MissionHandle
-from ....domain.base import printable, to_json
+from ....domain.base import to_json
 from ....domain.errors import Refused
 from ....domain.interactions.kinds import KINDS
 from ....domain.missions.view import Interaction, Mission
+from ....domain.text import printable
 from ...aio import first
-from ...auth import Caller
+from ...auth import KeyHolder
 
-Context = ServerRequestContext[Any, Any]
+McpContext = ServerRequestContext[Any, Any]
 
 # Most clients give up on a call after a minute, and their model might then make it again.
 PATIENCE_SECONDS = 45.0
@@ -39,26 +40,26 @@ def _answer(reply: object, item: Interaction) -> str | None:
     return KINDS[item.kind].denying if reply.action == "decline" else None
 
 
-def _may_ask(ctx: Context, caller: Caller, item: Interaction) -> bool:
+def _may_ask(ctx: McpContext, caller: KeyHolder, item: Interaction) -> bool:
     offered = ctx.session.client_capabilities
     has_forms = bool(offered and offered.elicitation and (offered.elicitation.form or not offered.elicitation.url))
     reachable = ctx.protocol_version not in HANDSHAKE_PROTOCOL_VERSIONS or ctx.session.can_send_request
     return has_forms and reachable and caller.may_answer(item.kind)
 
 
-async def _give(caller: Caller, id: str, item: Interaction, reply: object) -> bool:
+async def _give(caller: KeyHolder, id: str, item: Interaction, reply: object) -> bool:
     if (answer := _answer(reply, item)) is not None:
         await caller.answer(id, item.id, answer)
     return answer is not None
 
 
-async def _standing(handle: MissionHandle, caller: Caller) -> Mission:
+async def _standing(handle: MissionHandle, caller: KeyHolder) -> Mission:
     found = await first(handle.wait(), caller.stopping.wait(), asyncio.sleep(PATIENCE_SECONDS))
     return found if isinstance(found, Mission) else await handle.status()
 
 
 async def settle(
-    ctx: Context, caller: Caller, handle: MissionHandle, replies: types.InputResponses
+    ctx: McpContext, caller: KeyHolder, handle: MissionHandle, replies: types.InputResponses
 ) -> Mission | types.InputRequiredResult:
     """The Mission once it has ended, has taken long, or needs somebody whom this call cannot ask.
 

@@ -27,8 +27,8 @@ RUTS = {
 
 
 @pytest.mark.parametrize("rut", RUTS)
-async def test_an_agent_in_a_rut_is_warned_and_then_stopped(model, client, rut):
-    page, turns, reason = RUTS[rut]
+async def test_an_agent_in_a_rut_is_warned_and_then_stopped(model, client, loop):
+    page, turns, reason = RUTS[loop]
     model.on("task", lambda request: Call("look", page=page(request.turn)))
     async with running(client, APP, limits=STRICT) as handle:
         assert reason in (await ended(handle, "failed")).error

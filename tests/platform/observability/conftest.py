@@ -6,7 +6,7 @@ from otlp import clear_settings, receiving
 import perdure
 from perdure.domain.missions.request import MissionKey, Request
 from perdure.services.missions import start
-from perdure.services.stores import Services
+from perdure.services.stores import Stores
 
 
 @pytest.fixture(autouse=True)
@@ -23,21 +23,21 @@ def otlp(model, monkeypatch):
 
 
 @pytest.fixture
-def services(model):
+def stores(model):
     """Opens the stores as a worker does. Leaving the block flushes. `reserve` gives a Mission that has no workflow."""
 
     @asynccontextmanager
     async def opened():
-        services = await Services.open(perdure.Settings())
+        stores = await Stores.open(perdure.Settings())
 
         async def reserve(id, org="default", queue="perdure", **fields):
             request = Request(request="Do it", **fields)
-            return (await start.reserve(services, MissionKey(org=org, id=id), request, queue))[0]
+            return (await start.reserve(stores, MissionKey(org=org, id=id), request, queue))[0]
 
         try:
-            services.telemetry.start()
-            yield services, reserve
+            stores.telemetry.start()
+            yield stores, reserve
         finally:
-            await services.close()
+            await stores.close()
 
     return opened

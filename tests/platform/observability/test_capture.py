@@ -86,9 +86,9 @@ async def test_content_goes_only_where_the_mode_says(model, client, otlp, monkey
         assert [ref for ref in refs if Path(ref).exists()] == []
 
 
-async def test_awkward_content_is_redacted_before_it_is_cut_and_loses_no_span(services, otlp, monkeypatch):
+async def test_awkward_content_is_redacted_before_it_is_cut_and_loses_no_span(stores, otlp, monkeypatch):
     monkeypatch.setenv("PERDURE_CAPTURE", "redacted")
-    async with services() as (opened, reserve):
+    async with stores() as (opened, reserve):
         mission, secrets = await reserve("m"), redaction.for_mission("salt")
         redaction.use(secrets)
         arguments = {"pin": "marked-while-it-ran", "secret_access_key": "K" * 40}
@@ -119,11 +119,11 @@ async def test_awkward_content_is_redacted_before_it_is_cut_and_loses_no_span(se
     assert [name for name in estimated.attributes if "usage" in name] == []
 
 
-async def test_a_blob_store_that_is_down_costs_the_content_and_not_the_span(services, otlp, monkeypatch, tmp_path):
+async def test_a_blob_store_that_is_down_costs_the_content_and_not_the_span(stores, otlp, monkeypatch, tmp_path):
     (tmp_path / "a-file").touch()
     monkeypatch.setenv("PERDURE_CAPTURE", "external_blob")
     monkeypatch.setenv("PERDURE_BLOB_URL", str(tmp_path / "a-file"))
-    async with services() as (opened, reserve):
+    async with stores() as (opened, reserve):
         with opened.telemetry.tool_call(await reserve("m"), None, tool="t", call_id="c", arguments={}):
             pass
     [span] = otlp.spans

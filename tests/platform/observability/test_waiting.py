@@ -61,9 +61,9 @@ async def test_missions_that_do_not_move_are_counted_by_reason_until_they_do(mod
         assert otlp.gauge("perdure.missions.waiting.age")["shop", "default", "person"] == 0
 
 
-async def test_a_worker_that_cannot_read_the_database_reports_nothing(services, otlp, monkeypatch):
+async def test_a_worker_that_cannot_read_the_database_reports_nothing(stores, otlp, monkeypatch):
     monkeypatch.setenv("OTEL_METRIC_EXPORT_INTERVAL", "100")
-    async with services() as (opened, reserve):
+    async with stores() as (opened, reserve):
         # Something else to export, so that an export without the gauges is seen.
         with opened.telemetry.tool_call(await reserve("m", org="acme"), None, tool="t", call_id="c", arguments={}):
             watching = asyncio.create_task(opened.telemetry.watch())

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import leaks, noise, private_key, token
 
-from perdure.domain.base import clip
 from perdure.domain.secrets import Secrets, in_strings
+from perdure.domain.text import clip
 
 pytestmark = pytest.mark.guarantee(31)
 

@@ -1,0 +1,47 @@
+"""The payloads with which a signal is checked, classified and passed on."""
+
+from pydantic import JsonValue
+
+from ..base import Frozen, Ref
+from ..missions import changes as c
+from ..missions.request import MissionKey
+
+
+class RawSignal(Frozen):
+    """A signal as it came. Its payload is not checked until `receive` reads it."""
+
+    kind: c.MessageKind
+    id: str
+    payload: JsonValue = None
+    expired: bool = False
+    fault: str | None = None
+
+
+class SignalInput(Frozen):
+    mission: MissionKey
+    mail: RawSignal
+
+
+class SteeringMessage(Frozen):
+    """A signal, checked and with its text stored. For an answer, `text` is what it adds to the goal."""
+
+    id: str
+    kind: c.MessageKind
+    sent_as: c.MessageKind
+    text: Ref | None = None
+    task: str | None = None
+    by: str | None = None
+    sender: Ref | None = None
+    undo: bool = False
+    answered: c.Answered | None = None
+    fault: str | None = None
+
+
+class Unclassified(Frozen):
+    mission: MissionKey
+    message: SteeringMessage
+
+
+class Forward(Frozen):
+    mission: MissionKey
+    follow_up: c.FollowUp

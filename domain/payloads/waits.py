@@ -1,0 +1,29 @@
+"""Why a step cannot go on yet."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from ..base import Frozen
+from ..interactions.answers import Ask
+from ..missions import changes as c
+from ..missions.plan import Node
+
+
+class Held(Frozen):
+    """The step must wait: for answers to `asks`, `children`, what it `wants` or `seconds`, or else a resume."""
+
+    type: Literal["held"] = "held"
+    asks: tuple[Ask, ...] = ()
+    children: tuple[Node, ...] = ()
+    wants: c.Want | None = None
+    seconds: float | None = None
+
+    @classmethod
+    def of(cls, holds: Sequence["Held"]) -> "Held":
+        """The wait of several steps together."""
+        return cls(
+            asks=tuple(ask for held in holds for ask in held.asks),
+            children=tuple(node for held in holds for node in held.children),
+            wants=next((held.wants for held in holds if held.wants), None),
+            seconds=min((held.seconds for held in holds if held.seconds), default=None),
+        )

@@ -20,7 +20,7 @@ from ..domain.payloads.attempt import (
     Proposed,
     Report,
     StepResult,
-    Turn,
+    TurnKey,
     Waiting,
 )
 from ..domain.payloads.waits import Held
@@ -75,7 +75,7 @@ class AttemptWorkflow:
                     pass
             if isinstance(progress, AttemptClosed | Outcome):
                 return progress
-            turn = Turn(attempt=self.key, number=turn.number + 1)
+            turn = TurnKey(attempt=self.key, number=turn.number + 1)
             if workflow.info().is_continue_as_new_suggested():
                 workflow.continue_as_new(AttemptStart(turn=turn, wakes=self.wakes, hooked=start.hooked))
 

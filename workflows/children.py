@@ -12,7 +12,7 @@ from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 from ..domain.missions.request import AttemptKey
 from ..domain.missions.state import MissionState
 from ..domain.missions.temporal_labels import summary
-from ..domain.payloads.attempt import AttemptStart, Outcome, Report, Turn, Waiting
+from ..domain.payloads.attempt import AttemptStart, Outcome, Report, TurnKey, Waiting
 from ..domain.payloads.mission import Admitted
 
 _AUDIT_INTERVAL = timedelta(seconds=15)
@@ -103,7 +103,7 @@ class Children:
         try:
             child = await workflow.start_child_workflow(
                 "MissionTask",
-                AttemptStart(turn=Turn(attempt=key, number=1), wakes=wakes, hooked=self._hooked),
+                AttemptStart(turn=TurnKey(attempt=key, number=1), wakes=wakes, hooked=self._hooked),
                 id=key.workflow_id,
                 parent_close_policy=workflow.ParentClosePolicy.ABANDON,
                 static_summary=summary(f"{key.task}, attempt {key.number}: {title}"),

@@ -16,7 +16,7 @@ from ..domain.payloads.attempt import (
     NeedsRegularActivity,
     RequestedCall,
     StepResult,
-    Turn,
+    TurnKey,
 )
 from ..domain.payloads.mission import (
     Admitted,
@@ -109,7 +109,7 @@ def quote(text: Quote) -> Running[str]:
     return _local("quote", text, str, "Copy the outcome into the workflow's result")
 
 
-def take_turn(turn: Turn) -> Running[StepResult]:
+def take_turn(turn: TurnKey) -> Running[StepResult]:
     return _remote("take_turn", turn, StepResult, f"Model, turn {turn.number}")
 
 

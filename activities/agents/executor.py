@@ -27,7 +27,7 @@ from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.tokens import DENSE_CHARACTERS_PER_TOKEN
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.request import Target
-from ...domain.payloads.attempt import CallKey, Done, StepResult, Turn
+from ...domain.payloads.attempt import CallKey, Done, StepResult, TurnKey
 from ...domain.payloads.waits import Held
 from ...domain.text import clip, storable
 from ...toolkit.results import Separator
@@ -53,7 +53,7 @@ _MOST_STRAYS = 2
 _ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 
-async def execute(scope: MissionContext, work: Assignment, turn: Turn) -> StepResult | None:
+async def execute(scope: MissionContext, work: Assignment, turn: TurnKey) -> StepResult | None:
     """None if it must start again."""
     function, key = await _function(scope, work), turn.attempt
     async with scope.db.locked(key.mission) as tx:
@@ -61,7 +61,7 @@ async def execute(scope: MissionContext, work: Assignment, turn: Turn) -> StepRe
         assert attempt
         guidance = await attempts.unseen_guidance(tx, replace(attempt, guided=0))
         await attempts.mark_guided(tx, attempt)
-        run = _Run(scope, work, Turn(attempt=key, number=1), await attempts.remembered(tx, key))
+        run = _Run(scope, work, TurnKey(attempt=key, number=1), await attempts.remembered(tx, key))
         ordinal = await attempts.next_ordinal(tx, run.turn)
         run.since = cast(int, await attempts.remember(tx, key, f"guided/{len(guidance)}", ordinal))
         rows = await attempts.calls_of(tx, run.turn)
@@ -108,7 +108,7 @@ async def _invoke(target: Target, ctx: AgentContext) -> str:
 class _Run:
     """One start of an executor."""
 
-    def __init__(self, scope: MissionContext, work: Assignment, turn: Turn, memory: JsonObject) -> None:
+    def __init__(self, scope: MissionContext, work: Assignment, turn: TurnKey, memory: JsonObject) -> None:
         self.scope, self.work, self.turn, self.memory = scope, work, turn, memory
         self.supervisor = Supervisor(stops=(Halt, RestartExecutor, CallFailed, CannotServe, ModelError, Unavailable))
         self.files = TaskFiles(scope, turn.attempt)

@@ -11,7 +11,7 @@ from ...domain.llm import prompts
 from ...domain.llm.compaction import Line
 from ...domain.llm.messages import Message
 from ...domain.missions.request import AttemptKey
-from ...domain.payloads.attempt import Outcome, Proposed, StepResult, Turn
+from ...domain.payloads.attempt import Outcome, Proposed, StepResult, TurnKey
 from ...domain.repositories.write_sets import frozen_by
 from ..runtime.context import Assignment, Halt, MissionContext, still_open
 
@@ -56,7 +56,7 @@ def on_result(scope: MissionContext, work: Assignment, tx: Transaction, result: 
     return Outcome(status="accepted", text=result, guided=tx.mission.guided)
 
 
-async def conclude(scope: MissionContext, work: Assignment, turn: Turn, result: str) -> StepResult | None:
+async def conclude(scope: MissionContext, work: Assignment, turn: TurnKey, result: str) -> StepResult | None:
     """End a turn with a result that no model of this attempt wrote. None if guidance or another try came first."""
     key, result = turn.attempt, await scope.vault.hide(result)
     ref = await documents.put(scope.db, scope.mission, result)

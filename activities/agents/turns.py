@@ -20,7 +20,7 @@ from ...domain.llm.fitting import Part, Room
 from ...domain.llm.messages import Message, Reasoning, Role, TextPart, ToolCall
 from ...domain.llm.replies import Reply, parse_arguments
 from ...domain.llm.tool_definitions import call_id, wire_names
-from ...domain.payloads.attempt import CallKey, Calls, Outcome, RequestedCall, StepResult, Turn
+from ...domain.payloads.attempt import CallKey, Calls, Outcome, RequestedCall, StepResult, TurnKey
 from ...domain.text import abridge, headline
 from ..llm.gateway import ModelGateway, UnrecordedReply
 from ..llm.prompt import FittedPrompt, fitted
@@ -44,7 +44,7 @@ _CUT_OFF = "it was cut off at the token limit, and nothing in it was run: be bri
 _PROGRESS: TypeAdapter[StepResult] = TypeAdapter(StepResult)
 
 
-async def take_turn(rt: WorkerState, turn: Turn) -> StepResult:
+async def take_turn(rt: WorkerState, turn: TurnKey) -> StepResult:
     while True:
         mission, attempt, latest = await attempts.read_turn(rt.db, turn)
         scope = await rt.entered(mission, attempt)
@@ -60,7 +60,7 @@ async def take_turn(rt: WorkerState, turn: Turn) -> StepResult:
             return progress
 
 
-async def _take(scope: MissionContext, attempt: AttemptRow, turn: Turn, latest: list[Line]) -> StepResult | None:
+async def _take(scope: MissionContext, attempt: AttemptRow, turn: TurnKey, latest: list[Line]) -> StepResult | None:
     work = await assignment(scope, turn.attempt)
     if turn.number == 1 and work.toolset.hidden:
         # The selection has just activated the tools that match the Task.
@@ -100,7 +100,7 @@ async def _take(scope: MissionContext, attempt: AttemptRow, turn: Turn, latest: 
 class _Turn:
     scope: MissionContext
     work: Assignment
-    turn: Turn
+    turn: TurnKey
     window: TranscriptView
     warning: str | None = None
 

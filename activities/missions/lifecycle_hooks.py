@@ -6,7 +6,7 @@ from ...domain.missions.changes import Ended
 from ...domain.missions.request import AttemptKey, MissionKey
 from ...domain.missions.scheduler import end
 from ...domain.missions.state import MissionState
-from ...domain.payloads.attempt import AttemptClosed, CallKey, Outcome, StepResult, Turn
+from ...domain.payloads.attempt import AttemptClosed, CallKey, Outcome, StepResult, TurnKey
 from ..runtime.context import CallFailed, MissionContext, WorkerState, check_may_run
 from ..runtime.hooks import HookRunner
 from ..tools.call import tool_hooks
@@ -77,12 +77,12 @@ async def leave_attempt(rt: WorkerState, key: AttemptKey) -> StepResult:
     async with rt.db.reading(key.mission) as session:
         attempt = await attempts.get(session, key)
         _, selection = await attempts.start_of(session, key)
-        calls = await attempts.calls_of(session, Turn(attempt=key, number=2**31 - 1), earlier=True)
+        calls = await attempts.calls_of(session, TurnKey(attempt=key, number=2**31 - 1), earlier=True)
     scope, outcome = await rt.scope(session.mission, key), attempt.outcome
     agent = selection.agent if selection else None
     for row in reversed(calls):
         if row.hooks == "open":
-            at = CallKey(turn=Turn(attempt=key, number=row.turn), ordinal=row.ordinal)
+            at = CallKey(turn=TurnKey(attempt=key, number=row.turn), ordinal=row.ordinal)
             await tool_hooks(scope, at, row, agent).abandon("its attempt ended before its result came")
     if attempt.hooks != "open":
         return outcome or AttemptClosed()

@@ -8,7 +8,7 @@ from ...adapters.postgres import attempts, effects, leases
 from ...adapters.postgres.effects import Intent
 from ...domain.base import JsonObject, digest
 from ...domain.missions.request import AttemptKey
-from ...domain.payloads.attempt import Done, StepResult, Turn
+from ...domain.payloads.attempt import Done, StepResult, TurnKey
 from ..agents.assignment import assignment
 from ..agents.outcomes import fail_attempt
 from ..runtime.context import CallFailed, WorkerState, check_may_run
@@ -28,7 +28,7 @@ async def integrate(rt: WorkerState, key: AttemptKey) -> StepResult:
     try:
         async with holding(scope, work) as held:
             if held and held.row.status == "open" and (offer := held.row.offer):
-                turn = Turn(attempt=key, number=cast(int, offer["turn"]))
+                turn = TurnKey(attempt=key, number=cast(int, offer["turn"]))
                 # Other Missions may be integrating into the same repository.
                 async with locked(held.tree.integration_lock):
                     if not await _land(ReviewGate(scope, work, turn, held), held):

@@ -19,7 +19,7 @@ from ...domain.llm import prompts
 from ...domain.llm.compaction import Line
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.messages import Message
-from ...domain.payloads.attempt import Done, Turn
+from ...domain.payloads.attempt import Done, TurnKey
 from ...domain.payloads.waits import Held
 from ...domain.repositories.globs import covers
 from ...domain.repositories.review import LENSES, Command, Finding, Findings, Lens, Raised, Review, merge
@@ -50,7 +50,7 @@ class ReviewGate:
 
     scope: MissionContext
     work: Assignment
-    turn: Turn
+    turn: TurnKey
     held: Leased | None
 
     @property

@@ -15,7 +15,7 @@ from ...domain.llm.messages import Message
 from ...domain.missions.changes import TaskStarted
 from ...domain.missions.request import AttemptKey
 from ...domain.missions.verdicts import Ruling
-from ...domain.payloads.attempt import CallKey, Outcome, Turn
+from ...domain.payloads.attempt import CallKey, Outcome, TurnKey
 from ...domain.text import clip, storable
 from .database import Database, HookState, JoinedQuery, MissionRow, Session, Transaction
 
@@ -163,7 +163,7 @@ async def transcript(session: Session, key: AttemptKey, first: int, last: int, *
     return [Line(turn, slot, Message.load(message), *rest) for turn, slot, message, *rest in rows]
 
 
-async def read_turn(db: Database, turn: Turn) -> tuple[MissionRow, AttemptRow, list[Line]]:
+async def read_turn(db: Database, turn: TurnKey) -> tuple[MissionRow, AttemptRow, list[Line]]:
     """With the lines of this turn and the one before."""
     lines = f"""SELECT array_agg((turn, slot, message, mark, progress::text, scale) ORDER BY turn, slot)
                 FROM perdure.transcripts WHERE {_ITS} AND turn BETWEEN $5 - 1 AND $5"""
@@ -175,7 +175,7 @@ async def read_turn(db: Database, turn: Turn) -> tuple[MissionRow, AttemptRow, l
     return mission, attempt, found
 
 
-async def progress_of(session: Session, turn: Turn) -> JsonValue:
+async def progress_of(session: Session, turn: TurnKey) -> JsonValue:
     """What a turn came to, once it has been taken."""
     sql = f"SELECT progress FROM perdure.transcripts WHERE {_ATTEMPT} AND turn = $5 AND slot = 0"
     return await session.value(sql, turn.attempt.task, turn.attempt.number, turn.number)
@@ -266,7 +266,7 @@ async def read_call(db: Database, call: CallKey) -> tuple[MissionRow, AttemptRow
     return mission, attempt, values and CallRow(*values)
 
 
-async def calls_of(session: Session, turn: Turn, *, earlier: bool = False) -> list[CallRow]:
+async def calls_of(session: Session, turn: TurnKey, *, earlier: bool = False) -> list[CallRow]:
     rows = await session.fetch(
         f"""SELECT {_CALL_COLUMNS} FROM perdure.tool_calls WHERE {_ATTEMPT} AND turn BETWEEN $5 AND $6
             ORDER BY turn, ordinal""",
@@ -330,7 +330,7 @@ async def forget(tx: Transaction, key: AttemptKey, name: str) -> None:
     await tx.value(f"DELETE FROM perdure.remembered WHERE {_ATTEMPT} AND key = $5", key.task, key.number, name)
 
 
-async def next_ordinal(tx: Transaction, turn: Turn) -> int:
+async def next_ordinal(tx: Transaction, turn: TurnKey) -> int:
     sql = f"SELECT coalesce(max(ordinal), 0) + 1 FROM perdure.tool_calls WHERE {_ATTEMPT} AND turn = $5"
     return await tx.value(sql, turn.attempt.task, turn.attempt.number, turn.number)
 

@@ -10,7 +10,7 @@ from rattler import exceptions
 
 from ...domain.errors import SettingsError, Unavailable
 from ...domain.text import headline
-from .packages import Notify, size_text
+from .notices import Notify, size_text
 
 STALL_SECONDS = 180
 

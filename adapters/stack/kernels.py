@@ -17,7 +17,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...domain.base import fingerprint
-from .packages import Notify, install
+from .notices import Notify
+from .packages import install
 
 PACKAGE = "ollama ==0.24.0 cpu_*"
 

@@ -17,7 +17,8 @@ from ...domain.base import fingerprint
 from ...domain.errors import SettingsError, Unavailable
 from . import kernels
 from .gguf import REMEDY, read_gguf
-from .packages import Notify, install
+from .notices import Notify
+from .packages import install
 from .ports import LOOPBACK
 from .process import Launch, open_private
 from .record import ModelServerRecord, ServerRecord, read_record

@@ -6,7 +6,7 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import platformdirs
@@ -14,19 +14,10 @@ import platformdirs
 from ...domain.base import fingerprint
 from ...domain.errors import SettingsError
 from .locks import locked
-
-Notify = Callable[[str], None]
+from .notices import Notify, quiet
 
 ROOT_CACHE = Path("/Library/Caches/perdure" if sys.platform == "darwin" else "/var/cache/perdure")
 USE_YOUR_OWN = "set TEMPORAL_ADDRESS, PERDURE_DATABASE_URL and PERDURE_BLOB_URL to use servers of your own"
-
-
-def quiet(_line: str) -> None:
-    """The `Progress` that says nothing."""
-
-
-def size_text(size: int) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(1, round(size / 1e6))} MB"
 
 
 async def install(specs: Sequence[str], progress: Notify = quiet, instead: str = USE_YOUR_OWN) -> Path:

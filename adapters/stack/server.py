@@ -12,7 +12,8 @@ from typing import ClassVar
 from ...domain.errors import SettingsError, Unavailable
 from ...domain.text import headline
 from .locks import locked
-from .packages import USE_YOUR_OWN, Notify, check_platform, install
+from .notices import Notify
+from .packages import USE_YOUR_OWN, check_platform, install
 from .ports import LOOPBACK, choose_ports, is_free
 from .process import Launch, Process, detach, open_private, try_claim, until
 from .record import ServerRecord, read_record, write_record

@@ -9,7 +9,7 @@ import psutil
 
 from ..aio import finish_all
 from . import llama
-from .packages import Notify, quiet
+from .notices import Notify, quiet
 from .ports import LOOPBACK
 from .postgres import Postgres, database_url
 from .record import ServerRecord

@@ -13,7 +13,7 @@ from ...domain.errors import SettingsError, Unavailable
 from ...domain.text import headline
 from . import packages
 from .locks import locked
-from .packages import Notify, size_text
+from .notices import Notify, size_text
 
 STALL_SECONDS = 30
 QUIET_SECONDS = 15

@@ -9,7 +9,8 @@ from pathlib import Path
 from subprocess import PIPE
 
 from ...domain.errors import Unavailable
-from ..output.console import execute, out
+from ..execution import execute
+from ..output.console import out
 from .shop import APP, Scene
 
 _READY = "ready"

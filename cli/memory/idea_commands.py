@@ -25,7 +25,8 @@ def generate(
 
     It runs as a Mission, with the exit codes of run. Near-copies of known ideas are dropped.
     """
-    from ..output.console import USAGE, execute
+    from ..execution import execute
+    from ..output.console import USAGE
     from . import ideas
 
     sources = memory or [], mission or [], text or []
@@ -46,7 +47,8 @@ def review(
 
     It runs as a Mission, with the exit codes of run.
     """
-    from ..output.console import USAGE, execute
+    from ..execution import execute
+    from ..output.console import USAGE
     from . import ideas
 
     execute(ideas.reviewing(ids or [], ideas.RunFlags(app, id, detach, org, as_json)), refused=USAGE)

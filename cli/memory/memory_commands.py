@@ -206,7 +206,7 @@ def forget(
     as_json: JsonOption = False,
 ) -> None:
     """Delete records for good. Each leaves an audit entry without its content."""
-    from ..output.console import execute
+    from ..execution import execute
     from .records import forgetting
 
     execute(forgetting(ids, by, yes, org, as_json))
@@ -228,7 +228,7 @@ def export(
     user: User = None, project: Project = None, org: MemoryOrgOption = "default", as_json: JsonOption = False
 ) -> None:
     """Print the records of one user or project, or else all, as JSON Lines. With --json, as one list."""
-    from ..output.console import execute
+    from ..execution import execute
     from .records import exporting
 
     execute(exporting(user, project, org, as_json))
@@ -245,7 +245,7 @@ def import_records(
 
     It changes no record that is there, and one fault refuses the whole file.
     """
-    from ..output.console import execute
+    from ..execution import execute
     from .records import importing
 
     execute(importing(file, user, project, org, as_json))

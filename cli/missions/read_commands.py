@@ -24,8 +24,9 @@ def list_missions(
 ) -> None:
     """List Missions, newest first."""
     from ...client import Client
+    from ..execution import execute
     from ..output import render
-    from ..output.console import execute, fitted, note, out, out_json
+    from ..output.console import fitted, note, out, out_json
 
     async def work() -> None:
         async with await Client.connect(org=org) as client:
@@ -47,8 +48,9 @@ def list_missions(
 def show(id: MissionId, org: OrgOption = "default", as_json: JsonOption = False) -> None:
     """Show a Mission's Tasks, questions, effects and results, and why it is not moving."""
     from ...client import Client
+    from ..execution import execute
     from ..output import render
-    from ..output.console import execute, out, out_json
+    from ..output.console import out, out_json
 
     async def work() -> None:
         async with await Client.connect(org=org) as client:
@@ -70,7 +72,8 @@ def events(
 ) -> None:
     """Print a Mission's event log, with what its models think and write."""
     from ...client import Client
-    from ..output.console import execute, out_json
+    from ..execution import execute
+    from ..output.console import out_json
     from ..output.event_log import tell
 
     async def work() -> None:
@@ -93,7 +96,8 @@ def calls(
 ) -> None:
     """List a Mission's model calls, or show what one was sent, what was left out, and its reply."""
     from ...client import Client
-    from ..output.console import execute, fitted, note, out, out_json
+    from ..execution import execute
+    from ..output.console import fitted, note, out, out_json
     from ..output.model_calls import details, listing
 
     async def work() -> None:
@@ -123,7 +127,8 @@ def artifacts(
 ) -> None:
     """List or save the files that a Mission was given or made."""
     from ...client import Client
-    from ..output.console import FAILED, execute, note, out, out_json, table, text
+    from ..execution import execute
+    from ..output.console import FAILED, note, out, out_json, table, text
     from .export import export
 
     async def work() -> int:

@@ -60,7 +60,8 @@ def run(
 
     Ctrl-C leaves the Mission intact. Exit codes: 0 completed, 1 failed, 2 bad usage or settings, 3 it needs a person and there is no terminal to ask at, 4 cancelled.
     """  # noqa: E501 (the help keeps a docstring's line breaks)
-    from ..output.console import USAGE, execute
+    from ..execution import execute
+    from ..output.console import USAGE
 
     async def work() -> int:
         from . import starting
@@ -80,7 +81,8 @@ def wait(id: MissionId, by: ByOption = None, org: OrgOption = "default", as_json
     The exit codes are those of run.
     """
     from ...client import Client
-    from ..output.console import USAGE, command, execute, sender
+    from ..execution import execute
+    from ..output.console import USAGE, command, sender
     from ..stopping import Stop
     from .following import Follower, conclude, say_intact
 
@@ -109,9 +111,9 @@ def worker(
 
     On SIGTERM or Ctrl-C it drains for up to 30 s, lets once calls finish, and exits with 0.
     """
+    from ..execution import execute
     from ..inputs import app_spec, load_app
     from ..operate.worker import keep_working
-    from ..output.console import execute
 
     async def work() -> None:
         await keep_working(load_app(app_spec(app), mcp, skills, memory=memory), workspace, health_file)
@@ -147,8 +149,9 @@ def retry(
     The retry is a new, linked Mission, which is followed as by run. With --status the retries are only started, and --app, which may then be a bare App name, narrows them to that App.
     """  # noqa: E501
     from ...domain.errors import InvalidInput
+    from ..execution import execute
     from ..inputs import app_spec
-    from ..output.console import USAGE, execute
+    from ..output.console import USAGE
     from . import starting
     from .hosting import Host
 
@@ -186,7 +189,8 @@ def fork(
 
     The fork keeps the other Tasks' results, and is followed as by run.
     """
-    from ..output.console import USAGE, execute
+    from ..execution import execute
+    from ..output.console import USAGE
     from . import starting
     from .hosting import Host
 

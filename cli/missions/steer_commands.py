@@ -15,7 +15,8 @@ Send = Callable[["MissionHandle", str], Awaitable["Receipt"]]
 
 
 def _send(id: str, by: str | None, org: str, as_json: bool, message: Send, *, free_text: bool = False) -> None:
-    from ..output.console import execute, sender
+    from ..execution import execute
+    from ..output.console import sender
     from ..output.receipts import send
 
     execute(send(org, id, as_json, lambda handle: message(handle, sender(by)), free_text=free_text))
@@ -60,7 +61,8 @@ def cancel(
 ) -> None:
     """End a Mission. Its finished work stays readable."""
     if undo:
-        from ..output.console import execute, sender
+        from ..execution import execute
+        from ..output.console import sender
         from ..output.receipts import cancel_and_undo
 
         execute(cancel_and_undo(org, id, sender(by), as_json))

@@ -14,7 +14,7 @@ from ...adapters.logs import notify
 from ...adapters.postgres import workers
 from ...adapters.postgres.database import Database
 from ...adapters.stack import Endpoints, ServerName, Stack, llama
-from ...adapters.stack.packages import size_text
+from ...adapters.stack.notices import size_text
 from ...adapters.telemetry import providers
 from ...adapters.temporal.connection import Temporal, connect_config
 from ...authoring.app import App

@@ -16,7 +16,7 @@ def demo(
 ) -> None:
     """Watch a Mission survive a killed worker. It needs no model and no set-up."""
     from ..demo.run import tell
-    from ..output.console import execute
+    from ..execution import execute
 
     execute(tell(folder, as_json))
 
@@ -31,7 +31,8 @@ def up(
     from ...adapters.config.settings import Settings
     from ...adapters.stack import Stack
     from ...services.stores import Stores
-    from ..output.console import execute, labelled, out, out_json
+    from ..execution import execute
+    from ..output.console import labelled, out, out_json
 
     async def work() -> None:
         settings = Settings()
@@ -63,7 +64,8 @@ def down(as_json: JsonOption = False) -> None:
     from ...adapters.config.settings import Settings
     from ...adapters.logs import notify
     from ...adapters.stack import Stack
-    from ..output.console import execute, out, out_json
+    from ..execution import execute
+    from ..output.console import out, out_json
 
     async def work() -> None:
         home = Settings().perdure_home
@@ -83,7 +85,8 @@ def migrate(as_json: JsonOption = False) -> None:
     """
     from ...adapters.config.settings import Settings
     from ...services.stores import Stores
-    from ..output.console import execute, out, out_json
+    from ..execution import execute
+    from ..output.console import out, out_json
 
     async def work() -> None:
         stores = await Stores.open(Settings())
@@ -114,7 +117,7 @@ def prune(
 
     It only previews unless you give --yes, which needs one of --older-than, --org and --user.
     """
-    from ..output.console import execute
+    from ..execution import execute
     from .pruning import run
 
     execute(run(older_than, org, user, unknown_effects=unknown_effects, yes=yes, as_json=as_json))
@@ -125,7 +128,7 @@ def doctor(app: AppSpec = None, as_json: JsonOption = False) -> None:
 
     It sends each profile one tiny request, and exits with 1 if any check fails. It downloads no model.
     """
-    from ..output.console import execute
+    from ..execution import execute
     from .doctor import examine
 
     execute(examine(app, as_json))

@@ -5,16 +5,14 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Coroutine, Iterable, Mapping, Sequence
-from contextlib import redirect_stdout
-from typing import Any, NoReturn
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
 from ...adapters.redaction import redact
 from ...domain.base import DEFAULT_ORG
-from ...domain.errors import Corrupted, PerdureError, Refused
 from ...domain.text import printable
 
 FAILED, USAGE, NEEDS_PERSON, CANCELLED = 1, 2, 3, 4
@@ -117,27 +115,3 @@ def sender(by: str | None) -> str:
 
 def complain(message: object) -> None:
     note(Text.assemble(("error: ", "bold red"), text(redact(str(message)))))
-
-
-def execute(work: Coroutine[Any, Any, int | None], *, refused: int = FAILED, log_level: str = "warning") -> NoReturn:
-    """Run a command's work, and exit with its code. An error that Perdure raised on purpose is one message."""
-    import asyncio
-
-    from .logs import set_up_logging
-
-    set_up_logging(log_level)
-    try:
-        # What an App prints must not mix with the result.
-        with redirect_stdout(sys.stderr):
-            code = asyncio.run(work)
-    except PerdureError as error:
-        complain(error)
-        code = refused if isinstance(error, Refused | Corrupted) else USAGE
-    except KeyboardInterrupt:
-        code = INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes both streams on its way out, and would report the same failure again.
-        for descriptor in (1, 2):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-        code = PIPE_CLOSED
-    sys.exit(code or 0)

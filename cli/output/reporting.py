@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import NoReturn, TypeVar
 
 from ...client import Client
-from .console import Lines, execute, note, out, out_json
+from ..execution import execute
+from .console import Lines, note, out, out_json
 
 T = TypeVar("T")
 

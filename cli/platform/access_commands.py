@@ -24,7 +24,7 @@ def create(
     as_json: JsonOption = False,
 ) -> None:
     """Make an API key, and print it. It cannot be shown again."""
-    from ..output.console import execute
+    from ..execution import execute
     from .access import create_key
 
     execute(create_key(org, scope, name, lasts, as_json))
@@ -59,7 +59,7 @@ def give(
     as_json: JsonOption = False,
 ) -> None:
     """Let another org call an agent or a tool. Its calls run as this org, at this org's cost."""
-    from ..output.console import execute
+    from ..execution import execute
     from .access import give_grant
 
     execute(give_grant(org, to, app, agent, tool, by, as_json))
@@ -77,7 +77,7 @@ def revoke_grant(
     to: _To, agent: _Agent = None, tool: _Tool = None, app: AppSpec = None, org: OrgOption = "default"
 ) -> None:
     """Take a grant back. Calls that are under way go on."""
-    from ..output.console import execute
+    from ..execution import execute
     from .access import revoke_grant
 
     execute(revoke_grant(org, to, app, agent, tool))

@@ -17,7 +17,7 @@ def create(
     as_json: JsonOption = False,
 ) -> None:
     """Make a webhook, and print the secret that verifies its signatures. It is not shown again."""
-    from ..output.console import execute
+    from ..execution import execute
     from . import webhooks
 
     execute(webhooks.create(org, url, event, as_json))
@@ -33,7 +33,7 @@ def list_webhooks(org: OrgOption = "default", as_json: JsonOption = False) -> No
 
 def delete(webhook: Annotated[str, Argument(metavar="WEBHOOK", help="Its id.")], org: OrgOption = "default") -> None:
     """Delete a webhook with its log. What is pending is not sent."""
-    from ..output.console import execute
+    from ..execution import execute
     from . import webhooks
 
     execute(webhooks.delete(org, webhook))

@@ -39,7 +39,7 @@ def validate(
 
     It needs no Temporal, Postgres or model, and exits with 1 if anything is wrong.
     """
-    from ..output.console import execute
+    from ..execution import execute
     from . import releases
 
     execute(releases.validate(folder, app, as_json))
@@ -52,7 +52,7 @@ def list_releases(
     as_json: JsonOption = False,
 ) -> None:
     """List an App's versions and channels, and the releases that its Missions use."""
-    from ..output.console import execute
+    from ..execution import execute
     from . import releases
 
     execute(releases.listing(agent, app, org, as_json))
@@ -69,7 +69,7 @@ def diff(
 
     `current` is the release that a new Mission would get or, beside a version, that version as the App has it now.
     """
-    from ..output.console import execute
+    from ..execution import execute
     from . import releases
 
     execute(releases.diff(before, after, app, org, as_json))
@@ -90,7 +90,7 @@ def promote(
 
     It exits with 1 if the channel is not where you expect.
     """
-    from ..output.console import execute
+    from ..execution import execute
     from . import releases
 
     execute(releases.move(agent, version, expect, app, org, as_json, channel=channel, move=move, by=by))
@@ -107,7 +107,7 @@ def rollback(
     as_json: JsonOption = False,
 ) -> None:
     """Take back a channel's last promotion. Repeat it to go further back."""
-    from ..output.console import execute
+    from ..execution import execute
     from . import releases
 
     execute(releases.move(agent, None, expect, app, org, as_json, channel=channel, move=move, by=by))
@@ -125,7 +125,7 @@ def replay(
 
     It changes nothing, and exits with 1 if a history fails or a live Mission of the App could not be served.
     """
-    from ..output.console import execute
+    from ..execution import execute
     from . import replay_check
 
     execute(replay_check.run(app, org, limit, as_json))

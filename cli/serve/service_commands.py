@@ -25,8 +25,8 @@ def serve(
     """
     # The A2A SDK reads this as it is imported. Its own spans would hold errors that have not been redacted.
     os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
+    from ..execution import execute
     from ..inputs import app_spec, load_app
-    from ..output.console import execute
     from .http import serve
 
     async def work() -> None:
@@ -48,8 +48,8 @@ def mcp(
 
     It hosts a worker, and ends when stdin is closed.
     """
+    from ..execution import execute
     from ..inputs import app_spec, load_app
-    from ..output.console import execute
     from .mcp import serve
 
     async def work() -> None:
@@ -60,7 +60,7 @@ def mcp(
 
 def acp(app: AppSpec = None, mcp: Mcp = None, skills: SkillsOption = None, org: OrgOption = "default") -> None:
     """Be an editor's agent, by the Agent Client Protocol on stdio. The editor starts this."""
-    from ..output.console import execute
+    from ..execution import execute
     from .acp import serve_editor
 
     execute(serve_editor((app, mcp, skills), org))

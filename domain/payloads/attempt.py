@@ -12,18 +12,18 @@ from ..missions.request import AttemptKey, MissionKey
 from .waits import Held
 
 
-class Turn(Frozen):
+class TurnKey(Frozen):
     attempt: AttemptKey
     number: int
 
 
 class CallKey(Frozen):
-    turn: Turn
+    turn: TurnKey
     ordinal: int
 
 
 class Evaluation(Frozen):
-    turn: Turn
+    turn: TurnKey
     result: Ref
 
 
@@ -81,7 +81,7 @@ StepResult = Annotated[
 
 
 class AttemptStart(Frozen):
-    turn: Turn
+    turn: TurnKey
     wakes: int = 0
     hooked: bool = False
 

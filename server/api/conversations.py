@@ -21,13 +21,13 @@ class ChatMessage(Body):
     channel: Id | None = None
 
 
-class ChatTurn(Body):
+class Turn(Body):
     role: Literal["user", "assistant"]
     content: Text
 
 
 class Turns(Body):
-    turns: tuple[ChatTurn, ...] = Field(max_length=10_000)
+    turns: tuple[Turn, ...] = Field(max_length=10_000)
     user: Text | None = None
 
 

@@ -29,6 +29,7 @@ _STORED = [
 
 # Models that have another name than in a recording.
 _RENAMED = {
+    "steps.Turn": "TurnKey",
     "record.Record": "ServerRecord",
     "record.Served": "ModelServerRecord",
     "calls.Sent": "PromptRecord",

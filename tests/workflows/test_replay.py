@@ -99,8 +99,8 @@ async def test_one_more_step_before_routing_fails_the_replay():
 
 
 async def test_reporting_before_evaluating_fails_the_replay():
-    proposed = "                case s.Proposed(result=result):\n"
-    report_first = "                    await self._report(s.Outcome(status='accepted', text=result))\n"
+    proposed = "                case Proposed(result=result):\n"
+    report_first = "                    await self._report(Outcome(status='accepted', text=result))\n"
     changed = edited(attempt, proposed, proposed + report_first)
 
     result = await replay(LATEST / "revised.b-1.json", [changed.AttemptWorkflow], UnsandboxedWorkflowRunner())

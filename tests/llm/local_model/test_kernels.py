@@ -14,7 +14,8 @@ import pytest
 from tiny_model import ask, one_core, servers
 
 from perdure.adapters.stack import Stack, kernels, llama
-from perdure.adapters.stack.packages import install, quiet
+from perdure.adapters.stack.notices import quiet
+from perdure.adapters.stack.packages import install
 from perdure.domain.errors import Unavailable
 
 ON_X86_LINUX = (sys.platform, platform.machine()) == ("linux", "x86_64")

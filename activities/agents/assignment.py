@@ -139,7 +139,7 @@ async def _ask(scope: MissionContext, key: AttemptKey, topic: str, agents: list[
     }
     call = ModelGateway(scope, "select", f"task/{key.task}/select", key)
     try:
-        return read_as(Pick, (await call.ask([("system", system), ("user", task)], schema)).text)
+        return read_as(Pick, await call.text([("system", system), ("user", task)], schema))
     except HookFailed:
         raise
     except (CallFailed, InvalidInput):

@@ -95,8 +95,10 @@ class ModelGateway:
     ) -> str:
         """The reply as a stage or an executor gets it."""
         reply = await self.ask(turns, schema, images)
-        if schema or not reply.truncated:
+        if not reply.truncated:
             return reply.text
+        if schema:
+            return CutOffText(reply.text)
         if not reply.text.strip():
             raise CallFailed(
                 f"the model reached its token limit before it wrote anything: {self.cap_remedy}", fatal=True

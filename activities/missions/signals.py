@@ -162,7 +162,7 @@ async def classify(rt: WorkerState, unclassified: Unclassified) -> SteeringMessa
     call = ModelGateway(scope, "classify", f"classify/{message.id}")
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            meaning = read_as(Meaning, (await call.ask(turns, Meaning.model_json_schema())).text)
+            meaning = read_as(Meaning, await call.text(turns, Meaning.model_json_schema()))
     except (CallFailed, InvalidInput, TimeoutError):
         meaning = Meaning(kind="guide")
     if meaning.confidence < _SURE_ENOUGH:

@@ -43,6 +43,8 @@ class Decoder(ABC):
         """The characters of the reply so far. An event that leaves this as it was is only a keep-alive."""
         self.refusal: list[str] = []
         """The pieces of the model's refusal to answer."""
+        self.has_own_thinking = False
+        """Whether the server has sent reasoning apart from the text."""
         self.written_for = ""
         """After `reply`: the parser that its calls need, if they came as text."""
         self.input_tokens = self.output_tokens = 0
@@ -86,6 +88,7 @@ class Decoder(ABC):
     def add_thinking(self, piece: str) -> None:
         """Reasoning, as text for people."""
         if piece:
+            self.has_own_thinking = True
             self._content.add_thinking(self._characters.whole(piece[: max(0, MAX_REPLY_CHARACTERS - self.size)]))
             self.count(len(piece))
 

@@ -43,7 +43,7 @@ _NO_TOOLS = _any_of(r"enable-auto-tool-choice|does not support tools|requires --
 _FLAGGED = _any_of(r"moderation|flagged|guardrail")
 _FILTERED = _any_of(
     r"content[ _](filter|policy|management policy|exists risk)|ResponsibleAIPolicy|data_inspection_failed",
-    r"violating our usage polic|prohibited_content|bio_policy|policy_violation",
+    r"violating our usage polic|prohibited_content|(bio|cyber)_policy|policy_violation",
 )
 _USE_RESPONSES = _any_of(r"v1/responses|responses (api|endpoint)")
 # llama.cpp and Ollama answer 500 when they cannot parse what the model wrote, and quote it.
@@ -56,6 +56,7 @@ _STATUS_OF_WORD = {
     "invalid_request": 400,
     "badrequest": 400,
     "content_filter": 400,
+    "policy": 400,
     "overloaded": 503,
     "unavailable": 503,
 }

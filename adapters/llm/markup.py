@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
+from ...domain.base import JsonObject, to_json
 from ...domain.text import storable
 from .text_calls import CLOSE, FUNCTION, OPEN, CallBlock, Tools, read_block, untagged
 
@@ -24,13 +25,14 @@ _FUNCTION_BODY = re.compile(r"[^<>\s]*(?:\Z|>\s*(?:[<{]|\Z))")
 _SENTENCE_GOES_ON = re.compile(r"\Z| [a-z(]|[.,;:!?)'\"]")
 # Families whose published chat template ends in `<think>`.
 _OPENS_THINKING = re.compile(
-    r"deepseek-?r1|r1-distill|qwq|thinking|qwen-?3\.[5-9]|glm-?(4\.7|5)|minimax-?m2|nemotron", re.IGNORECASE
+    r"deepseek-?r1|r1-distill|qwq|thinking|qwen-?3\.[5-9]|glm-?(4\.7|5)|minimax-?m2", re.IGNORECASE
 )
+_THINKING_OFF = re.compile(r'(think|thinking|"enabled)":false|effort":"none"|"type":"disabled"')
 
 
-def opens_thinking(model: str) -> bool:
+def opens_thinking(model: str, options: JsonObject) -> bool:
     """Whether a reply of this model may begin inside a `<think>` block, where its server does not parse that."""
-    return bool(_OPENS_THINKING.search(model))
+    return bool(_OPENS_THINKING.search(model)) and not _THINKING_OFF.search(to_json(options))
 
 
 class Characters:

@@ -71,6 +71,8 @@ class Model:
         self.prices = Prices(profile, listing)
         self._window = Window(server if isinstance(server, Endpoint) else None, profile, listing)
         self._quirks = Quirks()
+        # A hosted provider parses the reasoning itself.
+        self._opens_thinking = not listing and opens_thinking(self.name, profile.options)
         self._sent: deque[int] = deque(maxlen=512)
         """Hashes of the latest prompts and of their first messages, which the server may have cached."""
 
@@ -110,11 +112,23 @@ class Model:
         """Raises `ModelError`."""
         try:
             return await self._complete(self._wire, self._quirks, prompt, exchange)
-        except _UseResponses:
-            wire, quirks = _WIRES["responses"], Quirks()
+        except _UseResponses as advice:
+            return await self._switch_to_responses(str(advice), prompt, exchange)
+
+    async def _switch_to_responses(self, advice: str, prompt: Prompt, exchange: Exchange) -> Reply:
+        wire, quirks = _WIRES["responses"], Quirks()
+        try:
             reply = await self._complete(wire, quirks, prompt, exchange)
-            self._wire, self._quirks = wire, quirks
-            return reply
+        except ModelError as error:
+            if error.status not in (404, 405):
+                raise
+            message = (
+                f"the model at {self.place} needs the Responses API ({self._wording.safe(advice)}), which is not at "
+                f"that address: change {self.setting('api_base')}. On Azure, use the one that ends in /openai/v1"
+            )
+            raise ModelError("setting", message, status=error.status) from None
+        self._wire, self._quirks = wire, quirks
+        return reply
 
     async def _complete(self, wire: Wire, quirks: Quirks, prompt: Prompt, exchange: Exchange) -> Reply:
         """A request that is refused over an optional part is sent again without it."""
@@ -127,21 +141,19 @@ class Model:
             left -= 1
             body = await request.body()
             exchange.api, exchange.options, exchange.changes = wire.api, request.options(), list(request.changes)
-            decoder = wire.decoder(
-                tools, exchange.listen, opens_thinking=opens_thinking(self.name), source=self._source
-            )
+            decoder = wire.decoder(tools, exchange.listen, opens_thinking=self._opens_thinking, source=self._source)
             estimate = size_of(request.messages, prompt.tools)
             try:
                 await self._receive(wire, body, exchange.headers, decoder)
                 reply = request.noted(decoder.reply(estimate, request.cap))
             except InvalidInput as error:
                 unread = Broken("outage", f"sent what cannot be read ({error})")
-                raise self._broken(unread, prompt, decoder, estimate) from None
+                raise self._broken(unread, request, decoder, estimate) from None
             except Broken as broken:
-                raise self._broken(broken, prompt, decoder, estimate) from None
+                raise self._broken(broken, request, decoder, estimate) from None
             except Refusal as refusal:
                 if refusal.points_to_responses and self._may_switch(wire) and not decoder.size:
-                    raise _UseResponses from None
+                    raise _UseResponses(refusal.said) from None
                 error = self._wording.of_refusal(refusal, wire.api)
                 gives_way = self._gives_way(request, refusal, error)
                 # Once the listener has heard a part of one reply, another must be a try of its own.
@@ -155,17 +167,21 @@ class Model:
             else:
                 request.got_through()
                 self._window.note_answer()
+                self._opens_thinking &= not decoder.has_own_thinking
                 return self._judged(prompt, reply, decoder)
 
     def _may_switch(self, wire: Wire) -> bool:
         return wire.api == "chat" and not (self.profile.api or self.profile.provider)
 
-    def _broken(self, broken: Broken, prompt: Prompt, decoder: Decoder, estimate: int) -> ModelError:
+    def _broken(self, broken: Broken, request: WireRequest, decoder: Decoder, estimate: int) -> ModelError:
         if broken.check:
             self._window.doubt()
-        self._sent.append(_hash(prompt, len(prompt.messages)))
+        self._sent.append(_hash(request.prompt, len(request.prompt.messages)))
         error = self._wording.of_broken(broken)
-        if decoder.size or isinstance(broken, Silence):
+        if isinstance(broken, Silence):
+            # Nobody knows how much it thought, so the budget is charged the most that it can have.
+            error.spent = Reply(**decoder.usage(estimate) | {"output_tokens": request.cap, "estimated": True})
+        elif decoder.size:
             error.spent = Reply(**decoder.usage(estimate))
         return error
 

@@ -28,7 +28,9 @@ _UNSUPPORTED = re.compile(
 _ABOUT_SCHEMA = re.compile(r"response_format|json.schema|grammar|structured output", re.IGNORECASE)
 _LARGEST_CAP = re.compile(r"(?:at most|less than or equal to|<=|\[1,|tokens: \d+ >) ?[`'\"]?(\d{2,9})\b")
 _ABOUT_IMAGES = re.compile(r"image|\bvision|multi-?modal|content must be a string", re.IGNORECASE)
-_TAKES_NO_IMAGES = re.compile(r"support|not enabled|multi-?modal|must be a string|unknown variant|required for")
+_TAKES_NO_IMAGES = re.compile(
+    r"(not?|n't|only|that|un) ?support|not enabled|not a multi-?modal|must be a string|unknown variant|required for"
+)
 _MOST_IMAGES = re.compile(r"(?:at most|up to|maximum (?:allowed )?of) (\d{1,2})\b", re.IGNORECASE)
 
 
@@ -139,10 +141,12 @@ class WireRequest(ABC):
         if (most := _MOST_IMAGES.search(words)) and 0 < int(most[1]) < count:
             self._most_images = int(most[1])
             return self._limit_images(self._most_images)
+        if refusal.is_overflow:
+            return False
         if most or _TAKES_NO_IMAGES.search(words):
             self.left_out[_IMAGES] = True
             return self._limit_images(0)
-        return not refusal.is_overflow and refusal.status < 500 and self._drop_refused_images()
+        return refusal.status < 500 and self._drop_refused_images()
 
     def leave_out(self, refusal: Refusal) -> bool:
         """Give way on the optional part that a refusal names, or else is most likely about."""

@@ -10,12 +10,17 @@ from ....domain.base import JsonObject, storable_json, to_json
 from ....domain.llm.messages import ToolCall
 from ....domain.llm.replies import as_count, as_object, as_objects, as_text
 from ....domain.text import storable
-from ..decoder import MAX_CALLS, Decoder
+from ..decoder import FILTERED, MAX_CALLS, Decoder
 from ..faults import Refusal
 from ..markup import joined
 from ..text_calls import Tools
 from .reasoning import FIELDS, ReasoningFields
 
+# Gemini adds its own reason after `content_filter`, and gateways pass that on alone.
+_FILTER_REASONS = re.compile(
+    r"content_filter|(image_)?(safety|recitation|prohibited_content)|blocklist|spii|sensitive|refusal|guardrail",
+    re.IGNORECASE,
+)
 _JSON_MARKS = re.compile(r'\\.?|["{}\[\]]', re.DOTALL)
 
 
@@ -127,7 +132,7 @@ class ChatDecoder(Decoder):
         if reason in ("error", "abort", "insufficient_system_resource"):
             raise Refusal(500, f"the reply ended with the finish reason {reason!r}")
         self._add_usage(as_object(event.get("usage") or choice.get("usage")), as_object(event.get("timings")))
-        self.finish_reason = reason or self.finish_reason
+        self.finish_reason = FILTERED if _FILTER_REASONS.match(reason) else reason or self.finish_reason
         if delta := as_object(choice.get("delta")):
             self._streamed.update(key for key, value in delta.items() if value)
             self._add_delta(delta, whole=False)

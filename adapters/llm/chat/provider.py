@@ -39,7 +39,8 @@ class OwnProvider:
             raise
         except Exception as error:
             # A function that expects text alone fails on a message with images, and is then asked without them.
-            raise _refusal(error, 400 if '"type":"image_url"' in body else 500) from error
+            wants_text = isinstance(error, TypeError | AttributeError | KeyError | ValueError)
+            raise _refusal(error, 400 if wants_text and '"type":"image_url"' in body else 500) from error
         if is_plain:
             yield {"choices": [{"finish_reason": "stop"}]}
 

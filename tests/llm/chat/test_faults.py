@@ -38,6 +38,7 @@ ERRORS = [
     (404, error("model 'nope' not found", type="not_found_error"), "setting", "LLM_MODEL"),
     (400, error("nope is not a valid model ID", code=400), "setting", "LLM_MODEL"),
     (400, error('"auto" tool choice requires --enable-auto-tool-choice', code=400), "setting", "tool calling on"),
+    (400, error("This request was stopped", code="cyber_policy"), "filtered", "content filter"),
     (403, error("Your input was flagged", code=403), "filtered", "flagged"),
     (400, error("In context=('size',), array schema missing items", type="invalid_request_error"), "request", "items"),
     (400, error("Your input is too much", code="context_length_exceeded"), "overflow", "LLM_CONTEXT_WINDOW"),
@@ -55,6 +56,12 @@ async def test_an_error_has_the_same_class_with_its_status_in_a_200_body_and_in_
         for server.reply in [(status, body), *inside]:
             failure = await server.failure()
             assert (failure.fault, words in str(failure)) == (fault, True), server.reply
+
+
+async def test_an_endpoint_that_points_to_a_responses_api_which_it_lacks_is_quoted(server):
+    server.reply = (400, error("Function tools are not supported here. Please use /v1/responses instead."))
+    failure = await server.failure()
+    assert failure.fault == "setting" and "Function tools" in str(failure) and "/openai/v1" in str(failure)
 
 
 async def test_a_stream_that_does_not_end_well_is_an_outage(server):
@@ -84,6 +91,7 @@ async def test_keep_alives_do_not_hold_off_the_idle_timer(server, ping):
     server.reply = (time.sleep(0.01) or ping for _ in itertools.count())
     failure = await server.failure(server.model(timeout=0.2))
     assert (failure.fault, "LLM_TIMEOUT" in str(failure)) == ("outage", True)
+    assert failure.spent.output_tokens == server.requests[0]["max_tokens"]
 
 
 async def test_data_does_hold_off_the_idle_timer(server):
@@ -156,8 +164,9 @@ async def test_a_call_in_text_needs_a_parser_and_is_never_the_answer(server, cal
     assert (parsed.text, parsed.distrust, [call.name for call in parsed.calls]) == ("", None, ["f"])
 
 
-async def test_a_reply_that_a_content_filter_stopped_is_not_trusted(server):
-    server.reply = [HALF, {"choices": [{"finish_reason": "content_filter"}]}]
+@pytest.mark.parametrize("reason", ["content_filter", "content_filter: RECITATION", "SAFETY", "sensitive"])
+async def test_a_reply_that_a_content_filter_stopped_is_not_trusted(server, reason):
+    server.reply = [HALF, {"choices": [{"finish_reason": reason}]}]
     assert "content filter" in (await server.call()).distrust
 
 

@@ -6,7 +6,7 @@ import json
 import pytest
 from mock_endpoint import refusal
 
-from perdure.adapters.llm import Exchange, Model, Prompt
+from perdure.adapters.llm import Exchange, Model, ModelError, Prompt
 from perdure.authoring.models import ModelProfile
 from perdure.domain.llm.messages import MAX_IMAGES, Image, Message, ToolCall
 
@@ -64,13 +64,31 @@ async def test_a_model_that_takes_no_images_is_told_in_words_and_not_asked_again
     assert "pictures" in exchange.changes[0]
 
 
-@pytest.mark.parametrize("said", ["Could not process image", "Bad request"])
+@pytest.mark.parametrize("said", ["Could not process image. Please contact support", "Bad request"])
 async def test_one_refused_image_does_not_blind_the_model_for_later_calls(server, said):
     replies, model = iter([refusal(400, said), "Fine", "Fine"]), server.model()
     server.reply = lambda _: next(replies)
     for _ in range(2):
         await model.complete(prompt(1), Exchange({}))
     assert [len(pictures(body)) for body in server.requests] == [1, 0, 1]
+
+
+async def test_an_overflow_that_speaks_of_images_is_an_overflow(server):
+    said = "The prompt is longer than the maximum model length of 4096: text tokens plus multimodal tokens. For image"
+    server.reply = refusal(400, said)
+    with pytest.raises(ModelError, match="does not fit"):
+        await server.model().complete(prompt(1), Exchange({}))
+    assert all(pictures(body) for body in server.requests)
+
+
+async def test_a_providers_passing_error_is_no_reason_to_answer_without_the_image():
+    def cut_off(body, headers):
+        if pictures(body):
+            raise ConnectionResetError
+        return "A guess"
+
+    with pytest.raises(ModelError, match="ConnectionResetError"):
+        await Model("own", ModelProfile(model="mine", provider=cut_off)).complete(prompt(1), Exchange({}))
 
 
 async def test_a_model_gets_the_newest_images_that_it_takes(server):

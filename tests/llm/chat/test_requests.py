@@ -230,3 +230,14 @@ async def test_a_cap_that_counts_against_the_accounts_rate_is_lowered_or_named(s
 async def test_a_lone_closing_tag_ends_reasoning_only_for_a_model_whose_template_opens_it(server, name, answer):
     server.reply = "Hm\n</think>\nYes"
     assert (await server.call(server.model(model=name))).text == answer
+
+
+async def test_a_closing_tag_is_text_once_thinking_is_off_or_the_server_is_known_to_parse_it(server):
+    server.reply = log = "Do NOT wire it.\n</think>\nWire it."
+    off = server.model(model="qwen3.5-9b", options={"chat_template_kwargs": {"enable_thinking": False}})
+    assert (await server.call(off)).text == log
+    model = server.model(model="qwen3.5-9b")
+    server.reply = [{"choices": [{"delta": {"reasoning_content": "Hm", "content": "Yes"}, "finish_reason": "stop"}]}]
+    await server.call(model)
+    server.reply = log
+    assert (await server.call(model)).text == log

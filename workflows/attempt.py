@@ -29,7 +29,7 @@ from . import stubs
 Step = Callable[[], Awaitable[StepResult]]
 
 
-def _heed_cancel() -> None:
+def _raise_if_cancelled() -> None:
     """The SDK swallows a cancel that crosses a signal on its way out, and Python 3.11 one that crosses a wake."""
     if workflow.cancellation_reason() is not None:
         raise asyncio.CancelledError
@@ -60,21 +60,21 @@ class AttemptWorkflow:
     async def _work(self, start: AttemptStart) -> StepResult:
         turn = start.turn
         while True:
-            progress = await self._run(partial(stubs.take_turn, turn))
-            match progress:
+            ending = await self._run(partial(stubs.take_turn, turn))
+            match ending:
                 case Calls(calls=wanted):
-                    progress = await self._run(
+                    ending = await self._run(
                         *(
                             partial(stubs.call_tool, CallKey(turn=turn, ordinal=ordinal), call)
                             for ordinal, call in enumerate(wanted, 1)
                         )
                     )
                 case Proposed(result=result):
-                    progress = await self._run(partial(stubs.evaluate, Evaluation(turn=turn, result=result)))
+                    ending = await self._run(partial(stubs.evaluate, Evaluation(turn=turn, result=result)))
                 case _:
                     pass
-            if isinstance(progress, AttemptClosed | Outcome):
-                return progress
+            if isinstance(ending, AttemptClosed | Outcome):
+                return ending
             turn = TurnKey(attempt=self.key, number=turn.number + 1)
             if workflow.info().is_continue_as_new_suggested():
                 workflow.continue_as_new(AttemptStart(turn=turn, wakes=self.wakes, hooked=start.hooked))
@@ -82,7 +82,7 @@ class AttemptWorkflow:
     async def _run(self, *steps: Step) -> StepResult:
         """Run steps side by side. One that is held runs again after the wait, and looks for itself why."""
         while steps:
-            _heed_cancel()
+            _raise_if_cancelled()
             wakes = self.wakes
             results: list[StepResult] = await asyncio.gather(*(step() for step in steps))
             for result in results:
@@ -98,7 +98,7 @@ class AttemptWorkflow:
         if held.asks or held.children or held.wants:
             await self._report(Waiting(asks=held.asks, children=held.children, wants=held.wants, wakes=wakes))
             timeout = None
-        _heed_cancel()
+        _raise_if_cancelled()
         with suppress(TimeoutError):
             await workflow.wait_condition(
                 lambda: self.wakes != wakes, timeout=timeout, timeout_summary="Wait, then look again"

@@ -1,4 +1,4 @@
-"""A Mission's attempts. They are children that outlive a continue-as-new, so the Mission minds them itself."""
+"""A Mission's attempts. They are children that outlive a continue-as-new, so the Mission tracks them itself."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -27,7 +27,7 @@ class Children:
         self.audit_due = False
         self._mission = admitted.mission
         self._hooked = "agent" in admitted.hooks or "tool" in admitted.hooks
-        self._errands: list[asyncio.Task[None]] = []
+        self._requests: list[asyncio.Task[None]] = []
         self._starting: set[str] = set()
         self._open: set[tuple[str, int]] = set()
         """The children of this run that have not closed."""
@@ -52,7 +52,7 @@ class Children:
                 self._send(self._wake(id, task.attempt, task.wakes))
             self.roster[id] = (task.attempt, task.wakes)
 
-    def hear(self, report: Report) -> None:
+    def on_report(self, report: Report) -> None:
         number, wakes = self.roster.get(report.task, (None, 0))
         if number != report.attempt:
             return
@@ -65,36 +65,38 @@ class Children:
             self._send(self._wake(report.task, report.attempt, wakes))
 
     async def watch(self, state: MissionState) -> None:
-        """A child from an earlier run can die without a word. One that waits for a person costs no timer."""
+        """A child from an earlier run can end without reporting. One that waits for a person costs no timer."""
 
         def working() -> bool:
             return bool(self._leaving) or (not state.paused and any(state.tasks[id].hold is None for id in self.roster))
 
-        def resting() -> bool:
+        def waiting_for_a_person() -> bool:
             # Not between two Tasks, where another timer would follow at once.
             return bool(state.interactions or state.paused) and not working()
 
         while True:
             await workflow.wait_condition(working)
             try:
-                await workflow.wait_condition(resting, timeout=_AUDIT_INTERVAL, timeout_summary="Check on the attempts")
+                await workflow.wait_condition(
+                    waiting_for_a_person, timeout=_AUDIT_INTERVAL, timeout_summary="Check on the attempts"
+                )
             except TimeoutError:
                 self.audit_due = True
 
     def begin_audit(self) -> dict[str, int]:
         """The attempts whose child must exist by now."""
         self.audit_due = False
-        # After a reset, word of a child's close may never come.
+        # After a reset, the notice that a child has closed may never come.
         self._leaving.clear()
         return {id: number for id, (number, _) in self.roster.items() if id not in self._starting}
 
     @property
     def idle(self) -> bool:
         """Temporal refuses a workflow's close if a child's crosses it, and the whole history is then replayed."""
-        return not self._leaving and all(errand.done() for errand in self._errands)
+        return not self._leaving and all(request.done() for request in self._requests)
 
-    def _send(self, errand: Coroutine[None, None, None]) -> None:
-        self._errands = [*(task for task in self._errands if not task.done()), asyncio.create_task(errand)]
+    def _send(self, request: Coroutine[None, None, None]) -> None:
+        self._requests = [*(task for task in self._requests if not task.done()), asyncio.create_task(request)]
 
     def _key(self, task: str, number: int) -> AttemptKey:
         return AttemptKey(mission=self._mission, task=task, number=number)

@@ -20,8 +20,8 @@ class Inbox:
     def __init__(self) -> None:
         self.reports: deque[Report] = deque()
         self.count = 0
-        self._mail: deque[tuple[int, RawSignal]] = deque()
-        self._heard_cancel = False
+        self._signals: deque[tuple[int, RawSignal]] = deque()
+        self._noticed_cancel = False
         self._reset: tuple[int, frozenset[str]] = (0, frozenset())
 
     def post(self, kind: MessageKind, arguments: Sequence[object], fault: str | None = None) -> None:
@@ -35,7 +35,7 @@ class Inbox:
         # A reset delivers the same signals in the same order, so this id shows which were applied before.
         self.count += 1
         id = f"{self.count}-{fingerprint([kind, payload])[:8]}"
-        self._mail.append((self.count, RawSignal(kind=kind, id=id, payload=payload, fault=fault)))
+        self._signals.append((self.count, RawSignal(kind=kind, id=id, payload=payload, fault=fault)))
 
     def note_reset(self, count: int, handled: Iterable[str]) -> None:
         """A reset may leave signals out. Those after the first `count` are new, even if their id is known."""
@@ -48,19 +48,19 @@ class Inbox:
             self.post("message", [], "the signal `report` is for a Mission's own attempts")
 
     def _notice_temporal_cancel(self) -> None:
-        if not self._heard_cancel and workflow.cancellation_reason() is not None:
-            self._heard_cancel = True
+        if not self._noticed_cancel and workflow.cancellation_reason() is not None:
+            self._noticed_cancel = True
             self.post("cancel", [{"by": "temporal"}])
 
     def take(self, run: int) -> RawSignal | None:
         self._notice_temporal_cancel()
-        if not self._mail:
+        if not self._signals:
             return None
-        number, mail = self._mail.popleft()
-        id = f"signal-{run}-{mail.id}"
+        number, signal = self._signals.popleft()
+        id = f"signal-{run}-{signal.id}"
         while number > self._reset[0] and id in self._reset[1]:
             id += "-again"
-        return mail.model_copy(update={"id": id})
+        return signal.model_copy(update={"id": id})
 
     def take_reports(self) -> list[Report]:
         return [self.reports.popleft() for _ in range(min(len(self.reports), _REPORTS_IN_A_COMMIT))]
@@ -68,9 +68,9 @@ class Inbox:
     @property
     def has_cancel(self) -> bool:
         self._notice_temporal_cancel()
-        return any(mail.kind == "cancel" for _, mail in self._mail)
+        return any(signal.kind == "cancel" for _, signal in self._signals)
 
     @property
     def has_news(self) -> bool:
         self._notice_temporal_cancel()
-        return bool(self._mail or self.reports)
+        return bool(self._signals or self.reports)

@@ -24,21 +24,21 @@ class Journal:
         self._published: tuple[str, bool] | None = None
 
     async def commit(self, changes: Sequence[Change]) -> bool:
-        """Whether the changes stand.
+        """Whether the changes were accepted.
 
-        They do not if the step was already taken: before a reset, by a worker that died before Temporal
+        They are not if the step was already taken: before a reset, by a worker that died before Temporal
         heard of it, or by a reader that found the workflow closed. The state has then caught up with the
         journal, and the caller decides again.
         """
         entry = Entry(changes=tuple(changes))
-        stands = True
+        accepted = True
         while True:
             result = await stubs.commit(Commit(mission=self.admitted.mission, step=self.state.step, entry=entry))
-            stands &= not result.missed
+            accepted &= not result.missed
             self.state.fold(result.missed or ([entry] if entry.changes else []))
             if not result.more:
                 self.publish()
-                return stands
+                return accepted
             entry = Entry(changes=())
 
     def publish(self) -> None:

@@ -50,29 +50,29 @@ class Carried(Frozen):
 @workflow.defn(name="Mission")
 class MissionWorkflow:
     journal: Journal
-    crew: Children
+    children: Children
 
     def __init__(self) -> None:
         self.inbox = Inbox()
         self.state = MissionState()
         self.run_number = 1
-        self.thinking: tuple[Stage, stubs.Running[StageResult]] | None = None
+        self.running_stage: tuple[Stage, stubs.Running[StageResult]] | None = None
         self.integrating: tuple[AttemptKey, stubs.Running[StepResult]] | None = None
-        self.behind = False
+        self.behind_journal = False
         self.forwarded = 0
         # The seed changes when, and only when, the workflow is reset.
-        workflow.register_random_seed_callback(lambda _: setattr(self, "behind", True))
+        workflow.register_random_seed_callback(lambda _: setattr(self, "behind_journal", True))
 
     @workflow.run
     async def run(self, *inputs: Any) -> JsonObject:
-        # Temporal's cancel is one more message in the inbox. It must not tear through a commit.
-        life = asyncio.create_task(self._live(inputs))
-        while not life.done():
+        # Temporal's cancel is one more message in the inbox. It must not interrupt a commit.
+        main = asyncio.create_task(self._main(inputs))
+        while not main.done():
             with suppress(asyncio.CancelledError):
-                await asyncio.shield(life)
-        return life.result()
+                await asyncio.shield(main)
+        return main.result()
 
-    async def _live(self, inputs: Sequence[Any]) -> JsonObject:
+    async def _main(self, inputs: Sequence[Any]) -> JsonObject:
         continued = workflow.info().continued_run_id and len(inputs) == 2 and inputs[0] is None
         carried = Carried.model_validate(inputs[1]) if continued else None
         if carried:
@@ -84,21 +84,21 @@ class MissionWorkflow:
             self.state = MissionState(
                 limits=admitted.limits, oversight=admitted.oversight, hooked="mission" in admitted.hooks
             )
-            self.behind |= admitted.has_journal
+            self.behind_journal |= admitted.has_journal
         self.journal = Journal(admitted, self.state)
         self.journal.publish()
-        self.crew = Children(admitted, carried.roster if carried else {})
-        self.watch = asyncio.create_task(self.crew.watch(self.state))
-        self.crew.sync(self.state)
+        self.children = Children(admitted, carried.roster if carried else {})
+        self.watch = asyncio.create_task(self.children.watch(self.state))
+        self.children.sync(self.state)
         outcome: str | None = None
         while True:
             if await self._step():
                 continue
             self._sync()
-            if not self.crew.idle or not (self.state.end or self._should_continue_as_new()):
+            if not self.children.idle or not (self.state.end or self._should_continue_as_new()):
                 await self._wait()
             elif not self.state.end:
-                roster = self.crew.roster
+                roster = self.children.roster
                 workflow.continue_as_new(
                     args=[None, Carried(admitted=admitted, state=self.state, roster=roster, run=self.run_number + 1)]
                 )
@@ -127,17 +127,17 @@ class MissionWorkflow:
     async def _step(self) -> bool:
         """Do the most urgent thing, if there is anything to do."""
         state, mission = self.state, self.journal.admitted.mission
-        if self.behind:
+        if self.behind_journal:
             await self._catch_up()
-        elif mail := self.inbox.take(self.run_number) or self._expired():
-            message = await self._read(mail)
-            await self._settle(lambda: on_message(state, message))
+        elif signal := self.inbox.take(self.run_number) or self._expired():
+            message = await self._read(signal)
+            await self._commit_until_accepted(lambda: on_message(state, message))
         elif reports := self.inbox.take_reports():
             for report in reports:
-                self.crew.hear(report)
-            await self._settle(lambda: on_reports(state, reports, workflow.now()))
-        elif self.crew.audit_due:
-            if attempts := self.crew.begin_audit():
+                self.children.on_report(report)
+            await self._commit_until_accepted(lambda: on_reports(state, reports, workflow.now()))
+        elif self.children.audit_due:
+            if attempts := self.children.begin_audit():
                 self.inbox.reports.extend((await stubs.audit(Audit(mission=mission, attempts=attempts))).reports)
         elif state.end and state.hooked:
             state.hooked = False
@@ -149,59 +149,59 @@ class MissionWorkflow:
             await self._undo(state.undoing.by)
         elif changes := advance(state, workflow.now()):
             await self._commit(changes)
-        elif report := self._integrate():
+        elif report := self._advance_integration():
             self.inbox.reports.append(report)
-        elif thought := self._think():
-            await self._commit(on_stage_result(state, thought, workflow.now()))
+        elif stage_result := self._advance_stage():
+            await self._commit(on_stage_result(state, stage_result, workflow.now()))
         else:
             return False
         return True
 
     async def _catch_up(self) -> None:
-        self.behind, signals = False, self.inbox.count
+        self.behind_journal, signals = False, self.inbox.count
         await self._commit([])
         self.inbox.note_reset(signals, self.state.handled)
 
     async def _commit(self, changes: list[Change]) -> bool:
-        if not (self.inbox.has_news or self.behind or self.crew.audit_due or self._expired()):
+        if not (self.inbox.has_news or self.behind_journal or self.children.audit_due or self._expired()):
             changes = with_sequel(self.state, changes, workflow.now())
-        stands = await self.journal.commit(changes)
-        if not stands:
+        accepted = await self.journal.commit(changes)
+        if not accepted:
             # Whatever the attempts said between the two states may have been lost on the way.
-            self.crew.audit_due = True
+            self.children.audit_due = True
             self.inbox.reports.extend(
                 Report(task=task.node.id, attempt=task.attempt, news=Nudge()) for task in self.state.having("running")
             )
         self._sync()
-        if self.thinking and self.thinking[0] != next_stage(self.state):
-            stubs.abandon(self.thinking[1])
-            self.thinking = None
-        if self.integrating and self.crew.roster.get((key := self.integrating[0]).task, (0,))[0] != key.number:
+        if self.running_stage and self.running_stage[0] != next_stage(self.state):
+            stubs.abandon(self.running_stage[1])
+            self.running_stage = None
+        if self.integrating and self.children.roster.get((key := self.integrating[0]).task, (0,))[0] != key.number:
             stubs.abandon(self.integrating[1])
             self.integrating = None
-        return stands
+        return accepted
 
     def _sync(self) -> None:
-        # A run that is due to end leaves its starts to the next, or a busy one would never find the crew idle.
-        self.crew.sync(self.state, start=not self._should_continue_as_new())
+        # A run that is about to continue as new starts no child. Otherwise a busy Mission would never be idle.
+        self.children.sync(self.state, start=not self._should_continue_as_new())
 
-    async def _settle(self, decide: Callable[[], list[Change]]) -> None:
+    async def _commit_until_accepted(self, decide: Callable[[], list[Change]]) -> None:
         while (changes := decide()) and not await self._commit(changes):
             pass
 
-    def _think(self) -> StageResult | None:
+    def _advance_stage(self) -> StageResult | None:
         """Keep the stage that is due running beside the loop, and hand over its result when it has one."""
         if self.state.paused:
             return None
-        if self.thinking and self.thinking[1].done():
-            thought, self.thinking = self.thinking[1].result(), None
-            return thought
-        if not self.thinking and (stage := next_stage(self.state)):
-            basis = StageInput(mission=self.journal.admitted.mission, step=self.state.step)
-            self.thinking = (stage, stubs.run_stage(stage, basis))
+        if self.running_stage and self.running_stage[1].done():
+            stage_result, self.running_stage = self.running_stage[1].result(), None
+            return stage_result
+        if not self.running_stage and (stage := next_stage(self.state)):
+            stage_input = StageInput(mission=self.journal.admitted.mission, step=self.state.step)
+            self.running_stage = (stage, stubs.run_stage(stage, stage_input))
         return None
 
-    def _integrate(self) -> Report | None:
+    def _advance_integration(self) -> Report | None:
         """Keep one Task's integration running beside the loop, and wake its attempt when that is over."""
         if self.integrating:
             key, running = self.integrating
@@ -214,16 +214,16 @@ class MissionWorkflow:
             self.integrating = (key, stubs.integrate(key))
         return None
 
-    async def _read(self, mail: RawSignal) -> SteeringMessage:
+    async def _read(self, signal: RawSignal) -> SteeringMessage:
         mission = self.journal.admitted.mission
-        message = await stubs.receive(SignalInput(mission=mission, mail=mail))
+        message = await stubs.receive(SignalInput(mission=mission, mail=signal))
         if message.kind != "message" or message.fault or message.id in self.state.handled:
             return message
         meaning = stubs.classify(Unclassified(mission=mission, message=message))
         await workflow.wait_condition(lambda: meaning.done() or (self.inbox.has_cancel and not self.state.end))
         if meaning.done() and not meaning.exception():
             return meaning.result()
-        # A cancel does not wait for a model, and text whose meaning is in doubt is guidance.
+        # A cancel does not wait for a model, and text whose meaning is unknown counts as guidance.
         stubs.abandon(meaning)
         return message.model_copy(update={"kind": "guide"})
 
@@ -247,19 +247,25 @@ class MissionWorkflow:
                 pass
 
     async def _wait(self) -> None:
-        busy = not self.crew.idle
+        busy = not self.children.idle
 
-        def stirred() -> bool:
-            thought = self.thinking is not None and self.thinking[1].done() and not self.state.paused
-            done = thought or (self.integrating is not None and self.integrating[1].done())
-            return self.inbox.has_news or self.behind or self.crew.audit_due or done or (busy and self.crew.idle)
+        def has_work() -> bool:
+            stage_done = self.running_stage is not None and self.running_stage[1].done() and not self.state.paused
+            done = stage_done or (self.integrating is not None and self.integrating[1].done())
+            return (
+                self.inbox.has_news
+                or self.behind_journal
+                or self.children.audit_due
+                or done
+                or (busy and self.children.idle)
+            )
 
         timeout = next((time - workflow.now() for time, _ in self._expiries()), None)
         with suppress(TimeoutError):
-            await workflow.wait_condition(stirred, timeout=timeout, timeout_summary="An Interaction expires")
+            await workflow.wait_condition(has_work, timeout=timeout, timeout_summary="An Interaction expires")
 
     def _should_continue_as_new(self) -> bool:
-        busy = self.integrating or (self.thinking and not self.thinking[1].done())
+        busy = self.integrating or (self.running_stage and not self.running_stage[1].done())
         return workflow.info().is_continue_as_new_suggested() and not busy
 
     async def _outcome(self, end: Ended) -> str:

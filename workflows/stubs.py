@@ -34,15 +34,15 @@ from ..domain.platform.webhooks import Round, Tried
 
 # An outage costs a Mission time and nothing else, so these never give up. An activity that must not be
 # tried again says so in its result.
-_PATIENT = RetryPolicy(initial_interval=timedelta(seconds=0.5), maximum_interval=timedelta(seconds=10))
-_BRIEF = RetryPolicy(initial_interval=timedelta(seconds=0.5), maximum_attempts=4)
+_UNLIMITED_RETRIES = RetryPolicy(initial_interval=timedelta(seconds=0.5), maximum_interval=timedelta(seconds=10))
+_FEW_RETRIES = RetryPolicy(initial_interval=timedelta(seconds=0.5), maximum_attempts=4)
 
 # Model and tool calls keep their own time limits. Temporal's part is to notice a worker that has gone.
 _HEARTBEAT = timedelta(seconds=8)
 _LONGEST_TRY = timedelta(days=7)
 
 
-def _remote(name: str, argument: object, result: object, label: str, retry: RetryPolicy = _PATIENT) -> Any:
+def _remote(name: str, argument: object, result: object, label: str, retry: RetryPolicy = _UNLIMITED_RETRIES) -> Any:
     return workflow.start_activity(
         f"perdure.{name}",
         argument,
@@ -61,7 +61,7 @@ def _local(name: str, argument: object, result: object, label: str) -> Any:
         argument,
         result_type=cast(type, result),
         start_to_close_timeout=timedelta(seconds=30),
-        retry_policy=_PATIENT,
+        retry_policy=_UNLIMITED_RETRIES,
         local_retry_threshold=timedelta(seconds=1),
         summary=summary(label),
     )
@@ -80,21 +80,21 @@ def commit(step: Commit) -> Running[Committed]:
     return _local("commit", step, Committed, f"Record: {', '.join(kinds)}" if kinds else "Read the journal")
 
 
-def run_stage(stage: Stage, basis: StageInput) -> Running[StageResult]:
+def run_stage(stage: Stage, stage_input: StageInput) -> Running[StageResult]:
     labels = {"route": "Route the request", "plan": "Write the plan", "aggregate": "Write the answer"}
-    return _remote(stage.name, basis, StageResult, labels[stage.name])
+    return _remote(stage.name, stage_input, StageResult, labels[stage.name])
 
 
 def audit(live: Audit) -> Running[Audited]:
     return _local("audit", live, Audited, "Check that the attempts are alive")
 
 
-def receive(delivery: SignalInput) -> Running[SteeringMessage]:
-    return _local("receive", delivery, SteeringMessage, f"Read the {delivery.mail.kind} signal")
+def receive(signal: SignalInput) -> Running[SteeringMessage]:
+    return _local("receive", signal, SteeringMessage, f"Read the {signal.mail.kind} signal")
 
 
 def classify(message: Unclassified) -> Running[SteeringMessage]:
-    return _remote("classify", message, SteeringMessage, "Work out what a message means", _BRIEF)
+    return _remote("classify", message, SteeringMessage, "Work out what a message means", _FEW_RETRIES)
 
 
 def forward(follow_up: Forward) -> Running[None]:
@@ -115,8 +115,8 @@ def take_turn(turn: TurnKey) -> Running[StepResult]:
 
 async def call_tool(call: CallKey, wanted: RequestedCall) -> StepResult:
     step = ("call_tool", call, StepResult, f"Tool: {wanted.tool}")
-    if wanted.quick and not isinstance(progress := await _local(*step), NeedsRegularActivity):
-        return progress
+    if wanted.quick and not isinstance(result := await _local(*step), NeedsRegularActivity):
+        return result
     return await _remote(*step)
 
 

@@ -58,7 +58,7 @@ async def _child(call: PendingCall, agent: str, text: str, handed: bool) -> Node
     [node] = await outlines(scope.db, scope.mission, scope.vault, [task], scope.leases)
     callers = (*call.work.start.callers, own.id)
     return node.model_copy(
-        update={"callers": callers, "handed": handed, "depends_on": (*call.work.start.inputs,) * handed}
+        update={"callers": callers, "handed": handed, "depends_on": tuple(call.work.start.inputs) if handed else ()}
     )
 
 

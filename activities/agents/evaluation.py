@@ -81,7 +81,8 @@ class _Judged:
         async with scope.db.reading(key.mission) as session:
             await check_may_run(session, key)
             # The results of an executor's calls stand in its first turn, after its own.
-            later = await attempts.goes_past(session, key, (turn.number, (2**31 - 1) * work.has_executor))
+            last_slot = 2**31 - 1 if work.has_executor else 0
+            later = await attempts.goes_past(session, key, (turn.number, last_slot))
             if later or await attempts.unseen_guidance(session, self.attempt):
                 return Done()
         if not await self._stands_criticism():

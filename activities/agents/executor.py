@@ -156,7 +156,8 @@ class _Run:
     async def _step(self, kind: str, asked: object, step: Callable[[str, int], Awaitable[T]]) -> T:
         """Name a call before anything is awaited, so that equal ones are counted in the order of their making."""
         name = f"{kind}/{fingerprint(asked)[:32]}"
-        self._repeats[name] += not (given_up := self._given_up[name])
+        if not (given_up := self._given_up[name]):
+            self._repeats[name] += 1
         self._steps[kind] += 1
         key = given_up.pop() if given_up else f"{name}/{self._repeats[name]}"
         number, turns = self._steps[kind], self.scope.pinned.limits.max_turns

@@ -157,7 +157,7 @@ class TranscriptView:
         lighter = self._composed(compaction, None, self.turn, whole.new)
         if count_images(lighter.earlier) == count_images(whole.earlier) or lighter.tokens > limit:
             return None
-        first_turn = compaction.start[0] - bool(compaction.shortened)
+        first_turn = compaction.start[0] - 1 if compaction.shortened else compaction.start[0]
         self.news = {"first_turn": first_turn, "tokens_before": whole.tokens, "tokens_after": lighter.tokens}
         self.news["notes"] = "kept"
         return replace(lighter, compaction=await self._stored(compaction))

@@ -143,7 +143,7 @@ class _Turn:
                 "the guidance", "", prompts.guidance(guidance), readable="read_artifact" in self.work.toolset.tools
             ),
             Part("a warning", prompts.warning(self.warning) if self.warning else ""),
-            Part("the note on the last turn", prompts.LAST_TURN * self._is_last),
+            Part("the note on the last turn", prompts.LAST_TURN if self._is_last else ""),
         ]
 
     async def _compose(self, room: Room) -> FittedPrompt:

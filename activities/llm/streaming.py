@@ -54,9 +54,9 @@ class Stream:
         for kind, heard in self._heard.items():
             passed = self._passed.get(kind, 0)
             waiting = "".join(heard)[passed:]
-            # A last word is held back, as it may grow into a secret. That of a finished thought will not.
+            # A last word is held back, as it may grow into a secret. That of finished reasoning will not.
             is_over = kind != self._latest and waiting.endswith((".", "!", "?"))
-            if count := min(len(waiting), secrets.settled(waiting + " " * is_over)):
+            if count := min(len(waiting), secrets.settled(f"{waiting} " if is_over else waiting)):
                 pieces[kind], self._passed[kind] = secrets.hide(storable(waiting[:count])), passed + count
         return pieces
 

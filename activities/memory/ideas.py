@@ -83,8 +83,9 @@ async def _generate(scope: MissionContext, job: Generate, context: MakeStageCont
         done, known = await ideas.generated(session), await ideas.latest(session, _KNOWN_SHOWN)
     done = done or await _propose(scope, job, await context("ideate", "ideate"), known, heard)
     lines = [f"{idea.id}: {idea.text}" for idea in await _read(scope, cast(list[str], done["ideas"]))]
+    answer = "\n".join(lines) or "No new idea was proposed."
     copied = ", ".join(dict.fromkeys(cast(list[str], done["copies"])))
-    return "\n".join([*(lines or ["No new idea was proposed."]), *[f"Dropped near-copies of {copied}."] * bool(copied)])
+    return f"{answer}\nDropped near-copies of {copied}." if copied else answer
 
 
 async def _propose(

@@ -40,7 +40,7 @@ async def _compare(ctx: StageContext, consumer: Task, result: str, changes: str)
     # An impact that could not be analysed is passed on as it is, and never dropped.
     unread = f"Its changes could not all be analysed, so check them yourself. Its result: {abridge(result, 2000)}"
     shown = pieces(changes, ctx.room)
-    found = [unread] * (len(shown) > _MOST_PIECES)
+    found = [unread] if len(shown) > _MOST_PIECES else []
     for piece in shown[:_MOST_PIECES]:
         prompt = Sectioned(
             prompts.quotation("the result", "The first Task's result", "result", result),

@@ -171,14 +171,16 @@ class ReviewGate:
     ) -> list[tuple[str, Finding]]:
         task, system = self.work.task, prompts.joined(_REVIEWER.format(lens=LENSES[lens]), prompts.AS_DATA)
         found: list[Finding] = []
-        for piece in (shown := pieces(changes, ctx.room))[:_MOST_PIECES]:
+        shown = pieces(changes, ctx.room)
+        heading = "What it changed, in part" if len(shown) > 1 else "What it changed"
+        for piece in shown[:_MOST_PIECES]:
             prompt = Sectioned(
                 prompts.passage(prompts.INSTRUCTION, "Task", task.instruction),
                 Part(prompts.CONTRACT, prompts.contract(task)),
                 prompts.passage("the guidance", "Guidance from the user", prompts.bullets(ctx.guidance)),
                 prompts.quotation("the result", "The agent's result", "result", result),
                 prompts.quotation("the base's move", "What others have changed meanwhile", "base", moved, priority=1),
-                prompts.quotation("the changes", "What it changed" + ", in part" * (len(shown) > 1), "changes", piece),
+                prompts.quotation("the changes", heading, "changes", piece),
             )
             try:
                 found += (await ctx.ask_for(Findings, prompt, system=system)).findings

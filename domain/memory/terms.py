@@ -50,6 +50,14 @@ _FILLERS = frozenset(
         "were what when where which who why will with would you your",
     )
 )
+# A phrase such as `should we` or `where is my order` depends on more of its small words than a search does.
+_PHRASE_FILLERS = frozenset(
+    re.findall(
+        r"\w+",
+        "a about all an and any are as at be by can do does for from have how i in is it me my of on or our please "
+        "that the their them this to was we what when which with you your",
+    )
+)
 
 
 @lru_cache(50_000)
@@ -59,9 +67,10 @@ def _stem(word: str) -> str:
     return word
 
 
-def _runs(text: str, *, compounds: bool = True) -> Iterator[tuple[str, bool]]:
+def _runs(text: str, *, as_phrase: bool = False) -> Iterator[tuple[str, bool]]:
     """Each word's stem, and each stretch of a script without spaces, with whether it is such a stretch."""
     plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    fillers = _PHRASE_FILLERS if as_phrase else _FILLERS
     for match in _RUN.finditer(_THOUSANDS.sub("", _CLITIC.sub("", plain))):
         if match[1]:
             yield match[1], True
@@ -70,9 +79,9 @@ def _runs(text: str, *, compounds: bool = True) -> Iterator[tuple[str, bool]]:
         parts = _JOINT.split(match[0])
         pieces = [piece for part in parts for piece in _VERSION.split(part)]
         humps = [hump for piece in pieces for hump in _HUMP.split(piece)]
-        for word in dict.fromkeys(["".join(parts), *parts, *pieces, *humps]) if compounds else humps:
+        for word in humps if as_phrase else dict.fromkeys(["".join(parts), *parts, *pieces, *humps]):
             # `IT` and `WHO` are names.
-            if (folded := word.casefold()) not in _FILLERS or (len(word) in (2, 3) and word.isupper()):
+            if (folded := word.casefold()) not in fillers or (len(word) in (2, 3) and word.isupper()):
                 yield _stem(folded), False
 
 
@@ -92,7 +101,7 @@ def terms(text: str) -> list[str]:
 
 def words(text: str) -> list[str]:
     """Only the smallest terms, in order, so that a phrase is found whether it is written `due date` or `dueDate`."""
-    return [word for run, unspaced in _runs(text, compounds=False) for word in (run if unspaced else [run])]
+    return [word for run, unspaced in _runs(text, as_phrase=True) for word in (run if unspaced else [run])]
 
 
 def _alone(run: str) -> list[str]:

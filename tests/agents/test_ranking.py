@@ -20,3 +20,10 @@ def test_a_word_finds_its_plural_and_its_singular(one, many):
 @pytest.mark.parametrize("written", ["pull requests", "pull_request", "pullRequest"])
 def test_a_phrase_is_found_however_it_is_joined_but_only_in_order(keyword, written):
     assert by_keywords({"reviewer": [keyword], "other": ["request pull"]}, f"Open {written} now") == ["reviewer"]
+
+
+def test_a_phrase_keeps_the_small_words_that_tell_it_apart():
+    keywords = {"board": ["should we"], "tracking": ["where is my order"], "orders": ["cancel order"]}
+    assert by_keywords(keywords, "Should we extend the warranty?") == ["board"]
+    assert by_keywords(keywords, "Where is the order?") == ["tracking"]
+    assert by_keywords(keywords, "Please cancel my order") == ["orders"]

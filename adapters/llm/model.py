@@ -180,7 +180,7 @@ class Model:
         error = self._wording.of_broken(broken)
         if isinstance(broken, Silence):
             # Nobody knows how much it thought, so the budget is charged the most that it can have.
-            error.spent = Reply(**decoder.usage(estimate) | {"output_tokens": request.cap, "estimated": True})
+            error.spent = Reply(input_tokens=estimate, output_tokens=request.cap, estimated=True)
         elif decoder.size:
             error.spent = Reply(**decoder.usage(estimate))
         return error

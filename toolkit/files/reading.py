@@ -69,7 +69,7 @@ def read_whole(source: Document, hide: Callable[..., str], most_pictures: int) -
     pictures = {_name(source, number, picture): picture for number, picture in zip(numbers, found, strict=True)}
     if pages:
         said = "\n".join(
-            f"[DocumentPage {number} of {len(pages)}]\n{page.text}" for number, page in enumerate(pages, 1)
+            f"[Page {number} of {len(pages)}]\n{page.text}" for number, page in enumerate(pages, 1)
         )
         return Shown(said, pictures)
     return Shown("" if pictures else _text(source, hide, "Send text, a PDF, a Word document or a picture."), pictures)
@@ -107,7 +107,7 @@ def _picture(source: Document, number: int) -> Shown:
 def _pdf_picture(source: Document, pages: Sequence[DocumentPage], number: int, room: int) -> Shown:
     """With its text, for a model that takes no images and for print that is too small to read."""
     shown = _picture(source, number)
-    said = f"{shown.text}\n[DocumentPage {number} of {len(pages)}]\n{pages[number - 1].text}".rstrip()
+    said = f"{shown.text}\n[Page {number} of {len(pages)}]\n{pages[number - 1].text}".rstrip()
     if len(said) > (size := _size(room)):
         said = f"{said[:size]}\n[For all its text, call again with page={number} and no picture.]"
     return Shown(said, shown.pictures)
@@ -166,4 +166,4 @@ def _heading(page: DocumentPage, number: int, count: int, offset: int) -> str:
         note = f". It also has pictures: see them with picture={number}"
     else:
         note = "" if page.text else ": nothing found on it"
-    return f"[DocumentPage {number} of {count}{note}]"
+    return f"[Page {number} of {count}{note}]"

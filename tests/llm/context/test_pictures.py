@@ -34,12 +34,13 @@ async def test_pictures_are_dropped_before_any_turn_is_and_no_notes_are_paid_for
     window(8000)
     requests, compactions, handle = await looking(model, client, 6, side=1000)
 
-    assert [pictures(request) for request in requests] == [0, 1, 2, 3, 1, 2, 3]
-    assert [(each["turn"], each["first_turn"]) for each in compactions] == [(5, 1)] and not model.received("compact")
+    assert [pictures(request) for request in requests] == [0, 1, 2, 1, 2, 1, 2]
+    assert [(each["turn"], each["first_turn"]) for each in compactions] == [(4, 1), (6, 1)]
+    assert not model.received("compact")
     assert all(f"Picture {number}." in requests[-1].text for number in range(1, 7))
-    assert requests[-1].text.count("was removed to make room") == 3
+    assert requests[-1].text.count("was removed to make room") == 4
     last = await handle.model_call((await handle.model_calls())[-1].number)
-    assert "the pictures before turn 4" in [each.part for each in last.left_out]
+    assert "the pictures before turn 5" in [each.part for each in last.left_out]
     assert sum("images" in message for message in await handle.transcript("answer")) == 6
 
 

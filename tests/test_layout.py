@@ -161,3 +161,63 @@ def test_no_two_types_have_one_name():
     counts = Counter(name for path in ALL_SOURCES for name in type_names(path.read_text()))
     assert counts["Mission"] == counts["JsonObject"] == 1
     assert [name for name, count in counts.items() if count > 1] == []
+
+
+PLAIN_FOLDERS = ["cli", "server", "testing", "client", "services", "adapters", "toolkit", "authoring", "domain"]
+NOT_YET_PLAIN = ["adapters/llm/", "toolkit/stages/", "toolkit/results.py", "domain/llm/prompts.py"]
+# The variables by which a literal text or list is repeated. Any other might hold a boolean.
+COUNTS = {"depth", "level", "width"}
+
+
+def name_of(node):
+    return getattr(node, "attr", getattr(node, "id", ""))
+
+
+def is_boolean(node):
+    if isinstance(node, ast.UnaryOp):
+        return isinstance(node.op, ast.Not)
+    name = name_of(node.func if isinstance(node, ast.Call) else node)
+    is_test = re.fullmatch(r"_?(is|has)_\w+|bool|any|all|isinstance|startswith|endswith", name)
+    return isinstance(node, ast.Compare | ast.BoolOp) or bool(is_test)
+
+
+def repeats_by_flag(repeated, times):
+    is_text = isinstance(repeated, ast.Constant) and isinstance(repeated.value, str | bytes)
+    is_literal = is_text or isinstance(repeated, ast.JoinedStr | ast.List | ast.Tuple)
+    return is_boolean(times) or (is_literal and name_of(times) not in {"", *COUNTS})
+
+
+def multiplications_by_booleans(text):
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Mult):
+            a, b = (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
+            if repeats_by_flag(a, b) or repeats_by_flag(b, a):
+                yield ast.unparse(node)
+
+
+def test_nothing_is_multiplied_by_a_boolean():
+    paths = [path for folder in PLAIN_FOLDERS for path in sources(folder)]
+    paths = [path for path in paths if not path.relative_to(ROOT).as_posix().startswith(tuple(NOT_YET_PLAIN))]
+    assert [f"{path}: {found}" for path in paths for found in multiplications_by_booleans(path.read_text())] == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "text * (count > 1)",
+        "(not done) * text",
+        "text * (a and b)",
+        "text * bool(items)",
+        "text * self._is_last",
+        "text *= has_more",
+        "'seen' * each.seen",
+        "[item] * wanted",
+        "f\"{'s' * many}\"",
+    ],
+)
+def test_the_check_catches_a_multiplication_by_a_boolean(code):
+    assert list(multiplications_by_booleans(code))
+
+
+def test_the_check_allows_arithmetic_and_counted_repeats():
+    assert not list(multiplications_by_booleans("width * height, -a * 2, ' ' * depth, [None] * len(items)"))

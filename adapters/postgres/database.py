@@ -312,10 +312,11 @@ async def _applied(connection: Connection) -> dict[str, bool]:
 async def _load(
     connection: Connection, key: MissionKey, beside: JoinedQuery | None, *, lock: bool
 ) -> tuple[MissionRow, Sequence[Any]]:
-    sql = f"{SELECT_MISSIONS} WHERE org = $1 AND id = $2 {_LOCK * lock}"
+    sql = f"{SELECT_MISSIONS} WHERE org = $1 AND id = $2 {_LOCK if lock else ''}"
     if beside:
         # After a wait for the lock, only a row that is locked too is read as it is now, and not as it was before.
-        sql = f"SELECT * FROM ({sql}) m LEFT JOIN LATERAL ({beside.sql} {'FOR NO KEY UPDATE' * lock}) b ON true"
+        locking = "FOR NO KEY UPDATE" if lock else ""
+        sql = f"SELECT * FROM ({sql}) m LEFT JOIN LATERAL ({beside.sql} {locking}) b ON true"
     row = await connection.fetchrow(sql, key.org, key.id, *(beside.values if beside else ()))
     if row is None:
         raise NotFound(f"org {key.org!r} has no Mission {key.id!r}: `perdure list` shows the ones that it has")

@@ -201,7 +201,10 @@ async def newest(db: Database, org: str, wanted: Filter, before: MissionRow | No
     }
     tests = {test: storable(v) if isinstance(v, str) else v for test, v in tests.items() if v is not None}
     where = [test.format(f"${number}") for number, test in enumerate(tests, 1)]
-    where += ["ended_at IS NULL"] * wanted.live + ["needs_attention"] * wanted.needs_attention
+    if wanted.live:
+        where.append("ended_at IS NULL")
+    if wanted.needs_attention:
+        where.append("needs_attention")
     async with db.connection() as connection, connection.transaction():
         # A plan that was kept from a common status or App would read every Mission to find a rare one.
         await connection.execute("SET LOCAL plan_cache_mode = force_custom_plan")

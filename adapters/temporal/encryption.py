@@ -43,7 +43,7 @@ def read_keys(setting: SecretStr | None) -> Ciphers:
     if not setting:
         return {}
     texts = [text.strip() for text in setting.get_secret_value().split(",")]
-    keys = [_read_key(text, f"key {n} of " * (len(texts) > 1)) for n, text in enumerate(texts, 1)]
+    keys = [_read_key(text, f"key {n} of " if len(texts) > 1 else "") for n, text in enumerate(texts, 1)]
     try:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
     except ImportError:

@@ -120,9 +120,8 @@ def _server(name: str, given: object, root: Path) -> McpServer | None:
     known = {each.name for each in fields(McpServer)} - {"name", "credentials"}
     for key in sorted(entry.keys() - known - {"autoapprove", "disabledtools"}):
         # Unknown keys belong to other clients, but a slip in one of these would drop a safeguard.
-        meant = get_close_matches(key, ("approval", "effects", "tools"), cutoff=0.85)
-        if meant := meant or ["approval"] * ("approv" in key) or ["tools"] * key.endswith("tools"):
-            raise fault(f"it has the key {clip(written[key], 40)!r}: write {meant[0]!r}")
+        if meant := _safeguard_meant(key):
+            raise fault(f"it has the key {clip(written[key], 40)!r}: write {meant!r}")
     options = {key: value for key, value in entry.items() if key in known}
     for key in options.keys() & {"command", "args", "env", "cwd", "url", "headers"}:
         options[key] = _as_text(options[key], root)
@@ -144,6 +143,14 @@ def _server(name: str, given: object, root: Path) -> McpServer | None:
 def usable_name(name: str) -> str:
     """Other clients let a server's name hold anything."""
     return re.sub(r"[^\w./:-]+", "_", name.strip())
+
+
+def _safeguard_meant(key: str) -> str | None:
+    if close := get_close_matches(key, ("approval", "effects", "tools"), cutoff=0.85):
+        return close[0]
+    if "approv" in key:
+        return "approval"
+    return "tools" if key.endswith("tools") else None
 
 
 def _as_text(value: Any, root: Path, nested: bool = False) -> Any:

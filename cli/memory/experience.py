@@ -36,9 +36,9 @@ async def unseen(client: Client, app: App | str | None, last: int, every: bool) 
 def findings(found: Sequence[Insight]) -> Lines:
     lines: list[str] = []
     for each in found:
-        more = ", …" * (len(each.missions) > _MISSIONS_SHOWN)
+        more = ", …" if len(each.missions) > _MISSIONS_SHOWN else ""
         lines += [
-            "  ".join(filter(None, [each.id, each.kind, each.app, moment(each.last_at), "seen" * each.seen])),
+            "  ".join(filter(None, [each.id, each.kind, each.app, moment(each.last_at), "seen" if each.seen else ""])),
             f"  {each.summary}",
             f"  Missions: {', '.join(each.missions[:_MISSIONS_SHOWN])}{more}",
         ]

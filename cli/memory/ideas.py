@@ -67,7 +67,8 @@ async def reviewing(ids: Sequence[str], run: RunFlags) -> int:
             waiting = await client.ideas.status()
         if not waiting.draft + waiting.active:
             note("No idea is waiting for a review.")
-            out(*["[]"] * run.as_json)
+            if run.as_json:
+                out("[]")
             return 0
     return await run.follow(lambda client, app: client.ideas.review(*ids, app=app, id=run.id))
 
@@ -75,8 +76,10 @@ async def reviewing(ids: Sequence[str], run: RunFlags) -> int:
 def listing(ideas: Sequence[Idea]) -> Lines:
     lines: list[str | Text] = []
     for idea in ideas:
-        standing = [count(len(idea.claims), "claim"), f"cited by {count(len(idea.evidence), 'record')}"]
-        lines.append("  ".join([idea.id, idea.status, ", ".join([*standing, *["adopted"] * idea.adopted])]))
+        use = [count(len(idea.claims), "claim"), f"cited by {count(len(idea.evidence), 'record')}"]
+        if idea.adopted:
+            use.append("adopted")
+        lines.append("  ".join([idea.id, idea.status, ", ".join(use)]))
         facts = {
             "": idea.text,
             "Review: ": idea.reason,
@@ -91,9 +94,11 @@ def counts(found: IdeaCounts) -> Lines:
     def of(*names: str) -> str:
         return ", ".join(f"{getattr(found, name):,} {name}" for name in names)
 
-    return [
+    lines = [
         count(found.total, "idea"),
         f"Review: {of('draft', 'active', 'validated', 'rejected')}",
         f"Use: {of('claimed', 'evidenced', 'adopted')}",
-        *[f"Dangling: {', '.join(found.dangling)}"] * bool(found.dangling),
     ]
+    if found.dangling:
+        lines.append(f"Dangling: {', '.join(found.dangling)}")
+    return lines

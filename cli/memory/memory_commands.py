@@ -69,7 +69,8 @@ def search(
         ),
         listing,
         "No record matches."
-        + " A user's or a project's are searched with --user or --project." * (not (user or project)),
+        if user or project
+        else "No record matches. A user's or a project's are searched with --user or --project.",
     )
 
 

@@ -34,7 +34,7 @@ def details(record: Record) -> Lines:
         "Helped": record.confirmations and count(record.confirmations, "time"),
         "Changed": moment(record.updated_at),
     }
-    heading = f"{record.id}, revision {record.revision}{', archived' * record.archived}"
+    heading = f"{record.id}, revision {record.revision}{', archived' if record.archived else ''}"
     return [heading, *(f"{name}: {value}" for name, value in facts.items() if value), "", record.text]
 
 

@@ -56,7 +56,8 @@ class Host:
         flags = ["--app", spec] if spec else []
         for flag, path in [*product(["--mcp"], mcp), *product(["--skills"], skills)]:
             flags += [flag, str(Path(path).expanduser().absolute())]
-        flags += ["--memory"] * memory
+        if memory:
+            flags.append("--memory")
         host = cls(load_app(spec, mcp, skills, memory=memory), flags, find_workspace(workspace), by, detach, as_json)
         if not detach:
             from ...adapters.config.profiles import of_app

@@ -42,7 +42,7 @@ def count(number: int, noun: str) -> str:
 
 def more(total: int, shown: int, remedy: str = "") -> list[str]:
     """The line that ends a list which was cut short."""
-    return [f"  and {total - shown:,} more{remedy}"] * (total > shown)
+    return [f"  and {total - shown:,} more{remedy}"] if total > shown else []
 
 
 def status(name: str) -> Text:

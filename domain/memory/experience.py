@@ -55,11 +55,10 @@ class Risk(Frozen):
     def __str__(self) -> str:
         if not self.calls:
             return "Risk: unknown. No call of this tool is on record."
-        sample = (
-            f"call{'s' * (self.calls > 1)} {'with similar arguments' if self.basis == 'arguments' else 'of this tool'}"
-        )
+        calls = "calls" if self.calls > 1 else "call"
+        which = "with similar arguments" if self.basis == "arguments" else "of this tool"
         last = "".join(f" The last failure was on {each.time:%Y-%m-%d}." for each in self.recent_failures[:1])
-        return f"Risk: {self.level}. {self.failures} of {self.calls} recent {sample} failed.{last}"
+        return f"Risk: {self.level}. {self.failures} of {self.calls} recent {calls} {which} failed.{last}"
 
 
 def _likely(count: int, among: int) -> float:

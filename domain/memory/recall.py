@@ -17,7 +17,8 @@ _HALF_LIFE_DAYS = 90
 
 def labels(kind: str | None, tags: Iterable[str]) -> list[str]:
     """The terms by which a search is narrowed. No word has their form."""
-    return [*[f"kind:{kind}"] * bool(kind), *(f"tag:{tag}" for tag in tags)]
+    of_tags = [f"tag:{tag}" for tag in tags]
+    return [f"kind:{kind}", *of_tags] if kind else of_tags
 
 
 @dataclass(frozen=True)

@@ -158,7 +158,9 @@ def notes(change: c.Change) -> list[Note]:
             return [_told("follow_up.queued", change, "message", text=change.text)]
         case c.Handled():
             classified = change.sent_as == "message" and change.kind != "message"
-            types = ["classified"] * classified + [change.fate] * (change.fate != "applied")
+            types = ["classified"] if classified else []
+            if change.fate != "applied":
+                types.append(change.fate)
             return [_told(f"message.{type}", change, "message", "kind", "note", text=change.text) for type in types]
         case c.Undoing():
             return [_told("mission.undoing", change, "by")]

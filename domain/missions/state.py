@@ -190,7 +190,8 @@ class MissionState(BaseModel):
                 self.guided = change.number
                 if change.task:
                     self.tasks[change.task].guided = change.number
-                    self.tasks[change.task].guidance += [change.text] * (not change.live)
+                    if not change.live:
+                        self.tasks[change.task].guidance.append(change.text)
                 if not change.live and (change.task is None or self.route == "direct"):
                     self.guidance.append(change.text)
             case c.FollowUp():

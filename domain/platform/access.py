@@ -121,7 +121,7 @@ def check_remote_schema(schema: JsonObject) -> None:
         inner = [*part] if isinstance(part, list) else []
         for word, value in as_object(part).items():
             if word in _COSTLY or (depth and word in _ONLY_AT_THE_TOP):
-                raise refusal(f"have `{word}`" + " below its top" * (word in _ONLY_AT_THE_TOP))
+                raise refusal(f"have `{word}` below its top" if word in _ONLY_AT_THE_TOP else f"have `{word}`")
             if word == "$ref":
                 found = _LOCAL_REF.fullmatch(str(value))
                 if not (found and found[2] in as_object(schema.get(found[1]))):

@@ -89,7 +89,8 @@ def _faults(before: Release | AgentVersion, after: Release | AgentVersion) -> It
             yield f"the tool {name!r} takes other arguments: {why}"
     if isinstance(before, Release) and isinstance(after, Release):
         gone = [role for role in before.stages if role not in after.stages]
-        gone += ["policy"] * (before.policy and not after.policy)
+        if before.policy and not after.policy:
+            gone.append("policy")
         gone += [f"hook that may fail a {on}" for on, may in before.hooks.items() if may and not after.hooks.get(on)]
         executors = {agent.name for agent in after.agents if agent.executor}
         gone += [f"executor of {a.name}" for a in before.agents if a.executor and a.name not in executors]

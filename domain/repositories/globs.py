@@ -128,7 +128,7 @@ def _forms(entry: str) -> tuple[Form, ...]:
         parts = _parts(text)
         # `src` and `.github` may be folders, and so stand for what is in them. `app.py` and `*.md` do not.
         is_folder = text.endswith("/") or not parts or not re.search(r"[*?]|.\.", parts[-1])
-        forms.append((*parts, *[EVERYTHING] * is_folder))
+        forms.append((*parts, EVERYTHING) if is_folder else tuple(parts))
     return tuple(forms)
 
 

@@ -91,10 +91,11 @@ def _org_flag(row: MissionRow) -> str:
 
 def no_worker(row: MissionRow) -> str:
     app = " --app MODULE:NAME" if row.app else ""
-    unnamed = ", with the --app, --mcp and --skills that it was started with" * (not app and "+" in row.task_queue)
+    has_unnamed_app = not app and "+" in row.task_queue
+    flags = ", with the --app, --mcp and --skills that it was started with" if has_unnamed_app else ""
     return (
         f"no worker serves the task queue {row.task_queue}: "
-        f"start one with `perdure run --id {row.id}{_org_flag(row)}{app}` or `perdure worker{app}`{unnamed}"
+        f"start one with `perdure run --id {row.id}{_org_flag(row)}{app}` or `perdure worker{app}`{flags}"
     )
 
 

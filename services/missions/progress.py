@@ -13,7 +13,8 @@ from . import following
 
 
 async def until_ended(stores: Stores, key: MissionKey, *, joined: bool) -> None:
-    of_org, told = f" --org {key.org}" * (key.org != DEFAULT_ORG), set[str]()
+    of_org = "" if key.org == DEFAULT_ORG else f" --org {key.org}"
+    told = set[str]()
     while not ((mission := await _look(stores, key)) and mission.ended_at):
         for about, text in (_waits(mission, of_org) if mission else {}).items():
             if about not in told:
@@ -22,7 +23,7 @@ async def until_ended(stores: Stores, key: MissionKey, *, joined: bool) -> None:
         await asyncio.sleep(0.5)
     if mission.status == "failed":
         remedy = f"Carry it on with `perdure retry {key.id}{of_org}`, or give a new id"
-        notify(f"Mission {key.id} {'had already ' * joined}failed: {mission.error}\n{remedy}")
+        notify(f"Mission {key.id} {'had already failed' if joined else 'failed'}: {mission.error}\n{remedy}")
 
 
 async def _look(stores: Stores, key: MissionKey) -> Mission | None:

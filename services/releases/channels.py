@@ -114,8 +114,9 @@ async def check_versions(db: Database, installed: Installed) -> list[str]:
         for each in pointing
         if (each.agent, each.version) not in installed.versions
     ]
-    more = len(warnings) - _WARNINGS
-    return [*warnings[:_WARNINGS], *[f"{more} more like those: see `perdure releases list`"] * (more > 0)]
+    if len(warnings) <= _WARNINGS:
+        return warnings
+    return [*warnings[:_WARNINGS], f"{len(warnings) - _WARNINGS} more like those: see `perdure releases list`"]
 
 
 class Releases:

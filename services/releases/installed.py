@@ -53,7 +53,9 @@ class Installed:
     def __init__(self, app: App, remote: Sequence[AnyTool] = ()) -> None:
         self.app = app
         own = [*tools_of_app(app), *remote]
-        built_in = [*_FOR_WORKSPACE, save_artifact, read_artifact, *[ask_user] * app.oversight.questions]
+        built_in: list[AnyTool] = [*_FOR_WORKSPACE, save_artifact, read_artifact]
+        if app.oversight.questions:
+            built_in.append(ask_user)
         tools = {tool.name: tool for tool in [*built_in, *own, *_FOR_FEATURES]}
         unshared = {*tools_of_app(app), *_FOR_FEATURES} - {*app.tools}
         parts = {name: getattr(app.definition, name) for name in Release.model_fields}
@@ -134,7 +136,7 @@ class Installed:
     def _guard_faults(self, release: Release) -> list[str]:
         """Going on without these would allow what the author meant to stop."""
         mine = self.release
-        lacking = ["a policy"] * (release.policy and not mine.policy)
+        lacking = ["a policy"] if release.policy and not mine.policy else []
         lacking += [
             f"a hook that may fail a {on}" for on, may in release.hooks.items() if may and not mine.hooks.get(on)
         ]

@@ -194,7 +194,7 @@ def _shown(cells: list[str]) -> str:
 
 def _listed(rows: list[int]) -> str:
     more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, sorted(rows)[:5]))}{more}"
+    return f"{'rows' if len(rows) > 1 else 'row'} {', '.join(map(str, sorted(rows)[:5]))}{more}"
 
 
 def _unique(header: list[str]) -> list[str]:

@@ -116,7 +116,8 @@ async def _send(client: ServerClient, given: RunInput, message: ag.UserMessage, 
     sent = await chat.send(text, id=once)
     # A chat takes no message during a run, so one that waited here could never be told to go on.
     paused = sent.receipt.kind != "new" and (await sent.handle.status()).status == "paused"
-    return await _follow(given, sent.handle, sent.receipt.detail or PAUSED * paused, wait=not paused)
+    remark = sent.receipt.detail or (PAUSED if paused else "")
+    return await _follow(given, sent.handle, remark, wait=not paused)
 
 
 async def _follow(given: RunInput, handle: MissionHandle, remark: str = "", *, wait: bool = True) -> _Events:

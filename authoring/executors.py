@@ -13,7 +13,7 @@ from .stages import Asking
 from .tools import AnyTool
 
 
-class Recorded(Protocol):
+class RecordedCalls(Protocol):
     """An attempt's calls, each of which is made once however often its executor runs."""
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> str: ...
@@ -43,7 +43,7 @@ class AgentContext(Asking):
     """The result of each Task that this one depends on."""
     failure: str
     """Why the last attempt failed, if one did."""
-    _recorded: Recorded = field(repr=False)
+    _recorded: RecordedCalls = field(repr=False)
 
     async def call(self, tool: AnyTool | str, /, **arguments: Any) -> str:
         """Call one of the agent's tools, and give the result as a model would get it. A failure is a `ToolError`."""

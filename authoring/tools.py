@@ -22,7 +22,7 @@ _EFFECTS = "'read' (changes nothing), 'idempotent' (safe to repeat) or 'once' (m
 _CONTAINERS: list[tuple[type, type]] = [(Mapping, dict), (Collection, list)]
 
 
-class _Untitled(GenerateJsonSchema):
+class _SchemaWithoutTitles(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
@@ -106,7 +106,7 @@ class Tool(Generic[P, R]):
     @cached_property
     def spec(self) -> ToolSpec:
         try:
-            schema = self._arguments.model_json_schema(schema_generator=_Untitled)
+            schema = self._arguments.model_json_schema(schema_generator=_SchemaWithoutTitles)
         except PydanticUserError as error:
             raise InvalidInput(
                 f"tool {self.name!r}: a parameter's type cannot be written as JSON. "

@@ -5,17 +5,12 @@ from typing import Annotated
 
 import typer
 
-from .memory import experience_commands as experience
-from .memory import idea_commands as ideas
-from .memory import memory_commands as memory
-from .missions import read_commands as read
-from .missions import run_commands as run
-from .missions import steer_commands as steer
-from .operate import operate_commands as operate
-from .platform import access_commands as access
-from .platform import webhook_commands as webhooks
-from .releases import release_commands as release
-from .serve import service_commands as service
+from .memory import experience_commands, idea_commands, memory_commands
+from .missions import read_commands, run_commands, steer_commands
+from .operate import operate_commands
+from .platform import access_commands, webhook_commands
+from .releases import release_commands
+from .serve import service_commands
 
 app = typer.Typer(name="perdure", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -38,25 +33,57 @@ def perdure(
 
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Run": [operate.demo, run.run, run.wait, run.worker, run.retry, run.fork],
-    "Read": [read.list_missions, read.show, read.events, read.calls, read.artifacts],
-    "Steer": [steer.answer, steer.pause, steer.resume, steer.cancel, steer.guide, steer.revise, steer.say],
-    "Operate": [operate.up, operate.down, operate.migrate, operate.prune, operate.doctor],
-    "Serve": [service.serve, service.mcp, service.acp],
-    "Learn": [experience.risk, experience.agents, experience.insights],
-    "Release": [release.replay],
+    "Run": [
+        operate_commands.demo,
+        run_commands.run,
+        run_commands.wait,
+        run_commands.worker,
+        run_commands.retry,
+        run_commands.fork,
+    ],
+    "Read": [
+        read_commands.list_missions,
+        read_commands.show,
+        read_commands.events,
+        read_commands.calls,
+        read_commands.artifacts,
+    ],
+    "Steer": [
+        steer_commands.answer,
+        steer_commands.pause,
+        steer_commands.resume,
+        steer_commands.cancel,
+        steer_commands.guide,
+        steer_commands.revise,
+        steer_commands.say,
+    ],
+    "Operate": [
+        operate_commands.up,
+        operate_commands.down,
+        operate_commands.migrate,
+        operate_commands.prune,
+        operate_commands.doctor,
+    ],
+    "Serve": [service_commands.serve, service_commands.mcp, service_commands.acp],
+    "Learn": [experience_commands.risk, experience_commands.agents, experience_commands.insights],
+    "Release": [release_commands.replay],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(_command.__name__.removesuffix("_missions"), rich_help_panel=_panel)(_command)
 
 _GROUPS: list[tuple[str, str, str, Sequence[Callable[..., None]]]] = [
-    ("Serve", "keys", "Make, list and revoke the keys to the service.", access.KEY_COMMANDS),
-    ("Serve", "grants", "Let other orgs call an agent or a tool.", access.GRANT_COMMANDS),
-    ("Serve", "webhooks", "Post an org's events to URLs, and see what became of each.", webhooks.COMMANDS),
-    ("Learn", "memory", "Add, search and tidy the records that Missions recall.", memory.COMMANDS),
-    ("Learn", "ideas", "Propose improvements, review them, and see which were adopted.", ideas.COMMANDS),
-    ("Release", "releases", "Validate, list, compare, promote and roll back versions of agents.", release.COMMANDS),
+    ("Serve", "keys", "Make, list and revoke the keys to the service.", access_commands.KEY_COMMANDS),
+    ("Serve", "grants", "Let other orgs call an agent or a tool.", access_commands.GRANT_COMMANDS),
+    ("Serve", "webhooks", "Post an org's events to URLs, and see what became of each.", webhook_commands.COMMANDS),
+    ("Learn", "memory", "Add, search and tidy the records that Missions recall.", memory_commands.COMMANDS),
+    ("Learn", "ideas", "Propose improvements, review them, and see which were adopted.", idea_commands.COMMANDS),
+    (
+        "Release",
+        "releases",
+        "Validate, list, compare, promote and roll back versions of agents.",
+        release_commands.COMMANDS,
+    ),
 ]
 for _panel, _name, _help, _group in _GROUPS:
     _typer = typer.Typer(no_args_is_help=True, help=_help)

@@ -12,7 +12,7 @@ from ..server.aio import first
 T = TypeVar("T")
 
 
-class Stop:
+class StopSignals:
     """Takes over both signals for the rest of the process's life."""
 
     def __init__(self) -> None:

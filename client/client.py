@@ -29,7 +29,7 @@ from ..services.memory.experience import Experience
 from ..services.memory.ideas import Ideas
 from ..services.memory.records import Memory
 from ..services.missions import listing
-from ..services.missions import start as starting
+from ..services.missions.start import launch
 from ..services.platform import pruning
 from ..services.platform.grants import Grants
 from ..services.platform.keys import Keys
@@ -101,7 +101,7 @@ class Client:
         async def start(request: Request, app: App | str | None, id: str | None) -> MissionHandle:
             key = self._key(id)
             request = request.model_copy(update={"hosted": self._hosted, "app": given_name(app)})
-            created = await starting.launch(self._stores, key, request, queue_of(app, None))
+            created = await launch(self._stores, key, request, queue_of(app, None))
             return MissionHandle(self._stores, key, joined=not created)
 
         return Ideas(self._stores.db, self.org, start)
@@ -174,7 +174,7 @@ class Client:
                 channel=channel,
                 known=[agent.name for agent in app.agents] if isinstance(app, App) else None,
             )
-            created = await starting.launch(self._stores, key, stored, queue_of(app, folder))
+            created = await launch(self._stores, key, stored, queue_of(app, folder))
         return MissionHandle(self._stores, key, output or (app.output if isinstance(app, App) else None), not created)
 
     def handle(self, id: str, *, output: type[BaseModel] | None = None) -> MissionHandle:
@@ -211,7 +211,7 @@ class Client:
         limit: int = 50,
     ) -> Sequence[Summary]:
         """The org's Missions, newest first. For the next page, give the last one's `created_at` as `before`."""
-        wanted = missions.Filter(status=status, app=app, user=user, conversation=conversation, since=since)
+        wanted = missions.MissionFilter(status=status, app=app, user=user, conversation=conversation, since=since)
         wanted = replace(wanted, before=before, needs_attention=needs_attention)
         return await listing.newest(self._stores, self.org, wanted, waiting_on, limit)
 
@@ -227,7 +227,7 @@ class Client:
         """Retry the Missions that match and have not been retried. Gives each one's retry, or why not."""
         if status not in ("failed", "cancelled"):
             raise InvalidInput("only failed and cancelled Missions can be retried: choose one of those")
-        wanted = missions.Filter(status=status, app=app, user=user, since=since)
+        wanted = missions.MissionFilter(status=status, app=app, user=user, since=since)
         retries: dict[str, MissionHandle | Refused] = {}
         for id in await listing.not_retried(self._stores, self.org, wanted, limit):
             try:

@@ -9,8 +9,8 @@ from ..authoring.app import App
 from ..domain.base import DEFAULT_ORG, JsonObject
 from ..domain.missions.request import Attachment, Order
 from ..domain.releases.release import Release
-from ..services.platform.a2a_tasks import Tasks
-from ..services.platform.remote import Remote, Service
+from ..services.platform.a2a_tasks import A2aTasks
+from ..services.platform.remote import RemoteMissions, ServedApp
 from ..services.releases.bindings import Bindings
 from ..services.releases.channels import Releases
 from ..services.releases.installed import Installed
@@ -22,7 +22,7 @@ from .handle import MissionHandle
 class ServerClient(Client):
     """The client of a service, for its one App. `server/` reaches Missions in no other way."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: ServedApp) -> None:
         super().__init__(service.stores, DEFAULT_ORG)
         self.service, self.app = service, service.installed.app
 
@@ -30,7 +30,7 @@ class ServerClient(Client):
     async def serving(
         cls, app: App | Installed, workspace: StrPath | None = None, settings: Settings | None = None
     ) -> Self:
-        return cls(await Service.open(app, find_workspace(workspace), settings or Settings()))
+        return cls(await ServedApp.open(app, find_workspace(workspace), settings or Settings()))
 
     @property
     def releases(self) -> Releases:
@@ -41,12 +41,12 @@ class ServerClient(Client):
         return Bindings(self._stores.db, self.org, self.service.installed)
 
     @property
-    def remote(self) -> Remote:
-        return Remote(self.service, self.org)
+    def remote(self) -> RemoteMissions:
+        return RemoteMissions(self.service, self.org)
 
     @property
-    def tasks(self) -> Tasks:
-        return Tasks(self._stores, self.org)
+    def tasks(self) -> A2aTasks:
+        return A2aTasks(self._stores, self.org)
 
     async def order(
         self, order: Order, *, id: str | None = None, files: Sequence[Attachment] = (), release: Release | None = None

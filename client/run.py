@@ -20,7 +20,7 @@ class RunClient(Client):
 
     _hosted = True
 
-    async def see_through(self, handle: MissionHandle) -> Mission:
+    async def wait_for_end(self, handle: MissionHandle) -> Mission:
         await progress.until_ended(self._stores, MissionKey(org=self.org, id=handle.id), joined=handle.joined)
         return await handle.result()
 
@@ -53,4 +53,4 @@ async def run(
         async with worker:
             handle = await client.start(request, app=app or App(), workspace=workspace, **options)
             worker.hosts(handle.id)
-            return await client.see_through(handle)
+            return await client.wait_for_end(handle)

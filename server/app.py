@@ -17,7 +17,7 @@ from ..client import ServerClient
 from ..domain.errors import PerdureError, SettingsError
 from . import problems, streams
 from .api import access, conversations, memory, missions, releases, steering, webhooks
-from .console import routes as console
+from .console import pages
 from .middleware import AuthMiddleware
 from .protocols import a2a
 from .protocols.ag_ui import routes
@@ -54,7 +54,7 @@ def build(client: ServerClient) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
-    for part in (missions, steering, streams, conversations, releases, memory, access, webhooks, routes, console):
+    for part in (missions, steering, streams, conversations, releases, memory, access, webhooks, routes, pages):
         api.include_router(part.router)
     api.include_router(a2a.router(client))
 
@@ -68,7 +68,7 @@ def build(client: ServerClient) -> FastAPI:
 
 
 def _is_public(path: str) -> bool:
-    return path in _PUBLIC or console.is_public(path)
+    return path in _PUBLIC or pages.is_public(path)
 
 
 class _Server(uvicorn.Server):
@@ -89,13 +89,16 @@ def listen(host: str, port: int) -> socket.socket:
 @asynccontextmanager
 async def serving(client: ServerClient, listener: socket.socket) -> AsyncGenerator[None]:
     """Serves for as long as the block lasts. Then streams end at once, and other requests may finish."""
-    door = AuthMiddleware(build(client), client, _is_public)
+    middleware = AuthMiddleware(build(client), client, _is_public)
     config = uvicorn.Config(
-        door, log_config=None, access_log=False, ws="none", lifespan="on", server_header=False, backlog=4096
+        middleware, log_config=None, access_log=False, ws="none", lifespan="on", server_header=False, backlog=4096
     )
     config.timeout_graceful_shutdown = _FINISHING_SECONDS + 2
     server = _Server(config)
-    running, checking = asyncio.create_task(server.serve([listener])), asyncio.create_task(door.keep_checking_keys())
+    running, checking = (
+        asyncio.create_task(server.serve([listener])),
+        asyncio.create_task(middleware.keep_checking_keys()),
+    )
     try:
         while not server.started:
             await asyncio.wait([running], timeout=0.01)
@@ -105,6 +108,6 @@ async def serving(client: ServerClient, listener: socket.socket) -> AsyncGenerat
     finally:
         server.should_exit, deadline = True, time.monotonic() + _FINISHING_SECONDS
         while not running.done():
-            door.close(patient=time.monotonic() < deadline)
+            middleware.close(patient=time.monotonic() < deadline)
             await asyncio.wait([running], timeout=0.1)
         checking.cancel()

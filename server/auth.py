@@ -62,7 +62,7 @@ def public_url(request: HTTPConnection, client: ServerClient) -> str:
     return (client.service.settings.perdure_public_url or str(request.base_url)).rstrip("/")
 
 
-# The door has checked the key already. This only tells OpenAPI.
+# The middleware has checked the key already. This only tells OpenAPI.
 _BEARER = HTTPBearer(scheme_name="key", description="From `perdure keys create`.", auto_error=False)
 
 

@@ -22,7 +22,7 @@ from .problems import explain, respond
 
 UPLOADS = "/v1/files"
 
-_VISIT = "perdure.visit"
+_REQUEST = "perdure.request"
 _MOST_OPEN = 20_000
 _LARGEST_BODIES_HELD = 4
 _KEY_CHECK_SECONDS = 2
@@ -34,7 +34,7 @@ def _unauthorised(why: str) -> HTTPException:
 
 
 @dataclass(eq=False)
-class _Visit:
+class _OpenRequest:
     """A request under way. Its `limit` has no deadline until the request is to be cut off."""
 
     key: Key
@@ -45,20 +45,20 @@ class _Visit:
     received: int = 0
     why: HTTPException | None = None
     """Why it is cut off."""
-    last_words: Callable[[HTTPException], str] | None = None
+    final_event: Callable[[HTTPException], str] | None = None
 
     def cut_off(self, why: HTTPException) -> None:
         if (self.streaming or not self.answering) and not self.why:
             self.why = why
             self.limit.reschedule(0)
 
-    def farewell(self, why: HTTPException) -> bytes:
-        return (f"data: {self.last_words(why)}\n\n" if self.last_words else f": {why.detail}\n\n").encode()
+    def stream_ending(self, why: HTTPException) -> bytes:
+        return (f"data: {self.final_event(why)}\n\n" if self.final_event else f": {why.detail}\n\n").encode()
 
 
-def if_cut_off(request: HTTPConnection, last_words: Callable[[HTTPException], str]) -> None:
-    """Give the data of the event that then ends this request's stream, which would otherwise look complete."""
-    request.scope[_VISIT].last_words = last_words
+def if_cut_off(request: HTTPConnection, final_event: Callable[[HTTPException], str]) -> None:
+    """Set the last event to send if this request's stream is cut off. Without one, it would look complete."""
+    request.scope[_REQUEST].final_event = final_event
 
 
 class AuthMiddleware:
@@ -69,7 +69,7 @@ class AuthMiddleware:
         self._client = client
         self._is_public = is_public
         self._allowances: LruCache[str, tuple[float, float]] = LruCache(100_000)
-        self._visits: set[_Visit] = set()
+        self._requests: set[_OpenRequest] = set()
         self._open = Counter[str]()
         self._held = Counter[str]()
         self._stopping = asyncio.Event()
@@ -82,12 +82,12 @@ class AuthMiddleware:
         try:
             key = await self._identify(Headers(scope=scope))
             self._charge(key.org)
-            visit = scope[_VISIT] = _Visit(key, asyncio.timeout(None))
-            receive = self._bounded(visit, scope, receive)
+            request = scope[_REQUEST] = _OpenRequest(key, asyncio.timeout(None))
+            receive = self._bounded(request, scope, receive)
         except Exception as error:
             return await respond(error)(scope, receive, send)
         scope[CALLER] = KeyHolder(key, self._client.for_org(key.org), self._stopping)
-        return await self._admit(visit, scope, receive, send)
+        return await self._serve(request, scope, receive, send)
 
     async def _identify(self, headers: Headers) -> Key:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
@@ -103,17 +103,17 @@ class AuthMiddleware:
         left, then = self._allowances.get(org) or (most, now)
         left = min(most, left + (now - then) * most / 60)
         if left < 1:
-            said = f"org {org!r} may make {most:,} requests a minute: slow down, or have PERDURE_MAX_REQUESTS raised"
-            raise HTTPException(429, said, {"Retry-After": str(math.ceil((1 - left) * 60 / most))})
+            detail = f"org {org!r} may make {most:,} requests a minute: slow down, or have PERDURE_MAX_REQUESTS raised"
+            raise HTTPException(429, detail, {"Retry-After": str(math.ceil((1 - left) * 60 / most))})
         if self._open[org] >= _MOST_OPEN:
             raise HTTPException(429, f"org {org!r} has {_MOST_OPEN:,} requests open: close some", {"Retry-After": "5"})
         self._allowances.put(org, (left - 1, now))
 
-    def _bounded(self, visit: _Visit, scope: Scope, receive: Receive) -> Receive:
+    def _bounded(self, request: _OpenRequest, scope: Scope, receive: Receive) -> Receive:
         settings, is_upload = self._client.service.settings, scope["path"] == UPLOADS
         mib = settings.perdure_max_upload_mib if is_upload else settings.perdure_max_body_mib
         remedy = "split it, or have PERDURE_MAX_UPLOAD_MIB raised" if is_upload else f"send files to {UPLOADS}"
-        too_large, org, complete = HTTPException(413, f"the body is over {mib} MiB: {remedy}"), visit.key.org, False
+        too_large, org, complete = HTTPException(413, f"the body is over {mib} MiB: {remedy}"), request.key.org, False
         in_all = _LARGEST_BODIES_HELD * max(settings.perdure_max_upload_mib, settings.perdure_max_body_mib)
         if int(Headers(scope=scope).get("content-length", 0)) > mib << 20:
             raise too_large
@@ -126,66 +126,66 @@ class AuthMiddleware:
             except TimeoutError:
                 raise HTTPException(408, "the body stopped coming: send the request again") from None
             complete, size = not message.get("more_body"), len(message.get("body", b""))
-            visit.received += size
+            request.received += size
             self._held[org] += size
-            if visit.received > mib << 20:
+            if request.received > mib << 20:
                 raise too_large
             if size and self._held[org] > in_all << 20:
-                said = f"the open requests of org {org!r} hold {in_all} MiB, which is the most: send fewer at once"
-                raise HTTPException(429, said, {"Retry-After": "5"})
+                detail = f"the open requests of org {org!r} hold {in_all} MiB, which is the most: send fewer at once"
+                raise HTTPException(429, detail, {"Retry-After": "5"})
             return message
 
         return bounded
 
-    async def _admit(self, visit: _Visit, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _serve(self, request: _OpenRequest, scope: Scope, receive: Receive, send: Send) -> None:
         async def noted(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.setdefault("Cache-Control", "no-store")
                 headers.setdefault("X-Content-Type-Options", "nosniff")
-                visit.answering, visit.streaming = True, "text/event-stream" in headers.get("content-type", "")
+                request.answering, request.streaming = True, "text/event-stream" in headers.get("content-type", "")
             else:
-                visit.finished = not message.get("more_body")
+                request.finished = not message.get("more_body")
             await send(message)
 
-        self._open[visit.key.org] += 1
+        self._open[request.key.org] += 1
         try:
-            async with visit.limit:
-                self._visits.add(visit)
+            async with request.limit:
+                self._requests.add(request)
                 try:
                     await self._app(scope, receive, noted)
                 finally:
-                    self._visits.discard(visit)
+                    self._requests.discard(request)
         except ClientDisconnect:
             pass
         except Exception as error:
-            if not visit.answering:
-                await respond(visit.why or error)(scope, receive, send)
-            elif not visit.why:
+            if not request.answering:
+                await respond(request.why or error)(scope, receive, send)
+            elif not request.why:
                 explain(error)
-            elif not visit.finished:
+            elif not request.finished:
                 # A reader that has stopped reading would hold this up for ever.
                 with suppress(TimeoutError):
                     async with asyncio.timeout(1):
-                        farewell = visit.farewell(visit.why) if visit.streaming else b""
-                        await send({"type": "http.response.body", "body": farewell})
+                        ending = request.stream_ending(request.why) if request.streaming else b""
+                        await send({"type": "http.response.body", "body": ending})
         finally:
-            self._open[visit.key.org] -= 1
-            self._held[visit.key.org] -= visit.received
+            self._open[request.key.org] -= 1
+            self._held[request.key.org] -= request.received
 
     async def keep_checking_keys(self) -> None:
         """A stream must not outlast its key."""
         while True:
             await asyncio.sleep(_KEY_CHECK_SECONDS)
-            if ids := {visit.key.id for visit in self._visits}:
+            if ids := {request.key.id for request in self._requests}:
                 with suppress(Unavailable):
-                    void = ids - await self._client.service.still_valid(ids)
-                    for visit in [each for each in self._visits if each.key.id in void]:
-                        visit.cut_off(_unauthorised("the key has just expired or been revoked: use another"))
+                    invalid = ids - await self._client.service.still_valid(ids)
+                    for request in [each for each in self._requests if each.key.id in invalid]:
+                        request.cut_off(_unauthorised("the key has just expired or been revoked: use another"))
 
     def close(self, *, patient: bool) -> None:
         """End the streams, whose readers resume on another copy, and unless `patient` the other requests too."""
         self._stopping.set()
-        said = "this copy of the service is stopping, and Missions go on: resume, or send it again with the same id"
-        for visit in [each for each in self._visits if each.streaming or not patient]:
-            visit.cut_off(HTTPException(503, said, {"Retry-After": "2"}))
+        detail = "this copy of the service is stopping, and Missions go on: resume, or send it again with the same id"
+        for request in [each for each in self._requests if each.streaming or not patient]:
+            request.cut_off(HTTPException(503, detail, {"Retry-After": "2"}))

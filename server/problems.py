@@ -10,18 +10,18 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from ..domain import errors as e
+from ..domain.errors import CannotServe, Forbidden, InvalidInput, NotFound, Overloaded, Refused, Unavailable
 from ..domain.text import clip
 
 MEDIA_TYPE = "application/problem+json"
 
 _STATUSES: dict[type[Exception], int] = {
-    e.Forbidden: 403,
-    e.Overloaded: 429,
-    e.NotFound: 404,
-    e.Refused: 409,
-    e.InvalidInput: 422,
-    e.CannotServe: 409,
+    Forbidden: 403,
+    Overloaded: 429,
+    NotFound: 404,
+    Refused: 409,
+    InvalidInput: 422,
+    CannotServe: 409,
 }
 
 log = logging.getLogger("perdure.server")
@@ -40,17 +40,17 @@ def explain(error: Exception) -> HTTPException:
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
             return HTTPException(status, str(error), {"Retry-After": "10"} if status == 429 else None)
-    if isinstance(error, e.Unavailable):
+    if isinstance(error, Unavailable):
         log.warning("a request met an outage: %s", error)
-        said = "one of the service's stores is out of reach: send the request again, with the same id if it has one"
-        return HTTPException(503, said, {"Retry-After": "2"})
+        detail = "one of the service's stores is out of reach: send the request again, with the same id if it has one"
+        return HTTPException(503, detail, {"Retry-After": "2"})
     log.error("a request failed", exc_info=error)
     return HTTPException(500, "the service failed: its operator has the cause in the log")
 
 
 def respond(error: Exception) -> Response:
-    told = explain(error)
-    return _response(told.status_code, told.detail, told.headers)
+    problem = explain(error)
+    return _response(problem.status_code, problem.detail, problem.headers)
 
 
 def _response(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -78,6 +78,6 @@ def _invalid(request: Request, error: RequestValidationError) -> Response:
         if fault["type"] == "json_invalid":
             return _response(400, f"the body is not JSON ({fault['ctx']['error']}): see character {fault['loc'][-1]}")
         place = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
-        said = "there is no such field: leave it out" if fault["type"] == "extra_forbidden" else fault["msg"]
-        faults.append(f"{clip(place, 120)}: {said.removeprefix('Value error, ')}")
+        detail = "there is no such field: leave it out" if fault["type"] == "extra_forbidden" else fault["msg"]
+        faults.append(f"{clip(place, 120)}: {detail.removeprefix('Value error, ')}")
     return _response(422, "; ".join(faults))

@@ -11,7 +11,7 @@ from ..domain.base import check_id
 from ..domain.checks import checked
 from ..domain.llm.prompts import data
 from ..domain.memory.records import Content, Proposal, quoted, screened
-from .discovery import desk
+from .discovery import agent_access
 
 _PROPOSED = "Noted. It takes effect when your Task is completed."
 
@@ -24,7 +24,7 @@ def _content(ctx: ToolContext, given: Mapping[str, object]) -> Content:
 @tool(effect="read")
 async def search_memory(query: Annotated[str, Field(min_length=1)], *, ctx: ToolContext) -> str:
     """Find what earlier work has left in memory, by the words that it would use."""
-    found = quoted(await desk(ctx).recall(query), ctx.room * 3 // 4)
+    found = quoted(await agent_access(ctx).recall(query), ctx.room * 3 // 4)
     return data("memory", found) if found else "Nothing matches. Try other words."
 
 
@@ -32,7 +32,7 @@ async def search_memory(query: Annotated[str, Field(min_length=1)], *, ctx: Tool
 async def save_memory(text: str, kind: str = "fact", tags: tuple[str, ...] = (), *, ctx: ToolContext) -> str:
     """Keep one lasting fact, preference or lesson for later Missions. Write it so that it stands alone."""
     id, content = f"mem-{ctx.idempotency_key[:12]}", {"text": text, "kind": kind, "tags": tags}
-    await desk(ctx).propose(Proposal(action="save", id=id, content=_content(ctx, content)))
+    await agent_access(ctx).propose(Proposal(action="save", id=id, content=_content(ctx, content)))
     return _PROPOSED
 
 
@@ -41,12 +41,14 @@ async def update_memory(id: str, revision: int, text: str | None, *, ctx: ToolCo
     """Correct the text of a record that you have read at this revision. With null for text, it is archived."""
     content = None if text is None else _content(ctx, {"text": text})
     action = "update" if content else "archive"
-    await desk(ctx).propose(Proposal(action=action, id=check_id(id, "record id"), revision=revision, content=content))
+    await agent_access(ctx).propose(
+        Proposal(action=action, id=check_id(id, "record id"), revision=revision, content=content)
+    )
     return _PROPOSED
 
 
 @tool(effect="idempotent")
 async def confirm_memory(id: str, *, ctx: ToolContext) -> str:
     """Say that a record from memory helped with your Task."""
-    await desk(ctx).propose(Proposal(action="confirm", id=check_id(id, "record id")))
+    await agent_access(ctx).propose(Proposal(action="confirm", id=check_id(id, "record id")))
     return _PROPOSED

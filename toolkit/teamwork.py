@@ -15,7 +15,7 @@ from ..domain.errors import ToolError
 from ..domain.llm.fitting import Part, Sectioned
 from ..domain.llm.prompts import AS_DATA, data, joined, records, section
 from ..domain.text import abridge
-from .discovery import desk
+from .discovery import agent_access
 
 LONGEST_NOTE = 8000
 
@@ -43,14 +43,14 @@ def hand_over(agent: str, note: str = "") -> tuple[str, str]:
 @tool(effect="read")
 async def post_note(text: Annotated[str, Field(min_length=1, max_length=LONGEST_NOTE)], *, ctx: ToolContext) -> str:
     """Add a note to the Mission's blackboard, for other agents to read. It cannot be changed afterwards."""
-    return f"Posted as note {await desk(ctx).post(text)}."
+    return f"Posted as note {await agent_access(ctx).post(text)}."
 
 
 @tool(effect="read", quick=True)
 async def read_notes(after: Annotated[int, Field(ge=0, lt=2**31)] = 0, *, ctx: ToolContext) -> str:
     """Read the notes on the Mission's blackboard that come after the one with this number."""
     shown: list[JsonObject] = []
-    notes, room = await desk(ctx).notes(after), ctx.room * 3 // 4
+    notes, room = await agent_access(ctx).notes(after), ctx.room * 3 // 4
     for note in notes:
         entry = note.model_dump(include={"number", "task", "agent", "text"}, exclude_none=True)
         if (room := room - len(to_json(entry))) < 0 and shown:

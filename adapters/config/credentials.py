@@ -9,7 +9,7 @@ from ...authoring.models import DEFAULT_PROFILE, same_endpoint
 from ...domain.errors import SettingsError
 from ..stack import is_local
 from .settings import Settings, sources
-from .vendors import ANTHROPIC, OPENAI, VENDORS, Account, Vendor, host_of, issuer_of, maker_of
+from .vendors import ANTHROPIC, OPENAI, VENDORS, Vendor, VendorVariables, host_of, issuer_of, maker_of
 
 HOW_TO_CONFIGURE = (
     "Set LLM_MODEL with OPENAI_API_KEY or ANTHROPIC_API_KEY, or with LLM_API_BASE (any OpenAI-compatible endpoint) "
@@ -29,7 +29,7 @@ class Credentials:
 
     def __init__(self, settings: Settings, default: Fields) -> None:
         self._settings, self._sources = settings, sources()
-        self._accounts = {vendor: Account.read(vendor, self._sources) for vendor in VENDORS}
+        self._accounts = {vendor: VendorVariables.read(vendor, self._sources) for vendor in VENDORS}
         self._default_model: str | None = default.get("model", settings.llm_model)
         is_anthropics = default.get("api", settings.llm_api) == "anthropic"
         self._default_vendor = maker_of(self._default_model) or (ANTHROPIC if is_anthropics else OPENAI)
@@ -114,14 +114,14 @@ class Credentials:
         beside = source.get(vendor.variable("API_KEY")) or source.get("LLM_API_KEY", "")
         return key.get_secret_value() == beside.strip()
 
-    def _account_at(self, base: str, model: str, api: str | None) -> Account | None:
+    def _account_at(self, base: str, model: str, api: str | None) -> VendorVariables | None:
         """One gateway may be in both vendors' variables."""
         found = [account for account in self._accounts.values() if account.belongs_with(base)]
         wanted = ANTHROPIC if api == "anthropic" or (not api and maker_of(model) is ANTHROPIC) else OPENAI
         return next((account for account in found if account.vendor is wanted), next(iter(found), None))
 
 
-def _from_account(account: Account, api: str | None, key: SecretStr | None) -> dict[str, Any]:
+def _from_account(account: VendorVariables, api: str | None, key: SecretStr | None) -> dict[str, Any]:
     headers = account.headers()
     placed: dict[str, Any] = {"headers": headers}
     if key:

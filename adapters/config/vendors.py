@@ -62,14 +62,14 @@ def issuer_of(key: SecretStr) -> Vendor | None:
 
 
 @dataclass(frozen=True)
-class Account:
+class VendorVariables:
     """What one vendor's variables say. A value is checked only when it is used, as other programs share them."""
 
     vendor: Vendor
     variables: Mapping[str, str] = field(repr=False)
 
     @classmethod
-    def read(cls, vendor: Vendor, sources: Sequence[Mapping[str, str]]) -> "Account":
+    def read(cls, vendor: Vendor, sources: Sequence[Mapping[str, str]]) -> "VendorVariables":
         """`sources` are the environment and `.env`. A base URL and a key that are set together stay together."""
         base, key = vendor.variable("BASE_URL"), vendor.variable("API_KEY")
         first = next((source for source in sources if base in source), None)

@@ -15,14 +15,14 @@ from ..config.settings import Settings
 async def connect(servers: Sequence[McpServer], settings: Settings, exits: AsyncExitStack) -> list[Tool[..., Any]]:
     """Start or reach every server, and give their tools. They work until `exits` is closed."""
     try:
-        from .pool import Pool
+        from .pool import ConnectionPool
         from .tools import tools_of
     except ImportError as error:
         raise SettingsError(
             f"MCP servers need the MCP SDK 2 ({error}): pip install '.[mcp]' in Perdure's checkout"
         ) from None
 
-    pools = [Pool(server, settings) for server in servers]
+    pools = [ConnectionPool(server, settings) for server in servers]
 
     async def close() -> None:
         await asyncio.gather(*(pool.close() for pool in pools))

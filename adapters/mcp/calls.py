@@ -20,7 +20,7 @@ from ..stopwatch import Stopwatch
 from .address import checked, secrets_in
 from .connection import Connection, root_of
 from .http import RequestRefused, Unauthorized, Unreached
-from .pool import Pool
+from .pool import ConnectionPool
 
 _PAUSES = (0, 0.5, 1, 2, 4)
 # The share of a call's time in which it may be sent. One sent later would only end as unknown.
@@ -37,7 +37,7 @@ class _NotSent(Exception):
 
 @dataclass
 class McpCall:
-    pool: Pool
+    pool: ConnectionPool
     name: str
     arguments: JsonObject
     ctx: ToolContext
@@ -154,7 +154,7 @@ class McpCall:
             whose = "credentials" if self.pool.server.credentials else "configured headers"
             return AuthRequired(f"{self._user} was refused by {self._server}: {why}. Renew the {whose}.")
         # What a shared process prints may be about other users, so it goes to the operator alone.
-        output = connection.last_words.strip() or None
+        output = connection.stderr_tail.strip() or None
         level = logging.WARNING if self._sent else logging.INFO
         log(level, "an MCP server failed", server=self.pool.server.name, error=why, output=output)
         return Unanswered(f"{self._server} gave no result: {why}") if self._sent else _NotSent(why)

@@ -21,7 +21,7 @@ from ...domain.errors import SettingsError
 from ...domain.text import clip, storable
 from ..redaction import redact
 from .http import reaching
-from .stdio import Child
+from .stdio import ServerProcess
 
 MAX_TOOLS = 5000
 _MAX_PAGES = 1000
@@ -39,7 +39,7 @@ class Connection:
     def __init__(self, server: McpServer, headers: Mapping[str, str]) -> None:
         self._server = server
         self._headers = {**server.headers, **headers}
-        self._child: Child | None = None
+        self._child: ServerProcess | None = None
         self._session: ClientSession | None = None
         self._fault: BaseException = ConnectionError("its connection was closed")
         self._settled, self._closing = asyncio.Event(), asyncio.Event()
@@ -66,7 +66,7 @@ class Connection:
         if self._server.url:
             transport = reaching(self._server.url, self._headers)
         else:
-            self._child = Child(self._server)
+            self._child = ServerProcess(self._server)
             transport = self._child.running()
         us = types.Implementation(name="perdure", version=version("perdure"))
         # A result that does not fit its own schema is still the outcome of a call that happened.
@@ -123,5 +123,5 @@ class Connection:
         return clip(redact(storable(str(cause))), 2000) or type(cause).__name__
 
     @property
-    def last_words(self) -> str:
-        return self._child.last_words if self._child else ""
+    def stderr_tail(self) -> str:
+        return self._child.stderr_tail if self._child else ""

@@ -19,7 +19,9 @@ def as_text(result: types.CallToolResult, files: Separator, hide: Callable[[str]
     text = "\n".join([_block(block, files) for block in result.content])
     structured = cast(JsonValue, files.replace(result.structured_content))
     # Most servers say the same twice. Some give only a summary as text.
-    if structured is None or (text.strip() and all(_told(leaf, text) for leaf in islice(_leaves(structured), 200))):
+    if structured is None or (
+        text.strip() and all(_is_in_text(leaf, text) for leaf in islice(_leaves(structured), 200))
+    ):
         return text
     # Hidden before it is quoted, or a credential would be revealed with JSON's escapes.
     return f"{text}\n{to_json(in_strings(structured, hide))}".lstrip()
@@ -33,7 +35,7 @@ def _leaves(value: JsonValue) -> Iterator[JsonValue]:
         yield value
 
 
-def _told(leaf: JsonValue, text: str) -> bool:
+def _is_in_text(leaf: JsonValue, text: str) -> bool:
     return any(spelling in text for spelling in (str(leaf), to_json(leaf), json.dumps(leaf)))
 
 

@@ -15,7 +15,7 @@ from .connection import Connection
 MAX_CONNECTIONS = 64
 
 
-class Pool:
+class ConnectionPool:
     def __init__(self, server: McpServer, settings: Settings) -> None:
         self.server = server
         self._settings = settings

@@ -34,7 +34,7 @@ _SHOWN_CHARACTERS = 1500
 _GRACE_SECONDS = 2
 
 
-class Child(asyncio.SubprocessProtocol):
+class ServerProcess(asyncio.SubprocessProtocol):
     _process: asyncio.SubprocessTransport
 
     def __init__(self, server: McpServer) -> None:
@@ -48,7 +48,7 @@ class Child(asyncio.SubprocessProtocol):
         """How it ended, if it did so by itself."""
 
     @property
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         said = printable(redact(self._said.decode(errors="replace"))).strip()[-_SHOWN_CHARACTERS:]
         return f"\nIts last output:\n{said}" if said else ""
 

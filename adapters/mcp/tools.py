@@ -29,7 +29,7 @@ from .calls import McpCall
 from .connection import Connection, root_of
 from .content import as_text
 from .http import Unauthorized
-from .pool import Pool
+from .pool import ConnectionPool
 
 _MAX_DESCRIPTION = 8000
 _RISKS = get_args(Effect)
@@ -102,7 +102,7 @@ def _change(server: McpServer, then: types.Tool, now: types.Tool | None, argumen
     return f"has changed this tool's arguments ({faults})" if faults else None
 
 
-def _tool(pool: Pool, listed: types.Tool) -> McpTool:
+def _tool(pool: ConnectionPool, listed: types.Tool) -> McpTool:
     server, name = pool.server, _name(pool.server, listed)
 
     async def call(arguments: JsonObject, ctx: ToolContext) -> str | Separated:
@@ -133,7 +133,7 @@ def _tool(pool: Pool, listed: types.Tool) -> McpTool:
     )
 
 
-async def tools_of(pool: Pool) -> list[McpTool]:
+async def tools_of(pool: ConnectionPool) -> list[McpTool]:
     """In the order of their names, so that a server that shuffles them does not make a new release."""
     server = pool.server
     listed = await _list(pool)
@@ -156,7 +156,7 @@ async def tools_of(pool: Pool) -> list[McpTool]:
     return tools
 
 
-async def _list(pool: Pool) -> dict[str, types.Tool]:
+async def _list(pool: ConnectionPool) -> dict[str, types.Tool]:
     server, connection = pool.server, None
     try:
         async with asyncio.timeout(server.startup_timeout), pool.connection(None, {}) as connection:
@@ -189,4 +189,4 @@ def _why(server: McpServer, connection: Connection | None, error: Exception) -> 
         remedy = "Check that it runs, and that the url is its streamable HTTP endpoint, which often ends in /mcp"
     else:
         remedy = "Check its command, args and env: it gets none of the worker's variables but the likes of PATH"
-    return f"{why}. {remedy}{connection.last_words}"
+    return f"{why}. {remedy}{connection.stderr_tail}"

@@ -17,24 +17,24 @@ _INLINE_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
-class Staged:
+class StagedDocument:
     ref: Ref
     body: str | None
     hold: int | None = None
     """Keeps its blob from `prune` until `add`."""
 
 
-async def stage(db: Database, org: str, value: JsonValue) -> Staged:
+async def stage(db: Database, org: str, value: JsonValue) -> StagedDocument:
     """Send a large body to the blob store. That is slow, so it comes before any lock is taken."""
     body = to_json(value)
     content = body.encode()
     if len(content) <= _INLINE_BYTES:
-        return Staged(digest(content), body)
+        return StagedDocument(digest(content), body)
     ref, hold = await blob_holds.store(db, org, content)
-    return Staged(ref, None, hold)
+    return StagedDocument(ref, None, hold)
 
 
-async def add(session: Session, staged: Sequence[Staged]) -> None:
+async def add(session: Session, staged: Sequence[StagedDocument]) -> None:
     await session.value(
         """INSERT INTO perdure.documents (org, mission, user_id, hash, body)
            SELECT $1, $2, $3, * FROM unnest($4::text[], $5::text[]) ON CONFLICT DO NOTHING""",

@@ -178,7 +178,7 @@ async def inherit(session: Session, original: str, kept: list[str]) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Filter:
+class MissionFilter:
     status: str | None = None
     app: str | None = None
     user: str | None = None
@@ -189,7 +189,9 @@ class Filter:
     needs_attention: bool = False
 
 
-async def newest(db: Database, org: str, wanted: Filter, before: MissionRow | None, limit: int) -> list[MissionRow]:
+async def newest(
+    db: Database, org: str, wanted: MissionFilter, before: MissionRow | None, limit: int
+) -> list[MissionRow]:
     tests: dict[str, object] = {
         "org = {}": org,
         "status = {}": wanted.status,

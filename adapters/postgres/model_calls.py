@@ -116,7 +116,7 @@ async def _take(tx: Transaction, try_: ModelTry, row: _Row, **outcome: Any) -> J
     return try_.about(row.number, row.tries + new)
 
 
-def _tell(tx: Transaction, about: JsonObject, pieces: Mapping[Piece, str]) -> None:
+def _emit_pieces(tx: Transaction, about: JsonObject, pieces: Mapping[Piece, str]) -> None:
     for kind in ("reasoning", "text"):
         if text := pieces.get(kind):
             tx.emit(f"model.{kind}", about | {"text": text})
@@ -129,7 +129,7 @@ async def stream(tx: Transaction, try_: ModelTry, pieces: Mapping[Piece, str]) -
         if row.answered or (try_.shown and row.token != try_.token):
             return False
         about = try_.about(row.number, row.tries) if try_.shown else await _take(tx, try_, row, streaming=True)
-    _tell(tx, about, pieces)
+    _emit_pieces(tx, about, pieces)
     return True
 
 
@@ -174,7 +174,9 @@ async def record(tx: Transaction, try_: ModelTry, reply: Reply, cost: float | No
         tx.emit("model.failed", facts | {"error": reply.distrust})
         return True
     seen: dict[Piece, str] = {kind: shown.get(kind, "") for kind in whole}
-    _tell(tx, about, {kind: text[len(seen[kind]) :] for kind, text in whole.items() if text.startswith(seen[kind])})
+    _emit_pieces(
+        tx, about, {kind: text[len(seen[kind]) :] for kind, text in whole.items() if text.startswith(seen[kind])}
+    )
     tx.emit("model.replied", facts | {"text": whole.get("text")})
     return True
 

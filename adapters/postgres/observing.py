@@ -9,7 +9,7 @@ from .database import Database, Session
 
 
 @dataclass(frozen=True, slots=True)
-class Began:
+class StartedAttempt:
     task: str
     attempt: int
     spec: Ref
@@ -17,7 +17,7 @@ class Began:
     time: datetime
 
 
-async def beginnings(session: Session, attempts: Sequence[tuple[str, int]]) -> list[Began]:
+async def beginnings(session: Session, attempts: Sequence[tuple[str, int]]) -> list[StartedAttempt]:
     """A Task that was carried over from another Mission has none."""
     rows = await session.fetch(
         """SELECT task, attempt, start ->> 'spec', selection ->> 'agent', started_at FROM perdure.attempts
@@ -26,7 +26,7 @@ async def beginnings(session: Session, attempts: Sequence[tuple[str, int]]) -> l
         [task for task, _ in attempts],
         [number for _, number in attempts],
     )
-    return [Began(*row) for row in rows]
+    return [StartedAttempt(*row) for row in rows]
 
 
 async def live_attempts(session: Session, sequence: int, ends: Collection[str]) -> list[tuple[str, int]]:
@@ -45,7 +45,7 @@ async def live_attempts(session: Session, sequence: int, ends: Collection[str]) 
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class LiveMissionGroup:
     """Live Missions that are `paused`, `stalled`, `moving` or waiting for a `person`, the oldest for `seconds`."""
 
     org: str
@@ -86,7 +86,7 @@ _LIVE = """
     FROM live GROUP BY 1, 2, 3, 4, 5"""
 
 
-async def live_missions(db: Database, stalled_after: timedelta) -> list[Group]:
+async def live_missions(db: Database, stalled_after: timedelta) -> list[LiveMissionGroup]:
     """Those of every org."""
     async with db.connection() as connection:
-        return [Group(*row) for row in await connection.fetch(_LIVE, stalled_after)]
+        return [LiveMissionGroup(*row) for row in await connection.fetch(_LIVE, stalled_after)]

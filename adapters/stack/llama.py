@@ -190,7 +190,7 @@ class Llama(Server):
     async def check(self, record: ServerRecord) -> str | None:
         return await asyncio.to_thread(_ask, record)
 
-    def telling(self, lines: list[str]) -> list[str]:
+    def relevant_lines(self, lines: list[str]) -> list[str]:
         # The first error is the cause, and each caller then adds one of its own.
         errors = [found[1] for line in lines if (found := re.match(r"[\d.]+ E (.*)", line))]
         return errors[:2] or lines[-3:]

@@ -85,12 +85,12 @@ class Server(ABC):
 
     def failure(self, cause: str) -> Unavailable:
         text = self.log.read_bytes()[-8000:].decode(errors="replace") if self.log.exists() else ""
-        last = headline(" ".join(self.telling(text.strip().splitlines())), 500)
+        last = headline(" ".join(self.relevant_lines(text.strip().splitlines())), 500)
         return Unavailable(
             f"the embedded {self.name} {cause}. Its log, {self.log}, ends: {last or '(empty)'}\n{self.remedy}"
         )
 
-    def telling(self, lines: list[str]) -> list[str]:
+    def relevant_lines(self, lines: list[str]) -> list[str]:
         """Which of the log's last lines explain a failure."""
         return lines[-3:]
 

@@ -15,7 +15,7 @@ from .content import Value
 
 
 @dataclass
-class Observed:
+class ObservedCall:
     headers: dict[str, str] = field(default_factory=dict[str, str], init=False)
     """The `traceparent` header for a request that is made inside the span. Empty when tracing is off."""
     error: str | None = field(default=None, init=False)
@@ -34,7 +34,7 @@ class Observed:
 
 
 @dataclass
-class ModelSpan(Observed):
+class ModelSpan(ObservedCall):
     messages: Sequence[Message]
     reply: Reply | None = None
     first_chunk: float | None = None
@@ -66,7 +66,7 @@ class ModelSpan(Observed):
 
 
 @dataclass
-class ToolSpan(Observed):
+class ToolSpan(ObservedCall):
     arguments: str | JsonObject
     result: str | None = None
 

@@ -33,7 +33,7 @@ _NEWS = ENDS | _WAITS | {"mission.started", "task.started"}
 _LOGGED = ("app", "task", "kind", "interaction", "operation", "model", "tool", "input_tokens", "output_tokens")
 
 
-def tell(mission: MissionRow, notes: Sequence[Note]) -> None:
+def log_events(mission: MissionRow, notes: Sequence[Note]) -> None:
     logger = logging.getLogger("perdure")
     for note in notes:
         level = logging.INFO if note.type in _NEWS else logging.DEBUG
@@ -63,7 +63,7 @@ async def export(tracing: "Tracing", recorder: Recorder, mission: MissionRow, no
         redaction.use(await secrets.load(recorder.db, mission))
     ends = {(key.task, key.number): n for n in notes if n.type in _ATTEMPT_ENDS and (key := _attempt_of(mission, n))}
     stops = {str(note.data["task"]): note for note in notes if note.type in _TASK_STOPS}
-    began: list[observing.Began] = []
+    began: list[observing.StartedAttempt] = []
     if ends or stops:
         async with recorder.db.session(mission) as session:
             if stops:

@@ -89,7 +89,7 @@ class Recorder:
             async with asyncio.timeout(_UPLOAD_SECONDS):
                 # The row comes first, so that there is never a blob that pruning the Mission would miss.
                 async with self.db.session(mission) as session:
-                    await documents.add(session, [documents.Staged(digest(body), None)])
+                    await documents.add(session, [documents.StagedDocument(digest(body), None)])
                 sha256 = await self.db.blobs.put(mission.org, body)
             span.set_attribute("perdure.content.ref", self.db.blobs.address(mission.org, sha256))
         except Exception as error:

@@ -16,7 +16,7 @@ from .. import logs
 from ..config.settings import Settings
 from ..postgres.database import Database, MissionRow
 from . import calls, content, lifecycle
-from .calls import ModelSpan, Observed, ToolSpan
+from .calls import ModelSpan, ObservedCall, ToolSpan
 from .content import Value
 from .ids import SpanOwner, traceparent_of
 from .instruments import Instruments
@@ -26,7 +26,7 @@ from .recorder import Recorder
 if TYPE_CHECKING:
     from .tracing import Tracing
 
-T = TypeVar("T", bound=Observed)
+T = TypeVar("T", bound=ObservedCall)
 
 _CLOSING_SECONDS = 5.0
 _WATCH_SECONDS = 15.0
@@ -150,7 +150,7 @@ class Telemetry:
                     event = "gen_ai.client.inference.operation.details" if chat else lifecycle.CONTENT_EVENT
                     self._recorder.end(span, place.mission, time.time_ns(), call.error, call.said, event)
 
-    def _measure(self, call: Observed, labels: dict[str, Value]) -> None:
+    def _measure(self, call: ObservedCall, labels: dict[str, Value]) -> None:
         if instruments := self._instruments:
             seconds = time.monotonic() - call.began
             instruments.duration.record(seconds, labels | content.labels({"error.type": call.error}))
@@ -170,7 +170,7 @@ class Telemetry:
     async def committed(self, mission: MissionRow, notes: list[Note]) -> None:
         """Log this process's own commit, and export the spans of the attempts or the Mission that it ended."""
         with _harmless():
-            lifecycle.tell(mission, notes)
+            lifecycle.log_events(mission, notes)
             if not any(note.type in lifecycle.ENDS for note in notes):
                 return
             self.start()

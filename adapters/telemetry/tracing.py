@@ -16,7 +16,7 @@ from .ids import SpanOwner
 _REMEMBERED = 10_000
 
 
-class _Fixed(IdGenerator):
+class _FixedIds(IdGenerator):
     def __init__(self, place: SpanOwner) -> None:
         self._place = place
 
@@ -79,7 +79,7 @@ class Tracing:
         if not isinstance(self._tracer, Tracer):
             return trace.INVALID_SPAN
         tracer = self._decided(self._tracer, place)
-        tracer.id_generator = _Fixed(place)
+        tracer.id_generator = _FixedIds(place)
         parent = self._context(SpanOwner(place.mission)) if place.attempt else _under(place.caller)
         return tracer.start_span(name, parent, attributes=attributes, start_time=start)
 

@@ -24,13 +24,13 @@ Series = tuple[str, str, str]
 
 
 @dataclass
-class Reading:
+class GaugeValues:
     live: int = 0
     counts: dict[Series, int] = field(default_factory=dict[Series, int])
     ages: dict[Series, float] = field(default_factory=dict[Series, float])
 
 
-async def read(db: Database) -> Reading:
+async def read(db: Database) -> GaugeValues:
     groups = await observing.live_missions(db, STALLED_AFTER)
     served = {
         (namespace, queue)
@@ -38,7 +38,7 @@ async def read(db: Database) -> Reading:
         for worker in await workers.alive(db, namespace)
         for queue in worker.task_queues
     }
-    reading = Reading(live=sum(group.missions for group in groups))
+    reading = GaugeValues(live=sum(group.missions for group in groups))
     for group in groups:
         reason = group.state
         if reason in ("moving", "stalled") and (group.namespace, group.task_queue) not in served:
@@ -54,14 +54,14 @@ class _Gauges:
     """A provider keeps the callbacks that it was given first, so the workers that share one share these."""
 
     def __init__(self, provider: MeterProvider) -> None:
-        self.readings: dict[object, Reading] = {}
+        self.readings: dict[object, GaugeValues] = {}
         self._seen: dict[Series, float] = {}
         gauge = provider.get_meter("perdure").create_observable_gauge
         gauge("perdure.missions.live", [self._live], "{mission}", "Missions that have not ended.")
         gauge("perdure.missions.waiting", [self._counts], "{mission}", "Missions that are not moving.")
         gauge("perdure.missions.waiting.age", [self._ages], "s", "How long the oldest of them has waited.")
 
-    def set(self, worker: object, reading: Reading | None) -> None:
+    def set(self, worker: object, reading: GaugeValues | None) -> None:
         # Replaced, never changed in place: the callbacks run in the exporter's thread.
         others = {each: found for each, found in self.readings.items() if each is not worker}
         self.readings = others | ({worker: reading} if reading else {})
@@ -69,10 +69,10 @@ class _Gauges:
         recent = {series: seen for series, seen in self._seen.items() if now - seen < _ZERO_SECONDS}
         self._seen = recent | dict.fromkeys(reading.counts if reading else (), now)
 
-    def _newest(self) -> list[Reading]:
+    def _newest(self) -> list[GaugeValues]:
         return [*self.readings.values()][-1:]
 
-    def _each(self, value: Callable[[Reading, Series], float]) -> Iterable[Observation]:
+    def _each(self, value: Callable[[GaugeValues, Series], float]) -> Iterable[Observation]:
         names = ("perdure.org", "perdure.app", "perdure.reason")
         return [
             Observation(value(reading, series), dict(zip(names, series, strict=True)))

@@ -23,7 +23,7 @@ from ...domain.base import digest, fingerprint
 from ...domain.errors import InvalidInput
 from ..agents import Agent, Lazy
 from ..tools import Tool
-from .manifests import MANIFEST, Code, Version, read_version
+from .manifests import MANIFEST, CodeReference, VersionFolder, read_version
 from .skills import MAX_DEPTH, entries, files_in
 from .yaml_files import refusal
 
@@ -119,7 +119,7 @@ def _failure(snapshot: _Snapshot, error: BaseException) -> str:
     return said
 
 
-def _imported(snapshot: _Snapshot, code: Code, role: str) -> Any:
+def _imported(snapshot: _Snapshot, code: CodeReference, role: str) -> Any:
     parts = code.file.removesuffix(".py").split("/")
     try:
         module = importlib.import_module(".".join([_packages.add(snapshot), *parts]).removesuffix(".__init__"))
@@ -133,7 +133,7 @@ def _imported(snapshot: _Snapshot, code: Code, role: str) -> Any:
     return found
 
 
-def _executor(snapshot: _Snapshot, code: Code) -> Any:
+def _executor(snapshot: _Snapshot, code: CodeReference) -> Any:
     try:
         # Its assets are read from the folder, so they must still be those that the release stands for.
         if _snapshot(snapshot.folder, files_in(snapshot.folder, hidden=True)).digest != snapshot.digest:
@@ -143,7 +143,7 @@ def _executor(snapshot: _Snapshot, code: Code) -> Any:
         raise InvalidInput(f"{snapshot.folder / MANIFEST}: executor: {error}") from error.__cause__
 
 
-def _agent(version: Version, check: bool) -> Agent | None:
+def _agent(version: VersionFolder, check: bool) -> Agent | None:
     with version.checking():
         snapshot = _snapshot(version.folder, version.files)
         executor = version.executor and Lazy(partial(_executor, snapshot, version.executor))
@@ -155,7 +155,7 @@ def _agent(version: Version, check: bool) -> Agent | None:
         output = None
         for each in version.tools:
             with version.checking("tools"):
-                tools.append(_imported(snapshot, each, "tools") if isinstance(each, Code) else each)
+                tools.append(_imported(snapshot, each, "tools") if isinstance(each, CodeReference) else each)
         with version.checking("output"):
             output = version.output and _imported(snapshot, version.output, "output")
         with version.checking("executor"):
@@ -173,7 +173,7 @@ def _folders(parent: Path) -> list[Path]:
     return sorted(filter(Path.is_dir, entries(parent)), key=_numerically)
 
 
-def _versions(root: Path, faults: list[str]) -> Iterator[Version]:
+def _versions(root: Path, faults: list[str]) -> Iterator[VersionFolder]:
     layout = f"move it to <agent>/{VERSIONS}/<version>/{MANIFEST}, and discover the folder that holds <agent>"
     alone = (root / VERSIONS).is_dir()
     faults += [f"{stray}: {layout}" for stray in root.glob("agent.y*ml")]

@@ -54,7 +54,7 @@ class Manifest(Lenient):
     reflection: _Reflection | None = None
 
 
-class Code(NamedTuple):
+class CodeReference(NamedTuple):
     """A name in one of a version's Python files."""
 
     file: str
@@ -65,7 +65,7 @@ class Code(NamedTuple):
 
 
 @dataclass
-class Version:
+class VersionFolder:
     """A version's folder as it was read. It is whole only if it has no `faults`."""
 
     folder: Path
@@ -74,9 +74,9 @@ class Version:
     name: str = ""
     settings: dict[str, Any] = field(default_factory=dict[str, Any])
     """Those arguments of its Agent that need no code."""
-    tools: list[Code | str] = field(default_factory=list[Code | str])
-    executor: Code | None = None
-    output: Code | None = None
+    tools: list[CodeReference | str] = field(default_factory=list[CodeReference | str])
+    executor: CodeReference | None = None
+    output: CodeReference | None = None
 
     def fault(self, text: str) -> None:
         self.faults.append(f"{self.folder / MANIFEST}: {text}")
@@ -107,14 +107,14 @@ class Version:
             raise InvalidInput(f"{typed!r} is a folder: name a file")
         return path
 
-    def code(self, typed: str) -> Code:
+    def code(self, typed: str) -> CodeReference:
         file, _, name = typed.rpartition(":")
         if not (file.endswith(".py") and name.isidentifier()):
             raise InvalidInput(f"{clip(typed, 120)!r} does not name code: write it like 'file.py:name'")
         self.file(file)
         if "." in _inside(file).removesuffix(".py"):
             raise InvalidInput(f"Python cannot import {file!r}: take the other dots out of its path")
-        return Code(_inside(file), name)
+        return CodeReference(_inside(file), name)
 
 
 def _inside(typed: str) -> str:
@@ -124,7 +124,7 @@ def _inside(typed: str) -> str:
     return path
 
 
-def _manifest(version: Version) -> Manifest | None:
+def _manifest(version: VersionFolder) -> Manifest | None:
     """What is valid of the manifest, so that a misspelt field does not hide a missing file."""
     if MANIFEST not in version.files:
         alike = [name for name in version.files if re.fullmatch(r"agent\.ya?ml", name, re.IGNORECASE)]
@@ -148,7 +148,7 @@ def _manifest(version: Version) -> Manifest | None:
     return Manifest.model_validate({name: value for name, value in kept.items() if name not in refused})
 
 
-def _skills(version: Version, manifest: Manifest) -> list[Skill]:
+def _skills(version: VersionFolder, manifest: Manifest) -> list[Skill]:
     skills, assets = list[Skill](), dict[str, Path]()
     for typed in manifest.skills:
         with version.checking("skills"):
@@ -169,7 +169,7 @@ def _skills(version: Version, manifest: Manifest) -> list[Skill]:
     return skills
 
 
-def _name_code(version: Version, manifest: Manifest) -> None:
+def _name_code(version: VersionFolder, manifest: Manifest) -> None:
     for typed in dict.fromkeys(manifest.tools):
         with version.checking("tools"):
             version.tools.append(version.code(typed) if re.search(r"\.py(:|$)", typed) else typed)
@@ -179,9 +179,9 @@ def _name_code(version: Version, manifest: Manifest) -> None:
         version.output = version.code(manifest.output) if manifest.output else None
 
 
-def read_version(folder: Path, agent: str) -> Version:
+def read_version(folder: Path, agent: str) -> VersionFolder:
     """Read the version in `folder`, which lies in the folder named `agent`."""
-    version = Version(folder, name=agent)
+    version = VersionFolder(folder, name=agent)
     try:
         version.files = files_in(folder, hidden=True)
     except InvalidInput as error:

@@ -96,7 +96,7 @@ class _Metadata(Lenient):
     required_tools: Ids = ()
 
 
-class _Front(_Metadata):
+class _FrontMatter(_Metadata):
     """Other fields belong to other products. `allowed-tools` is among them: a skill grants nothing."""
 
     name: str = ""
@@ -128,7 +128,7 @@ def _load(main: Path) -> Skill:
         raise refusal(subject, ["it must begin with `name` and `description`, between two lines of ---"])
     texts, binaries = bundle(files, main.parent)
     try:
-        front = _Front.model_validate(_front(match[1] + match[2], f"the front matter of {main}") or {})
+        front = _FrontMatter.model_validate(_front(match[1] + match[2], f"the front matter of {main}") or {})
         if front.required_tools or (isinstance(front.metadata, str) and "required" in front.metadata.lower()):
             raise refusal(subject, ["`required-tools` belongs under `metadata`: indent it on the line below"])
         metadata = cast(object, front.metadata) if isinstance(front.metadata, dict) else dict[str, str]()

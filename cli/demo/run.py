@@ -23,7 +23,7 @@ from ..missions.following import Follower
 from ..output import render
 from ..output.console import CANCELLED, FAILED, columns, command, note, out, out_json, sender, text
 from ..output.progress import Progress
-from ..stopping import Stop
+from ..stopping import StopSignals
 from .script import scripted_model
 from .shop import AFTER_EFFECT, APP, OUTBOX, PLAN, REQUEST, WITHOUT_EFFECT, sent_alerts
 from .workers import DemoWorkers
@@ -44,7 +44,7 @@ class _Crash:
     """The last event before the new worker."""
 
 
-async def tell(parent: Path, as_json: bool) -> int:
+async def run_demo(parent: Path, as_json: bool) -> int:
     settings = Settings()
     if settings.llm_model:
         from ...adapters.config.profiles import resolve
@@ -62,17 +62,21 @@ async def tell(parent: Path, as_json: bool) -> int:
     async with AsyncExitStack() as exits:
         variables = {} if settings.llm_model else exits.enter_context(scripted_model()).env
         client = await exits.enter_async_context(await Client.connect())
-        crew, stop = DemoWorkers(folder.resolve(), variables), Stop()
-        exits.push_async_callback(crew.dismiss)
-        if not (pid := await stop.unless_asked(crew.start(doomed=True))):
+        workers, stop = DemoWorkers(folder.resolve(), variables), StopSignals()
+        exits.push_async_callback(workers.stop)
+        if not (pid := await stop.unless_asked(workers.start(to_be_killed=True))):
             return stop.code
         handle = await client.start(REQUEST, app=APP, plan=PLAN, workspace=folder, id=f"demo-{secrets.token_hex(3)}")
         note(_step(1, f"A worker (pid {pid}) runs three analyses in parallel, then alerts a supplier."))
         progress = Progress()
         following = Follower(handle, sender(None), progress).follow(from_start=True)
-        if not (mission := await stop.unless_asked(first(following, _sabotage(handle, crew, progress, crash)))):
+        if not (
+            mission := await stop.unless_asked(
+                first(following, _kill_and_replace_worker(handle, workers, progress, crash))
+            )
+        ):
             await handle.cancel(by=sender(None))
-            await crew.kill()
+            await workers.kill()
             note(f"Stopped the demo, and sent Mission {handle.id} a cancel.")
             return stop.code
         events = [event async for event in handle.events(follow=False)]
@@ -108,16 +112,18 @@ def _step(number: int, said: str, style: str = "") -> Text:
     return Text.assemble((f"{number}. ", "bold"), text(said, style))
 
 
-async def _sabotage(handle: MissionHandle, crew: DemoWorkers, progress: Progress, crash: _Crash) -> NoReturn:
-    moment = await first(crew.next_word(), _last_attempt(handle))
-    await crew.kill()
+async def _kill_and_replace_worker(
+    handle: MissionHandle, workers: DemoWorkers, progress: Progress, crash: _Crash
+) -> NoReturn:
+    moment = await first(workers.next_line(), _last_attempt(handle))
+    await workers.kill()
     crash.moment = moment
     crash.sequence = max([event.sequence async for event in handle.events(follow=False)], default=0)
     progress.say(_step(2, f"Killed it with SIGKILL: {_MOMENTS[moment]}.", "red"))
-    pid = await crew.start(doomed=False)
+    pid = await workers.start(to_be_killed=False)
     progress.say(_step(3, f"A new worker (pid {pid}) takes over once Temporal misses the old one's heartbeat."))
     while True:
-        await crew.next_word()
+        await workers.next_line()
 
 
 async def _last_attempt(handle: MissionHandle) -> str:

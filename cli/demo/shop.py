@@ -22,7 +22,7 @@ REQUEST = "Review the shop's quarter in a short Markdown report, and alert the s
 
 
 @dataclass(frozen=True)
-class Scene:
+class ShopDeps:
     """The worker's `deps`. Only the worker that is to be killed has `invite_kill`."""
 
     folder: Path
@@ -48,7 +48,7 @@ def find_alert(ctx: ToolContext) -> str | None:
 @tool(effect="once", reconcile=find_alert)
 async def send_alert(product: str, message: str, ctx: ToolContext) -> str:
     """Send a product's supplier an alert. It cannot be taken back."""
-    scene: Scene = ctx.deps
+    scene: ShopDeps = ctx.deps
     with (scene.folder / OUTBOX).open("a", encoding="utf-8") as outbox:
         outbox.write(json.dumps({"key": ctx.idempotency_key, "product": product, "message": message}) + "\n")
     await scene.crash_point(AFTER_EFFECT)

@@ -11,7 +11,7 @@ from subprocess import PIPE
 from ...domain.errors import Unavailable
 from ..execution import execute
 from ..output.console import out
-from .shop import APP, Scene
+from .shop import APP, ShopDeps
 
 _READY = "ready"
 
@@ -24,20 +24,20 @@ class DemoWorkers:
         self._variables = variables
         self._process: asyncio.subprocess.Process | None = None
 
-    async def start(self, *, doomed: bool) -> int:
+    async def start(self, *, to_be_killed: bool) -> int:
         """Start a worker, and give its process id once it serves."""
         # -P keeps the user's own modules from shadowing a library's. Its own session keeps Ctrl-C from it.
         self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__, str(self._folder), "doomed" if doomed else "safe"),
+            *(sys.executable, "-P", "-m", __name__, str(self._folder), "doomed" if to_be_killed else "safe"),
             stdin=PIPE,
             stdout=PIPE,
             env={**os.environ, **self._variables},
             start_new_session=True,
         )
-        await self.next_word()
+        await self.next_line()
         return self._process.pid
 
-    async def next_word(self) -> str:
+    async def next_line(self) -> str:
         assert self._process and self._process.stdout
         if not (line := await self._process.stdout.readline()):
             raise Unavailable("the demo's worker stopped by itself: `perdure doctor` checks what it needs")
@@ -50,7 +50,7 @@ class DemoWorkers:
             await self._process.communicate()
             self._process = None
 
-    async def dismiss(self) -> None:
+    async def stop(self) -> None:
         """Let the worker close the Mission's workflow and go."""
         if self._process and self._process.stdin:
             self._process.stdin.close()
@@ -59,14 +59,14 @@ class DemoWorkers:
         await self.kill()
 
 
-async def _work(folder: Path, doomed: bool) -> None:
+async def _work(folder: Path, to_be_killed: bool) -> None:
     from ...worker import RunWorker
 
     closed = asyncio.Event()
     loop = asyncio.get_running_loop()
     # Its input closes when the demo ends, however the demo ends.
     loop.add_reader(0, closed.set)
-    async with RunWorker(APP, deps=Scene(folder, out if doomed else None), workspace=folder):
+    async with RunWorker(APP, deps=ShopDeps(folder, out if to_be_killed else None), workspace=folder):
         out(_READY)
         await closed.wait()
         loop.remove_reader(0)

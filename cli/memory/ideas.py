@@ -10,10 +10,10 @@ from ...client import Client, MissionHandle, RunClient
 from ...domain.memory.ideas import Idea, IdeaCounts
 from ...services.memory.ideas import sources_of
 from ..missions.following import Follower, conclude, say_intact
-from ..missions.hosting import Host
+from ..missions.hosting import WorkerHost
 from ..output.console import Lines, command, note, out, out_json, sender
 from ..output.render import count, indented
-from ..stopping import Stop
+from ..stopping import StopSignals
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class RunFlags:
     as_json: bool
 
     async def follow(self, start: Callable[[Client, App], Awaitable[MissionHandle]]) -> int:
-        host = Host.checked((self.app, None, None), None, by=None, detach=self.detach, as_json=self.as_json)
+        host = WorkerHost.checked((self.app, None, None), None, by=None, detach=self.detach, as_json=self.as_json)
         async with await (Client if self.detach else RunClient).connect(org=self.org) as client:
 
             async def begin() -> tuple[MissionHandle, bool]:
@@ -40,7 +40,7 @@ class RunFlags:
             async with host.worker(None) as worker:
                 handle, new = await begin()
                 worker.hosts(handle.id)
-                stop, carry_on = Stop(), command("run", org=self.org, flags=["--id", handle.id, *host.flags])
+                stop, carry_on = StopSignals(), command("run", org=self.org, flags=["--id", handle.id, *host.flags])
                 mission = await stop.unless_asked(Follower(handle, sender(None)).follow(from_start=new))
             if not mission:
                 say_intact(handle.id, self.org, carry_on)

@@ -31,7 +31,7 @@ class Follower:
         self._changed = asyncio.Event()
         self._sequence = 0
         self._open: dict[str, Interaction] = {}
-        self._told: set[str] = set()
+        self._shown: set[str] = set()
 
     async def follow(self, *, from_start: bool) -> Mission:
         """The Mission once it has ended, or once it needs a person whom this process cannot ask."""
@@ -45,7 +45,7 @@ class Follower:
             note(*render.tree(mission, 20))
         with progress.showing():
             self._see(mission)
-            mission = await first(self._settle(), self._tell_events(), self._refresh(mission))
+            mission = await first(self._settle(), self._show_events(), self._refresh(mission))
             with suppress(Unavailable):
                 async for event in handle.events(self._sequence, follow=False):
                     progress.event(event)
@@ -58,7 +58,7 @@ class Follower:
         self._can_ask = False
         return await self._handle.wait()
 
-    async def _tell_events(self) -> NoReturn:
+    async def _show_events(self) -> NoReturn:
         while True:
             with suppress(Unavailable):
                 async for event in self._handle.events(self._sequence):
@@ -86,8 +86,8 @@ class Follower:
         self._progress.update(mission)
         self._open = {item.id: item for item in mission.interactions}
         for item in mission.interactions:
-            if not self._can_ask and item.id not in self._told:
-                self._told.add(item.id)
+            if not self._can_ask and item.id not in self._shown:
+                self._shown.add(item.id)
                 self._progress.say(*render.interaction(mission, item))
 
     async def _keep_asking(self) -> None:

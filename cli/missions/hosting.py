@@ -15,7 +15,7 @@ from ...domain.errors import InvalidInput, SettingsError
 from ...domain.missions.view import Mission
 from ..inputs import app_spec, load_app
 from ..output.console import command, note, out, out_json, sender
-from ..stopping import Stop
+from ..stopping import StopSignals
 from .following import Follower, conclude, say_intact
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ Begin = Callable[[], Coroutine[Any, Any, tuple[MissionHandle, bool]]]
 
 
 @dataclass(frozen=True)
-class Host:
+class WorkerHost:
     """What a command that starts a Mission was told about serving it."""
 
     app: App
@@ -80,7 +80,7 @@ class Host:
             # The worker comes first, so that one which cannot start leaves no Mission behind.
             if worker := self._worker_unless_over(known):
                 await exits.enter_async_context(worker)
-            stop = Stop()
+            stop = StopSignals()
             if not (begun := await stop.unless_asked(begin())):
                 note("Stopped. `perdure list` shows whether the Mission had started.")
                 return stop.code

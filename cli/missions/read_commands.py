@@ -74,7 +74,7 @@ def events(
     from ...client import Client
     from ..execution import execute
     from ..output.console import out_json
-    from ..output.event_log import tell
+    from ..output.event_log import print_events
 
     async def work() -> None:
         async with await Client.connect(org=org) as client:
@@ -83,7 +83,7 @@ def events(
                 async for event in log:
                     out_json(event, indent=None)
             else:
-                await tell(log, follow=follow)
+                await print_events(log, follow=follow)
 
     execute(work())
 

@@ -65,12 +65,14 @@ def run(
 
     async def work() -> int:
         from . import starting
-        from .hosting import Host
+        from .hosting import WorkerHost
 
-        wish = starting.Wish(request, id, plan, file or [], conversation, user, context, limit or [], agent, channel)
-        parsed = wish.check()
-        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
-        return await starting.run(wish, parsed, host, org)
+        arguments = starting.RunArguments(
+            request, id, plan, file or [], conversation, user, context, limit or [], agent, channel
+        )
+        parsed = arguments.check()
+        host = WorkerHost.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
+        return await starting.run(arguments, parsed, host, org)
 
     execute(work(), refused=USAGE)
 
@@ -83,12 +85,12 @@ def wait(id: MissionId, by: ByOption = None, org: OrgOption = "default", as_json
     from ...client import Client
     from ..execution import execute
     from ..output.console import USAGE, command, sender
-    from ..stopping import Stop
+    from ..stopping import StopSignals
     from .following import Follower, conclude, say_intact
 
     async def work() -> int:
         async with await Client.connect(org=org) as client:
-            stop, again = Stop(), command("wait", id, org=org)
+            stop, again = StopSignals(), command("wait", id, org=org)
             if mission := await stop.unless_asked(Follower(client.handle(id), sender(by)).follow(from_start=False)):
                 return conclude(mission, as_json=as_json, carry_on=again)
             say_intact(id, org, again)
@@ -153,7 +155,7 @@ def retry(
     from ..inputs import app_spec
     from ..output.console import USAGE
     from . import starting
-    from .hosting import Host
+    from .hosting import WorkerHost
 
     async def work() -> int:
         if current and status:
@@ -162,7 +164,7 @@ def retry(
             return await starting.retry_many(status, app_spec(app), user, since, org, as_json)
         if id is None or status or user or since:
             raise InvalidInput("give either a Mission's ID, or a filter that begins with --status failed")
-        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
+        host = WorkerHost.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
         return await starting.derive(
             host, org, id, lambda original: original.retry(release="current" if current else "pinned")
         )
@@ -192,10 +194,10 @@ def fork(
     from ..execution import execute
     from ..output.console import USAGE
     from . import starting
-    from .hosting import Host
+    from .hosting import WorkerHost
 
     async def work() -> int:
-        host = Host.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
+        host = WorkerHost.checked((app, mcp, skills), workspace, by=by, detach=detach, as_json=as_json, memory=memory)
         return await starting.derive(
             host, org, id, lambda original: original.fork(from_task, guidance=guidance, id=new_id)
         )

@@ -17,11 +17,11 @@ from ...services.releases.plan_files import load_plan
 from ..inputs import check_files, load_app, parse_limits, parse_object
 from ..output.console import FAILED, complain, note, out, out_json
 from ..output.receipts import describe
-from .hosting import Host
+from .hosting import WorkerHost
 
 
 @dataclass(frozen=True)
-class Wish:
+class RunArguments:
     """What `run` was asked for, as it was typed."""
 
     request: str | None
@@ -55,27 +55,27 @@ class Wish:
         return {"plan": plan, "context": parse_object(self.context, "--context"), "limits": parse_limits(self.limits)}
 
 
-async def run(wish: Wish, parsed: dict[str, Any], host: Host, org: str) -> int:
-    request, whose = wish.request, {"user": wish.user, "conversation": wish.conversation}
-    choice: dict[str, Any] = {"agents": wish.agents, "channel": wish.channel}
+async def run(arguments: RunArguments, parsed: dict[str, Any], host: WorkerHost, org: str) -> int:
+    request, whose = arguments.request, {"user": arguments.user, "conversation": arguments.conversation}
+    choice: dict[str, Any] = {"agents": arguments.agents, "channel": arguments.channel}
     if request is not None:
         agents = [agent.name for agent in host.app.agents]
         make_request(request=request, plan=parsed["plan"], context=parsed["context"], known=agents, **whose, **choice)
     async with await (Client if host.detach else RunClient).connect(org=org) as client:
-        known = await _find(client, wish.id, required=request is None) if wish.id else None
+        known = await _find(client, arguments.id, required=request is None) if arguments.id else None
         # A message to a live Mission has no place for these, so with them `start` refuses and says why.
-        only_text = not (wish.id or wish.plan or wish.files or wish.limits)
-        live = await _live_in(client, wish.conversation) if wish.conversation and only_text else None
+        only_text = not (arguments.id or arguments.plan or arguments.files or arguments.limits)
+        live = await _live_in(client, arguments.conversation) if arguments.conversation and only_text else None
         folder = host.folder(known or live)
 
         async def begin() -> tuple[MissionHandle, bool]:
             if request is None:
-                return _announced(client.handle(wish.id or ""), new=False)
-            if live and wish.conversation:
+                return _announced(client.handle(arguments.id or ""), new=False)
+            if live and arguments.conversation:
                 chat = client.conversation(
-                    wish.conversation,
+                    arguments.conversation,
                     app=host.app,
-                    user=wish.user,
+                    user=arguments.user,
                     context=parsed["context"],
                     workspace=folder,
                     **choice,
@@ -83,7 +83,13 @@ async def run(wish: Wish, parsed: dict[str, Any], host: Host, org: str) -> int:
                 sent = await chat.send(request)
                 note(describe(sent.receipt, free_text=True))
                 return sent.handle, sent.receipt.kind == "new"
-            options: dict[str, Any] = {"id": wish.id, "files": wish.files, "workspace": folder, **whose, **parsed}
+            options: dict[str, Any] = {
+                "id": arguments.id,
+                "files": arguments.files,
+                "workspace": folder,
+                **whose,
+                **parsed,
+            }
             handle = await client.start(request, app=host.app, **options, **choice)
             return _announced(handle, new=not handle.joined)
 
@@ -111,7 +117,7 @@ async def _live_in(client: Client, conversation: str) -> Mission | None:
     return None
 
 
-async def derive(host: Host, org: str, id: str, make: Callable[[MissionHandle], Awaitable[MissionHandle]]) -> int:
+async def derive(host: WorkerHost, org: str, id: str, make: Callable[[MissionHandle], Awaitable[MissionHandle]]) -> int:
     """Start a retry or a fork, which runs where its original did."""
     async with await Client.connect(org=org) as client:
         original = await client.handle(id).status()

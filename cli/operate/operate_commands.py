@@ -15,10 +15,10 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Watch a Mission survive a killed worker. It needs no model and no set-up."""
-    from ..demo.run import tell
+    from ..demo.run import run_demo
     from ..execution import execute
 
-    execute(tell(folder, as_json))
+    execute(run_demo(folder, as_json))
 
 
 def up(

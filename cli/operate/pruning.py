@@ -26,14 +26,14 @@ async def run(
     if as_json:
         out_json(report)
     else:
-        _tell(report)
+        _print_report(report)
     if not (yes or as_json):
         note(f"This was a preview. To delete, add --yes{'' if chosen else ' and --older-than, --org or --user'}.")
     # An erasure that has left something is not done.
     return FAILED if yes and report.held and not age else 0
 
 
-def _tell(report: Pruned) -> None:
+def _print_report(report: Pruned) -> None:
     verb = "Deleted" if report.confirmed else "Would delete"
     blobs = "" if report.blobs is None else f", and {count(report.blobs, 'blob')}"
     out(f"{verb} {count(report.missions, 'Mission')} of org {report.org}{blobs}{':' if report.ids else '.'}")

@@ -10,7 +10,7 @@ from ...domain.errors import InvalidInput
 from ...services.releases.installed import Installed
 from ...worker import Worker
 from ..output.console import note
-from ..stopping import Stop
+from ..stopping import StopSignals
 
 DRAINING = "Draining: work under way gets 30 s, and `once` calls finish. A second signal stops at once."
 _HEALTH_SECONDS = 5
@@ -31,7 +31,7 @@ async def beside_a_worker(app: App, workspace: str | None, exits: AsyncExitStack
 async def keep_working(app: App, workspace: str | None, health_file: Path | None) -> None:
     if health_file and (health_file.is_dir() or not health_file.parent.is_dir()):
         raise InvalidInput(f"--health-file {health_file} cannot be written: name a file in a folder that exists")
-    worker, stop = Worker(app, workspace=workspace), Stop()
+    worker, stop = Worker(app, workspace=workspace), StopSignals()
 
     async def report_health() -> None:
         was_healthy = True

@@ -28,7 +28,7 @@ def quoted(kind: str, line: str) -> Text:
     return Text.assemble((f"{bar} ", "dim"), text(line, style))
 
 
-class Flow:
+class LineWrapper:
     """Breaks text into lines while it arrives. A line that it has given out never changes."""
 
     def __init__(self, width: int | None) -> None:
@@ -58,7 +58,7 @@ class Flow:
 
 class _Tail:
     def __init__(self, width: int) -> None:
-        self._flow = Flow(width)
+        self._flow = LineWrapper(width)
         self._whole: list[str] = []
 
     def add(self, piece: str) -> None:
@@ -82,10 +82,10 @@ class _Draft:
         return [Text("  ") + quoted(kind, line) for line in tail.last(number)] if tail else []
 
     def lines(self, room: int) -> list[Text]:
-        said = self._last("model.text", room)
-        thought = self._last("model.reasoning", min(room - len(said), _REASONING_LINES if said else room))
-        title = Text.assemble(text(self.writer, "bold"), ("" if said else " is thinking", "dim"))
-        return [title, *thought, *said] if said or thought else []
+        reply = self._last("model.text", room)
+        reasoning = self._last("model.reasoning", min(room - len(reply), _REASONING_LINES if reply else room))
+        title = Text.assemble(text(self.writer, "bold"), ("" if reply else " is thinking", "dim"))
+        return [title, *reasoning, *reply] if reply or reasoning else []
 
 
 class Drafts:
@@ -100,19 +100,19 @@ class Drafts:
     def __len__(self) -> int:
         return len(self._calls)
 
-    def hear(self, event: Event, width: int) -> None:
-        call, task, said = event.data.get("call"), event.data.get("task"), as_text(event.data.get("text"))
+    def apply(self, event: Event, width: int) -> None:
+        call, task, reply = event.data.get("call"), event.data.get("task"), as_text(event.data.get("text"))
         if event.type in PIECES:
             self._calls[call] = draft = self._calls.get(call) or self._begin(event)
-            draft.add(event.type, said, width)
-        elif event.type == "model.replied" and task and said:
+            draft.add(event.type, reply, width)
+        elif event.type == "model.replied" and task and reply:
             # It stays while the turn's tools run, and so a quick reply can be read too.
             self._calls[call] = draft = self._begin(event)
-            draft.add("model.text", said, width)
+            draft.add("model.text", reply, width)
         elif event.type in ("model.replied", "model.failed"):
             self._calls.pop(call, None)
         elif event.type in _ENDS or event.type == "goal.revised":
-            # A call that was called off has no event of its own.
+            # A model call that was cancelled has no event of its own.
             self._forget(task)
 
     def _begin(self, event: Event) -> _Draft:

@@ -13,7 +13,7 @@ from ...domain.missions.events import MISSION_ENDS
 from ...domain.missions.view import Event
 from . import render
 from .console import fitted, out, stdout, text
-from .drafts import PIECES, Flow, quoted, writer
+from .drafts import PIECES, LineWrapper, quoted, writer
 
 _VERBS = {"model.reasoning": "thinks", "model.text": "writes"}
 
@@ -22,14 +22,14 @@ def _label(event: Event, verb: str) -> Text:
     return Text.assemble((f"{event.sequence:>4}   ", "dim"), text(writer(event), "bold"), (f" {verb} ", "dim"))
 
 
-def _flow(label: Text) -> Flow:
-    return Flow(stdout.width - label.cell_len - 2 if stdout.is_terminal else None)
+def _flow(label: Text) -> LineWrapper:
+    return LineWrapper(stdout.width - label.cell_len - 2 if stdout.is_terminal else None)
 
 
 @dataclass
-class _Writing:
+class _StreamingReply:
     latest: Event
-    flow: Flow
+    flow: LineWrapper
 
     def lines(self, *lines: str) -> list[Text]:
         kind = self.latest.type
@@ -43,7 +43,7 @@ class _Log:
     """Only whole lines are printed, each with its writer's name, so that parallel agents stay apart."""
 
     def __init__(self) -> None:
-        self._writing: dict[object, _Writing] = {}
+        self._writing: dict[object, _StreamingReply] = {}
         self._said: dict[object, str] = {}
 
     def unfinished(self) -> list[Text]:
@@ -71,7 +71,7 @@ class _Log:
         lines: list[Text] = []
         if not (writing := self._writing.get(call)) or writing.latest.type != event.type:
             lines = self._close(call)
-            writing = self._writing[call] = _Writing(event, _flow(_label(event, _VERBS[event.type])))
+            writing = self._writing[call] = _StreamingReply(event, _flow(_label(event, _VERBS[event.type])))
         writing.latest = event
         return lines + writing.lines(*writing.flow.add(piece))
 
@@ -91,7 +91,7 @@ def _line(event: Event) -> Text:
     return text(f"{event.sequence:>4} {render.moment(event.time)} ") + render.event(event)
 
 
-async def tell(events: AsyncIterator[Event], *, follow: bool) -> None:
+async def print_events(events: AsyncIterator[Event], *, follow: bool) -> None:
     log = _Log()
     # On a terminal the lines that are still being written grow below the rest.
     display = Live(

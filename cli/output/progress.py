@@ -77,7 +77,7 @@ def _line(template: str, event: Event) -> str:
     return template.format_map(fields)
 
 
-class _Tries:
+class _FailureReporter:
     """Tells of failed tries and of fallbacks. An outage is told once, however many calls meet it."""
 
     def __init__(self) -> None:
@@ -119,12 +119,12 @@ class Progress:
         self._reason: tuple[str, str] | None = None
         self._display: Live | None = None
         self._held: list[Text] | None = None
-        self._drafts, self._tries = Drafts(), _Tries()
+        self._drafts, self._tries = Drafts(), _FailureReporter()
 
     def recall(self, event: Event) -> None:
         """Take in an event without telling it, so that a reply that is under way shows from its start."""
         if self.live:
-            self._drafts.hear(event, stderr.width)
+            self._drafts.apply(event, stderr.width)
 
     def event(self, event: Event) -> None:
         was_shown = event.type == "model.failed" and event.data.get("call") in self._drafts

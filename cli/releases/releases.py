@@ -156,7 +156,7 @@ async def diff(before: str, after: str, given: str | None, org: str, as_json: bo
     if as_json:
         out_json(found)
         return
-    out(*(line for each in found.differences for line in _told(each)))
+    out(*(line for each in found.differences for line in _describe(each)))
     if not found.differences:
         out("They are the same.")
     elif found.compatible:
@@ -169,7 +169,7 @@ def _lines(value: JsonValue) -> list[str]:
     return (value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)).splitlines()
 
 
-def _told(difference: Difference) -> Iterator[Text]:
+def _describe(difference: Difference) -> Iterator[Text]:
     yield text(f"{difference.change} {' '.join(difference.path.split())}", "bold")
     if difference.change == "changed":
         lines = list(difflib.unified_diff(_lines(difference.before), _lines(difference.after), lineterm="", n=2))

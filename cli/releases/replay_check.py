@@ -2,7 +2,7 @@
 
 from ...adapters.config.settings import Settings
 from ...domain.base import check_id
-from ...services.releases.replay_check import Replayed, replay
+from ...services.releases.replay_check import ReplayReport, replay
 from ...worker import WORKFLOWS
 from ..inputs import app_spec, load_app
 from ..output.console import FAILED, command, note, out, out_json, text
@@ -17,7 +17,7 @@ async def run(given: str | None, org: str | None, limit: int, as_json: bool) -> 
     if as_json:
         out_json(report)
     else:
-        _tell(report)
+        _print_report(report)
     note(*report.warnings)
     if not report.histories:
         note("There were no histories to replay, so none was checked. For a deployment's, give its settings.")
@@ -32,7 +32,7 @@ def _more(total: int) -> list[str]:
     return more(total, _SHOWN, ": --json lists all")
 
 
-def _tell(report: Replayed) -> None:
+def _print_report(report: ReplayReport) -> None:
     out(
         f"Histories: {report.histories:,} replayed, from {report.missions:,} Missions. {len(report.diverged):,} failed."
     )

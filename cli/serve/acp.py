@@ -19,12 +19,12 @@ from ...client import RunClient
 from ...domain.base import check_id
 from ...domain.errors import InvalidInput, NotFound
 from ...server.protocols.acp.agent import converse
-from ...server.protocols.acp.session import Hosted
+from ...server.protocols.acp.session import HostedConversation
 from ...worker import RunWorker
 from ..inputs import app_spec, load_app
 from ..missions.hosting import AppFlags
 from ..output.console import sender
-from ..stopping import Stop
+from ..stopping import StopSignals
 
 
 async def serve_editor(given: AppFlags, org: str) -> None:
@@ -32,7 +32,7 @@ async def serve_editor(given: AppFlags, org: str) -> None:
     reader, writer = await _take_stdio()
     workers = _Workers(load_app(app_spec(given[0]), given[1], given[2]), org)
     try:
-        await Stop().unless_asked(converse(workers.host, reader, writer))
+        await StopSignals().unless_asked(converse(workers.host, reader, writer))
     finally:
         await workers.close()
 
@@ -52,7 +52,7 @@ async def _take_stdio() -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
 
 
 @dataclass(frozen=True)
-class _Running:
+class _RunningWorker:
     worker: RunWorker
     servers: object
 
@@ -64,10 +64,10 @@ class _Workers:
         self._app = app
         self._org = org
         self._client: RunClient | None = None
-        self._running: dict[str, _Running] = {}
+        self._running: dict[str, _RunningWorker] = {}
         self._changing = asyncio.Lock()
 
-    async def host(self, id: str, cwd: str, servers: Sequence[McpServer], *, known: bool) -> Hosted:
+    async def host(self, id: str, cwd: str, servers: Sequence[McpServer], *, known: bool) -> HostedConversation:
         folder, own = find_workspace(cwd) or Path(cwd), {server.name for server in self._app.servers}
         added = [server for server in servers if server.name not in own]
         app = replace(self._app, mcp=[*self._app.mcp, *added]) if added else self._app
@@ -85,13 +85,13 @@ class _Workers:
             queue = await self._run(worker, app)
         user = sender(None)
         chat = client.conversation(id, app=app, user=user, workspace=folder)
-        return Hosted(client, chat, folder, user, partial(self._claim, queue))
+        return HostedConversation(client, chat, folder, user, partial(self._claim, queue))
 
     async def _run(self, worker: RunWorker, app: App) -> str:
         [queue], servers = worker.task_queues, [outline_of(server) for server in app.servers]
         running = self._running.get(queue)
         if not running or running.servers != servers:
-            self._running[queue] = _Running(await worker.__aenter__(), servers)
+            self._running[queue] = _RunningWorker(await worker.__aenter__(), servers)
             if running:
                 # A named App keeps its queue when the editor's servers change, and either worker could admit.
                 await running.worker.__aexit__()

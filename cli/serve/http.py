@@ -13,7 +13,7 @@ from ...domain.errors import Unavailable
 from ...server.app import listen, serving
 from ..operate.worker import DRAINING, beside_a_worker
 from ..output.console import note, sender, text
-from ..stopping import Stop
+from ..stopping import StopSignals
 
 _LINK_LASTS = timedelta(hours=12)
 _MOST_FILES = 65_536
@@ -22,7 +22,7 @@ _MOST_FILES = 65_536
 async def serve(app: App, address: tuple[str, int], workspace: str | None, org: str, *, with_worker: bool) -> None:
     check_id(org, "org")
     _allow_many_sockets()
-    stop = Stop()
+    stop = StopSignals()
     async with AsyncExitStack() as exits:
         listener = exits.enter_context(listen(*address))
         if with_worker:

@@ -12,7 +12,7 @@ from ...domain.platform.access import USUAL_SCOPES, Key
 from ...server.auth import KeyHolder
 from ..operate.worker import beside_a_worker
 from ..output.console import sender
-from ..stopping import Stop
+from ..stopping import StopSignals
 
 
 async def serve(app: App, workspace: str | None, org: str, binding: str | None) -> None:
@@ -31,7 +31,7 @@ async def serve(app: App, workspace: str | None, org: str, binding: str | None) 
             await client.bindings.release(binding)
             with redirect_stdout(sys.__stdout__):
                 streams = await wire.enter_async_context(stdio_server())
-            await (stop := Stop()).unless_asked(serve_streams(streams, KeyHolder(key, client), binding))
+            await (stop := StopSignals()).unless_asked(serve_streams(streams, KeyHolder(key, client), binding))
         if stop.code:
             # The SDK's thread is reading stdin, and would hold the process until that is closed.
             os._exit(0)

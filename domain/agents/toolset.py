@@ -46,11 +46,11 @@ class Toolset:
         return self._own_names.get(sent, sent)
 
     @cached_property
-    def _standing(self) -> list[ToolSpec]:
+    def _always_shown(self) -> list[ToolSpec]:
         return [spec for name, spec in self.tools.items() if name not in self.hidden]
 
     def shown(self, active: Iterable[str]) -> list[ToolSpec]:
-        return [*self._standing, *(self.tools[name] for name in active if name in self.hidden)]
+        return [*self._always_shown, *(self.tools[name] for name in active if name in self.hidden)]
 
     def matching_tools(self, text: str, count: int = FEW) -> list[str]:
         return self.release.tool_index.best(text, count, self.hidden) if self.hidden else []

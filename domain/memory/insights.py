@@ -49,7 +49,7 @@ class Rejection(Occurrence):
 
 
 @dataclass(frozen=True)
-class Spending(Occurrence):
+class MissionSpending(Occurrence):
     tokens: int
     cost: float | None
 
@@ -93,9 +93,9 @@ def missed_criteria(rejections: Iterable[Rejection]) -> Iterator[Insight]:
             yield _insight("missed_criterion", key, wording[key], summary, [*found.values()])
 
 
-def cost_outliers(missions: Iterable[Spending]) -> Iterator[Insight]:
+def cost_outliers(missions: Iterable[MissionSpending]) -> Iterator[Insight]:
     """Those that are far above both the median and, by Tukey's outer fence, the spread of their App's."""
-    apps: defaultdict[str | None, list[Spending]] = defaultdict(list)
+    apps: defaultdict[str | None, list[MissionSpending]] = defaultdict(list)
     for each in missions:
         apps[each.app].append(each)
     for group in (group for group in apps.values() if len(group) >= _FEWEST_TO_COMPARE):

@@ -97,76 +97,76 @@ class Note:
     refs: Refs
 
 
-def _told(type: str, change: c.Change, *fields: str, **refs: Ref | list[Ref] | None) -> Note:
+def _note(type: str, change: c.Change, *fields: str, **refs: Ref | list[Ref] | None) -> Note:
     return Note(type, change.model_dump(mode="json", include=set(fields)), refs)
 
 
 def notes(change: c.Change) -> list[Note]:
     match change:
         case c.Routed():
-            return [_told("mission.routed", change, "route", "custom", reason=change.reason, slots=change.slots)]
+            return [_note("mission.routed", change, "route", "custom", reason=change.reason, slots=change.slots)]
         case c.GoalRestated():
-            return [_told("goal.restated", change, goal=change.text)]
+            return [_note("goal.restated", change, goal=change.text)]
         case c.GoalAmended():
-            return [_told("goal.revised", change, "cause", "by", text=change.text)]
+            return [_note("goal.revised", change, "cause", "by", text=change.text)]
         case c.PlanRejected():
-            return [_told("plan.rejected", change, faults=change.faults)]
+            return [_note("plan.rejected", change, faults=change.faults)]
         case c.PlanAdopted():
             type = "plan.created" if change.version == 1 else "plan.revised"
-            plan = _told(type, change, "version", "reason", "kept", tasks=[node.spec for node in change.nodes])
-            return [_told("plan.fallback", change, "version"), plan] if change.fallback else [plan]
+            plan = _note(type, change, "version", "reason", "kept", tasks=[node.spec for node in change.nodes])
+            return [_note("plan.fallback", change, "version"), plan] if change.fallback else [plan]
         case c.TaskStarted():
-            return [_told("task.started", change, "task", "attempt")]
+            return [_note("task.started", change, "task", "attempt")]
         case c.WriteGranted():
-            return [_told("task.writing", change, "task")]
+            return [_note("task.writing", change, "task")]
         case c.Impacted():
-            return [_told("task.impacted", change, "task", "source", "reached", text=change.text)]
+            return [_note("task.impacted", change, "task", "source", "reached", text=change.text)]
         case c.TaskSkipped():
-            return [_told("task.skipped", change, "task", "attempt", reason=change.reason)]
+            return [_note("task.skipped", change, "task", "attempt", reason=change.reason)]
         case c.Delegated(node=node):
             about = {"task": node.id, "parent": node.callers[-1], "handed_over": node.handed}
             return [Note("task.delegated", about, {"spec": node.spec})]
         case c.TaskWaiting():
-            return [_told("task.waiting", change, "task", "on")]
+            return [_note("task.waiting", change, "task", "on")]
         case c.TaskResumed():
-            return [_told("task.resumed", change, "task")]
+            return [_note("task.resumed", change, "task")]
         case c.TaskNudged() | c.Guided(live=True):
             return []
         case c.TaskCompleted():
-            return [_told("task.completed", change, "task", "attempt", result=change.result)]
+            return [_note("task.completed", change, "task", "attempt", result=change.result)]
         case c.AttemptFailed():
             type = "attempt.rejected" if change.rejected else "attempt.failed"
-            return [_told(type, change, "task", "attempt", reason=change.reason)]
+            return [_note(type, change, "task", "attempt", reason=change.reason)]
         case c.TaskStopped():
-            return [_told(f"task.{change.status}", change, "task")]
+            return [_note(f"task.{change.status}", change, "task")]
         case c.Asked(ask=ask):
             data: JsonObject = change.model_dump(mode="json", include={"expires_at", "default"})
             data |= {"interaction": ask.id, "kind": ask.kind, "task": ask.task, "headline": ask.headline}
             data["options"] = [*KINDS[ask.kind].words]
             return [Note("interaction.opened", data, {"question": ask.question})]
         case c.Answered():
-            return [_told("interaction.answered", change, "interaction", "kind", "by", "expired", answer=change.answer)]
+            return [_note("interaction.answered", change, "interaction", "kind", "by", "expired", answer=change.answer)]
         case c.Withdrawn():
-            return [_told("interaction.withdrawn", change, "interaction")]
+            return [_note("interaction.withdrawn", change, "interaction")]
         case c.Paused():
-            return [_told("mission.paused", change, "by")]
+            return [_note("mission.paused", change, "by")]
         case c.Resumed():
-            return [_told("mission.resumed", change, "by")]
+            return [_note("mission.resumed", change, "by")]
         case c.Guided():
-            return [_told("guidance.added", change, "task", "by", text=change.text)]
+            return [_note("guidance.added", change, "task", "by", text=change.text)]
         case c.FollowUp():
-            return [_told("follow_up.queued", change, "message", text=change.text)]
+            return [_note("follow_up.queued", change, "message", text=change.text)]
         case c.Handled():
             classified = change.sent_as == "message" and change.kind != "message"
             types = ["classified"] if classified else []
             if change.fate != "applied":
                 types.append(change.fate)
-            return [_told(f"message.{type}", change, "message", "kind", "note", text=change.text) for type in types]
+            return [_note(f"message.{type}", change, "message", "kind", "note", text=change.text) for type in types]
         case c.Undoing():
-            return [_told("mission.undoing", change, "by")]
+            return [_note("mission.undoing", change, "by")]
         case c.Ended(status="completed"):
-            return [_told("mission.completed", change, answer=change.answer)]
+            return [_note("mission.completed", change, answer=change.answer)]
         case c.Ended(status="failed"):
-            return [_told("mission.failed", change, "error", cause=change.cause)]
+            return [_note("mission.failed", change, "error", cause=change.cause)]
         case c.Ended():
-            return [_told("mission.cancelled", change, "by")]
+            return [_note("mission.cancelled", change, "by")]

@@ -46,9 +46,9 @@ def revise(state: MissionState, draft: DraftPlan, reason: c.PlanReason) -> list[
     return [*changes, adopted]
 
 
-def on_stage_result(state: MissionState, thought: StageResult, now: datetime) -> list[c.Change]:
+def on_stage_result(state: MissionState, result: StageResult, now: datetime) -> list[c.Change]:
     """What follows from a stage's result. No changes means that the stage runs again."""
-    match thought:
+    match result:
         case Routing(routed=routed, goal=goal, question=question, nodes=nodes):
             changes: list[c.Change] = [routed]
             changes += [c.GoalRestated(text=goal)] if goal else []
@@ -56,15 +56,15 @@ def on_stage_result(state: MissionState, thought: StageResult, now: datetime) ->
             reason = "direct" if routed.route == "direct" else "given"
             return changes + (revise(state, DraftPlan(nodes=nodes), reason) if nodes else [])
         case DraftPlan():
-            return [] if is_stale(state, thought) else revise(state, thought, state.replan or "failure")
+            return [] if is_stale(state, result) else revise(state, result, state.replan or "failure")
         case PlanFaults():
-            return [c.PlanRejected(faults=thought.faults)]
+            return [c.PlanRejected(faults=result.faults)]
         case FinalAnswer():
-            return end(state, c.Ended(status="completed", answer=thought.text))
+            return end(state, c.Ended(status="completed", answer=result.text))
         case Held():
-            return ask(state, thought.asks, now)
+            return ask(state, result.asks, now)
         case Fatal():
-            return fail(state, thought.cause)
+            return fail(state, result.cause)
 
 
 def carry_over(old: MissionState, *redo: str | None) -> list[c.Change]:

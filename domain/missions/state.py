@@ -55,7 +55,7 @@ class TaskState(BaseModel):
         """Those that depend on it may start."""
         return self.status in ("completed", "skipped")
 
-    def rouse(self) -> None:
+    def wake(self) -> None:
         if self.has_slot:
             self.hold, self.wakes = None, self.wakes + 1
         else:
@@ -152,7 +152,7 @@ class MissionState(BaseModel):
                 task.spent, task.writing = task.spent + 1, False
             case c.WriteGranted():
                 self.tasks[change.task].writing = True
-                self.tasks[change.task].rouse()
+                self.tasks[change.task].wake()
             case c.Impacted():
                 self.tasks[change.task].impacts.append((change.source, change.text))
             case c.TaskSkipped():
@@ -164,9 +164,9 @@ class MissionState(BaseModel):
                 self.tasks[change.task].hold = change.on
             case c.TaskResumed():
                 self.tasks[change.task].hold = None
-                self.tasks[change.task].rouse()
+                self.tasks[change.task].wake()
             case c.TaskNudged():
-                self.tasks[change.task].rouse()
+                self.tasks[change.task].wake()
             case c.TaskCompleted():
                 task = self.tasks[change.task]
                 task.status, task.result, task.failure, task.hold = "completed", change.result, None, None

@@ -20,7 +20,7 @@ _HISTORY_CHARACTERS = 20_000
 _NAMING = re.compile(r"\s*([\w.-]{1,128})(?::\s*|\s+)(.*)", re.DOTALL)
 
 
-class Push(Frozen):
+class PushConfig(Frozen):
     """Where a task's changes are posted."""
 
     id: str
@@ -28,7 +28,7 @@ class Push(Frozen):
 
 
 @dataclass
-class Standing:
+class A2aTaskView:
     """`sequence` is how far the log has been read, and `time` when the status last changed."""
 
     id: str

@@ -66,7 +66,7 @@ def check_wanted(older_than: object, user: object, confirm: object, unknown_effe
 
 
 @dataclass(frozen=True, kw_only=True)
-class Member:
+class LineageMember:
     """One Mission of a lineage. `matches` counts a live one as old enough if no age was asked for."""
 
     id: str
@@ -77,11 +77,11 @@ class Member:
     workflow_open: bool = False
 
 
-def may_go(lineage: Sequence[Member], wanted: PruneRequest) -> bool:
+def may_go(lineage: Sequence[LineageMember], wanted: PruneRequest) -> bool:
     return all(member.matches and not _reason(member, wanted) for member in lineage)
 
 
-def held_back(lineage: Sequence[Member], wanted: PruneRequest) -> list[HeldBack]:
+def held_back(lineage: Sequence[LineageMember], wanted: PruneRequest) -> list[HeldBack]:
     """Why each Mission that matches must stay."""
     own = {member.id: _reason(member, wanted) for member in lineage}
     stays = next((member for member in lineage if own[member.id] or not member.matches), None)
@@ -93,7 +93,7 @@ def held_back(lineage: Sequence[Member], wanted: PruneRequest) -> list[HeldBack]
     return [HeldBack(id=id, reason=reason, detail=detail) for id, (reason, detail) in reasons]
 
 
-def _reason(member: Member, wanted: PruneRequest) -> tuple[Why, str] | None:
+def _reason(member: LineageMember, wanted: PruneRequest) -> tuple[Why, str] | None:
     if member.live:
         return "live", "it has not finished: wait for it, or cancel it"
     if member.call_under_way:

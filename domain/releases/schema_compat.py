@@ -30,12 +30,14 @@ _DATA = {"const", "enum", "default", "dependentRequired"}
 _BY_NAME = {"properties", "patternProperties", "dependentSchemas", "dependencies"}
 
 
-class _Doubt(Exception):
+class _Undecidable(Exception):
     pass
 
 
 def incompatibility(pinned: JsonObject, current: JsonObject) -> str | None:
-    """None if every call that is valid under `pinned` is valid under `current`, else why not. In doubt, not.
+    """None if every call that is valid under `pinned` is valid under `current`, else the reason why not.
+
+    A pair of schemas that cannot be decided counts as incompatible.
 
     Where an object lists its properties and says nothing of others, a call is taken to use only the listed
     ones, or no optional argument could ever be added to it.
@@ -44,7 +46,7 @@ def incompatibility(pinned: JsonObject, current: JsonObject) -> str | None:
         return None
     old, new = ({"properties": {}, **each} if not _JOINS & each.keys() else each for each in (pinned, current))
     # An MCP server can send anything for a schema.
-    with suppress(_Doubt, RecursionError, AttributeError, LookupError, TypeError, ValueError):
+    with suppress(_Undecidable, RecursionError, AttributeError, LookupError, TypeError, ValueError):
         fault = _Comparison(pinned, current).fault({"type": "object", **old} if "$ref" not in old else old, new, "")
         return fault and printable(fault)
     return "its parameters changed in a way that cannot be compared"
@@ -79,7 +81,7 @@ class _Comparison:
     def _step(self) -> None:
         self._steps += 1
         if self._steps > _MAX_STEPS:
-            raise _Doubt
+            raise _Undecidable
 
     def _split(self, old: Schema, new: Schema, at: str, listed: bool) -> str | None:
         """Take references, intersections and unions apart, until one type stands against one."""
@@ -195,7 +197,7 @@ def _plain(schema: Any) -> Schema:
     if schema is True:
         return {}
     if "$dynamicRef" in schema or "$recursiveRef" in schema:
-        raise _Doubt
+        raise _Undecidable
     # The members of a tagged union exclude each other, so "one of" says no more than "any of".
     tagged = {"oneOf": "anyOf"} if "discriminator" in schema and "anyOf" not in schema else {}
     rules = {word: part for word, part in cast(Schema, schema).items() if word not in _NOTES and word != "default"}
@@ -209,7 +211,7 @@ def _entangled(schema: Schema) -> bool:
 def _target(ref: str, root: Any) -> Any:
     start, *steps = ref.split("/")
     if start != "#":
-        raise _Doubt
+        raise _Undecidable
     for step in steps:
         key = int(step) if isinstance(root, list) else step.replace("~1", "/").replace("~0", "~")
         root = cast(Any, root)[key]

@@ -68,18 +68,18 @@ async def resume(client: Starter, caller: Who, id: str, body: Signed = _UNSIGNED
 
 @router.post("/guide")
 async def guide(client: Starter, caller: Who, id: str, body: Guidance) -> Receipt:
-    return await client.remote.tell(id, "guide", body.text, task=body.task, by=caller.by(body.by), id=body.id)
+    return await client.remote.send(id, "guide", body.text, task=body.task, by=caller.by(body.by), id=body.id)
 
 
 @router.post("/revise_goal")
 async def revise_goal(client: Starter, caller: Who, id: str, body: Said) -> Receipt:
-    return await client.remote.tell(id, "revise_goal", body.text, by=caller.by(body.by), id=body.id)
+    return await client.remote.send(id, "revise_goal", body.text, by=caller.by(body.by), id=body.id)
 
 
 @router.post("/message")
 async def message(client: Starter, caller: Who, id: str, body: Said) -> Receipt:
     """Free text, whose meaning the model works out. It never approves anything."""
-    return await client.remote.tell(id, "message", body.text, by=caller.by(body.by), id=body.id)
+    return await client.remote.send(id, "message", body.text, by=caller.by(body.by), id=body.id)
 
 
 @router.post("/retry", status_code=201, responses={**JOINED})

@@ -1,4 +1,4 @@
-"""A Mission's log as a chat shows it. The same events always give the same beats, with the same ids."""
+"""A Mission's log as a chat shows it. The same events always give the same items, with the same ids."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -14,8 +14,8 @@ from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import Event, Interaction, TaskView
 from ...domain.text import headline
 
-MARK = "perdure:"
-"""The start of every id that a story gives."""
+ID_PREFIX = "perdure:"
+"""The start of every id that a timeline gives."""
 
 PAUSED = "Paused. Say when to go on."
 
@@ -28,7 +28,7 @@ _CLIPPED = {"tool.called": "arguments", "tool.completed": "result", "tool.failed
 
 @dataclass(frozen=True)
 class Subagent:
-    """An attempt at a planned or delegated Task. What has none is the Mission's own voice."""
+    """An attempt at a planned or delegated Task. An item without a Subagent comes from the Mission itself."""
 
     id: str
     task: TaskView
@@ -63,35 +63,35 @@ class CallStarted:
 
 
 @dataclass(frozen=True)
-class Wrote:
+class DraftWritten:
     draft: Draft
     piece: str
 
 
 @dataclass(frozen=True)
-class Settled:
-    """A draft is over. Unless it `stands`, it must not stay in sight."""
+class DraftClosed:
+    """A draft is complete. If it is not `kept`, the chat must remove it."""
 
     draft: Draft
-    stands: bool
+    kept: bool
 
 
 @dataclass(frozen=True)
-class Returned:
+class CallReturned:
     call: CallStarted
     result: str
     failed: bool
 
 
 @dataclass(frozen=True)
-class Stopped:
+class SubagentStopped:
     subagent: Subagent
     outcome: str
     failed: bool
 
 
 @dataclass(frozen=True)
-class Changed:
+class StatusChanged:
     """One Task has a new status or, with none, the plan or the Mission has changed."""
 
     task: TaskView | None = None
@@ -105,20 +105,30 @@ class InteractionOpened:
 
 
 @dataclass(frozen=True)
-class Closed:
+class InteractionClosed:
     """`answer` is None if the Interaction was withdrawn."""
 
     asked: InteractionOpened
     answer: str | None
 
 
-TimelineItem = Wrote | Settled | CallStarted | Returned | Subagent | Stopped | Changed | InteractionOpened | Closed
+TimelineItem = (
+    DraftWritten
+    | DraftClosed
+    | CallStarted
+    | CallReturned
+    | Subagent
+    | SubagentStopped
+    | StatusChanged
+    | InteractionOpened
+    | InteractionClosed
+)
 
 
 class Timeline:
     def __init__(self, handle: MissionHandle) -> None:
         self.handle = handle
-        self.prefix = f"{MARK}{handle.id}/"
+        self.prefix = f"{ID_PREFIX}{handle.id}/"
         self.sequence = 0
         self.status: MissionStatus = "running"
         self.outcome: str | None = None
@@ -131,9 +141,9 @@ class Timeline:
         self._delegated: dict[str, TaskView] = {}
         self._live: dict[str, Subagent | None] = {}
         self._drafts: dict[str, Draft] = {}
-        self._void: set[str] = set()
+        self._discarded: set[str] = set()
         self._calls: dict[str, CallStarted] = {}
-        self._last_words = ""
+        self._last_reply = ""
 
     @property
     def has_ended(self) -> bool:
@@ -144,13 +154,13 @@ class Timeline:
         """Those at work, each after its parent."""
         return [each for each in self._live.values() if each]
 
-    async def hear(self, event: Event) -> list[TimelineItem]:
+    async def apply(self, event: Event) -> list[TimelineItem]:
         data: _Data = event.data
         # An event of format 1 does not say whether it is clipped.
         if (field := _CLIPPED.get(event.type)) and data.get("clipped", True):
             data = {**data, field: await self._whole(field, data) or data[field]}
         self.sequence = event.sequence
-        return list(self._beats(event.type, data))
+        return list(self._items(event.type, data))
 
     async def _whole(self, field: str, data: _Data) -> str | None:
         """An event holds only the start of long arguments and results."""
@@ -163,7 +173,7 @@ class Timeline:
                     return as_text(as_object(call.get("function")).get("arguments"))
         return None
 
-    def _beats(self, type: str, data: _Data) -> Iterator[TimelineItem]:
+    def _items(self, type: str, data: _Data) -> Iterator[TimelineItem]:
         task: str = data.get("task") or ""
         match type:
             case "model.text" | "model.reasoning" | "model.replied" if task and task not in self._live:
@@ -175,19 +185,19 @@ class Timeline:
             case "model.replied":
                 yield from self._reply(data)
             case "goal.revised":
-                # A call that was called off has no event of its own.
+                # A model call that was cancelled has no event of its own.
                 yield from self._discard(lambda draft: draft.task is None)
             case "tool.called":
                 id = self._call_id(data)
                 self._calls[id] = CallStarted(id, self._live.get(task), task, data["tool"], data["arguments"])
                 yield self._calls[id]
             case "tool.completed" | "tool.failed" if call := self._calls.pop(self._call_id(data), None):
-                yield Returned(call, data["result"], type == "tool.failed")
+                yield CallReturned(call, data["result"], type == "tool.failed")
             case "plan.created" | "plan.revised" if data["reason"] != "direct":
                 kept = {id: self.plan[id].status for id in data["kept"] if id in self.plan}
                 self.plan = {spec["id"]: _task(spec, kept.get(spec["id"], "pending")) for spec in data["tasks"]}
                 self.plan_version = data["version"]
-                yield Changed()
+                yield StatusChanged()
             case "task.delegated":
                 self._delegated[task] = _task(data["spec"], "running", data["parent"])
             case "task.started":
@@ -200,10 +210,10 @@ class Timeline:
                 yield self._ask(data)
             case "interaction.answered" | "interaction.withdrawn" if asked := self.open.pop(data["interaction"], None):
                 answer = as_object(data.get("answer"))
-                yield Closed(asked, as_text(answer.get("choice") or answer.get("text")) or None)
+                yield InteractionClosed(asked, as_text(answer.get("choice") or answer.get("text")) or None)
             case "mission.paused" | "mission.resumed":
                 self.status = "paused" if type == "mission.paused" else "running"
-                yield Changed()
+                yield StatusChanged()
             case "mission.completed":
                 yield from self._end("completed", data["answer"])
             case "mission.failed":
@@ -218,35 +228,35 @@ class Timeline:
 
     def _write(self, kind: Literal["text", "reasoning"], data: _Data) -> Iterator[TimelineItem]:
         id, task = self._draft_id(kind, data), data["task"]
-        if id in self._void:
+        if id in self._discarded:
             return
         if id not in self._drafts:
             yield from self._discard(lambda draft: draft.task == task and draft.kind == kind == "text")
             self._drafts[id] = Draft(id, kind, self._live.get(task), task, data["call"])
         self._drafts[id].text += data["text"]
-        yield Wrote(self._drafts[id], data["text"])
+        yield DraftWritten(self._drafts[id], data["text"])
 
     def _discard(self, which: Callable[[Draft], bool]) -> Iterator[TimelineItem]:
         for draft in [each for each in self._drafts.values() if which(each)]:
-            self._void.add(draft.id)
-            yield Settled(self._drafts.pop(draft.id), stands=False)
+            self._discarded.add(draft.id)
+            yield DraftClosed(self._drafts.pop(draft.id), kept=False)
 
     def _reply(self, data: _Data) -> Iterator[TimelineItem]:
-        if thought := self._drafts.pop(self._draft_id("reasoning", data), None):
-            yield Settled(thought, stands=True)
+        if reasoning := self._drafts.pop(self._draft_id("reasoning", data), None):
+            yield DraftClosed(reasoning, kept=True)
         whole, by = as_text(data["text"]), self._live.get(data["task"])
         if (draft := self._drafts.get(self._draft_id("text", data))) and draft.text.strip() == whole.strip():
-            yield Settled(self._drafts.pop(draft.id), stands=True)
+            yield DraftClosed(self._drafts.pop(draft.id), kept=True)
         else:
             yield from self._discard(lambda draft: draft.call == data["call"])
             yield from self._say(f"reply/{data['call']}", by, whole)
         if whole and not by:
-            self._last_words = whole
+            self._last_reply = whole
 
     def _say(self, name: str, by: Subagent | None, text: str) -> Iterator[TimelineItem]:
         if text.strip():
             draft = Draft(self.prefix + name, "text", by, text=text)
-            yield from (Wrote(draft, text), Settled(draft, stands=True))
+            yield from (DraftWritten(draft, text), DraftClosed(draft, kept=True))
 
     def _call_id(self, data: _Data) -> str:
         return f"{self.prefix}call/{data['task']}/{data['attempt']}/{data['turn']}/{data['call']}"
@@ -264,14 +274,14 @@ class Timeline:
     def _stop(self, task: str, outcome: str, *, failed: bool) -> Iterator[TimelineItem]:
         yield from self._discard(lambda draft: draft.task == task)
         for call in [each for each in self._calls.values() if each.task == task]:
-            yield Returned(self._calls.pop(call.id), "The Task stopped before this call's outcome was known.", True)
+            yield CallReturned(self._calls.pop(call.id), "The Task stopped before this call's outcome was known.", True)
         if subagent := self._live.pop(task, None):
-            yield Stopped(subagent, outcome, failed)
+            yield SubagentStopped(subagent, outcome, failed)
 
     def _move(self, task: str, status: str) -> Iterator[TimelineItem]:
         if task in self.plan:
             self.plan[task] = self.plan[task].model_copy(update={"status": status})
-            yield Changed(self.plan[task])
+            yield StatusChanged(self.plan[task])
 
     def _ask(self, data: _Data) -> InteractionOpened:
         question: _Data = data["question"] or {"prompt": data["headline"]}
@@ -298,12 +308,12 @@ class Timeline:
             yield from self._stop(task, f"the Mission is {status}", failed=True)
         yield from self._discard(lambda _: True)
         for id in [*self.open]:
-            yield Closed(self.open.pop(id), None)
-        # An answer need not be a model's last words: code may have written or changed it.
-        if status == "completed" and outcome and outcome.strip() != self._last_words.strip():
+            yield InteractionClosed(self.open.pop(id), None)
+        # An answer need not be a model's last reply: code may have written or changed it.
+        if status == "completed" and outcome and outcome.strip() != self._last_reply.strip():
             yield from self._say("answer", None, outcome)
         self.status, self.outcome = status, outcome
-        yield Changed()
+        yield StatusChanged()
 
 
 def _task(spec: _Data, status: str, parent: str | None = None) -> TaskView:

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ...adapters.postgres.database import Database
-from ...adapters.postgres.memory import ideas
-from ...adapters.postgres.memory import records as memories
+from ...adapters.postgres.memory import ideas, records
 from ...adapters.postgres.memory.recall import Search
 from ...adapters.redaction import redact
 from ...domain.base import check_id
@@ -42,15 +41,15 @@ def _given(**fields: object) -> dict[str, Any]:
     return screened({name: value for name, value in fields.items() if value is not None}, redact)
 
 
-def _batches(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+def _batches(given: Sequence[Record]) -> Iterator[Sequence[Record]]:
     start = size = 0
-    for at, record in enumerate(records):
+    for at, record in enumerate(given):
         if at - start == _BATCH or size + len(record.text) > TEXT_OF_A_COMMIT:
-            yield records[start:at]
+            yield given[start:at]
             start, size = at, 0
         size += len(record.text)
-    if records:
-        yield records[start:]
+    if given:
+        yield given[start:]
 
 
 class Memory:
@@ -78,14 +77,14 @@ class Memory:
             one_scope(user, project),
             checked(Content, _given(text=text, kind=kind, tags=tags, cites=cites)),
         )
-        async with memories.writing(self._db, self._org) as writer:
+        async with records.writing(self._db, self._org) as writer:
             await ideas.check_exist(writer.connection, self._org, content.cites)
             return await writer.add(f"mem-{secrets.token_hex(6)}", scope, content)
 
     async def get(self, id: str) -> Record:
         """One record, archived or not."""
         async with self._db.connection() as connection:
-            return (await memories.get(connection, self._org, [check_id(id, "record id")]))[0]
+            return (await records.get(connection, self._org, [check_id(id, "record id")]))[0]
 
     async def search(
         self,
@@ -109,11 +108,11 @@ class Memory:
         self, *, user: str | None = None, project: str | None = None, archived: bool = False, limit: int = 50
     ) -> Sequence[Record]:
         """One user's or project's records, or else those of every scope. The last written come first."""
-        test, owner = memories.within(one_scope(user, project))
+        test, owner = records.within(one_scope(user, project))
         check_flags(archived=archived)
         rest = f"{test} AND archived = $3 ORDER BY position DESC LIMIT {check_count(limit, 'the limit', MOST_LISTED)}"
         async with self._db.connection() as connection:
-            return [*(await memories.select(connection, self._org, rest, owner, archived)).values()]
+            return [*(await records.select(connection, self._org, rest, owner, archived)).values()]
 
     async def update(
         self,
@@ -129,14 +128,14 @@ class Memory:
         check_count(revision, "the revision", 10**9)
         if not (changes := _given(text=text, kind=kind, tags=tags, cites=cites)):
             raise InvalidInput("there is nothing to update: give a text, a kind, tags or citations")
-        async with memories.writing(self._db, self._org) as writer:
+        async with records.writing(self._db, self._org) as writer:
             [record] = await writer.get(check_id(id, "record id"))
             check_revision(record, revision)
             await ideas.check_exist(writer.connection, self._org, {*changes.get("cites", ())} - {*record.cites})
             return await writer.change(record, **changes)
 
     async def _change(self, id: str, **changes: Any) -> Record:
-        async with memories.writing(self._db, self._org) as writer:
+        async with records.writing(self._db, self._org) as writer:
             return await writer.change(*await writer.get(check_id(id, "record id")), **changes)
 
     async def archive(self, id: str) -> Record:
@@ -153,14 +152,14 @@ class Memory:
 
     async def confirm(self, id: str) -> Record:
         """Say that a record helped, which ranks it higher wherever it matches."""
-        async with memories.writing(self._db, self._org) as writer:
+        async with records.writing(self._db, self._org) as writer:
             return await writer.confirm(*await writer.get(check_id(id, "record id")))
 
     async def duplicates(self, *, user: str | None = None, project: str | None = None) -> Sequence[Sequence[Record]]:
         """Groups of near-copies, each within one scope and with its oldest first. By default in every scope."""
         async with self._db.connection() as connection:
-            buckets = await memories.buckets(connection, self._org, one_scope(user, project))
-            found = await memories.find(connection, self._org, {id for bucket in buckets for id in bucket})
+            buckets = await records.buckets(connection, self._org, one_scope(user, project))
+            found = await records.find(connection, self._org, {id for bucket in buckets for id in bucket})
         texts = {each.id: each.text for each in sorted(found.values(), key=lambda each: (each.created_at, each.id))}
         return [[found[id] for id in group] for group in await asyncio.to_thread(clusters, buckets, texts)]
 
@@ -170,9 +169,9 @@ class Memory:
         Texts that differ are `Refused` unless `divergent` consents to that.
         """
         check_flags(divergent=divergent, confirm=confirm)
-        async with memories.writing(self._db, self._org) as writer:
-            records = await writer.get(*check_ids([keep, *others], "record id"))
-            merge = merged(records, writer.now, consent=divergent, confirm=confirm)
+        async with records.writing(self._db, self._org) as writer:
+            chosen = await writer.get(*check_ids([keep, *others], "record id"))
+            merge = merged(chosen, writer.now, consent=divergent, confirm=confirm)
             if confirm:
                 await writer.write(*merge.archived, merge.kept)
             return merge
@@ -180,7 +179,7 @@ class Memory:
     async def forget(self, *ids: str, by: str | None = None, confirm: bool = False) -> Sequence[Forgotten]:
         """Delete records for good, leaving an audit entry for each. It only previews unless `confirm`."""
         check_flags(confirm=confirm)
-        async with memories.writing(self._db, self._org) as writer:
+        async with records.writing(self._db, self._org) as writer:
             entries = [
                 Forgotten(id=each.id, scope=each.scope, by=check_name(by), time=writer.now if confirm else None)
                 for each in await writer.get(*check_ids(ids, "record id"))
@@ -192,15 +191,15 @@ class Memory:
     async def audit(self, *, limit: int = 50) -> Sequence[Forgotten]:
         """The records that were forgotten, the latest first."""
         async with self._db.connection() as connection:
-            return await memories.forgotten(connection, self._org, None, check_count(limit, "the limit", 10**9))
+            return await records.forgotten(connection, self._org, None, check_count(limit, "the limit", 10**9))
 
     async def export(self, *, user: str | None = None, project: str | None = None) -> AsyncIterator[Record]:
         """One user's or project's records, or else all. Archived ones are among them."""
-        (test, owner), after = memories.within(one_scope(user, project)), 0
+        (test, owner), after = records.within(one_scope(user, project)), 0
         while True:
             async with self._db.connection() as connection:
                 rest = f"{test} AND position > $3 ORDER BY position LIMIT {MOST_LISTED}"
-                page = await memories.select(connection, self._org, rest, owner, after)
+                page = await records.select(connection, self._org, rest, owner, after)
             if not page:
                 return
             after = max(page)
@@ -225,11 +224,11 @@ class Memory:
         def said(record: Record) -> object:
             return scope_of(record), record.kind, record.text
 
-        rows = await asyncio.to_thread(lambda: [memories.row_of(self._org, each) for each in batch])
-        async with memories.writing(self._db, self._org) as writer:
+        rows = await asyncio.to_thread(lambda: [records.row_of(self._org, each) for each in batch])
+        async with records.writing(self._db, self._org) as writer:
             ids, new = [each.id for each in batch], list[Any]()
-            gone = {each.id for each in await memories.forgotten(writer.connection, self._org, ids, _BATCH)}
-            stored = await memories.find(writer.connection, self._org, ids)
+            gone = {each.id for each in await records.forgotten(writer.connection, self._org, ids, _BATCH)}
+            stored = await records.find(writer.connection, self._org, ids)
             live = {*map(said, await writer.twins([(scope_of(each), each) for each in batch]))}
             for record, row in zip(batch, rows, strict=True):
                 if record.id in gone:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...adapters.postgres import missions, reading
 from ...adapters.postgres.database import MissionRow
-from ...adapters.postgres.missions import Filter
+from ...adapters.postgres.missions import MissionFilter
 from ...domain.checks import check_choice
 from ...domain.errors import InvalidInput, NotFound, Unavailable
 from ...domain.missions.state import MissionStatus
@@ -18,7 +18,7 @@ from . import liveness, unadmitted
 _PAGE = 25
 
 
-async def _pages(stores: Stores, org: str, wanted: Filter) -> AsyncIterator[list[MissionRow]]:
+async def _pages(stores: Stores, org: str, wanted: MissionFilter) -> AsyncIterator[list[MissionRow]]:
     last = None
     while rows := await missions.newest(stores.db, org, wanted, last, _PAGE):
         yield rows
@@ -37,14 +37,14 @@ async def _summary(stores: Stores, row: MissionRow) -> Summary | None:
     return reading.summary(seen.row).model_copy(update={"waiting_on": seen.waiting_on})
 
 
-async def _notice_closed(stores: Stores, org: str, wanted: Filter) -> None:
+async def _notice_closed(stores: Stores, org: str, wanted: MissionFilter) -> None:
     """A Mission that was terminated is failed, but its row says so only once somebody has looked."""
     with suppress(Unavailable):
         async for rows in _pages(stores, org, replace(wanted, status=None, live=True)):
             await asyncio.gather(*(liveness.check(stores, row) for row in rows))
 
 
-async def newest(stores: Stores, org: str, wanted: Filter, reason: Reason | None, limit: int) -> list[Summary]:
+async def newest(stores: Stores, org: str, wanted: MissionFilter, reason: Reason | None, limit: int) -> list[Summary]:
     check_choice(wanted.status, "status", MissionStatus)
     check_choice(reason, "reason", Reason)
     if limit < 1:
@@ -68,7 +68,7 @@ async def newest(stores: Stores, org: str, wanted: Filter, reason: Reason | None
     return found[:limit]
 
 
-async def not_retried(stores: Stores, org: str, wanted: Filter, limit: int) -> list[str]:
+async def not_retried(stores: Stores, org: str, wanted: MissionFilter, limit: int) -> list[str]:
     await _notice_closed(stores, org, wanted)
     ids: list[str] = []
     async for rows in _pages(stores, org, wanted):

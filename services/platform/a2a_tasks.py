@@ -13,7 +13,7 @@ from ...adapters.postgres.platform.a2a import Place
 from ...domain.base import check_id, digest
 from ...domain.errors import InvalidInput, NotFound, Refused, Unavailable
 from ...domain.missions.request import MissionKey
-from ...domain.platform.a2a_tasks import STATUS_EVENTS, Push, Standing
+from ...domain.platform.a2a_tasks import STATUS_EVENTS, A2aTaskView, PushConfig
 from ..missions import liveness, unadmitted
 from ..stores import Stores
 from . import webhooks
@@ -24,15 +24,15 @@ _HEADER_VALUE = re.compile(r"[!-~]([ -~]{0,8000}[!-~])?")
 
 @dataclass(frozen=True)
 class TaskPage:
-    tasks: list[Standing]
+    tasks: list[A2aTaskView]
     total: int
     last: Place | None
     """Where the next page begins, if there is one."""
 
 
-async def standing(db: Database, row: MissionRow, until: int) -> Standing:
+async def standing(db: Database, row: MissionRow, until: int) -> A2aTaskView:
     """The Mission as it stood after that event."""
-    found = Standing(row.id, row.conversation, row.created_at)
+    found = A2aTaskView(row.id, row.conversation, row.created_at)
     while found.sequence < until:
         if not (page := await reading.events(db, row, found.sequence, until=until, types=STATUS_EVENTS)):
             break
@@ -45,7 +45,7 @@ async def standing(db: Database, row: MissionRow, until: int) -> Standing:
     return found
 
 
-class Tasks:
+class A2aTasks:
     """One org's Missions, as A2A tasks."""
 
     def __init__(self, stores: Stores, org: str) -> None:
@@ -59,7 +59,7 @@ class Tasks:
         except InvalidInput as error:
             raise NotFound(str(error)) from None
 
-    async def get(self, id: str) -> Standing:
+    async def get(self, id: str) -> A2aTaskView:
         row = await unadmitted.find(self._stores, self._key(id))
         if not row.ended_at:
             with suppress(Unavailable):
@@ -75,7 +75,7 @@ class Tasks:
         places, total = await a2a.places(
             self._db, self._org, context=context, state=state, since=since, after=after, limit=size + 1
         )
-        tasks: list[Standing] = []
+        tasks: list[A2aTaskView] = []
         for _, id in places[:size]:
             with suppress(NotFound):
                 row = await self._db.mission(self._key(id))
@@ -94,13 +94,13 @@ class Tasks:
             raise Refused("the task has had another message with this messageId: give each its own")
         return first
 
-    def check_push(self, push: Push, headers: Mapping[str, str]) -> None:
+    def check_push(self, push: PushConfig, headers: Mapping[str, str]) -> None:
         check_id(push.id, "id of a push configuration")
         webhooks.check_target(self._stores, push.url)
         if not all(_HEADER_VALUE.fullmatch(value) for value in headers.values()):
             raise InvalidInput("a token or credential goes into a header: use at most 8,000 printable ASCII characters")
 
-    async def set_push(self, id: str, push: Push, headers: Mapping[str, str]) -> None:
+    async def set_push(self, id: str, push: PushConfig, headers: Mapping[str, str]) -> None:
         """It is first sent the status as it stands, so that a task which is quicker than its caller is not missed."""
         self.check_push(push, headers)
         async with self._db.locked(self._key(id)) as tx:
@@ -108,7 +108,7 @@ class Tasks:
                 raise Refused(f"the task has {_MOST_PUSHES} push configurations, which is the most: delete one")
             await a2a.set_push(tx, push, headers, webhooks.new_id())
 
-    async def pushes(self, id: str) -> Sequence[Push]:
+    async def pushes(self, id: str) -> Sequence[PushConfig]:
         async with self._db.reading(self._key(id)) as session:
             return await a2a.pushes(session)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from ...adapters.git.files import delete
 from ...adapters.postgres import blob_holds
 from ...adapters.postgres.memory import records
-from ...adapters.postgres.platform import pruning as rows
-from ...adapters.postgres.platform.pruning import Candidate, PruneFilter
+from ...adapters.postgres.platform import pruning
+from ...adapters.postgres.platform.pruning import PruneCandidate, PruneFilter
 from ...adapters.temporal import histories
 from ...adapters.temporal.histories import WorkflowRun
 from ...domain.errors import Unavailable
@@ -19,7 +19,7 @@ from ...domain.missions.request import MissionKey
 from ...domain.platform.pruning import LISTED, Pruned, PruneRequest, held_back, may_go
 from ..stores import Stores
 
-Lineage = list[Candidate]
+Lineage = list[PruneCandidate]
 
 # Events stand for a Mission's size, so that long Missions make short batches.
 _EVENTS_IN_A_TRANSACTION = 20_000
@@ -29,10 +29,10 @@ _CLOSING_SECONDS = 5
 
 
 async def prune(stores: Stores, org: str, wanted: PruneRequest, confirm: bool) -> Pruned:
-    selection = await rows.select(stores.db, org, wanted)
-    job = _Job(stores, selection, Pruned(org=org, confirmed=confirm))
+    selection = await pruning.select(stores.db, org, wanted)
+    job = _PruneJob(stores, selection, Pruned(org=org, confirmed=confirm))
     after = ""
-    while page := await rows.lineages(stores.db, selection, after):
+    while page := await pruning.lineages(stores.db, selection, after):
         for batch in _batches(page):
             await job.take(batch)
         after = page[-1][0].lineage
@@ -43,7 +43,7 @@ async def prune(stores: Stores, org: str, wanted: PruneRequest, confirm: bool) -
         job.report = job.report.model_copy(update={"memories": erased})
     if not confirm:
         return job.report
-    await rows.delete_the_rest(stores.db, selection)
+    await pruning.delete_the_rest(stores.db, selection)
     return job.report.model_copy(update={"blobs": await blob_holds.sweep(stores.db, org)})
 
 
@@ -57,7 +57,7 @@ def _batches(page: list[Lineage]) -> Iterator[list[Lineage]]:
 
 
 @dataclass
-class _Job:
+class _PruneJob:
     stores: Stores
     selection: PruneFilter
     report: Pruned
@@ -69,7 +69,7 @@ class _Job:
         going = self._sift([[replace(m, workflow_open=self._workflow(m) in open) for m in one] for one in going])
         if going and self.report.confirmed:
             await self._delete_outside([each for lineage in going for each in lineage], runs)
-            going = self._sift(await rows.delete(self.stores.db, self.selection, [one[0].lineage for one in going]))
+            going = self._sift(await pruning.delete(self.stores.db, self.selection, [one[0].lineage for one in going]))
         gone, report = [each for lineage in going for each in lineage], self.report
         self._note(
             missions=report.missions + len(gone),
@@ -87,14 +87,14 @@ class _Job:
     def _note(self, **fields: object) -> None:
         self.report = self.report.model_copy(update=fields)
 
-    def _workflow(self, mission: Candidate) -> str:
+    def _workflow(self, mission: PruneCandidate) -> str:
         return MissionKey(org=self.selection.org, id=mission.id).workflow_id
 
-    async def _in_this_namespace(self, missions: list[Candidate]) -> list[Candidate]:
+    async def _in_this_namespace(self, missions: list[PruneCandidate]) -> list[PruneCandidate]:
         namespace = await self.stores.temporal.namespace_id()
         return [each for each in missions if each.namespace == namespace]
 
-    async def _runs(self, missions: list[Candidate]) -> list[WorkflowRun]:
+    async def _runs(self, missions: list[PruneCandidate]) -> list[WorkflowRun]:
         ages = {self._workflow(each): each.seconds_since_end or 0 for each in await self._in_this_namespace(missions)}
         fresh = [id for id, age in ages.items() if age < _LISTING_LAG_SECONDS]
         waited = 0.0
@@ -105,9 +105,9 @@ class _Job:
             await asyncio.sleep(0.2)
             waited += 0.2
 
-    async def _delete_outside(self, missions: list[Candidate], runs: list[WorkflowRun]) -> None:
+    async def _delete_outside(self, missions: list[PruneCandidate], runs: list[WorkflowRun]) -> None:
         stores, here = self.stores, {each.id: each for each in await self._in_this_namespace(missions)}
-        attempts = await rows.attempts(stores.db, self.selection.org, list(here))
+        attempts = await pruning.attempts(stores.db, self.selection.org, list(here))
         fresh = [key for key in attempts if (here[key.mission.id].seconds_since_end or 0) < _LISTING_LAG_SECONDS]
         children = await histories.runs(
             stores.temporal, [key.workflow_id for key in attempts], [key.workflow_id for key in fresh]

@@ -30,7 +30,7 @@ from . import keys
 
 
 @dataclass(frozen=True)
-class Service:
+class ServedApp:
     """A service as a whole: its one App, and what it asks of the stores before it knows a caller's org."""
 
     stores: Stores
@@ -68,10 +68,10 @@ class Service:
             return ui and f"{ui.rstrip('/')}/namespaces/{quote(temporal.namespace, safe='')}/workflows/"
 
 
-class Remote:
+class RemoteMissions:
     """What one org's remote callers can do to Missions, beside what a handle does."""
 
-    def __init__(self, service: Service, org: str) -> None:
+    def __init__(self, service: ServedApp, org: str) -> None:
         self._stores = service.stores
         self._db = service.stores.db
         self._org = org
@@ -92,7 +92,7 @@ class Remote:
             found = await interactions.find(session, check_id(interaction, "Interaction id"))
         return found and found.ask.kind
 
-    async def tell(
+    async def send(
         self, mission: str, kind: MessageKind, text: str, *, by: str, task: str | None = None, id: str | None = None
     ) -> Receipt:
         """Steer a Mission with text. The same text under the same `id` is applied once."""

@@ -12,7 +12,7 @@ from ...domain.missions.request import Request, check_name
 from ...domain.platform.access import Binding
 from ...domain.releases.release import Release
 from ...domain.text import clip
-from . import channels as releases
+from .channels import choose
 from .installed import Installed
 
 
@@ -28,7 +28,7 @@ class Bindings:
     async def release(self, binding: str | None = None) -> Release:
         """The release of a binding, or else the one that a new Mission would get."""
         if binding is None:
-            return await releases.choose(self._db, self._installed, self._org, Request(request="-"))
+            return await choose(self._db, self._installed, self._org, Request(request="-"))
         if found := await bindings.find(self._db, self._key(binding)):
             return await missions.stored_release(self._db, self._org, found.release)
         raise NotFound(f"org {self._org!r} has no binding {binding!r}: make one with PUT /v1/bindings/{binding}")

@@ -30,7 +30,7 @@ _WARNINGS = 10
 
 
 @dataclass
-class _Known:
+class _VersionCache:
     """What a worker need not read or build again, since a published version never changes."""
 
     published: dict[VersionKey, AgentVersion] = field(default_factory=dict[VersionKey, AgentVersion])
@@ -38,7 +38,7 @@ class _Known:
     lacking: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
 
 
-_known = WeakKeyDictionary[Installed, _Known]()
+_known = WeakKeyDictionary[Installed, _VersionCache]()
 
 
 async def choose(db: Database, installed: Installed, org: str, request: Request) -> Release:
@@ -47,7 +47,7 @@ async def choose(db: Database, installed: Installed, org: str, request: Request)
     listed = {name for name, _ in installed.versions}
     if not (listed or named):
         return installed.release
-    app, known = installed.release.app or "", _known.setdefault(installed, _Known())
+    app, known = installed.release.app or "", _known.setdefault(installed, _VersionCache())
     picked = dict(reversed(await channels.targets(db, app, precedence(org, request.channel)))) | named
     keys = sorted(key for key in picked.items() if key[0] in listed)
     known.published |= await channels.bodies(db, app, [key for key in keys if key not in known.published])

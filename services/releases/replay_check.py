@@ -28,7 +28,7 @@ from .installed import Installed, install
 _FRESH = timedelta(minutes=5)
 
 
-class Diverged(Frozen):
+class DivergedHistory(Frozen):
     """A history that the installed workflow code does not reproduce."""
 
     org: str
@@ -39,7 +39,7 @@ class Diverged(Frozen):
     error: str
 
 
-class Stranded(Frozen):
+class UnservableMission(Frozen):
     """A live Mission whose release has something that the installed App does not."""
 
     org: str
@@ -48,23 +48,23 @@ class Stranded(Frozen):
     faults: tuple[str, ...]
 
 
-class Replayed(Frozen):
+class ReplayReport(Frozen):
     passed: bool = True
     missions: int = 0
     histories: int = 0
     left_out: int = 0
     """Missions past the limit, whose histories were not replayed."""
     live_left_out: int = 0
-    diverged: tuple[Diverged, ...] = ()
+    diverged: tuple[DivergedHistory, ...] = ()
     live_checked: int = 0
     live_of_other_apps: int = 0
-    stranded: tuple[Stranded, ...] = ()
+    stranded: tuple[UnservableMission, ...] = ()
     refusal: str | None = None
     """Why a worker with this App would not start."""
     warnings: tuple[str, ...] = ()
 
 
-async def replay(app: App, settings: Settings, workflows: Sequence[type], org: str | None, limit: int) -> Replayed:
+async def replay(app: App, settings: Settings, workflows: Sequence[type], org: str | None, limit: int) -> ReplayReport:
     async with AsyncExitStack() as exits:
         installed = await install(app, settings, exits)
         # The deployment's database must not be migrated to code that is only being tried.
@@ -72,7 +72,7 @@ async def replay(app: App, settings: Settings, workflows: Sequence[type], org: s
         exits.push_async_callback(stores.close)
         db, temporal = stores.db, stores.temporal
         if not await channels.has_schema(db):
-            return Replayed(warnings=(f"Perdure has never used the database at {db.place}.",))
+            return ReplayReport(warnings=(f"Perdure has never used the database at {db.place}.",))
         rows, total = await channels.to_replay(db, await temporal.namespace_id(), org, limit)
         live = [row for row in rows if not row.ended_at and row.release]
         own = [row for row in live if _is_of(app, row)]
@@ -83,7 +83,7 @@ async def replay(app: App, settings: Settings, workflows: Sequence[type], org: s
         except SettingsError as error:
             refusal = str(error)
         count, diverged = await _diverged(db, temporal, workflows, rows[:limit])
-    return Replayed(
+    return ReplayReport(
         passed=not (diverged or stranded or refusal),
         missions=len(rows[:limit]),
         histories=count,
@@ -103,22 +103,24 @@ def _is_of(app: App, row: MissionRow) -> bool:
     return row.app == app.name and ("+" not in row.task_queue or "+" in queue_of(app, None))
 
 
-async def _stranded(db: Database, temporal: Temporal, installed: Installed, rows: list[MissionRow]) -> list[Stranded]:
+async def _stranded(
+    db: Database, temporal: Temporal, installed: Installed, rows: list[MissionRow]
+) -> list[UnservableMission]:
     faults: dict[str, tuple[str, ...]] = {}
-    found: list[Stranded] = []
+    found: list[UnservableMission] = []
     for row in rows:
         hash = row.release or ""
         if hash not in faults and (release := await missions.release_of(db, row)):
             faults[hash] = tuple(installed.faults(release))
         # The row of a terminated Mission says `running` until something that may write has looked at it.
         if faults.get(hash) and is_open(await temporal.describe(row.key.workflow_id)):
-            found.append(Stranded(org=row.org, mission=row.id, release=hash, faults=faults[hash]))
+            found.append(UnservableMission(org=row.org, mission=row.id, release=hash, faults=faults[hash]))
     return found
 
 
 async def _diverged(
     db: Database, temporal: Temporal, workflows: Sequence[type], rows: list[MissionRow]
-) -> tuple[int, list[Diverged]]:
+) -> tuple[int, list[DivergedHistory]]:
     owners = {row.key.workflow_id: row for row in rows}
     for org in {row.org for row in rows}:
         attempts = await pruning.attempts(db, org, [row.id for row in rows if row.org == org])
@@ -126,7 +128,7 @@ async def _diverged(
     fresh = [id for id, row in owners.items() if row.now - (row.ended_at or row.now) < _FRESH]
     runs = await histories.runs(temporal, list(owners), fresh)
     runs.sort(key=lambda run: (bool(owners[run.workflow_id].ended_at), run.workflow_id))
-    count, found = 0, list[Diverged]()
+    count, found = 0, list[DivergedHistory]()
     build_models()
     async with temporal.client() as client:
         replayer = Replayer(
@@ -144,7 +146,7 @@ async def _diverged(
                     row = owners[history.workflow_id]
                     where = {"org": row.org, "mission": row.id, "workflow_id": history.workflow_id}
                     told = clip(redaction.redact(str(error)), 1000)
-                    found.append(Diverged(**where, run_id=history.run_id, live=not row.ended_at, error=told))
+                    found.append(DivergedHistory(**where, run_id=history.run_id, live=not row.ended_at, error=told))
     return count, found
 
 

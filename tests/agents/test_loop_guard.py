@@ -31,14 +31,14 @@ def test_different_failures_in_a_row_stop_an_agent_and_one_success_clears_them(l
 
 
 @given(limits, st.integers(0, 40))
-def test_polling_whose_result_changes_is_no_rut(limit, turns):
+def test_polling_whose_result_changes_is_no_loop(limit, turns):
     assert find_loop([[call(1, f"{n}% done")] for n in range(turns)], limit) is None
 
 
-def test_the_order_of_a_turns_calls_does_not_hide_a_rut():
+def test_the_order_of_a_turns_calls_does_not_hide_a_loop():
     loop = find_loop([[call(1), call(2)], [call(2), call(1)], [call(1), call(2)]], 3)
     assert loop.stop and "the same calls" in loop.what
 
 
-def test_turns_without_calls_are_no_rut():
+def test_turns_without_calls_are_no_loop():
     assert find_loop([[]] * 20, 3) is None

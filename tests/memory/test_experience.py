@@ -8,7 +8,7 @@ from scenes import Bank, asked, ended, refund, serving
 
 from perdure import Agent, App, Decision, InvalidInput, Limits, NotFound, ToolError, tool
 from perdure.domain.memory.experience import AgentRecord, PastCall, best_agent, rate
-from perdure.domain.memory.insights import Spending, cost_outliers
+from perdure.domain.memory.insights import MissionSpending, cost_outliers
 from perdure.testing import Call
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -150,7 +150,7 @@ async def test_a_mission_that_costs_far_more_than_its_apps_others_is_an_insight(
 
 def test_costs_that_merely_vary_are_no_outliers_and_prices_count_over_tokens():
     def spent(*costs):
-        return [Spending("shop", f"m{n}", NOW, 100, cost) for n, cost in enumerate(costs)]
+        return [MissionSpending("shop", f"m{n}", NOW, 100, cost) for n, cost in enumerate(costs)]
 
     assert [*cost_outliers(spent(1, 1, 1, 1, 5, 6, 7))] == [*cost_outliers(spent(1, 1, 90))] == []
     assert [(each.subject, each.missions) for each in cost_outliers(spent(1, 1, 2, 2, 90))] == [("cost", ("m4",))]

@@ -8,7 +8,7 @@ import pytest
 from harness import database
 
 from perdure import InvalidInput, NotFound, Refused
-from perdure.adapters.postgres.memory.records import Writer
+from perdure.adapters.postgres.memory.records import RecordWriter
 from perdure.domain.memory import similarity
 from perdure.domain.memory.recall import WINDOW
 
@@ -217,8 +217,8 @@ async def test_pruning_a_user_takes_records_whose_time_is_ahead_of_the_clock(cli
 
 
 async def test_an_import_of_long_records_lets_other_writers_in_between(memory, monkeypatch):
-    turns, put = [], Writer.put
-    monkeypatch.setattr(Writer, "put", lambda writer, rows: turns.append(len(rows)) or put(writer, rows))
+    turns, put = [], RecordWriter.put
+    monkeypatch.setattr(RecordWriter, "put", lambda writer, rows: turns.append(len(rows)) or put(writer, rows))
     assert (await memory.import_records({"text": f"{n:02}".ljust(4000, "x")} for n in range(30))).added == 30
     assert turns == [12, 12, 6]
 

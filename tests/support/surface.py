@@ -29,7 +29,7 @@ from perdure.domain.missions.events import EVENT_TYPES
 from perdure.domain.missions.request import Order
 from perdure.domain.missions.steering import Signal
 from perdure.server.app import build
-from perdure.server.protocols.mcp.offers import OFFERS
+from perdure.server.protocols.mcp.built_in import BUILT_IN_TOOLS
 from perdure.services.releases.installed import Installed
 from perdure.testing import fixtures
 from perdure.workflows.mission import MissionWorkflow
@@ -262,7 +262,7 @@ def tools():
     facts = {}
     for spec in Installed(perdure.App()).release.tools:
         facts[f"built-in tool {spec.name}"] = spec.effect
-    for name, offer in OFFERS.items():
+    for name, offer in BUILT_IN_TOOLS.items():
         facts |= _properties(f"MCP tool {name}", offer.model_json_schema())
     return facts
 

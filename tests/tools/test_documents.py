@@ -29,7 +29,7 @@ ENCRYPTION = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64
 
 @pytest.fixture
 def isolated(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "_recent", reader._Recent())
+    monkeypatch.setattr(reader, "_recent", reader._PageCache())
     return context_in(tmp_path / "work")
 
 

@@ -26,7 +26,7 @@ MAX_MEMORY_BYTES = 2 * 2**30
 _processes = threading.Semaphore(max(2, min(8, os.cpu_count() or 2)))
 
 
-class _Recent:
+class _PageCache:
     """The pages of the last documents, by hash, so that reading on does not parse them again."""
 
     def __init__(self) -> None:
@@ -46,7 +46,7 @@ class _Recent:
         return sum(len(page.text) for pages in self._pages.values() for page in pages)
 
 
-_recent = _Recent()
+_recent = _PageCache()
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class _Ambiguous(ToolError):
     pass
 
 
-class Typing:
+class ColumnTyper:
     """Chooses the SQL that turns each text column of the table `__raw` into typed values.
 
     It works on one column at a time: `__values` holds each distinct value `v` with its first row `n`.
@@ -109,7 +109,7 @@ class Typing:
     def __init__(self, db: "DuckDBPyConnection", options: ReadOptions, separator: str | None) -> None:
         self._db, self._options, self._separator = db, options, separator
         self.notes: list[str] = []
-        self._habits: set[str] = set()
+        self._conventions: set[str] = set()
 
     def select(self, names: list[str]) -> str:
         """A select list that gives the named columns of `__raw` their types."""
@@ -117,7 +117,7 @@ class Typing:
         if unknown := as_text - {name.lower() for name in names}:
             raise ToolError(f"text_columns names {sorted(unknown)}, but the columns are {names!r:.1000}.")
         typed = {name: _TEXT for name in names if name.lower() in as_text}
-        # A column that can be read in two ways waits for the others, which may show the file's habit.
+        # A column that can be read in two ways waits for the others, which may show the file's convention.
         for name in names:
             with suppress(_Ambiguous):
                 typed[name] = typed.get(name) or self._choose(name, assume=False)
@@ -147,10 +147,10 @@ class Typing:
         count, pointed = seen["any"], seen["with a point"]
         if not count:
             return _TEXT
-        beyond_doubt = not pointed or (pointed > seen["like thousands"] and self._options.decimal != ",")
-        if seen["plain number"] == count and beyond_doubt:
+        is_certain = not pointed or (pointed > seen["like thousands"] and self._options.decimal != ",")
+        if seen["plain number"] == count and is_certain:
             # Most columns are like this, and weighing other spellings would take far longer.
-            self._habits.update("." if pointed else "")
+            self._conventions.update("." if pointed else "")
             typed = self._sized(_TEXT)
         elif seen["nested"] == count:
             (structure,) = self._ask("json_group_structure(v[2:]::JSON)")
@@ -185,10 +185,10 @@ class Typing:
         first, *others = readings.values()
         doubtful = others and self._first(" OR ".join(f"({first}) != ({other})" for other in others))
         if not doubtful:
-            self._habits.update(() if others else readings)
+            self._conventions.update(() if others else readings)
             return first
-        habits = self._habits & (_ORDERS.keys() if option == "date_order" else {".", ","})
-        choice = habits.pop() if len(habits) == 1 else usual
+        conventions = self._conventions & (_ORDERS.keys() if option == "date_order" else {".", ","})
+        choice = conventions.pop() if len(conventions) == 1 else usual
         if not assume or choice is None or choice not in readings:
             raise _Ambiguous(
                 f"Column {name!r} is ambiguous: {doubtful} can be read in more than one way. Set the option "

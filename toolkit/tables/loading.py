@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...domain.errors import ToolError
 from ...domain.repositories import globs
 from ..files.paths import Workspace, reporting
-from .column_types import Typing, identifier, literal
+from .column_types import ColumnTyper, identifier, literal
 from .layout import Layout
 from .request import ReadOptions
 from .sources import DELIMITED, JSON, WORKBOOK, SeveralSheets, read_grid
@@ -93,7 +93,7 @@ class Loader:
             names = names | {key: column for key, column in columns.items() if key not in names}
             notes += [place + note for note in layout.notes]
             separator = grid.separator
-        typing = Typing(self._db, options, separator)
+        typing = ColumnTyper(self._db, options, separator)
         source = "filename" if "filename" not in names else "source_filename"
         select = typing.select(list(names.values())) + (f", __file AS {source}" if is_glob else "")
         self._db.execute(f"CREATE TABLE {identifier(table)} AS SELECT {select} FROM __raw; DROP TABLE __raw")

@@ -8,7 +8,7 @@ from ....domain.base import JsonObject
 from ....domain.errors import NotFound
 from ....domain.memory import insights
 from ....domain.memory.experience import ARGUMENT_CHARACTERS, CALLS_READ, AgentRecord, PastCall, Risk, rate
-from ....domain.memory.insights import FAILING_SHARE, RECURS, Insight, Occurrence, Rejection, Spending
+from ....domain.memory.insights import FAILING_SHARE, RECURS, Insight, MissionSpending, Occurrence, Rejection
 from ....domain.missions.plan import Task
 from ....domain.missions.request import MissionKey
 from ....domain.text import clip
@@ -84,7 +84,7 @@ class RecentMissions:
         found = [
             *await self._failing_tools(),
             *insights.missed_criteria(await self._rejections()),
-            *insights.cost_outliers(Spending(*row) for row in spent),
+            *insights.cost_outliers(MissionSpending(*row) for row in spent),
         ]
         async with self.db.connection() as connection:
             rows = await connection.fetch("SELECT id, time FROM perdure.insights_seen WHERE org = $1", self.org)

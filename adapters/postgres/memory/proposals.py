@@ -5,7 +5,7 @@ from contextlib import suppress
 from ....domain.errors import InvalidInput, NotFound, Refused, ToolError
 from ....domain.memory.records import TEXT_OF_A_COMMIT, MemoryScope, Proposal, Record, check_revision, scope_of, visible
 from ..database import Transaction
-from .records import Writer
+from .records import RecordWriter
 
 _MOST_OF_A_TASK = 100
 _OF_MISSION = "FROM perdure.proposals WHERE org = $1 AND mission = $2"
@@ -53,7 +53,7 @@ async def commit(tx: Transaction, task: str) -> None:
     rows = await tx.fetch(f"DELETE {_OF_MISSION} AND tasks[1] = $3 RETURNING number, project, change", task)
     if not rows:
         return
-    writer, confirmed = await Writer.join(tx.connection, tx.mission.org), set[str]()
+    writer, confirmed = await RecordWriter.join(tx.connection, tx.mission.org), set[str]()
     for _, project, change in sorted(map(tuple, rows)):
         proposal = Proposal.model_validate(change)
         about = {"task": task, "action": proposal.action, "record": proposal.id}
@@ -68,7 +68,7 @@ async def commit(tx: Transaction, task: str) -> None:
             tx.emit("memory.rejected", about | {"reason": str(error)})
 
 
-async def _apply(writer: Writer, proposal: Proposal, scopes: list[MemoryScope], mission: str) -> Record:
+async def _apply(writer: RecordWriter, proposal: Proposal, scopes: list[MemoryScope], mission: str) -> Record:
     content, found = proposal.content, None
     if content and proposal.action == "save":
         return await writer.add(proposal.id, scopes[0], content, mission)

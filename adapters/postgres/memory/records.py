@@ -73,7 +73,7 @@ async def take_turn(connection: Connection, org: str) -> datetime:
 
 
 @dataclass(frozen=True)
-class Writer:
+class RecordWriter:
     connection: Connection
     org: str
     now: datetime
@@ -140,9 +140,9 @@ class Writer:
 
 
 @asynccontextmanager
-async def writing(db: Database, org: str) -> AsyncGenerator[Writer]:
+async def writing(db: Database, org: str) -> AsyncGenerator[RecordWriter]:
     async with db.connection() as connection, connection.transaction():
-        yield await Writer.join(connection, org)
+        yield await RecordWriter.join(connection, org)
 
 
 async def forgotten(connection: Connection, org: str, ids: Sequence[str] | None, limit: int) -> list[Forgotten]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from ....domain.interactions.kinds import KINDS
-from ....domain.platform.a2a_tasks import STATUS_EVENTS, Push
+from ....domain.platform.a2a_tasks import STATUS_EVENTS, PushConfig
 from ..database import Database, Session, Transaction
 
 _TASKS = """
@@ -75,7 +75,7 @@ async def count_other_pushes(session: Session, name: str) -> int:
     return await session.value(sql, name)
 
 
-async def set_push(tx: Transaction, push: Push, headers: Mapping[str, str], new_id: str) -> None:
+async def set_push(tx: Transaction, push: PushConfig, headers: Mapping[str, str], new_id: str) -> None:
     """Store it, and queue the latest status for it. One that exists keeps its webhook's id."""
     webhook = await tx.insert(
         "webhooks",
@@ -95,9 +95,9 @@ async def set_push(tx: Transaction, push: Push, headers: Mapping[str, str], new_
     )
 
 
-async def pushes(session: Session) -> list[Push]:
+async def pushes(session: Session) -> list[PushConfig]:
     sql = "SELECT name AS id, url FROM perdure.webhooks WHERE org = $1 AND mission = $2 ORDER BY created_at"
-    return [Push(**row) for row in await session.fetch(sql)]
+    return [PushConfig(**row) for row in await session.fetch(sql)]
 
 
 async def delete_push(session: Session, name: str) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 
 from ....domain.missions.request import AttemptKey, MissionKey
-from ....domain.platform.pruning import Member, PruneRequest, may_go
+from ....domain.platform.pruning import LineageMember, PruneRequest, may_go
 from ..database import Connection, Database
 from ..effects import IN_DOUBT
 from ..releases import channels
@@ -36,7 +36,7 @@ class PruneFilter:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate(Member):
+class PruneCandidate(LineageMember):
     lineage: str
     uid: str
     namespace: str
@@ -50,7 +50,7 @@ async def select(db: Database, org: str, wanted: PruneRequest) -> PruneFilter:
     return PruneFilter(org, wanted, cutoff)
 
 
-async def lineages(db: Database, selection: PruneFilter, after: str) -> list[list[Candidate]]:
+async def lineages(db: Database, selection: PruneFilter, after: str) -> list[list[PruneCandidate]]:
     """The next lineages in which some Mission matches, each with all its Missions."""
     async with db.connection() as connection:
         rows = await connection.fetch(
@@ -62,21 +62,21 @@ async def lineages(db: Database, selection: PruneFilter, after: str) -> list[lis
         return await _members(connection, selection, [row["lineage"] for row in rows])
 
 
-async def _members(connection: Connection, selection: PruneFilter, lineages: list[str]) -> list[list[Candidate]]:
+async def _members(connection: Connection, selection: PruneFilter, lineages: list[str]) -> list[list[PruneCandidate]]:
     rows = await connection.fetch(
         f"""SELECT id, lineage, uid, namespace, sequence AS events, ended_at IS NULL AS live,
                    {selection.matches} AS matches,
                    extract(epoch FROM clock_timestamp() - ended_at)::float AS seconds_since_end,
-                   doubt.deadline IS NOT NULL AS unknown_effect,
-                   coalesce(doubt.deadline > clock_timestamp(), false) AS call_under_way
+                   unsettled.deadline IS NOT NULL AS unknown_effect,
+                   coalesce(unsettled.deadline > clock_timestamp(), false) AS call_under_way
             FROM perdure.missions m, LATERAL (
                 SELECT max(deadline) AS deadline FROM perdure.effects e
-                WHERE e.org = m.org AND e.mission = m.id AND e.effect = 'once' AND e.status = ANY($5)) doubt
+                WHERE e.org = m.org AND e.mission = m.id AND e.effect = 'once' AND e.status = ANY($5)) unsettled
             WHERE org = $1 AND lineage = ANY($4) ORDER BY lineage, created_at""",
         *selection.values,
         *(lineages, IN_DOUBT),
     )
-    return [[Candidate(**row) for row in group] for _, group in groupby(rows, key=lambda row: row["lineage"])]
+    return [[PruneCandidate(**row) for row in group] for _, group in groupby(rows, key=lambda row: row["lineage"])]
 
 
 async def attempts(db: Database, org: str, missions: Collection[str]) -> list[AttemptKey]:
@@ -87,7 +87,7 @@ async def attempts(db: Database, org: str, missions: Collection[str]) -> list[At
     return [AttemptKey(mission=MissionKey(org=org, id=id), task=task, number=n) for id, task, n in rows]
 
 
-async def delete(db: Database, selection: PruneFilter, lineages: list[str]) -> list[list[Candidate]]:
+async def delete(db: Database, selection: PruneFilter, lineages: list[str]) -> list[list[PruneCandidate]]:
     """Delete the lineages that may still go. Gives all of them as they were found under the lock."""
     async with db.connection() as connection, connection.transaction():
         # A retry or fork locks its original's row to join the lineage, so the look after this one is final.

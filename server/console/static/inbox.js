@@ -2,7 +2,7 @@
 
 import { get, query } from "./api.js";
 import { h } from "./dom.js";
-import { Desk } from "./interaction.js";
+import { InteractionCards } from "./interaction.js";
 import { pager } from "./list.js";
 import { watch } from "./live.js";
 import { empty, loaded } from "./parts.js";
@@ -41,7 +41,7 @@ export function inboxPage(life, waiting) {
     return found;
   }, 3000);
 
-  const desk = new Desk((id) => {
+  const interactionCards = new InteractionCards((id) => {
     read.delete(id);
     page.refresh();
     waiting.refresh();
@@ -51,7 +51,7 @@ export function inboxPage(life, waiting) {
     h("div.page.slim",
       h("header.heading", h("div", h("h1", "Inbox"), h("p.muted", "Everything that waits for a person."))),
       loaded(page, (found) => [
-        [...cards.values()].map(({ mission, item, gone }) => desk.card(mission, item, { named: true, gone })),
+        [...cards.values()].map(({ mission, item, gone }) => interactionCards.card(mission, item, { named: true, gone })),
         [...cards.values()].every((card) => card.gone) &&
           h("div.card", empty("Nothing waits for you", "Approvals, questions, unknown effects and spent budgets appear here.")),
         pager(found.before),

@@ -32,7 +32,7 @@ function checked(text) {
 }
 
 /** The cards of one page. `changed` is called after each try at an answer. */
-export class Desk {
+export class InteractionCards {
   #states = new Map();
 
   constructor(changed) {

@@ -21,7 +21,7 @@ export function pager(next) {
       next && h("a.button", { href: amended({ before: next }) }, "Older"));
 }
 
-export function standing({ status, waiting_on, needs_attention }) {
+export function statusLabel({ status, waiting_on, needs_attention }) {
   if (status !== "running") return badge(status);
   if (waiting_on) return badge("waiting", REASONS[waiting_on.reason] ?? "Waiting");
   return needs_attention ? badge("waiting", "Running, and needs a person") : badge(status);
@@ -32,7 +32,7 @@ const row = (mission, priced) =>
     h("td.main",
       h("a.title", { href: missionLink(mission.id) }, mission.title || mission.id),
       h("small", [mission.id, mission.app, mission.user].filter(Boolean).join(" · "))),
-    h("td.state", standing(mission)),
+    h("td.state", statusLabel(mission)),
     h("td.extra.muted", { title: moment(mission.created_at) }, ago(mission.created_at)),
     h("td.extra.figure", elapsed(mission.created_at, mission.ended_at)),
     h("td.extra.figure", tokens(mission.usage)),

@@ -51,10 +51,10 @@ async function* batches(response) {
 export async function follow(life, mission, hear) {
   let last = 0;
   while (await inSight(life)) {
-    const visit = new AbortController();
-    document.addEventListener("visibilitychange", () => visit.abort(), { signal: visit.signal });
+    const connection = new AbortController();
+    document.addEventListener("visibilitychange", () => connection.abort(), { signal: connection.signal });
     try {
-      const signal = AbortSignal.any([life, visit.signal]);
+      const signal = AbortSignal.any([life, connection.signal]);
       const response = await request(`missions/${mission}/events`, { signal, headers: { "Last-Event-ID": last } });
       if (response.status === 204) return;
       for await (const events of batches(response)) {
@@ -64,7 +64,7 @@ export async function follow(life, mission, hear) {
     } catch (error) {
       if (error.mayPass === false) return;
     } finally {
-      visit.abort();
+      connection.abort();
     }
     await sleep(1000);
   }

@@ -2,9 +2,9 @@
 
 import { h, redraw } from "./dom.js";
 import { REASONS, capital, cost, elapsed, number, tokens } from "./format.js";
-import { Desk } from "./interaction.js";
+import { InteractionCards } from "./interaction.js";
 import { Journal, isPiece } from "./journal.js";
-import { standing } from "./list.js";
+import { statusLabel } from "./list.js";
 import { follow, watch } from "./live.js";
 import { empty, loaded, prose, told } from "./parts.js";
 import { planTab } from "./plan.js";
@@ -48,7 +48,7 @@ export function missionPage(life, id, waiting) {
   const artifacts = watch(life, `missions/${id}/artifacts`);
   const temporal = watch(life, `missions/${id}/temporal`);
   const steering = new Steering(id, mission.refresh);
-  const desk = new Desk(mission.refresh);
+  const interactionCards = new InteractionCards(mission.refresh);
 
   let frame = null;
   follow(life, id, (events) => {
@@ -81,12 +81,12 @@ export function missionPage(life, id, waiting) {
       h("a", { href: amended({ tab: name === "plan" ? null : name, rows: null }), "aria-current": name === shown ? "page" : null },
         capital(name), counts[name] > 0 && h("span.count", number(counts[name])));
     const url = temporal.value?.url;
-    const cards = value.interactions.map((item) => desk.card(value, item));
+    const cards = value.interactions.map((item) => interactionCards.card(value, item));
     return [
       h("header.heading",
         h("div",
           h("h1", value.title || id),
-          h("p.row.summary", h("span", { role: "status" }, standing(value)), h("code", id), figures(value))),
+          h("p.row.summary", h("span", { role: "status" }, statusLabel(value)), h("code", id), figures(value))),
         h("div.row", { tabindex: -1, role: "group", "aria-label": "Steering" }, steering.buttons(value))),
       steering.problem(),
       whyItWaits(value),

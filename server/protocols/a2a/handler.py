@@ -24,14 +24,14 @@ from google.protobuf.message import Message as Proto
 from ....client import ServerClient
 from ....domain.base import check_id
 from ....domain.errors import NotFound
-from ....domain.platform.a2a_tasks import Push, Standing
+from ....domain.platform.a2a_tasks import A2aTaskView, PushConfig
 from ....domain.platform.access import KeyScope
 from ...aio import first
 from ...auth import caller_of, public_url
 from ...problems import explain
 from . import messages
 from .card import extended_card_of
-from .tasks import TaskUpdate, Teller
+from .tasks import TaskEncoder, TaskUpdate
 
 REQUEST = "perdure.request"
 """The HTTP request's place in a call's state."""
@@ -55,8 +55,8 @@ def _serving(params: Proto, context: Context, *scopes: KeyScope) -> Generator[Se
         raise (_ERRORS[told.status_code](told.detail) if told.status_code in _ERRORS else told) from None
 
 
-def _teller(context: Context, client: ServerClient) -> Teller:
-    return Teller(client, public_url(context.state[REQUEST], client))
+def _encoder(context: Context, client: ServerClient) -> TaskEncoder:
+    return TaskEncoder(client, public_url(context.state[REQUEST], client))
 
 
 def _scope_for(params: a2a.SendMessageRequest) -> KeyScope:
@@ -65,7 +65,7 @@ def _scope_for(params: a2a.SendMessageRequest) -> KeyScope:
 
 async def _deliver(
     params: a2a.SendMessageRequest, context: Context, client: ServerClient
-) -> tuple[Standing, Callable[[], bool]]:
+) -> tuple[A2aTaskView, Callable[[], bool]]:
     """The task after a message, and the test of whether it is the caller's turn again."""
     request: Request = context.state[REQUEST]
     caller, message, options = caller_of(request), params.message, params.configuration
@@ -101,44 +101,44 @@ def _token(time: datetime, id: str) -> str:
     return encode_list_tasks_cursor(ListTasksCursor((time - _EPOCH) // _MICROSECOND * 1000, id))
 
 
-def _config(task: str, push: Push) -> a2a.TaskPushNotificationConfig:
+def _config(task: str, push: PushConfig) -> a2a.TaskPushNotificationConfig:
     """Without its token and credentials, which the org's other keys must not learn."""
     return a2a.TaskPushNotificationConfig(task_id=task, id=push.id, url=push.url)
 
 
-class Handler(RequestHandler):
+class A2aHandler(RequestHandler):
     async def on_message_send(self, params: a2a.SendMessageRequest, context: Context) -> a2a.Task:
         with _serving(params, context, _scope_for(params)) as client:
-            teller, (task, done) = _teller(context, client), await _deliver(params, context, client)
+            encoder, (task, done) = _encoder(context, client), await _deliver(params, context, client)
             if not params.configuration.return_immediately:
                 # A Mission may take days, and nothing else ends the wait of a caller who has hung up.
-                await first(teller.wait(task, done), context.state[REQUEST].receive())
-            return apply_history_length(await teller.task(task), params.configuration)
+                await first(encoder.wait(task, done), context.state[REQUEST].receive())
+            return apply_history_length(await encoder.task(task), params.configuration)
 
     async def on_message_send_stream(
         self, params: a2a.SendMessageRequest, context: Context
     ) -> AsyncGenerator[a2a.Task | TaskUpdate]:
         with _serving(params, context, _scope_for(params)) as client:
-            teller, (task, done) = _teller(context, client), await _deliver(params, context, client)
-            yield apply_history_length(await teller.task(task), params.configuration)
-            async for update in teller.updates(task, done):
+            encoder, (task, done) = _encoder(context, client), await _deliver(params, context, client)
+            yield apply_history_length(await encoder.task(task), params.configuration)
+            async for update in encoder.updates(task, done):
                 yield update
 
     async def on_subscribe_to_task(
         self, params: a2a.SubscribeToTaskRequest, context: Context
     ) -> AsyncGenerator[a2a.Task | TaskUpdate]:
         with _serving(params, context, "read") as client:
-            teller, task = _teller(context, client), await client.tasks.get(params.id)
+            encoder, task = _encoder(context, client), await client.tasks.get(params.id)
             if task.end:
                 raise errors.UnsupportedOperationError("the task has ended, so nothing will follow: use GetTask")
-            yield await teller.task(task)
-            async for update in teller.updates(task, lambda: task.end is not None):
+            yield await encoder.task(task)
+            async for update in encoder.updates(task, lambda: task.end is not None):
                 yield update
 
     async def on_get_task(self, params: a2a.GetTaskRequest, context: Context) -> a2a.Task:
         with _serving(params, context, "read") as client:
             validate_history_length(params)
-            return apply_history_length(await _teller(context, client).task(await client.tasks.get(params.id)), params)
+            return apply_history_length(await _encoder(context, client).task(await client.tasks.get(params.id)), params)
 
     async def on_list_tasks(self, params: a2a.ListTasksRequest, context: Context) -> a2a.ListTasksResponse:
         with _serving(params, context, "read") as client:
@@ -154,8 +154,8 @@ class Handler(RequestHandler):
                 _place(params.page_token) if params.page_token else None,
                 size,
             )
-            teller = _teller(context, client)
-            tasks = [await teller.task(each, artifacts=params.include_artifacts) for each in page.tasks]
+            encoder = _encoder(context, client)
+            tasks = [await encoder.task(each, artifacts=params.include_artifacts) for each in page.tasks]
             return a2a.ListTasksResponse(
                 tasks=[apply_history_length(task, params) for task in tasks],
                 next_page_token=_token(*page.last) if page.last else "",
@@ -171,7 +171,7 @@ class Handler(RequestHandler):
                 task = await client.tasks.get(task.id)
             if task.end and task.end.type != "mission.cancelled":
                 raise errors.TaskNotCancelableError("the task has already ended: GetTask shows how")
-            return await _teller(context, client).task(task)
+            return await _encoder(context, client).task(task)
 
     async def on_create_task_push_notification_config(
         self, params: a2a.TaskPushNotificationConfig, context: Context

@@ -10,19 +10,19 @@ from ....domain.base import check_id, digest, to_json
 from ....domain.checks import checked
 from ....domain.errors import InvalidInput, Overloaded, Refused
 from ....domain.missions.request import Order, check_text
-from ....domain.platform.a2a_tasks import Push, Standing
+from ....domain.platform.a2a_tasks import A2aTaskView, PushConfig
 from ....domain.text import storable
 from ...auth import KeyHolder
 
 _MOST_PARTS = 1000
 
 
-def read_push(config: a2a.TaskPushNotificationConfig) -> tuple[Push, dict[str, str]]:
+def read_push(config: a2a.TaskPushNotificationConfig) -> tuple[PushConfig, dict[str, str]]:
     """With the headers that it is sent. One without an id is known by its URL, so a repeat adds no second."""
     headers = {"X-A2A-Notification-Token": config.token} if config.token else {}
     if config.authentication.scheme and config.authentication.credentials:
         headers["Authorization"] = f"{config.authentication.scheme} {config.authentication.credentials}"
-    return Push(id=config.id or f"push-{digest(config.url)[:12]}", url=config.url), headers
+    return PushConfig(id=config.id or f"push-{digest(config.url)[:12]}", url=config.url), headers
 
 
 def _check(message: a2a.Message) -> None:
@@ -88,7 +88,7 @@ async def start(caller: KeyHolder, message: a2a.Message, traceparent: str | None
     return id
 
 
-def _named(message: a2a.Message, task: Standing) -> tuple[str | None, str]:
+def _named(message: a2a.Message, task: A2aTaskView) -> tuple[str | None, str]:
     """The Interaction that a message names, if it does, and what it says."""
     for data in (_data(part) for part in message.parts if part.HasField("data")):
         if isinstance(data, dict) and "interaction" in data:
@@ -121,7 +121,7 @@ async def follow_up(caller: KeyHolder, message: a2a.Message) -> int | None:
     interaction = await tasks.direct(task.id, message.message_id, content, interaction)
     if interaction is None:
         if not task.end:
-            await caller.client("start").remote.tell(task.id, "message", text, by=caller.by(), id=message.message_id)
+            await caller.client("start").remote.send(task.id, "message", text, by=caller.by(), id=message.message_id)
         return None
     if interaction not in task.asked:
         # This message's twin has just answered one that was opened after the task was read.

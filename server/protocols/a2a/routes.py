@@ -15,7 +15,7 @@ from google.protobuf.json_format import MessageToDict
 from ....client import ServerClient
 from ...middleware import if_cut_off
 from .card import ENDPOINT, card_of
-from .handler import REQUEST, Handler
+from .handler import REQUEST, A2aHandler
 
 CARD = AGENT_CARD_WELL_KNOWN_PATH
 
@@ -32,7 +32,7 @@ class _WithRequest(DefaultServerCallContextBuilder):
 
 
 def router(client: ServerClient) -> APIRouter:
-    dispatcher = JsonRpcDispatcher(Handler(), _WithRequest())
+    dispatcher = JsonRpcDispatcher(A2aHandler(), _WithRequest())
 
     async def agent_card(request: Request) -> Response:
         """The A2A agent card. It needs no key."""

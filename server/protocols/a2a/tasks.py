@@ -1,4 +1,4 @@
-"""A Mission's standing and its files in the SDK's types, at one moment and as they change."""
+"""A Mission's view and its files in the SDK's types, at one moment and as they change."""
 
 import mimetypes
 from collections.abc import AsyncGenerator, Callable
@@ -11,7 +11,7 @@ from google.protobuf.json_format import ParseDict
 from ....client import ServerClient
 from ....domain.errors import NotFound
 from ....domain.missions.artifacts import Artifact
-from ....domain.platform.a2a_tasks import STATUS_EVENTS, Standing
+from ....domain.platform.a2a_tasks import STATUS_EVENTS, A2aTaskView
 
 TaskUpdate = a2a.TaskStatusUpdateEvent | a2a.TaskArtifactUpdateEvent
 
@@ -20,7 +20,7 @@ _INLINE_FILE = 2**20
 _INLINE_TOTAL = 8 * 2**20
 
 
-class Teller:
+class TaskEncoder:
     """Serves one request. Small files go as bytes until it has sent `_INLINE_TOTAL`, and the others as links."""
 
     def __init__(self, client: ServerClient, url: str) -> None:
@@ -28,14 +28,14 @@ class Teller:
         self._url = url
         self._room = _INLINE_TOTAL
 
-    async def task(self, standing: Standing, *, artifacts: bool = True) -> a2a.Task:
-        task = ParseDict(standing.task | {"history": standing.history}, a2a.Task())
+    async def task(self, view: A2aTaskView, *, artifacts: bool = True) -> a2a.Task:
+        task = ParseDict(view.task | {"history": view.history}, a2a.Task())
         if not artifacts:
             task.ClearField("artifacts")
             return task
-        for file in await self._client.handle(standing.id).artifacts():
+        for file in await self._client.handle(view.id).artifacts():
             if file.kind in _MADE:
-                task.artifacts.append(await self._file(standing.id, file))
+                task.artifacts.append(await self._file(view.id, file))
         return task
 
     async def _file(self, id: str, file: Artifact) -> a2a.Artifact:
@@ -50,27 +50,27 @@ class Teller:
                     self._room -= len(content)
         return a2a.Artifact(artifact_id=f"file:{file.name}", name=file.name, parts=[part])
 
-    async def updates(self, standing: Standing, done: Callable[[], bool]) -> AsyncGenerator[TaskUpdate]:
-        """What follows on `standing`, in the log's order, until it is `done`."""
+    async def updates(self, view: A2aTaskView, done: Callable[[], bool]) -> AsyncGenerator[TaskUpdate]:
+        """The updates after `view`, in the log's order, until `done` is true."""
         if done():
             return
-        async for event in self._client.handle(standing.id).events(standing.sequence):
-            standing.take(event)
-            made = [ParseDict(answer, a2a.Artifact()) for answer in standing.answers]
+        async for event in self._client.handle(view.id).events(view.sequence):
+            view.take(event)
+            made = [ParseDict(answer, a2a.Artifact()) for answer in view.answers]
             if event.type == "artifact.saved" and event.data["kind"] in _MADE:
-                made.append(await self._file(standing.id, Artifact.model_validate(event.data)))
+                made.append(await self._file(view.id, Artifact.model_validate(event.data)))
             for artifact in made:
                 yield a2a.TaskArtifactUpdateEvent(
-                    artifact=artifact, last_chunk=True, task_id=standing.id, context_id=standing.context
+                    artifact=artifact, last_chunk=True, task_id=view.id, context_id=view.context
                 )
             if event.type in STATUS_EVENTS:
-                yield ParseDict(standing.update, a2a.TaskStatusUpdateEvent())
+                yield ParseDict(view.update, a2a.TaskStatusUpdateEvent())
                 if done():
                     return
 
-    async def wait(self, standing: Standing, done: Callable[[], bool]) -> None:
+    async def wait(self, view: A2aTaskView, done: Callable[[], bool]) -> None:
         if not done():
-            async for event in self._client.handle(standing.id).events(standing.sequence):
-                standing.take(event)
+            async for event in self._client.handle(view.id).events(view.sequence):
+                view.take(event)
                 if done():
                     return

@@ -19,13 +19,13 @@ from ....domain.base import check_id
 from ....domain.errors import InvalidInput, NotFound, PerdureError
 from ....domain.text import clip
 from .content import Block, text_of
-from .session import AcpSession, Hosted
+from .session import AcpSession, HostedConversation
 
 _Servers = Sequence[acp.HttpMcpServer | acp.SseMcpServer | acp.AcpMcpServer | acp.McpServerStdio] | None
 
 
 class SessionHost(Protocol):
-    async def __call__(self, id: str, cwd: str, servers: Sequence[McpServer], *, known: bool) -> Hosted:
+    async def __call__(self, id: str, cwd: str, servers: Sequence[McpServer], *, known: bool) -> HostedConversation:
         """Serve a conversation in this folder. One that is `known` must have a Mission, and its live one goes on."""
         ...
 

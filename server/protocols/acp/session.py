@@ -14,9 +14,9 @@ from ....client import Client, Conversation, MissionHandle
 from ....domain.errors import PerdureError
 from ....domain.interactions.kinds import KINDS
 from ....domain.missions.view import Event
-from ..timeline import MARK, PAUSED, InteractionOpened, Timeline
+from ..timeline import ID_PREFIX, PAUSED, InteractionOpened, Timeline
 from . import content
-from .updates import SessionUpdate, Updates, message
+from .updates import SessionUpdate, UpdateEncoder, message
 
 log = logging.getLogger("perdure.acp")
 
@@ -24,7 +24,7 @@ _INTERNAL_ERROR = -32603
 
 
 @dataclass(frozen=True)
-class Hosted:
+class HostedConversation:
     """A conversation, for which this process runs a worker."""
 
     client: Client
@@ -36,11 +36,11 @@ class Hosted:
 
 
 class AcpSession:
-    def __init__(self, editor: Editor, hosted: Hosted) -> None:
+    def __init__(self, editor: Editor, hosted: HostedConversation) -> None:
         self.hosted = hosted
         self._editor = editor
         self._id = hosted.chat.id
-        self._missions: dict[str, Updates] = {}
+        self._missions: dict[str, UpdateEncoder] = {}
         self._last: Event | None = None
         self._hearing = asyncio.Lock()
         self._steering = asyncio.Lock()
@@ -52,12 +52,12 @@ class AcpSession:
         self._cancelled = False
 
     @property
-    def _latest(self) -> Updates | None:
+    def _latest(self) -> UpdateEncoder | None:
         return self._missions[self._last.mission] if self._last else None
 
     async def replay(self) -> None:
         async for event in self.hosted.chat.events(follow=False):
-            await self._hear(event, replay=True)
+            await self._apply(event, replay=True)
 
     def follow(self) -> None:
         """Also between prompts, since a Mission may outlive one, or be steered from elsewhere."""
@@ -73,29 +73,29 @@ class AcpSession:
             await self._catch_up()
             self._ask()
             async for event in self.hosted.chat.events(self._last):
-                await self._hear(event)
+                await self._apply(event)
         except (PerdureError, ConnectionError) as error:
             log.warning("session %s is not followed until its next prompt: %s", self._id, error)
 
     async def _catch_up(self) -> None:
         async for event in self.hosted.chat.events(self._last, follow=False):
-            await self._hear(event)
+            await self._apply(event)
 
-    async def _hear(self, event: Event, *, replay: bool = False) -> None:
+    async def _apply(self, event: Event, *, replay: bool = False) -> None:
         async with self._hearing:
             if event.mission not in self._missions:
                 handle = self.hosted.client.handle(event.mission)
-                self._missions[event.mission] = Updates(Timeline(handle), self.hosted.folder)
+                self._missions[event.mission] = UpdateEncoder(Timeline(handle), self.hosted.folder)
             updates = self._missions[event.mission]
-            story = updates.story
-            if event.sequence <= story.sequence or story.has_ended:
+            timeline = updates.timeline
+            if event.sequence <= timeline.sequence or timeline.has_ended:
                 return
-            for update in await updates.hear(event, replay=replay):
+            for update in await updates.apply(event, replay=replay):
                 await self._send(update)
             self._last = event
             # A prompt gets the failure as its response.
             if event.type == "mission.failed" and not self._prompts:
-                await self._send(message(f"{story.prefix}error", f"The Mission failed: {story.outcome}"))
+                await self._send(message(f"{timeline.prefix}error", f"The Mission failed: {timeline.outcome}"))
             if not replay and event.type.startswith(("interaction.", "mission.")):
                 self._ask()
 
@@ -106,13 +106,13 @@ class AcpSession:
         """Have one request for permission out for each open Interaction with options, and no other."""
         if not (latest := self._latest):
             return
-        story = latest.story
-        for id in self._asking.keys() - story.open.keys():
+        timeline = latest.timeline
+        for id in self._asking.keys() - timeline.open.keys():
             self._asking.pop(id).cancel()
-        self._unanswered &= story.open.keys()
-        for id, asked in story.open.items():
+        self._unanswered &= timeline.open.keys()
+        for id, asked in timeline.open.items():
             if not KINDS[asked.interaction.kind].takes_text and id not in self._asking:
-                self._asking[id] = asyncio.create_task(self._permission(story.handle, asked, latest.subject(asked)))
+                self._asking[id] = asyncio.create_task(self._permission(timeline.handle, asked, latest.subject(asked)))
 
     async def _permission(self, handle: MissionHandle, asked: InteractionOpened, subject: str) -> None:
         interaction = asked.interaction
@@ -140,34 +140,34 @@ class AcpSession:
                 self._cancelled = False
                 handle = await self._deliver(text)
             self.follow()
-            await self._see_through(handle)
+            await self._wait_for_end(handle)
             async with self._steering:
                 await self._catch_up()
         finally:
             self._prompts -= 1
-        story = self._missions[handle.id].story
-        if self._cancelled or story.status == "cancelled":
+        timeline = self._missions[handle.id].timeline
+        if self._cancelled or timeline.status == "cancelled":
             return "cancelled"
-        if story.status == "failed":
-            raise RequestError(_INTERNAL_ERROR, f"Mission {handle.id} failed: {story.outcome}")
+        if timeline.status == "failed":
+            raise RequestError(_INTERNAL_ERROR, f"Mission {handle.id} failed: {timeline.outcome}")
         return "end_turn"
 
     async def _deliver(self, text: str) -> MissionHandle:
         if (latest := self._latest) and latest.question:
-            handle = latest.story.handle
+            handle = latest.timeline.handle
             await handle.answer(latest.question.id, text, by=self.hosted.user)
         else:
             sent = await self.hosted.chat.send(text)
             handle, receipt = sent.handle, sent.receipt
             self.hosted.claim(handle.id)
             if remark := receipt.detail or (PAUSED if receipt.kind == "pause" else ""):
-                await self._send(message(f"{MARK}receipt/{self._last and self._last.sequence}", remark))
+                await self._send(message(f"{ID_PREFIX}receipt/{self._last and self._last.sequence}", remark))
         while self._unanswered:
             self._asking.pop(self._unanswered.pop(), None)
         self._ask()
         return handle
 
-    async def _see_through(self, handle: MissionHandle) -> None:
+    async def _wait_for_end(self, handle: MissionHandle) -> None:
         """Until the Mission has ended, or needs something that only another prompt can bring."""
         if (await handle.status()).status == "paused":
             return

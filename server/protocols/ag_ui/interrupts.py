@@ -69,21 +69,21 @@ def _answer(interaction: Interaction, payload: Any) -> str | JsonObject:
     return f"{word}: {decision.reason}" if decision.reason.strip() else word
 
 
-async def resume(caller: KeyHolder, story: Timeline, entries: Sequence[ResumeEntry]) -> None:
+async def resume(caller: KeyHolder, timeline: Timeline, entries: Sequence[ResumeEntry]) -> None:
     """Every entry is read before any is applied. One that abandons what cannot be denied cancels the Mission."""
     answers: dict[str, str | JsonObject] = {}
-    mission, abandoned = story.handle.id, False
+    mission, abandoned = timeline.handle.id, False
     for entry in entries:
         named, _, id = entry.interrupt_id.partition("/")
-        if named != mission or id not in story.asked:
+        if named != mission or id not in timeline.asked:
             raise unknown(entry.interrupt_id)
-        interaction = story.asked[id].interaction
+        interaction = timeline.asked[id].interaction
         if entry.status == "resolved":
             answers[id] = _answer(interaction, entry.payload)
-        elif id in story.open and (denial := KINDS[interaction.kind].denying):
+        elif id in timeline.open and (denial := KINDS[interaction.kind].denying):
             answers[id] = denial
         else:
-            abandoned |= id in story.open
+            abandoned |= id in timeline.open
     if abandoned:
         # First, so that no call starts only to be cut off.
         await caller.client("start").handle(mission).cancel(by=caller.by())

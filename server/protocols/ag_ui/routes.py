@@ -21,7 +21,7 @@ from ....domain.missions.view import Summary
 from ...auth import KeyHolder, Reader, Who
 from ...middleware import if_cut_off
 from ...problems import explain
-from ..timeline import MARK, PAUSED, Timeline
+from ..timeline import ID_PREFIX, PAUSED, Timeline
 from . import interrupts
 from .run import AgUiRun
 
@@ -80,9 +80,9 @@ async def _resume(
         or (await client.handle(id).status()).conversation != given.thread_id
     ):
         raise interrupts.unknown(entries[0].interrupt_id)
-    run = AgUiRun(given, story := Timeline(client.handle(id)))
+    run = AgUiRun(given, timeline := Timeline(client.handle(id)))
     await run.catch_up()
-    await interrupts.resume(caller, story, entries)
+    await interrupts.resume(caller, timeline, entries)
     return run.events()
 
 
@@ -121,8 +121,8 @@ async def _send(client: ServerClient, given: RunInput, message: ag.UserMessage, 
 
 
 async def _follow(given: RunInput, handle: MissionHandle, remark: str = "", *, wait: bool = True) -> _Events:
-    run = AgUiRun(given, story := Timeline(handle))
-    if any(each.id.startswith(story.prefix) for each in given.messages):
+    run = AgUiRun(given, timeline := Timeline(handle))
+    if any(each.id.startswith(timeline.prefix) for each in given.messages):
         await run.catch_up()
     return run.events(remark, wait=wait)
 
@@ -137,7 +137,7 @@ async def _unseen(earlier: Sequence[ag.Message], latest: MissionHandle | None) -
         seen = [
             number
             for number, each in enumerate(earlier, 1)
-            if each.id.startswith(MARK) or (isinstance(each, ag.UserMessage) and _text(each) == request)
+            if each.id.startswith(ID_PREFIX) or (isinstance(each, ag.UserMessage) and _text(each) == request)
         ]
         earlier = earlier[max(seen, default=0) :]
     return [each for each in earlier if isinstance(each, _Turn) and not each.subagent_run_id and _text(each).strip()]

@@ -18,20 +18,20 @@ from ....domain.missions.view import Mission
 from ....domain.text import clip, storable
 from ...auth import KeyHolder
 from ...problems import explain
-from .offers import OFFERS, ChangingOffer, Offer, Visit
+from .built_in import BUILT_IN_TOOLS, BuiltInTool, IncomingCall, MutatingTool
 from .waiting import McpContext, settle
 
 Identify = Callable[[McpContext], tuple[KeyHolder, str | None]]
 """Who makes a request, and through which binding."""
 
-_TOLD = {"id", "status", "answer", "error", "waiting_on", "interactions"}
+_MISSION_FIELDS = {"id", "status", "answer", "error", "waiting_on", "interactions"}
 
 
 @cache
-def _offered(offer: type[Offer]) -> types.Tool:
-    schema = offer.model_json_schema()
-    hints = types.ToolAnnotations(read_only_hint=not issubclass(offer, ChangingOffer))
-    return types.Tool(name=offer.name, description=schema.pop("description"), input_schema=schema, annotations=hints)
+def _built_in(tool: type[BuiltInTool]) -> types.Tool:
+    schema = tool.model_json_schema()
+    hints = types.ToolAnnotations(read_only_hint=not issubclass(tool, MutatingTool))
+    return types.Tool(name=tool.name, description=schema.pop("description"), input_schema=schema, annotations=hints)
 
 
 def _published(spec: ToolSpec) -> types.Tool:
@@ -40,29 +40,29 @@ def _published(spec: ToolSpec) -> types.Tool:
     return types.Tool(name=spec.name, description=spec.description, input_schema=spec.parameters, annotations=hints)
 
 
-def _said(text: str, *, failed: bool = False) -> types.CallToolResult:
+def _text_result(text: str, *, failed: bool = False) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=storable(text))], is_error=failed)
 
 
-def _data(value: object) -> types.CallToolResult:
+def _json_result(value: object) -> types.CallToolResult:
     data = to_jsonable_python(value)
     return types.CallToolResult(content=[types.TextContent(text=to_json(data))], structured_content=data)
 
 
 def _outcome(mission: Mission) -> types.CallToolResult:
-    """That of a published tool."""
+    """The result of a call of a published tool."""
     if mission.status == "completed":
-        return _said(mission.answer or "")
+        return _text_result(mission.answer or "")
     if mission.ended_at:
         why = (
             next((task.tool_error or task.error for task in mission.tasks), None)
             or mission.error
             or "a person cancelled the call"
         )
-        doubt = any(effect.status in ("started", "happened", "unknown") for effect in mission.effects)
-        return _said(f"{why}. It may have taken effect all the same." if doubt else why, failed=True)
+        may_have_happened = any(effect.status in ("started", "happened", "unknown") for effect in mission.effects)
+        return _text_result(f"{why}. It may have taken effect all the same." if may_have_happened else why, failed=True)
     why = f" It waits: {mission.waiting_on.detail}" if mission.waiting_on else ""
-    return _said(_unfinished(mission.id) + why, failed=True)
+    return _text_result(_unfinished(mission.id) + why, failed=True)
 
 
 def _unfinished(id: str) -> str:
@@ -72,7 +72,7 @@ def _unfinished(id: str) -> str:
     )
 
 
-def _in_doubt(error: Exception, id: str) -> MCPError:
+def _outcome_unknown(error: Exception, id: str) -> MCPError:
     """Most clients send no key, so the usual advice to send it again would repeat the effect."""
     explain(error)
     return MCPError(
@@ -87,19 +87,21 @@ class _Tools:
     def __init__(self, identify: Identify) -> None:
         self._identify = identify
 
-    async def _visit(self, ctx: McpContext) -> tuple[KeyHolder, Visit]:
+    async def _incoming(self, ctx: McpContext) -> tuple[KeyHolder, IncomingCall]:
         caller, binding = self._identify(ctx)
         client, key = caller.client("read"), (ctx.meta or {}).get(MCP_KEY_FIELD)
         id = f"mcp-{digest(ascii(key))[:24]}" if key else new_id()
-        return caller, Visit(client, await client.bindings.release(binding), caller.by(), id)
+        return caller, IncomingCall(client, await client.bindings.release(binding), caller.by(), id)
 
     async def list(self, ctx: McpContext, _: object) -> types.ListToolsResult:
         try:
-            caller, visit = await self._visit(ctx)
+            caller, incoming = await self._incoming(ctx)
         except Exception as error:
             raise MCPError(types.INVALID_REQUEST, explain(error).detail) from None
-        release = visit.release
-        tools = {name: _offered(each) for name, each in OFFERS.items() if all(map(caller.key.allows, each.scopes))}
+        release = incoming.release
+        tools = {
+            name: _built_in(each) for name, each in BUILT_IN_TOOLS.items() if all(map(caller.key.allows, each.scopes))
+        }
         if caller.key.allows("start"):
             tools |= {name: _published(spec) for name, spec in release.named(release.published).items()}
         return types.ListToolsResult(tools=[*tools.values()])
@@ -112,42 +114,48 @@ class _Tools:
         except MCPError:
             raise
         except Exception as error:
-            told = explain(InvalidInput("; ".join(faults_of(error))) if isinstance(error, ValidationError) else error)
-            if told.status_code >= 500:
+            problem = explain(
+                InvalidInput("; ".join(faults_of(error))) if isinstance(error, ValidationError) else error
+            )
+            if problem.status_code >= 500:
                 # Not as a tool's error, which a client might take to mean that nothing has happened.
-                raise MCPError(types.INTERNAL_ERROR, told.detail) from None
-            return _said(told.detail, failed=True)
+                raise MCPError(types.INTERNAL_ERROR, problem.detail) from None
+            return _text_result(problem.detail, failed=True)
 
     async def _call(
         self, ctx: McpContext, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        caller, visit = await self._visit(ctx)
-        is_published, arguments = params.name in visit.release.published, params.arguments or {}
+        caller, incoming = await self._incoming(ctx)
+        is_published, arguments = params.name in incoming.release.published, params.arguments or {}
         if params.request_state:
-            result = visit.client.handle(params.request_state)
+            result = incoming.client.handle(params.request_state)
         elif is_published:
             try:
-                result = await caller.client("start").call(params.name, arguments, visit.release, id=visit.id)
+                result = await caller.client("start").call(params.name, arguments, incoming.release, id=incoming.id)
             except Unavailable as error:
-                raise _in_doubt(error, visit.id) from None
-        elif offer := OFFERS.get(params.name):
-            caller.client(*offer.scopes)
-            result = await offer.model_validate(arguments).run(visit)
+                raise _outcome_unknown(error, incoming.id) from None
+        elif tool := BUILT_IN_TOOLS.get(params.name):
+            caller.client(*tool.scopes)
+            result = await tool.model_validate(arguments).run(incoming)
         else:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {clip(ascii(params.name), 80)}: list them again")
         if not isinstance(result, MissionHandle):
-            return _data(result)
+            return _json_result(result)
         try:
             mission = await settle(ctx, caller, result, params.input_responses or {})
         except NotFound:
             raise
         except (InvalidInput, Refused, MCPError) as error:
-            return _said(f"{_unfinished(result.id)} Its user's answer was not taken: {error}", failed=True)
+            return _text_result(f"{_unfinished(result.id)} Its user's answer was not taken: {error}", failed=True)
         except Exception as error:
-            raise _in_doubt(error, result.id) from None
+            raise _outcome_unknown(error, result.id) from None
         if not isinstance(mission, Mission):
             return mission
-        return _outcome(mission) if is_published else _data(mission.model_dump(mode="json", include=_TOLD))
+        return (
+            _outcome(mission)
+            if is_published
+            else _json_result(mission.model_dump(mode="json", include=_MISSION_FIELDS))
+        )
 
 
 def server(identify: Identify) -> Server[Any]:

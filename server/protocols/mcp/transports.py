@@ -21,7 +21,7 @@ def _of_request(ctx: McpContext) -> tuple[KeyHolder, str | None]:
 
 class _Endpoint:
     def __init__(self) -> None:
-        # The door limits the body. A key is never sent by a browser on its own, so no page can borrow one.
+        # The middleware limits the body. A key is never sent by a browser on its own, so no page can borrow one.
         # A reply is not a stream, since a service that is stopping cuts those off.
         self.manager = StreamableHTTPSessionManager(
             server(_of_request), stateless=True, json_response=True, max_request_body_size=2**40

@@ -53,7 +53,7 @@ async def _give(caller: KeyHolder, id: str, item: Interaction, reply: object) ->
     return answer is not None
 
 
-async def _standing(handle: MissionHandle, caller: KeyHolder) -> Mission:
+async def _wait_a_while(handle: MissionHandle, caller: KeyHolder) -> Mission:
     found = await first(handle.wait(), caller.stopping.wait(), asyncio.sleep(PATIENCE_SECONDS))
     return found if isinstance(found, Mission) else await handle.status()
 
@@ -69,7 +69,7 @@ async def settle(
     if not all([await _give(caller, handle.id, item, replies[item.id]) for item in waiting if item.id in replies]):
         return await handle.status()
     while True:
-        mission = await _standing(handle, caller)
+        mission = await _wait_a_while(handle, caller)
         if not (item := next((item for item in mission.interactions if _may_ask(ctx, caller, item)), None)):
             return mission
         form = _form(item)

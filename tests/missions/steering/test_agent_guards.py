@@ -19,16 +19,16 @@ def look(page: int) -> str:
 
 APP = App(tools=[look, Bank().tool(effect="read")])
 
-RUTS = {
+LOOPS = {
     "repeats": (lambda turn: 1, 4, "the same calls gave the same results 4 times"),
     "oscillates": (lambda turn: turn % 2, 8, "the same round of 2 turns"),
     "keeps-failing": (lambda turn: -turn, 4, "4 turns in a row have failed"),
 }
 
 
-@pytest.mark.parametrize("rut", RUTS)
-async def test_an_agent_in_a_rut_is_warned_and_then_stopped(model, client, loop):
-    page, turns, reason = RUTS[loop]
+@pytest.mark.parametrize("loop", LOOPS)
+async def test_an_agent_in_a_loop_is_warned_and_then_stopped(model, client, loop):
+    page, turns, reason = LOOPS[loop]
     model.on("task", lambda request: Call("look", page=page(request.turn)))
     async with running(client, APP, limits=STRICT) as handle:
         assert reason in (await ended(handle, "failed")).error
@@ -44,7 +44,7 @@ async def test_an_agent_that_heeds_the_warning_goes_on(model, client):
     assert len(await events(handle, "agent.warned")) == 1
 
 
-async def test_polling_that_gets_new_results_is_no_rut(model, client):
+async def test_polling_that_gets_new_results_is_no_loop(model, client):
     model.on("task", *[refund("A")] * 5, "the answer")
     async with running(client, APP, limits=STRICT) as handle:
         await ended(handle)

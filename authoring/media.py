@@ -14,7 +14,8 @@ class Media:
 
     Args:
         content: The file's bytes, or a `Path` from which they are read at once. They decide its type.
-        name: The name of its artifact. By default that of the path, or one made from the content's hash.
+        name: The file's name, by default that of the path. Its artifact's name also holds the content's hash, as in
+            `invoice-1a2b3c4d.pdf`.
     """
 
     def __init__(self, content: bytes | Path, name: str = "") -> None:

@@ -308,8 +308,8 @@ class _Run:
         return await self._step("save_artifact", [name, digest(content)], save)
 
     async def without_files(self, result: object) -> object:
-        """The executor's result, with its files saved. Its text is the deliverable, so base64 in that stays."""
-        separated = Separator(self.turn.attempt.task, decodes=False).separate(result)
+        """The executor's result, with its files saved. Its text is the deliverable, so bytes and base64 stay."""
+        separated = Separator(self.turn.attempt.task, for_model=False).separate(result)
         if separated.files:
             await self.supervisor.guard(partial(self.files.save_returned, separated.files))
         return separated.value

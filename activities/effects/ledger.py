@@ -29,7 +29,6 @@ from ..runtime.retry import persist
 from ..runtime.user_code import describe, invoke, render
 from ..tools.call import Arguments, PendingCall
 from ..tools.files import context
-from ..tools.media import result_of
 from ..tools.policy import cleared
 from .reconcile import UnknownOutcome, record_settled, wake_waiters
 
@@ -70,9 +69,12 @@ class OnceCall:
                 await call.scope.vault.inherit()
             if effect and effect.status == "happened":
                 used = await call.scope.vault.hide(effect.arguments)
-                text = await call.with_edit_noted(self.tool, effect.result or "", used)
+                # The ledger may hold the result as code gets it.
+                result = call.output_of(effect.result or "")
+                text = await call.with_edit_noted(self.tool, result.text, used)
                 await call.files.adopt(effect.files)
-                return await call.finish(text, excerpted=True, files=effect.files)
+                files = [*await call.files.save_returned(result.files), *effect.files]
+                return await call.finish(text, excerpted=True, files=files, original=result.original)
             if effect and effect.status == "failed" and mine:
                 return await call.finish(effect.result or "", failed=True, excerpted=True)
             if effect and effect.status in IN_DOUBT:
@@ -163,9 +165,10 @@ class OnceCall:
         try:
             with call.span(arguments) as span:
                 value = await invoke(checked_async if iscoroutinefunction(tool.function) else checked)
-                result = result_of(value, self.spec.name, call.scope.vault.secrets.hide)
+                result = call.output_of(value)
                 span.returned(result.text)
-            status, text, returned = "happened", result.text, result.files
+            text = result.for_ledger(call.work.room, has_undo=bool(tool.undo))
+            status, returned = "happened", result.files
         except AuthRequired as error:
             status, text, unauthorised = "not_happened", storable(str(error)), True
         except ToolError as error:

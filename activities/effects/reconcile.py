@@ -79,12 +79,13 @@ async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str |
     if isinstance(found, Sized) and not len(found):
         raise ToolError("its reconcile function returned an empty value, and only None means that it did not happen")
     if found is not None and found is not False:
-        result = result_of(found, effect.tool, scope.vault.secrets.hide)
+        for_model = bool(files.work and not files.work.has_executor)
+        result = result_of(found, effect.tool, scope.vault.secrets.hide, for_model=for_model)
         if saved := await files.save_returned(result.files, even_late=True):
             async with scope.db.locked(scope.mission.key) as tx:
                 if (await effects.get(tx, effect.id, lock=True)).status in IN_DOUBT:
                     await effects.add_files(tx, effect.id, saved)
-        return await files.excerpt(result.text)
+        return await files.excerpt(result.for_ledger(files.room, has_undo=bool(tool.undo)))
     if not effect.seconds_left and effect.idempotency_key in scope.rt.underway:
         raise ToolError("it is still running past its time-out")
     return None

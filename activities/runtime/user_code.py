@@ -68,8 +68,8 @@ def as_result(value: object) -> str:
     """What an aggregator or an executor returned, as text."""
     if value is None:
         raise InvalidInput("it returned None: return the answer")
-    if Separator("", decodes=False).separate(value).files:
-        raise InvalidInput("it returned Media or bytes: return text, and have a tool or an executor return the file")
+    if Separator("", for_model=False).separate(value).files:
+        raise InvalidInput("it returned Media: return text, and have a tool or an executor return the file")
     return value.model_dump_json(by_alias=True) if isinstance(value, BaseModel) else render(value)
 
 

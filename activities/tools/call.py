@@ -37,6 +37,7 @@ from ...domain.payloads.waits import Held
 from ...domain.schemas import defaults_of
 from ...domain.text import clip, headline
 from ...toolkit.documents.parts import Picture
+from ...toolkit.results import check_no_line_for_base64
 from ..memory import recall
 from ..runtime.context import Assignment, Halt, MissionContext, require_running, still_open
 from ..runtime.hooks import HookRunner
@@ -134,7 +135,14 @@ class PendingCall:
         return "" if spec.approval or self.scope.tool(spec).approval else None
 
     async def validate(self, tool: AnyTool, arguments: str | JsonObject) -> Arguments:
-        return await validate(self.scope, tool, arguments, self.spec)
+        valid = await validate(self.scope, tool, arguments, self.spec)
+        check_no_line_for_base64(valid.json)
+        return valid
+
+    def output_of(self, value: object) -> media.ToolOutput:
+        return media.result_of(
+            value, self.spec.name, self.scope.vault.secrets.hide, for_model=not self.work.has_executor
+        )
 
     @property
     def attempt(self) -> AttemptKey:
@@ -255,15 +263,16 @@ class PendingCall:
         overtaken: bool = False,
         files: Sequence[Artifact] = (),
         pictures: Mapping[str, Picture] | None = None,
+        original: str | None = None,
     ) -> Done:
         """Give the model the result. Raises CallFailed if a hook will not have that.
 
         `ran` records the outcome of a call that the ledger does not hold. The model is shown `pictures`, and those
-        among `files`.
+        among `files`. Hooks get the `original`, if the result was changed for the model.
         """
         text = await (self.scope.vault.hide(result) if excerpted else self.files.excerpt(result))
         if self.row.hooks:
-            await self._leave_hooks(await self.scope.vault.hide(result), failed)
+            await self._leave_hooks(await self.scope.vault.hide(original or result), failed)
         images: Sequence[Image] = ()
         # An executor gets the bare result, and sends a file to its model itself.
         if (files or pictures) and not self.work.has_executor:

@@ -42,12 +42,13 @@ from ..runtime.user_code import describe, invoke
 from . import policy
 from .call import Arguments, CallingAgent, Overtaken, PendingCall
 from .files import context
-from .media import ToolOutput, result_of
+from .media import ToolOutput
 
 # A call that takes its worker down would otherwise do so for ever.
 _MAX_RESTARTS = 10
 # A local activity has 30 seconds for all of a quick tool's tries.
 _QUICK_SECONDS = 5.0
+_LONGEST_RECORD = 16_000
 
 
 async def call_tool(rt: WorkerState, at: CallKey) -> StepResult:
@@ -144,12 +145,19 @@ async def _repeatable(call: PendingCall, tool: AnyTool) -> Done | None:
             raise
     text = result.text
     if effect:
-        text = await call.scope.vault.hide(text)
-        await persist(lambda: _settle(call, effect, status, text))
+        kept = await call.scope.vault.hide(result.for_ledger(_LONGEST_RECORD, has_undo=bool(tool.undo)))
+        await persist(lambda: _settle(call, effect, status, kept))
     if call.row.given != call.row.arguments or arguments is not asked:
         text = await call.with_edit_noted(tool, text, arguments.json)
     files = await call.files.save_returned(result.files)
-    return await call.finish(text, failed=status != "happened", ran=not effect, files=files, pictures=result.pictures)
+    return await call.finish(
+        text,
+        failed=status != "happened",
+        ran=not effect,
+        files=files,
+        pictures=result.pictures,
+        original=result.original,
+    )
 
 
 async def _lacked_credentials(call: PendingCall, effect: int | None, said: str) -> None:
@@ -211,7 +219,7 @@ async def _try(
                 async with asyncio.timeout(timeout) as limit:
                     ctx = context(call.files, call.idempotency_key, stopping, CallingAgent(call))
                     value = await invoke(tool.function, **tool.bind(arguments.values, ctx))
-                    result = result_of(value, spec.name, call.scope.vault.secrets.hide)
+                    result = call.output_of(value)
                     span.returned(result.text)
                     return "happened", result
         except AuthRequired:
@@ -235,4 +243,4 @@ async def _settle(call: PendingCall, effect: int, status: EffectStatus, text: st
     async with call.scope.db.locked(call.attempt.mission) as tx:
         row = await effects.get(tx, effect, lock=True)
         if row.status in ("started", "unknown") and row.status != status:
-            await record_settled(tx, row, status, result=clip(text, 16_000))
+            await record_settled(tx, row, status, result=clip(text, _LONGEST_RECORD))

@@ -43,14 +43,23 @@ class ToolOutput:
     text: str
     files: Mapping[str, bytes] = field(default_factory=dict[str, bytes])
     pictures: Mapping[str, Picture] = field(default_factory=dict[str, Picture])
+    original: str | None = None
+    """The text as code gets it, if bytes or base64 were taken out of it for a model."""
+
+    def for_ledger(self, room: int, *, has_undo: bool) -> str:
+        """An `undo` gets what the ledger holds, and may need the original. A preview of that would be of no use."""
+        return self.original if has_undo and self.original and len(self.original) <= room else self.text
 
 
-def result_of(value: object, tool: str, hide: Callable[[str], str]) -> ToolOutput:
+def result_of(value: object, tool: str, hide: Callable[[str], str], *, for_model: bool) -> ToolOutput:
     """This cannot fail: the effect has already happened."""
     if isinstance(value, Shown):
         return ToolOutput(storable(value.text), pictures=value.pictures)
-    separated = Separator(tool).separate(value)
-    return ToolOutput(render(separated.value, hide), separated.files)
+    separated = Separator(tool, for_model=for_model).separate(value)
+    text = render(separated.value, hide)
+    if not for_model or separated.value is value:
+        return ToolOutput(text, separated.files)
+    return ToolOutput(text, separated.files, original=result_of(value, tool, hide, for_model=False).text)
 
 
 async def images_of(scope: MissionContext, pictures: Mapping[str, Picture]) -> list[Image]:

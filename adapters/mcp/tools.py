@@ -112,10 +112,14 @@ def _tool(pool: ConnectionPool, listed: types.Tool) -> McpTool:
                 raise ToolError(f"the call was not run, because the MCP server {server.name!r} {change}")
 
         result = await McpCall(pool, listed.name, arguments, ctx, check).run()
-        separator = Separator(name)
-        text = await asyncio.to_thread(as_text, result, separator, ctx._hide)  # pyright: ignore[reportPrivateUsage]
+        separator, hide = Separator(name), ctx._hide  # pyright: ignore[reportPrivateUsage]
+        text = await asyncio.to_thread(as_text, result, separator, hide)
         if not result.is_error:
-            return Separated(text, separator.files) if separator.files else text
+            if not separator.files:
+                return text
+            for_code = Separator(name, for_model=False)
+            original = await asyncio.to_thread(as_text, result, for_code, hide)
+            return Separated(text, separator.files, Separated(original, for_code.files))
         # An error is only text, but the screenshot of what went wrong can still be read.
         for artifact, content in separator.files.items():
             with suppress(Refused):

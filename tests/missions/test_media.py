@@ -14,8 +14,9 @@ from pydantic import BaseModel
 from sample_files import SCAN, colour_of, noise, opened, pdf, picture, run, word
 from scenes import Gate, asked, echo, ended, running
 
-from perdure import Agent, App, InvalidInput, Limits, Media, Settings, ToolError, tool
+from perdure import Agent, App, Hook, InvalidInput, Limits, Media, Settings, ToolError, tool
 from perdure.activities.tools import media
+from perdure.domain.base import digest
 from perdure.testing import Call, Failure
 
 ONE_GO = Limits(max_attempts=1, max_plan_versions=1)
@@ -30,6 +31,10 @@ def client(client):
 
 def blobs(client):
     return {path.name for path in (Settings().perdure_home / "blobs" / client.org).glob("*/*")}
+
+
+def named(name, content):
+    return name.replace(".", f"-{digest(content)[:8]}.")
 
 
 def images(request):
@@ -60,35 +65,31 @@ async def all_that_is_recorded(mission):
 
 
 async def test_attachments_and_results_reach_the_model_as_text_and_images_and_no_record_holds_them(model, client):
-    chart = noise((300, 200))
+    chart, document = noise((300, 200)), pdf("Net 30")
+    chart_name, document_name = named("chart.png", chart), named("t.pdf", document)
 
     @tool(effect="once")
     def report() -> dict:
         encoded = base64.b64encode(chart).decode()
-        return {
-            "total": 7,
-            "chart": Media(chart, "chart.png"),
-            "again": encoded,
-            "terms": Media(pdf("Net 30"), "t.pdf"),
-        }
+        return {"total": 7, "chart": Media(chart, "chart.png"), "again": encoded, "terms": Media(document, "t.pdf")}
 
     Path("scan.pdf").write_bytes(pdf("Invoice 41", SCAN))
     Path("photo.jpg").write_bytes(picture(size=(3000, 2000), format="JPEG"))
     reads = [Call("read_file", path="scan.pdf"), Call("read_file", path="photo.jpg")]
-    model.on("task", [*reads, Call("report")], Call("read_artifact", name="t.pdf"), echo)
+    model.on("task", [*reads, Call("report")], Call("read_artifact", name=document_name), echo)
     async with running(client, App(tools=[report]), files=["scan.pdf", "photo.jpg"]) as handle:
         mission = await ended(handle)
 
     scan, photo, result, terms = mission.answer.split(" | ")
     assert "Invoice 41" in scan and "scaled down from 3000x2000" in photo and terms.endswith("Net 30")
-    assert json.loads(result)["total"] == 7 and "artifact chart.png" in json.loads(result)["chart"]
+    assert json.loads(result)["total"] == 7 and f"artifact {chart_name}" in json.loads(result)["chart"]
     page, scaled, shown = images(model.received("task")[-1])
     assert (colour_of(page), colour_of(scaled), opened(scaled).size) == (BLUE, RED, (1313, 875))
     assert opened(shown).tobytes() == opened(chart).tobytes()
-    assert await handle.read_artifact("chart.png") == chart
-    assert [each.name for each in await handle.artifacts()] == ["chart.png", "photo.jpg", "scan.pdf", "t.pdf"]
+    assert await handle.read_artifact(chart_name) == chart
+    assert [each.name for each in await handle.artifacts()] == [chart_name, "photo.jpg", "scan.pdf", document_name]
     recorded = await all_that_is_recorded(mission)
-    assert "Invoice 41" in recorded and "artifact chart.png" in recorded
+    assert "Invoice 41" in recorded and f"artifact {chart_name}" in recorded
     assert not re.search(r"iVBORw0KGgo|/9j/4|JVBERi0|IHDR|JFIF", recorded)
 
 
@@ -109,7 +110,7 @@ async def test_a_retry_is_shown_the_same_picture_and_prune_keeps_it_until_its_la
         await ended(handle, "failed")
         await ended(retry := await handle.retry())
         assert len(taken) == 1 and colours(model.received("task", "a")[-1]) == [RED]
-        assert await retry.read_artifact("photo.bmp") == taken[0]
+        assert await retry.read_artifact(named("photo.bmp", taken[0])) == taken[0]
 
         other = await client.start(
             "Look", app=App(tools=[photograph], limits=ONE_GO), plan=plan("b"), files=["same.bmp"]
@@ -126,7 +127,7 @@ async def test_a_retry_is_shown_the_same_picture_and_prune_keeps_it_until_its_la
 
 async def test_a_once_call_has_happened_though_its_picture_is_broken_or_slow(model, client, monkeypatch):
     converting, go = threading.Event(), threading.Event()
-    convert = media.Source.pictures
+    convert = media.Document.pictures
 
     def slowly(source, numbers):
         converting.set()
@@ -137,7 +138,7 @@ async def test_a_once_call_has_happened_though_its_picture_is_broken_or_slow(mod
     def sign() -> list:
         return ["Signed", Media(noise()[:900], "broken.png"), *(picture(size=(40 + n, 40)) for n in range(3))]
 
-    monkeypatch.setattr(media.Source, "pictures", slowly)
+    monkeypatch.setattr(media.Document, "pictures", slowly)
     monkeypatch.setattr(media, "MAX_PICTURES_IN_A_RESULT", 2)
     model.on("task", Call("sign"), echo)
     async with running(client, App(tools=[sign])) as handle:
@@ -147,7 +148,7 @@ async def test_a_once_call_has_happened_though_its_picture_is_broken_or_slow(mod
         finally:
             go.set()
         mission = await ended(handle)
-    assert re.search(r"(?s)Signed.*'broken.png' is damaged.*on are not shown", mission.answer)
+    assert re.search(r"(?s)Signed.*'broken-\w+.png' is damaged.*on are not shown", mission.answer)
     assert colours(model.received("task")[-1]) == [RED] and len(await handle.artifacts()) == 4
 
 
@@ -168,8 +169,8 @@ async def test_a_late_outcome_keeps_its_picture_for_the_retry(model, client):
         await eventually(lambda: has_happened(handle))
         await ended(retry := await handle.retry())
     assert len(gate.arrivals) == 1 and colours(model.received("task")[-1]) == [RED]
-    assert await retry.read_artifact("photo.png") == picture()
-    assert "photo.png" not in [each.name for each in await handle.artifacts()]
+    assert await retry.read_artifact(named("photo.png", picture())) == picture()
+    assert named("photo.png", picture()) not in [each.name for each in await handle.artifacts()]
 
 
 async def has_happened(handle):
@@ -207,8 +208,9 @@ async def test_an_executor_sends_and_returns_media_and_pays_once_for_each_prompt
             await ctx.ask("What is it?", media=[picture()])
         total = await ctx.ask_for(Total, "How much?", media=files)
         await ctx.ask_for(Total, "How much?", media=[Media(picture("blue"))])
-        assert "plot.png" in json.loads(await ctx.call(plot))["chart"]
-        return {"cents": total.cents, "copy": Media(await ctx.read_artifact("plot.png"), "copy.png")}
+        name = named("plot.png", picture("blue"))
+        assert name in json.loads(await ctx.call(plot))["chart"]
+        return {"cents": total.cents, "copy": Media(await ctx.read_artifact(name), "copy.png")}
 
     model.on("task", {"cents": 250})
     app = App(tools=[plot], agents=[Agent("clerk", keywords=["orders"], executor=clerk)], limits=ONE_GO)
@@ -218,8 +220,9 @@ async def test_an_executor_sends_and_returns_media_and_pays_once_for_each_prompt
     first, second = model.received("task")
     assert len(starts) > 1 and (colours(first), colours(second)) == ([BLUE, RED], [BLUE])
     assert re.search(r"Invoice 41.*Net 30.*How much\?", json.dumps(first.body))
-    assert json.loads(mission.answer)["cents"] == 250 and "artifact copy.png" in mission.answer
-    assert await handle.read_artifact("copy.png") == picture("blue")
+    copy = named("copy.png", picture("blue"))
+    assert json.loads(mission.answer)["cents"] == 250 and f"artifact {copy}" in mission.answer
+    assert await handle.read_artifact(copy) == picture("blue")
 
 
 async def test_a_stage_can_send_media_but_cannot_return_it(model, client):
@@ -230,3 +233,89 @@ async def test_a_stage_can_send_media_but_cannot_return_it(model, client):
     async with running(client, App(aggregator=aggregate), plan=plan("a", "b")) as handle:
         mission = await ended(handle, "failed")
     assert colours(model.received("aggregate")[0]) == [RED] and "have a tool or an executor" in mission.error
+
+
+async def test_two_files_of_one_name_replace_neither_each_other_nor_an_attachment(model, client):
+    @tool(effect="read")
+    def get_invoice(number: int) -> Media:
+        return Media(pdf(f"Invoice {number}"), "invoice.pdf")
+
+    def read_all(request):
+        names = re.findall(r"saved as the artifact ([\w.-]+)", json.dumps(request.body))
+        return [Call("read_artifact", name=name) for name in (*names, "invoice.pdf")]
+
+    Path("invoice.pdf").write_bytes(pdf("Invoice 3"))
+    model.on("task", [Call("get_invoice", number=1), Call("get_invoice", number=2)], read_all, echo)
+    async with running(client, App(tools=[get_invoice]), files=["invoice.pdf"]) as handle:
+        mission = await ended(handle)
+    assert re.findall(r"Invoice (\d)", mission.answer) == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("effect", ["read", "once"])
+async def test_an_executor_gets_and_returns_bytes_and_base64_as_they_are(client, effect):
+    text, as_json = base64.b64encode(png := noise()).decode(), base64.urlsafe_b64encode(png).decode()
+
+    @tool(effect=effect)
+    def render() -> dict:
+        return {"text": text, "bytes": png, "words": b"abc"}
+
+    async def clerk(ctx):
+        return {"got": json.loads(await ctx.call(render)), "own": png}
+
+    app = App(tools=[render], agents=[Agent("clerk", keywords=["orders"], executor=clerk)], limits=ONE_GO)
+    async with running(client, app) as handle:
+        mission = await ended(handle)
+    assert json.loads(mission.answer) == {"got": {"text": text, "bytes": as_json, "words": "YWJj"}, "own": as_json}
+    assert not await handle.artifacts()
+
+
+async def test_an_aggregator_can_return_bytes(model, client):
+    async def aggregate(ctx):
+        return {"chart": noise()}
+
+    model.on("task", "Done")
+    async with running(client, App(aggregator=aggregate), plan=plan("a", "b")) as handle:
+        assert base64.urlsafe_b64decode(json.loads((await ended(handle)).answer)["chart"]) == noise()
+
+
+@pytest.mark.parametrize("effect", ["idempotent", "once"])
+async def test_an_undo_and_a_hook_get_the_base64_of_which_the_model_gets_a_picture(model, client, effect):
+    result, got, gate = {"previous": base64.b64encode(picture("blue")).decode()}, [], Gate("Done")
+
+    @tool(effect=effect, undo=lambda result: got.append(json.loads(result)))
+    def remove_logo() -> dict:
+        return result
+
+    model.on("task", Call("remove_logo"), gate)
+    app = App(tools=[remove_logo], hooks=[Hook("tool", after=lambda result: got.append(json.loads(result)))])
+    async with running(client, app) as handle:
+        await gate.reached()
+        await handle.cancel(undo=True)
+        await ended(handle, "cancelled")
+        gate.open()
+    request = model.received("task")[-1]
+    assert got == [result, result] and colours(request) == [BLUE]
+    assert "iVBOR" not in re.sub(r'"url": "[^"]+"', "", json.dumps(request.body))
+
+
+async def test_a_text_is_not_written_back_with_a_line_in_the_place_of_its_picture(model, client):
+    encoded, written = base64.b64encode(noise()).decode(), []
+    pages = {"html": f'<img src="data:image/png;base64,{encoded}">', "ipynb": json.dumps({"image/png": encoded})}
+
+    @tool(effect="read")
+    def load(name: str) -> str:
+        return pages[name]
+
+    @tool(effect="once")
+    def store(text: str) -> str:
+        written.append(text)
+        return "Stored"
+
+    def write_back(request):
+        results = [each["content"] for each in request.body["messages"] if each["role"] == "tool"]
+        return [Call("store", text=text) for text in results]
+
+    model.on("task", [Call("load", name=name) for name in pages], write_back, echo)
+    async with running(client, App(tools=[load, store])) as handle:
+        mission = await ended(handle)
+    assert written == [pages["html"]] and "the data would be lost" in mission.answer

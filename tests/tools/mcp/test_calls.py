@@ -13,6 +13,7 @@ from perdure import ToolError
 from perdure.adapters.mcp.calls import Unanswered
 
 pytestmark = pytest.mark.processes
+from perdure.toolkit.results import Separator
 
 PNG = base64.b64encode(b"\x89PNG pixels").decode()
 
@@ -64,7 +65,10 @@ async def test_a_picture_that_is_sent_in_several_ways_is_one_file(serve):
         result = await tools.call("shop__pay", do="reply", reply=reply)
     line, said = result.value.split("\n")
     assert list(result.files.values()) == [png]
-    assert json.loads(said) == {"chart": line, "link": line, "total": 3}
+    lifted = line.replace("A file", "A file in base64")
+    assert json.loads(said) == {"chart": lifted, "link": lifted, "total": 3}
+    for_code = Separator("shop__pay", for_model=False).separate(result)
+    assert for_code.value == f"{line}\n{json.dumps(structured)}" and for_code.files == result.files
 
 
 async def test_the_picture_of_an_error_is_saved(serve):

@@ -60,7 +60,9 @@ def test_models_and_dataclasses_can_hold_one(chart):
 
 
 def ending_on_a_full_line():
-    return next(each for seed in range(2000) if len(each := noise((20 + seed % 40, 20), seed=seed)) % 57 == 0)
+    """A PDF whose size is a multiple of the 57 bytes that a line holds."""
+    start, end = pdf("Invoice 41").rstrip().removesuffix(b"%%EOF"), b"%%EOF"
+    return start + b"\n" * (-len(start + end) % 57) + end
 
 
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "GIF", "WEBP", "BMP"])

@@ -11,9 +11,9 @@ from sample_files import noise
 
 from perdure import ToolError
 from perdure.adapters.mcp.calls import Unanswered
+from perdure.toolkit.results import Separator
 
 pytestmark = pytest.mark.processes
-from perdure.toolkit.results import Separator
 
 PNG = base64.b64encode(b"\x89PNG pixels").decode()
 

@@ -1,4 +1,4 @@
-"""Running things side by side where none may be cut off: a server half started, or a reply that is paid for."""
+"""Running coroutines concurrently, and letting all of them finish even if one fails."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable

@@ -1,4 +1,4 @@
-"""Blobs: content under its hash, in S3 or a folder, apart for each org and verified on every read."""
+"""The blob store, in S3 or a folder. Content is stored by org and hash, and verified on every read."""
 
 import asyncio
 import os

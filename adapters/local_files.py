@@ -1,4 +1,4 @@
-"""The workspace and the files that a caller names on its own machine."""
+"""Finding the workspace, and reading the files that a caller attaches from its own machine."""
 
 import asyncio
 from collections.abc import Sequence

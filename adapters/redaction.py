@@ -1,4 +1,4 @@
-"""The secrets in force: those that this process was configured with, and those of the Mission at hand."""
+"""Redacting text with the secrets that are configured for this process, and those of the current Mission."""
 
 from collections.abc import Mapping
 from contextvars import ContextVar

@@ -1,4 +1,4 @@
-"""Posting to an address that a caller chose, which must not become a way into the operator's own network."""
+"""Posting to a caller's URL while refusing addresses in the operator's own network (SSRF)."""
 
 import asyncio
 import socket

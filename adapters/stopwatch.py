@@ -1,4 +1,4 @@
-"""How long ago something began, for a deadline that must not be overstepped."""
+"""A stopwatch for deadlines that must not be overstepped."""
 
 import time
 

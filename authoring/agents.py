@@ -1,4 +1,4 @@
-"""Agents."""
+"""`Agent`, and the checks that turn one into the description that a release stores."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field

@@ -1,4 +1,4 @@
-"""Apps."""
+"""`App`: an author's tools, agents and limits, with the checks of their names and references."""
 
 import graphlib
 import inspect

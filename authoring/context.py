@@ -1,4 +1,4 @@
-"""What a tool is told about the call that it serves."""
+"""`ToolContext`: what a tool can read and do while it serves a call."""
 
 import threading
 from collections.abc import Callable, Sequence

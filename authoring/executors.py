@@ -1,4 +1,4 @@
-"""What a custom executor is given."""
+"""`AgentContext`: what a custom executor can read and do."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""An author's code around calls: a policy that decides on each, and hooks that watch."""
+"""The types of policies, which decide on each tool call, and of hooks, which observe calls."""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass

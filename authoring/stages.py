@@ -1,4 +1,4 @@
-"""What a router, planner, evaluator or aggregator is given."""
+"""`StageContext`: what a router, planner, evaluator or aggregator can read and ask."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Tools: annotated functions with a declared effect."""
+"""`Tool` and the `tool` decorator, which make a tool of an annotated function with a declared effect."""
 
 import inspect
 from collections.abc import Callable, Collection, Mapping, Set

@@ -1,3 +1,5 @@
+"""The entry point of `python -m perdure.cli`."""
+
 from . import main
 
 main()

@@ -1,4 +1,4 @@
-"""Reading what was typed on the command line. All of this is checked before any server is started."""
+"""Parsing and checking command-line arguments, and loading the App, before any server is started."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The way to an org's Missions: starting, finding and listing them."""
+"""`Client`: connecting, and starting, finding and listing an org's Missions."""
 
 import copy
 from collections.abc import Mapping, Sequence

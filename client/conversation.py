@@ -1,4 +1,4 @@
-"""A chat: messages that start a Mission or steer the live one."""
+"""`Conversation`: a chat whose messages start a Mission or steer the live one."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass

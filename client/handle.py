@@ -1,4 +1,4 @@
-"""One Mission: reading it, waiting for it and steering it."""
+"""`MissionHandle`: reading one Mission, waiting for it and steering it."""
 
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence

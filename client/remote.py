@@ -1,4 +1,4 @@
-"""What the service may do beyond the public client."""
+"""`ServerClient`: the client with the further operations that the HTTP service needs."""
 
 from collections.abc import Sequence
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""One Mission from start to end, on a worker that the caller hosts."""
+"""`run`: one Mission from start to end, on a worker in the caller's process."""
 
 from contextlib import suppress
 from typing import Any

@@ -1,4 +1,4 @@
-"""The model base class, and the rules for ids and JSON that every other module relies on."""
+"""The base class of the models, and the helpers for ids, JSON and hashes."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Checking what a caller passes, since nothing enforces the SDK's annotations."""
+"""Run-time checks of the arguments that callers pass to the SDK."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, get_args

@@ -1,4 +1,4 @@
-"""How workers of two versions share what they store: a feature that is not used leaves no trace in it."""
+"""Writing and reading stored models so that workers of two Perdure versions can share them."""
 
 from typing import TypeVar
 

@@ -1,4 +1,4 @@
-"""Reading what a person or a model has typed."""
+"""A base model and validators that accept small slips in what a person or a model has typed."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""A bounded cache. Whatever it drops is read or worked out again."""
+"""A least-recently-used cache with a size limit."""
 
 from collections import OrderedDict
 from typing import Generic, TypeVar

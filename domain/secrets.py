@@ -1,4 +1,4 @@
-"""Finding secrets in text, and the markers that stand in their place.
+"""Finding secrets in text, and replacing them with markers.
 
 A configured secret becomes `[redacted:NAME]` for good. A value that a tool marks, or that has the shape of a
 credential, becomes `[secret:ID]`, which turns back into the value when an agent passes it to a tool.

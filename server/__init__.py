@@ -1,1 +1,1 @@
-"""The ways in from outside: HTTP, the console and the agent protocols. None of them keeps a state of its own."""
+"""The HTTP API, the console and the agent protocols. None of them keeps state of its own."""

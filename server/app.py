@@ -1,4 +1,4 @@
-"""The service put together: its routes behind the door, on a socket."""
+"""Building the FastAPI app from its routes and middleware, and serving it on a socket."""
 
 import asyncio
 import socket

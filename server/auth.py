@@ -1,4 +1,4 @@
-"""Who is asking, and what their key lets them do. Every protocol gets its client from here, and no other."""
+"""Authorisation: the holder of a request's key, and its scopes. Every route and protocol gets its client here."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -47,7 +47,7 @@ class KeyHolder:
     ) -> Receipt:
         scope: KeyScope = "approve"
         if self.key.allows("start") and not self.key.allows("approve"):
-            # One that is closed too, since an answer may be sent again.
+            # This covers a closed Interaction too, since an answer may be sent again.
             kind = await self._client.remote.kind_of(id, interaction)
             scope = "start" if kind and self.may_answer(kind) else scope
         return await self.client(scope).handle(id).answer(interaction, answer, by=self.by(by))

@@ -1,4 +1,4 @@
-"""What every request passes before any route or protocol sees it: its key, its org's rate, and its size."""
+"""The middleware that checks each request's API key, its org's rate limit and its size."""
 
 import asyncio
 import math

@@ -1,4 +1,4 @@
-"""Events as server-sent events. A page of them is read only when the reader has taken the one before."""
+"""The routes that stream events as server-sent events. A page is read once the reader has taken the last."""
 
 import re
 from collections.abc import AsyncIterable, AsyncIterator

@@ -1,4 +1,4 @@
-"""The three stores, found from the settings. What is not configured comes from the embedded stack."""
+"""Opening Temporal, Postgres and the blob store. What is not configured comes from the embedded stack."""
 
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The tools with which agents work together, and the executor that chairs a panel."""
+"""The tools for delegating, handing over and sharing notes, and the executor that runs a panel of agents."""
 
 import asyncio
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Where a profile's calls go, and with which key. A key goes only to the endpoint that it belongs with."""
+"""Choosing a model profile's endpoint and API key. A key is sent only to the endpoint that it belongs to."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Changes to a worktree's files that git has no command for."""
+"""Writing and deleting files inside a worktree, without git."""
 
 import os
 import shutil

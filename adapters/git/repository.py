@@ -1,4 +1,4 @@
-"""The user's repository: what can be read from it, and the one change made to it, a fast-forward."""
+"""Reading the user's git repository, and fast-forwarding its base branch."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""Where a server is: its declaration with the variables filled in, and the secrets that this brings to light."""
+"""Filling in the variables of an MCP server's declaration, and finding the secrets among their values."""
 
 import os
 import re

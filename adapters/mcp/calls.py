@@ -1,4 +1,4 @@
-"""One call to a server's tool. Until the request is sent a failure is a ToolError, and after that it is a doubt."""
+"""Calling an MCP tool. A failure before sending is a ToolError. After sending, the outcome is unknown."""
 
 import asyncio
 import inspect

@@ -1,4 +1,4 @@
-"""One session with a server.
+"""Opening, holding and closing one session with an MCP server.
 
 A task of its own opens and closes it. The SDK's task groups cancel the task that entered them when a connection
 fails, and in a tool's task that would pass for the Mission's cancel.

@@ -1,4 +1,4 @@
-"""A tool's result as text and files. This cannot fail: the effect has already happened."""
+"""Converting an MCP tool's result to text and files. This must not fail: the effect has already happened."""
 
 import json
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""A server over streamable HTTP. The SDK hides statuses, and only those tell a refused call from a lost one."""
+"""MCP's streamable HTTP transport. It exposes the statuses that distinguish a refused call from a lost one."""
 
 import json
 from collections.abc import AsyncGenerator, Mapping

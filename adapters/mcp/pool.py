@@ -1,4 +1,4 @@
-"""A server's connections: one process for a command, and one session for each user of a url."""
+"""The pool of connections to an MCP server: one process for a command, or one session for each user of a url."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Mapping

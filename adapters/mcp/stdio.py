@@ -1,4 +1,4 @@
-"""A server as a child process.
+"""MCP's stdio transport: running a server as a child process.
 
 The SDK's own transport hides the process. It can neither say how a server ended, nor notice that while the
 server's children hold its pipes, nor end those children.

@@ -1,4 +1,4 @@
-"""A server's tools as Perdure's own: their names, effects and arguments."""
+"""Wrapping an MCP server's tools as Perdure tools, with their names, effects and arguments."""
 
 import asyncio
 import logging

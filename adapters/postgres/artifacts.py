@@ -1,4 +1,4 @@
-"""The names under which a Mission keeps its files. Only a row here leads to a blob."""
+"""The table of artifacts, which maps a Mission's file names to blobs."""
 
 from ...domain.errors import NotFound
 from ...domain.missions.artifacts import Artifact

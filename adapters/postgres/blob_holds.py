@@ -1,4 +1,4 @@
-"""Storing and deleting blobs at the same time, although Missions share them and a blob comes before its row.
+"""Holds that stop `prune` from deleting a shared blob between its upload and the commit of its row.
 
 A writer commits its hold and then looks for a deleter's. A deleter commits its hold and then looks for a
 writer's, and for rows. So at least one sees the other, and no lock is held while the blob store is at work.

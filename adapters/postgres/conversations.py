@@ -1,4 +1,4 @@
-"""Conversations: the turns that later Missions see, and where each message went."""
+"""The SQL of conversations: their turns, and which Mission received each message."""
 
 import json
 from collections.abc import Sequence

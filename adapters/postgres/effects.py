@@ -149,7 +149,7 @@ async def of_attempt(session: Session, key: AttemptKey) -> list[EffectRow]:
 
 
 async def claimed_by(session: Session, task: str) -> list[EffectRow]:
-    """What a Task's standing work has done, with the agents that it called."""
+    """The effects that a Task's current work has claimed, with those of the agents that it called."""
     rows = await session.fetch(
         f"""{_SELECT} WHERE status = ANY($4) AND id IN (
                 SELECT effect FROM perdure.claims WHERE org = $1 AND mission = $2 AND (task = $3 OR task IN (

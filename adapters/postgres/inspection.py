@@ -1,4 +1,4 @@
-"""Reading back what a Mission's models were sent."""
+"""Reading a Mission's model calls, transcripts and notes, for inspection."""
 
 import json
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""Taking an answer to an Interaction. The SDK and a bare signal both come through here."""
+"""Finding an Interaction and recording its answer, whether that came from the SDK or from a plain signal."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A Mission's journal, and the tables that the gateways read, which follow from it in the same commit."""
+"""Loading and appending to a Mission's journal. The same commit updates the tables that the gateways read."""
 
 from collections.abc import Sequence
 from itertools import groupby

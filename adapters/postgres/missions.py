@@ -1,4 +1,4 @@
-"""Missions' own rows: claiming an id and a conversation, the pinned release, and lists."""
+"""The table of Missions: reserving an id and a conversation, pinning a release, and listing."""
 
 import uuid
 from dataclasses import dataclass

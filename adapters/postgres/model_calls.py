@@ -1,4 +1,4 @@
-"""Model calls: each one's tries, the pieces that they stream, and the reply that stands.
+"""Recording model calls: their tries, their streamed pieces, and the final reply.
 
 A call's row is first written when there is something to tell. The latest try to write owns it, and the pieces
 of every earlier one are then declared void, so a reader never has two tries to choose from.

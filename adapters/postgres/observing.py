@@ -1,4 +1,4 @@
-"""What spans and gauges are made from."""
+"""The queries from which telemetry builds its spans and gauges."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

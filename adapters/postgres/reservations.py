@@ -1,4 +1,4 @@
-"""The share of a budget that is held by model calls under way."""
+"""Reserving and releasing the share of a budget that running model calls may spend."""
 
 from datetime import timedelta
 

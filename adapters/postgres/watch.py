@@ -1,4 +1,4 @@
-"""Waiting for news. However many readers a process has, one query at a time looks for all of them.
+"""Waiting for a Mission's new events. One polling query serves all the readers in a process.
 
 It is not LISTEN: NOTIFY makes every commit of a database take one lock, and does not pass a transaction pooler.
 """

@@ -1,4 +1,4 @@
-"""Which workers are alive, and the identity by which they know that they share their stores."""
+"""Recording which workers are alive, and checking that they share one blob store."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""What must be known of a GGUF file before llama.cpp is given it."""
+"""Reading and checking a GGUF file's header before llama.cpp loads the file."""
 
 import os
 import stat

@@ -1,4 +1,4 @@
-"""Telling a user what a slow download or start is doing."""
+"""Helpers for the progress messages of a slow download or start."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""What a home remembers about one of its servers."""
+"""The file in which a home records one of its servers: its process, ports and settings."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The life of one server in a home: install, start, check, stop. Subclasses say what is particular."""
+"""The base class of the embedded servers: install, start, check and stop."""
 
 import asyncio
 import os

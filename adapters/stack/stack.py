@@ -1,4 +1,4 @@
-"""The servers of a home, taken together."""
+"""Starting and stopping all the embedded servers of a home together."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What a gateway reports of one try of a model call, or one run of a tool."""
+"""The spans through which the gateways report one try of a model call, or one run of a tool."""
 
 import time
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Where a Mission lies in a trace. It follows from the Mission's row, so every process finds the same place."""
+"""A Mission's trace and span ids. They are derived from its row, so every process gets the same ids."""
 
 from dataclasses import dataclass
 

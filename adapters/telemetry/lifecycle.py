@@ -1,4 +1,4 @@
-"""The starts and ends of Missions and attempts, told by the one process whose commit they were."""
+"""Log lines, spans and metrics for the starts and ends of Missions and attempts, from the committing process."""
 
 import logging
 from collections.abc import Mapping, Sequence

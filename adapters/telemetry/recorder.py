@@ -1,4 +1,4 @@
-"""Ending spans: with as much content as the capture mode allows, and never at a Mission's expense."""
+"""Ending spans, with the content that the capture mode allows. A failure here never fails a Mission."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""What the rest of Perdure calls. Apart from `start`, nothing here raises an error of its own."""
+"""The entry point of telemetry for the rest of Perdure. Only `start` raises errors of its own."""
 
 import logging
 import time

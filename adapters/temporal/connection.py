@@ -1,4 +1,4 @@
-"""Reaching Temporal: the connection, how payloads are encoded, and what its errors mean."""
+"""The connection to Temporal, the encoding of payloads, and the translation of Temporal's errors."""
 
 import asyncio
 import dataclasses

@@ -1,4 +1,4 @@
-"""The `mcpServers` JSON that other clients read, in their many dialects."""
+"""Loading MCP servers from the `mcpServers` JSON files of other clients, in their many dialects."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Reading what people write in YAML or JSON: within a bound, with no key twice, and with scalars as typed."""
+"""Parsing YAML and JSON files within a size limit. A duplicate key is refused, and scalars stay as typed."""
 
 import json
 from collections.abc import Hashable, Iterable

@@ -1,4 +1,4 @@
-"""Running the demo, and telling what really happened: every claim is read from the event log or the outbox."""
+"""Running the demo and reporting its result. Every claim is read from the event log or the outbox."""
 
 import asyncio
 import secrets

@@ -1,4 +1,4 @@
-"""What stands in for a model when none is configured. It knows the SQL, and no figure."""
+"""The demo's scripted model, for when none is configured. It has the SQL, but none of the figures."""
 
 import json
 from decimal import Decimal

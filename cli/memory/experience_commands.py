@@ -1,4 +1,4 @@
-"""The commands that read what recorded outcomes say."""
+"""The commands `risk`, `agents` and `insights`."""
 
 from typing import Annotated
 

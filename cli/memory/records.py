@@ -1,4 +1,4 @@
-"""What the commands of `perdure memory` print, and those of them that take more than one step."""
+"""The output of the `perdure memory` commands, and the work of those that take more than one step."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The commands that read Missions. None of them needs a worker."""
+"""The commands `list`, `show`, `events`, `calls` and `artifacts`. None of them needs a worker."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ..options import JsonOption, MissionId, OrgOption
 
-# Spelled out so that the help need not import the domain. The type checker holds them together.
+# Spelled out so that the help need not import the domain. The type checker keeps the two in step.
 Status = Literal["running", "paused", "completed", "failed", "cancelled"]
 ReasonChoice = Literal["person", "paused", "effect", "no_worker", "retry", "release", "workflow_error", "temporal"]
 

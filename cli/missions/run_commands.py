@@ -1,4 +1,4 @@
-"""The commands that start Missions, serve them and wait for them."""
+"""The commands `run`, `wait`, `worker`, `retry` and `fork`."""
 
 from datetime import datetime
 from pathlib import Path

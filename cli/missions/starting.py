@@ -1,4 +1,4 @@
-"""What `run`, `retry` and `fork` do before there is a Mission to follow."""
+"""Checking the arguments of `run`, `retry` and `fork`, and starting or joining the Mission."""
 
 import sys
 from collections.abc import Awaitable, Callable

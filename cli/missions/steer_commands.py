@@ -1,4 +1,4 @@
-"""The commands that send a message to a Mission."""
+"""The commands `answer`, `pause`, `resume`, `cancel`, `guide`, `revise` and `say`."""
 
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""Checking each thing that a Mission needs by itself, so that one fault does not hide the next."""
+"""`perdure doctor`: a separate check of each thing that a Mission needs, so that one fault hides no other."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -1,4 +1,4 @@
-"""The commands that look after the stack, and the demo."""
+"""The commands `demo`, `up`, `down`, `migrate`, `prune` and `doctor`."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The `prune` command: reading its flags, and telling what goes and what stays."""
+"""`perdure prune`: parsing its flags, and printing what is deleted and what is kept."""
 
 from ...client import Client
 from ...domain.base import DEFAULT_ORG

@@ -1,4 +1,4 @@
-"""A worker that a command keeps until it is stopped: alone, or beside a service."""
+"""Running a worker until the command is stopped: alone, or beside a service."""
 
 import asyncio
 from contextlib import AsyncExitStack

@@ -1,4 +1,4 @@
-"""Results go to stdout and progress to stderr. Whatever is printed stays text: no markup, no escapes."""
+"""Printing results to stdout and progress to stderr. What is printed stays text: no markup, no escapes."""
 
 import getpass
 import json

@@ -1,4 +1,4 @@
-"""What models are writing at this moment, as a few lines for each under a Mission's tree."""
+"""The live preview of what models are writing, as a few lines for each under a Mission's tree."""
 
 from dataclasses import dataclass, field
 

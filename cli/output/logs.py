@@ -1,4 +1,4 @@
-"""The command owns its process, so unlike the library it decides where log lines go, and what they look like."""
+"""Setting up the command's logging: the level, format and destination of log lines."""
 
 import logging
 import sys

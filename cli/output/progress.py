@@ -141,9 +141,9 @@ class Progress:
 
     def update(self, mission: Mission) -> None:
         self._mission, waiting = mission, mission.waiting_on
-        # Another try with the same error is no news.
+        # An error that has been reported already is not repeated.
         reason = waiting and (waiting.reason, waiting.detail)
-        # A person is told of each Interaction by itself.
+        # Each Interaction is printed separately.
         if waiting and reason != self._reason and waiting.reason != "person":
             told = waiting.reason == "retry" and self._tries.knows(waiting.detail)
             self.say(text("Trying again", "yellow") if told else render.why(waiting))

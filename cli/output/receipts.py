@@ -1,4 +1,4 @@
-"""Sending a message to a Mission, and telling what became of it."""
+"""Sending a message to a Mission, and printing its receipt."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

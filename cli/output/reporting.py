@@ -1,4 +1,4 @@
-"""The shape of a command that asks the client one thing, and prints the result."""
+"""A helper for the commands that make one call to the client, and print the result as text or JSON."""
 
 from collections.abc import Awaitable, Callable
 from typing import NoReturn, TypeVar

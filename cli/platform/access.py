@@ -1,4 +1,4 @@
-"""Keys and grants at the command line."""
+"""The work and output of the `keys` and `grants` commands."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""Webhooks and their deliveries at the command line."""
+"""The work and output of the `webhooks` commands."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What the `releases` commands do, and how they tell it."""
+"""The work and output of the `releases` commands."""
 
 import difflib
 import json

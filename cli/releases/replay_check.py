@@ -1,4 +1,4 @@
-"""The `replay` command: telling whether the installed code could take over."""
+"""The work and output of `perdure replay`."""
 
 from ...adapters.config.settings import Settings
 from ...domain.base import check_id

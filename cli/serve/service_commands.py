@@ -1,4 +1,4 @@
-"""The commands that serve Missions to other programs."""
+"""The commands `serve`, `mcp` and `acp`."""
 
 import os
 from typing import Annotated

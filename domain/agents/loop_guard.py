@@ -1,4 +1,4 @@
-"""Noticing an agent that is going nowhere."""
+"""Detecting an agent that repeats the same calls, cycles between calls, or keeps failing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

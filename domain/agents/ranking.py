@@ -1,4 +1,4 @@
-"""Finding the few tools, skills or agents that a text speaks of, with no model."""
+"""Keyword ranking of tools, skills and agents against a text. It calls no model."""
 
 import heapq
 import math

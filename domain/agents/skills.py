@@ -1,4 +1,4 @@
-"""Skills: know-how that an agent is told of up front, and reads when it needs it."""
+"""The Skill model, and reading a skill by section or file within a size limit."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Tools and agents as a release holds them, and the record of which agent an attempt got."""
+"""The stored descriptions of tools and agents in a release, and the record of which agent an attempt got."""
 
 import re
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What one agent may use in one attempt, and how much of that its model is shown."""
+"""The tools, skills and delegates of one agent in one attempt, and which of them its model is shown."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Interactions: everything for which a Mission waits on a person, and what counts as an answer."""
+"""The models of questions and answers, the App's oversight settings, and the parsing of an answer."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Vague terms, the question that each one raises, and the ways in which people name an option."""
+"""Finding an App's vague terms in a request, asking about each, and matching the reply to an option."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""What an agent is sent of its transcript. The stored transcript is never changed.
+"""Compaction: choosing which part of a long transcript is sent. The stored transcript is never changed.
 
 Between compactions each request begins with the whole of the one before, which is what lets a provider's
 cache hit. So a compaction frees much room at once, and is rare.

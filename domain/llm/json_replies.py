@@ -1,4 +1,4 @@
-"""Reading the one JSON value that a model meant, out of a reply that may have other text around it."""
+"""Extracting the JSON value from a model's reply, which may have other text around it."""
 
 import json
 import re
@@ -106,7 +106,7 @@ def _embedded(text: str) -> list[_Found]:
             value, position = _DECODER.raw_decode(text, opening.start())
             values.append(_Found(storable_json(value), opening.start(), position))
         except json.JSONDecodeError as error:
-            # What lies inside broken JSON, or beside it, must not pass for it.
+            # A value inside broken JSON, or beside it, must not be taken for the whole reply.
             if _MEANT_AS_DATA.match(text, opening.start()):
                 raise InvalidInput(
                     f"the reply is not valid JSON ({error.msg} at character {error.pos}): {_REMEDY}"

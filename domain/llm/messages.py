@@ -1,4 +1,4 @@
-"""What a model is sent and what it says, whichever API carries it. The wires in `adapters/llm` encode these."""
+"""The typed messages that a model is sent and returns. The wires in `adapters/llm` encode them."""
 
 import json
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""A model's reply."""
+"""The Reply model, and helpers that read untyped JSON and a tool call's arguments."""
 
 import json
 from typing import cast

@@ -1,4 +1,4 @@
-"""The one estimate of a text's tokens, and the bounds for where only a length is known."""
+"""Estimating how many tokens a text has."""
 
 from ..base import to_json
 

@@ -1,4 +1,4 @@
-"""Tools as a server is told of them: under names and with schemas that every server accepts.
+"""Tool names, call ids and parameter schemas, rewritten into forms that every model server accepts.
 
 A server refuses the whole request over one tool, so what any of them chokes on is said in words or left out.
 Arguments are validated against the tool's own schema, never against the one that was sent.

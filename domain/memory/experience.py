@@ -1,4 +1,4 @@
-"""What recorded outcomes say of a call's risk, and of an agent."""
+"""Rating a tool call's risk, and ranking agents, from recorded outcomes."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Reading the records of an import. One fault refuses all of it, before anything is written."""
+"""Parsing and checking the records of a memory import. One fault refuses the whole import."""
 
 import json
 import re

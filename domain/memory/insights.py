@@ -1,4 +1,4 @@
-"""What recurs in the record of an org's Missions."""
+"""Insights: finding failing tools, missed criteria and cost outliers in an org's past Missions."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Near-copies, found by MinHash: texts that share most of their terms very likely share a band."""
+"""Finding near-duplicate texts by MinHash. Texts that share most terms very likely share a band."""
 
 import hashlib
 from collections import defaultdict

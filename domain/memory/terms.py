@@ -1,4 +1,4 @@
-"""The terms under which a text is found, in memory and among tools, skills and agents.
+"""The tokeniser: splitting text into search terms, for memory, tools, skills and agents.
 
 Memory's index holds them, so they are a stored format.
 """

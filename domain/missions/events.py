@@ -1,4 +1,4 @@
-"""The event log's vocabulary, and the events by which each change of the journal is told."""
+"""The types of event, and the events that each change in the journal produces."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

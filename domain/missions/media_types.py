@@ -1,4 +1,4 @@
-"""Telling documents and pictures by their content, since a name can be missing or wrong."""
+"""Detecting the media type of a document or picture from its content, since its name may be wrong."""
 
 import re
 

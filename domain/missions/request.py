@@ -1,4 +1,4 @@
-"""What starts a Mission, and the names by which Temporal knows it."""
+"""The request that starts a Mission, its checks, and the ids of workflows and task queues."""
 
 import re
 from collections.abc import Collection, Mapping

@@ -1,4 +1,4 @@
-"""An App's own routes, and what a router's decision comes to."""
+"""An App's custom routes, and the rule that turns a router's decision into the route that is taken."""
 
 from collections.abc import Collection, Mapping
 from typing import Self

@@ -1,4 +1,4 @@
-"""What each message does to a Mission."""
+"""The rules that turn a steering message, such as pause or guide, into changes to a Mission."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""What an operator reads in the Temporal UI, which renders it as Markdown."""
+"""The summary and details of a Mission that the Temporal UI shows, as Markdown."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""What the router, the evaluator and the message classifier decide."""
+"""The models of the replies of the router, the evaluator and the message classifier."""
 
 from collections.abc import Callable
 from typing import Annotated, Literal, Self

@@ -1,4 +1,4 @@
-"""A Mission as people and programs read it."""
+"""The public read models: Mission, TaskView, Interaction, Event and Receipt."""
 
 from collections.abc import Mapping
 from datetime import datetime

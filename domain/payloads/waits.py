@@ -1,4 +1,4 @@
-"""Why a step cannot go on yet."""
+"""The payload of a step that must wait for a person, a resume or a time."""
 
 from collections.abc import Sequence
 from typing import Literal

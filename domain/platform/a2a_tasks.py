@@ -1,4 +1,4 @@
-"""A Mission as an A2A task: a fold of its events, in A2A's JSON. The service and the push notifications share it."""
+"""Building an A2A task's JSON from a Mission's events, for the service and for push notifications."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Who may use a deployment from outside: keys, the grants between orgs, and protocol bindings."""
+"""The models of API keys, grants and bindings, and the limits on what remote callers may send."""
 
 import re
 from datetime import datetime

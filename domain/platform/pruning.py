@@ -61,7 +61,7 @@ def check_wanted(older_than: object, user: object, confirm: object, unknown_effe
         raise InvalidInput("the user is not a name: give one, or leave it out to prune every user's Missions")
     if confirm and older_than is None and user is None:
         raise InvalidInput("give older_than or user. To delete all the org's finished Missions, pass timedelta(0)")
-    # No record that nobody can settle may prevent a user's erasure for ever.
+    # A user's erasure must not be blocked for ever by a record that nobody can resolve.
     return PruneRequest(older_than, check_name(user), bool(unknown_effects or (user and not older_than)))
 
 

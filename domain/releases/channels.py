@@ -54,7 +54,7 @@ class Expected(Frozen):
 
     def check(self, agent: str, channel: str, latest: Channel | None) -> None:
         version, move = (latest.version, latest.move) if latest else (None, 0)
-        # The version alone cannot tell that a channel has gone elsewhere and come back. Its move can.
+        # If a channel was moved away and back, its version is the same, but the number of its move is not.
         if version == self.version and self.move in (None, move):
             return
         seen = (self.version or NONE) + (f" (move {self.move})" if self.move is not None else "")

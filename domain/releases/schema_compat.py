@@ -1,4 +1,4 @@
-"""Whether a tool still takes the calls that a model makes from an earlier schema of its parameters."""
+"""Checking that a tool's current parameter schema accepts every call that an earlier one accepted."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -71,7 +71,7 @@ class _Comparison:
         key, known = (_text(old), _text(new), bool(at), listed), len(self._assumed)
         if key in self._assumed:
             return None
-        # A recursive type holds if it holds given itself. What was concluded from a wrong guess is dropped.
+        # A recursive type is assumed compatible while it is compared. If not, what followed from that is dropped.
         self._assumed[key] = None
         fault = self._split(old, new, at, listed)
         while fault and len(self._assumed) > known:

@@ -1,4 +1,4 @@
-"""The gate that a result passes before it stands, and the way in which its work reaches a repository."""
+"""The models of a Task's checks, review and leases, and the merging of reviewers' findings."""
 
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self, cast

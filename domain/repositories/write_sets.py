@@ -1,4 +1,4 @@
-"""Which Tasks may run together, by what they write and read."""
+"""Write sets: which paths a Task may write, and which Tasks conflict and so cannot run together."""
 
 from collections.abc import Iterable, Sequence
 

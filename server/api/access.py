@@ -1,4 +1,4 @@
-"""An org's keys, its grants to other orgs, and its calls under theirs."""
+"""The routes for API keys, grants, and calls made under a grant."""
 
 import asyncio
 from collections.abc import Sequence

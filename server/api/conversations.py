@@ -1,4 +1,4 @@
-"""Chats. `GET /v1/missions?conversation=ID` lists one's Missions."""
+"""The routes that send a message to a conversation, and import its earlier turns."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""An org's memory. What cannot be taken back, or shows a record to others, takes the scope `admin`."""
+"""The routes for memory. An irreversible change, or one that shows a record to others, needs the scope `admin`."""
 
 from collections.abc import Sequence
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Starting Missions, and reading them."""
+"""The routes that start, list and read Missions, and upload and download their files."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime

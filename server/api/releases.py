@@ -1,4 +1,4 @@
-"""The served App's versions, the org's channels and releases, and its bindings."""
+"""The routes for agents' versions, channels, releases and bindings."""
 
 from collections.abc import Sequence
 

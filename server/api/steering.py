@@ -1,4 +1,4 @@
-"""Steering a Mission. Each route is named for the signal that it sends."""
+"""The routes that steer a Mission. Each is named for the signal that it sends."""
 
 from typing import Literal
 

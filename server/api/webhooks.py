@@ -1,4 +1,4 @@
-"""An org's webhooks, and the log of their deliveries."""
+"""The routes for webhooks and their deliveries."""
 
 from collections.abc import Sequence
 from typing import Annotated

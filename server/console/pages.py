@@ -1,4 +1,4 @@
-"""The console's files, which hold no data and so need no key, and the one route that exists for its sake."""
+"""The routes that serve the console's static files, which need no key, and its link to the Temporal UI."""
 
 from dataclasses import asdict
 from functools import cache

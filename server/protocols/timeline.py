@@ -1,4 +1,4 @@
-"""A Mission's log as a chat shows it. The same events always give the same items, with the same ids."""
+"""A Mission's events as the items that a chat shows, for AG-UI and ACP. The same events give the same ids."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress

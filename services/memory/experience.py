@@ -1,4 +1,4 @@
-"""An org's experience, as its people and programs read it."""
+"""`Client.experience`: the risk of a call, agents' records and insights."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""An org's ideas, as its people and programs use them."""
+"""`Client.ideas`: generating, reviewing, adopting and listing ideas."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar

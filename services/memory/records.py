@@ -1,4 +1,4 @@
-"""An org's memory, as its people and programs use it."""
+"""`Client.memory`: adding, searching, changing, merging, forgetting, exporting and importing records."""
 
 import asyncio
 import secrets

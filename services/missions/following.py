@@ -1,4 +1,4 @@
-"""Following a Mission from outside: its events, its end, and what became of a message."""
+"""Reading a Mission's status and events, and waiting for its end or for a message's receipt."""
 
 import asyncio
 import time

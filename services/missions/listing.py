@@ -1,4 +1,4 @@
-"""Lists of Missions. Live rows are checked against Temporal, so that each says why it is not moving."""
+"""Listing Missions. Live ones are checked against Temporal, to report what each waits on."""
 
 import asyncio
 from collections.abc import AsyncIterator

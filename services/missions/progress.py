@@ -1,4 +1,4 @@
-"""Telling whoever runs a script why its Mission does not move, or why it failed."""
+"""The notices that `perdure.run` logs while its Mission waits, and when it fails."""
 
 import asyncio
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Getting requests and messages to a Mission's workflow. Text is stored first, and a reference is sent."""
+"""Starting a Mission's workflow, and signalling it. Text is stored first, and a reference is sent."""
 
 from functools import partial
 
@@ -78,7 +78,7 @@ async def _start(client: Client, row: MissionRow, request: Request) -> str:
         )
         return handle.first_execution_run_id or ""
     except WorkflowAlreadyStartedError:
-        # It may be this start's twin, a Mission sent straight to Temporal, or one of the host's own workflows.
+        # The workflow may be a duplicate of this start, a Mission sent straight to Temporal, or the host's own.
         history = client.get_workflow_handle(key.workflow_id).fetch_history_events(page_size=1)
         started = (await anext(history)).workflow_execution_started_event_attributes
         given = await client.data_converter.decode(started.input.payloads[:1])

@@ -1,4 +1,4 @@
-"""Steering from outside. A message is checked against Postgres first, so its sender hears of a fault at once."""
+"""Sending steering messages and answers, and starting retries and forks. Each is checked in Postgres first."""
 
 import secrets
 from collections.abc import Mapping

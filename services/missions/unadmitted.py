@@ -1,4 +1,4 @@
-"""Missions that were started straight through Temporal, and that no worker has admitted yet."""
+"""Finding Missions that were started directly through Temporal, and that no worker has admitted yet."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""What A2A needs of the stores: Missions by their standing, where each message went, and push configurations."""
+"""Reading and listing Missions as A2A tasks, and storing A2A's message ids and push configurations."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""API keys. A secret is 256 random bits, so a plain hash of it cannot be searched."""
+"""Creating, checking and revoking API keys. A secret is 256 random bits, so a plain hash protects it."""
 
 import re
 import secrets

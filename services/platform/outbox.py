@@ -1,4 +1,4 @@
-"""A worker's part in webhooks: it gives each delivery in the outbox a workflow, and serves those workflows.
+"""The worker's loop that starts a workflow for each webhook delivery in the outbox, and serves those workflows.
 
 It does nothing, and polls no task queue, until a commit or the worker's pulse says that a delivery is pending.
 """

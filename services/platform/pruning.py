@@ -1,5 +1,8 @@
-"""`prune`, across the stores. A Mission's rows go after its histories and its folder, and leave a note of its
-blobs in the same commit. So wherever a run breaks off, the next one finds what is left."""
+"""`prune`: deleting ended Missions from Temporal, the disk, Postgres and the blob store.
+
+A Mission's rows are deleted after its histories and its folder, and the same commit records its blobs for deletion.
+So if a run is interrupted, the next run finds what is left.
+"""
 
 import asyncio
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What a service does for callers that are not trusted as the SDK's are: they name no App, path or command."""
+"""The App that the HTTP service serves, and Missions for remote callers, who may name no App, path or command."""
 
 import re
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""An org's webhooks, and the log of their deliveries."""
+"""`Client.webhooks`: creating and deleting webhooks, and listing and repeating their deliveries."""
 
 import base64
 import secrets

@@ -1,4 +1,4 @@
-"""Which versions of its agents a Mission gets, and moving the channels that decide it."""
+"""Choosing a new Mission's release, and `Client.releases`: promoting, rolling back and comparing versions."""
 
 import re
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""Plans that people write, in YAML or JSON."""
+"""Loading a plan from a YAML or JSON file."""
 
 from pathlib import Path
 from typing import cast

@@ -1,4 +1,4 @@
-"""Whether the installed code could take over a deployment: its histories, and its live Missions. Only reads."""
+"""`perdure replay`: checking that the installed code replays stored histories and can serve live Missions."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack

@@ -1,4 +1,4 @@
-"""What the process that reads documents gives back. That process starts faster without pydantic."""
+"""The results of the process that reads documents. They avoid pydantic, so that the process starts faster."""
 
 from dataclasses import dataclass
 

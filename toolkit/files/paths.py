@@ -1,4 +1,4 @@
-"""Which files a built-in tool may touch. Every path that a model gives passes through here."""
+"""Resolving a model's paths within the workspace, and refusing those that a built-in tool may not touch."""
 
 import os
 import stat

@@ -68,9 +68,7 @@ def read_whole(source: Document, hide: Callable[..., str], most_pictures: int) -
     found = [*first, *source.pictures(numbers[len(first) :])]
     pictures = {_name(source, number, picture): picture for number, picture in zip(numbers, found, strict=True)}
     if pages:
-        said = "\n".join(
-            f"[Page {number} of {len(pages)}]\n{page.text}" for number, page in enumerate(pages, 1)
-        )
+        said = "\n".join(f"[Page {number} of {len(pages)}]\n{page.text}" for number, page in enumerate(pages, 1))
         return Shown(said, pictures)
     return Shown("" if pictures else _text(source, hide, "Send text, a PDF, a Word document or a picture."), pictures)
 

@@ -1,4 +1,4 @@
-"""Bytes as text, and text as pages that fit in a tool's result."""
+"""Decoding bytes as text, and splitting text into pages that fit in a tool's result."""
 
 import json
 

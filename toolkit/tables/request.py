@@ -1,4 +1,4 @@
-"""What the table tools ask of the process that reads tables. That process starts faster without pydantic."""
+"""The requests to the process that reads tables. They avoid pydantic, so that the process starts faster."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal

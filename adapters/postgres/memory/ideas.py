@@ -1,4 +1,4 @@
-"""Ideas, and the events that are appended to them. Their standing is worked out on every read."""
+"""The SQL of ideas and their events. An idea's status is computed on every read."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence

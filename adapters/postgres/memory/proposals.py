@@ -1,4 +1,4 @@
-"""Agents propose changes to memory, and their Mission makes them in the commit that completes the Task."""
+"""Agents' proposed changes to memory, which are applied in the commit that completes the Task."""
 
 from contextlib import suppress
 

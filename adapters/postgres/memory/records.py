@@ -1,4 +1,4 @@
-"""Memory's rows. An org's writers take turns, so what one has read still holds when it writes."""
+"""The SQL of memory's records. A lock for each org lets one writer work at a time."""
 
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import asynccontextmanager

@@ -1,4 +1,4 @@
-"""What the service says of itself. Only a caller with a key is told of the App's agents."""
+"""A2A's agent card. Only the extended card, which needs a key, lists the App's agents."""
 
 from importlib.metadata import version
 

@@ -1,4 +1,4 @@
-"""A2A's methods. None keeps anything between requests."""
+"""The handler of A2A's JSON-RPC methods. It keeps no state between requests."""
 
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import contextmanager

@@ -47,7 +47,7 @@ def _whole(value: object) -> object:
         case float() if value.is_integer() and abs(value) <= 2**53:
             return int(value)
         case dict():
-            # Its maps keep no order, and the same message must give the same text.
+            # Protobuf's maps keep no order, and the same message must give the same text.
             return {name: _whole(each) for name, each in sorted(cast(dict[str, object], value).items())}
         case list():
             return [_whole(each) for each in cast(list[object], value)]
@@ -124,7 +124,7 @@ async def follow_up(caller: KeyHolder, message: a2a.Message) -> int | None:
             await caller.client("start").remote.send(task.id, "message", text, by=caller.by(), id=message.message_id)
         return None
     if interaction not in task.asked:
-        # This message's twin has just answered one that was opened after the task was read.
+        # A duplicate of this message has just answered an Interaction that opened after the task was read.
         return None
     await caller.answer(task.id, interaction, text)
     return task.asked[interaction].sequence

@@ -1,4 +1,4 @@
-"""The agent card, and the SDK's dispatcher behind the door."""
+"""The A2A routes: the agent card, and the SDK's JSON-RPC dispatcher."""
 
 import json
 

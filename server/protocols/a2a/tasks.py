@@ -1,4 +1,4 @@
-"""A Mission's view and its files in the SDK's types, at one moment and as they change."""
+"""Encoding a Mission and its files as the A2A SDK's Task, and its events as task updates."""
 
 import mimetypes
 from collections.abc import AsyncGenerator, Callable

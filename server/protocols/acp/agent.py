@@ -1,4 +1,4 @@
-"""The Agent Client Protocol, by which an editor drives Missions. A session is a conversation."""
+"""The handler of ACP's methods: opening and loading sessions, prompts and cancels. A session is a conversation."""
 
 import asyncio
 import secrets

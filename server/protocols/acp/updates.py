@@ -1,4 +1,4 @@
-"""A Mission's timeline as ACP's session updates."""
+"""Encoding a Mission's timeline as ACP's session updates."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""AG-UI: a thread is a conversation, and a run starts, steers, resumes or rejoins its Mission."""
+"""The AG-UI route. A thread is a conversation, and a run starts, steers, resumes or rejoins its Mission."""
 
 import base64
 import mimetypes

@@ -1,4 +1,4 @@
-"""One AG-UI run: a Mission's timeline as events, until it ends or nothing can go on without a person."""
+"""Encoding a Mission's timeline as one AG-UI run, which lasts until the Mission ends or needs a person."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator

@@ -1,4 +1,4 @@
-"""The tools that every App offers. Each is its arguments, the scopes that it takes, and what it does."""
+"""The MCP server's built-in tools. Each class has a tool's arguments, its scopes and its code."""
 
 from abc import abstractmethod
 from dataclasses import dataclass

@@ -74,7 +74,7 @@ async def settle(
             return mission
         form = _form(item)
         if ctx.protocol_version not in HANDSHAKE_PROTOCOL_VERSIONS:
-            # The state needs no seal: it names a Mission that the caller's key may read in any case.
+            # The state needs no signature: it names a Mission that the caller's key may read in any case.
             asks: types.InputRequests = {item.id: types.ElicitRequest(params=form)}
             return types.InputRequiredResult(input_requests=asks, request_state=handle.id)
         reply = await ctx.session.elicit_form(form.message, form.requested_schema, ctx.request_id)

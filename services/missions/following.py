@@ -14,7 +14,7 @@ from ...domain.missions.changes import Answered, MessageKind
 from ...domain.missions.request import MissionKey
 from ...domain.missions.view import Event, Mission, Receipt
 from ..stores import Stores
-from . import liveness, start, unadmitted
+from . import liveness, start, unadmitted, waiting_on
 
 _QUICKEST, _SLOWEST = 0.01, 0.25
 _LIVENESS_SECONDS = 3.0
@@ -33,9 +33,9 @@ async def _unsignalled(stores: Stores, row: MissionRow) -> list[Answered]:
     return [each for each in taken if each.at and row.now - each.at > _SENDING]
 
 
-async def _observe(stores: Stores, row: MissionRow) -> liveness.CheckedMission:
+async def _observe(stores: Stores, row: MissionRow) -> waiting_on.CheckedMission:
     """An answer is stored and then signalled. If its sender was cut off in between, a reader sends the signal."""
-    seen = await liveness.observe(stores, row)
+    seen = await waiting_on.observe(stores, row)
     for each in await _unsignalled(stores, seen.row) if seen.quiet else ():
         fields = {"id": f"{each.interaction}-{each.at:%Y%m%d%H%M%S}", "interaction": each.interaction}
         with suppress(Unavailable):
@@ -127,8 +127,8 @@ async def receipt(stores: Stores, key: MissionKey, message: str, kind: MessageKi
         async with stores.db.session(row) as session:
             if found := await reading.receipt(session, message):
                 return await _with_status(stores, key, found) if found.kind == "status" else found
-        if not await liveness.has_worker(stores, row):
-            detail = liveness.no_worker(row)
+        if not await waiting_on.has_worker(stores, row):
+            detail = waiting_on.no_worker(row)
             break
         if time.monotonic() > deadline:
             break

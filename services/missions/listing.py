@@ -13,7 +13,7 @@ from ...domain.errors import InvalidInput, NotFound, Unavailable
 from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import Reason, Summary
 from ..stores import Stores
-from . import liveness, unadmitted
+from . import liveness, unadmitted, waiting_on
 
 _PAGE = 25
 
@@ -31,7 +31,7 @@ async def _summary(stores: Stores, row: MissionRow) -> Summary | None:
     if row.ended_at:
         return reading.summary(row)
     try:
-        seen = await liveness.observe(stores, row)
+        seen = await waiting_on.observe(stores, row)
     except NotFound:
         return None
     return reading.summary(seen.row).model_copy(update={"waiting_on": seen.waiting_on})

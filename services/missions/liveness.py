@@ -1,34 +1,24 @@
-"""Checking a live Mission's row against Temporal, where terminate and time-out run no workflow code."""
+"""Ending the Missions whose workflow Temporal has closed. A terminate or a time-out runs no workflow code."""
 
 import asyncio
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-from temporalio.api.enums.v1 import PendingActivityState
-from temporalio.api.failure.v1 import Failure
 from temporalio.client import WorkflowExecutionDescription
 
-from ...adapters.postgres import effects, journal, missions, reading, workers
+from ...adapters.postgres import effects, journal, missions, reading
 from ...adapters.postgres.database import MissionRow
 from ...adapters.temporal.connection import is_open
-from ...adapters.temporal.encryption import CannotDecrypt, lacked_key
 from ...domain.base import DEFAULT_ORG
-from ...domain.errors import Unavailable
 from ...domain.missions.changes import Ended
 from ...domain.missions.request import AttemptKey
 from ...domain.missions.scheduler import end
 from ...domain.missions.state import MissionState
-from ...domain.missions.view import WaitingOn, own_reason
-from ...domain.text import clip
 from ..stores import Stores
 
 CANNOT_SERVE = "CannotServeRelease"
 
 # The SDK reserves an id just before it starts the workflow.
 _START_GRACE = timedelta(seconds=60)
-_ATTEMPTS_INSPECTED = 25
-# A try that has lasted this long has probably got past what stopped the one before.
-_HEALTHY_TRY = timedelta(seconds=3)
 
 Description = WorkflowExecutionDescription
 
@@ -44,7 +34,7 @@ async def check(stores: Stores, row: MissionRow) -> Description | None:
         how = description.status.name.lower().replace("_", " ") if description and description.status else "deleted"
         # An attempt that waits never finds out for itself, and nobody checks a Mission that has ended. So these
         # are told first, in case this process dies once it has committed.
-        await _cancel(stores, _attempts(row, await reading.state_of(stores.db, row), held=True))
+        await _cancel(stores, attempt_ids(row, await reading.state_of(stores.db, row), held=True))
         await close(stores, row, f"its workflow was closed in Temporal ({how})")
     elif row.now - row.created_at > _START_GRACE:
         await missions.unreserve(stores.db, row.key)
@@ -58,16 +48,16 @@ async def close(stores: Stores, row: MissionRow, why: str, ended: Ended | None =
             return
         state = await journal.load(tx, MissionState())
         await effects.abandon_intents(tx, why)
-        error = f"{why}. `perdure retry {row.id}{_org_flag(row)}` carries on from its finished Tasks"
+        error = f"{why}. `perdure retry {row.id}{org_flag(row)}` carries on from its finished Tasks"
         await journal.append(tx, end(state, ended or Ended(status="failed", error=error)))
-    await _cancel(stores, _attempts(row, state))
+    await _cancel(stores, attempt_ids(row, state))
 
 
 async def _cancel(stores: Stores, workflow_ids: list[str]) -> None:
     await asyncio.gather(*(stores.temporal.signal(id, None) for id in workflow_ids))
 
 
-def _attempts(row: MissionRow, state: MissionState, *, held: bool | None = None) -> list[str]:
+def attempt_ids(row: MissionRow, state: MissionState, *, held: bool | None = None) -> list[str]:
     return [
         AttemptKey(mission=row.key, task=task.node.id, number=task.attempt).workflow_id
         for task in state.having("running")
@@ -75,133 +65,5 @@ def _attempts(row: MissionRow, state: MissionState, *, held: bool | None = None)
     ]
 
 
-def _is_quiet(description: Description) -> bool:
-    """Temporal holds nothing for this workflow that a worker has yet to deal with."""
-    raw = description.raw_description
-    return not raw.HasField("pending_workflow_task") and not raw.pending_activities
-
-
-async def has_worker(stores: Stores, row: MissionRow) -> bool:
-    return any(row.task_queue in worker.task_queues for worker in await workers.alive(stores.db, row.namespace))
-
-
-def _org_flag(row: MissionRow) -> str:
+def org_flag(row: MissionRow) -> str:
     return "" if row.org == DEFAULT_ORG else f" --org {row.org}"
-
-
-def no_worker(row: MissionRow) -> str:
-    app = " --app MODULE:NAME" if row.app else ""
-    has_unnamed_app = not app and "+" in row.task_queue
-    flags = ", with the --app, --mcp and --skills that it was started with" if has_unnamed_app else ""
-    return (
-        f"no worker serves the task queue {row.task_queue}: "
-        f"start one with `perdure run --id {row.id}{_org_flag(row)}{app}` or `perdure worker{app}`{flags}"
-    )
-
-
-async def _waiting_on(
-    stores: Stores, row: MissionRow, state: MissionState, description: Description | None
-) -> WaitingOn | None:
-    if row.ended_at:
-        return None
-    own = own_reason(state)
-    if description is None:
-        if row.namespace == await stores.temporal.namespace_id():
-            return own
-        return WaitingOn(reason="temporal", detail="it runs in another Temporal namespace: check TEMPORAL_ADDRESS")
-    trouble = await _trouble(stores, description)
-    if own and _is_quiet(description) and not trouble:
-        return own
-    if not await has_worker(stores, row):
-        return WaitingOn(reason="no_worker", since=await _last_progress(stores, row), detail=no_worker(row))
-    ids = _attempts(row, state, held=False)[:_ATTEMPTS_INSPECTED]
-    for child in await asyncio.gather(*map(stores.temporal.describe, ids)):
-        if child and not trouble:
-            trouble = await _trouble(stores, child)
-    return trouble or own or await _deadline(stores, row, state)
-
-
-async def _deadline(stores: Stores, row: MissionRow, state: MissionState) -> WaitingOn | None:
-    async with stores.db.session(row) as session:
-        awaited = await effects.awaited_deadlines(session)
-    working = [task.node.id for task in state.having("running") if not task.hold]
-    if not working or not all(id in awaited for id in working):
-        return None
-    effect = min((awaited[id] for id in working), key=lambda effect: effect.deadline)
-    detail = (
-        f"a call of {effect.tool} may still take effect until {effect.deadline:%H:%M:%S} UTC, so it is not run again"
-    )
-    return WaitingOn(reason="effect", since=effect.time, detail=f"{detail} before then")
-
-
-async def _last_progress(stores: Stores, row: MissionRow) -> datetime:
-    async with stores.db.session(row) as session:
-        return await reading.event_time(session, row.sequence) or row.created_at
-
-
-async def _message(stores: Stores, failure: Failure) -> str:
-    """What a failure says. A codec may have put that away in a payload."""
-    if lacked := lacked_key(failure):
-        return f"a worker cannot read it: {clip(lacked.message, 1000)}"
-    if not failure.HasField("encoded_attributes"):
-        return clip(failure.message, 1000)
-    async with stores.temporal.client() as client:
-        try:
-            error = await client.data_converter.decode_failure(failure)
-        except CannotDecrypt as refusal:
-            return f"this client cannot read the cause: {refusal}"
-    return clip(getattr(error, "message", str(error)), 1000)
-
-
-async def _retrying(stores: Stores, failure: Failure, since: datetime) -> WaitingOn:
-    reason = "release" if failure.application_failure_info.type == CANNOT_SERVE else "retry"
-    silent = "its worker stopped answering, so the step goes to the next one"
-    detail = silent if failure.HasField("timeout_failure_info") else await _message(stores, failure)
-    return WaitingOn(reason=reason, since=since, detail=detail)
-
-
-async def _trouble(stores: Stores, description: Description) -> WaitingOn | None:
-    raw = description.raw_description
-    for activity in raw.pending_activities:
-        started = activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED
-        lasting = datetime.now(UTC) - activity.last_started_time.ToDatetime(UTC) > _HEALTHY_TRY
-        recovered = started and (lasting or activity.last_failure.HasField("timeout_failure_info"))
-        if activity.HasField("last_failure") and not recovered:
-            return await _retrying(stores, activity.last_failure, activity.last_attempt_complete_time.ToDatetime(UTC))
-    # Failing workflow code and failing local activities show only in the history.
-    suspended = raw.pending_workflow_task.attempt > 1
-    for event in await stores.temporal.latest_events(description):
-        time = event.event_time.ToDatetime(UTC)
-        if suspended and (failure := event.workflow_task_failed_event_attributes.failure).message:
-            until = ", because" if lacked_key(failure) else " until its code is fixed:"
-            detail = f"workflow {description.id} is suspended{until} {await _message(stores, failure)}"
-            return WaitingOn(reason="workflow_error", since=time, detail=detail)
-        suspended &= not event.HasField("workflow_task_completed_event_attributes")
-        if event.HasField("marker_recorded_event_attributes"):
-            marker = event.marker_recorded_event_attributes
-            return await _retrying(stores, marker.failure, time) if marker.HasField("failure") else None
-    return None
-
-
-@dataclass(frozen=True)
-class CheckedMission:
-    """A Mission's row and state, checked against Temporal. `quiet` means that nothing is on its way to it."""
-
-    row: MissionRow
-    state: MissionState
-    waiting_on: WaitingOn | None
-    quiet: bool
-
-
-async def observe(stores: Stores, row: MissionRow) -> CheckedMission:
-    db = stores.db
-    try:
-        description = await check(stores, row)
-        row = await db.mission(row.key)
-        state = await reading.state_of(db, row)
-        reason = await _waiting_on(stores, row, state, description)
-    except Unavailable as error:
-        # What Postgres knows is still worth showing. If it is Postgres that is down, this raises again.
-        state = await reading.state_of(db, row)
-        return CheckedMission(row, state, WaitingOn(reason="temporal", detail=str(error)), quiet=False)
-    return CheckedMission(row, state, reason, quiet=description is not None and _is_quiet(description))

@@ -13,7 +13,7 @@ from ...domain.missions.request import MissionKey, Origin, check_name, check_tex
 from ...domain.missions.steering import refusal
 from ...domain.missions.view import Receipt
 from ..stores import Stores
-from . import following, liveness, start, unadmitted
+from . import following, liveness, start, unadmitted, waiting_on
 
 
 async def _current(stores: Stores, key: MissionKey) -> MissionRow:
@@ -100,7 +100,7 @@ async def retry(stores: Stores, key: MissionKey, id: str | None, *, moved: bool)
 
 async def _give_up(stores: Stores, row: MissionRow, heir: str) -> MissionRow:
     """End a stranded Mission from here, since there may be no worker that can."""
-    if not (waiting := (await liveness.observe(stores, row)).waiting_on):
+    if not (waiting := (await waiting_on.observe(stores, row)).waiting_on):
         raise Refused(f"Mission {row.id!r} is moving, so it needs no other release: let it finish, or cancel it first")
     if await missions.find(stores.db, MissionKey(org=row.org, id=heir)):
         raise Refused(f"the id {heir!r} already belongs to a Mission: choose another id")

@@ -8,9 +8,8 @@ import socket
 import time
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -23,11 +22,13 @@ from temporalio.worker import Worker as TemporalWorker
 
 from .activities.agents import evaluation, turns
 from .activities.effects import undo
+from .activities.llm.gateway import ModelGateway
 from .activities.missions import admission, journal, lifecycle_hooks, signals, stages
 from .activities.platform import webhooks
 from .activities.repositories import integration
-from .activities.runtime.context import WorkerState
 from .activities.runtime.definition import as_activity
+from .activities.runtime.environment import AppEnvironment
+from .activities.runtime.worker_state import WorkerState
 from .activities.tools import gateway
 from .adapters.config.profiles import of_app
 from .adapters.config.settings import Settings
@@ -94,7 +95,7 @@ class Worker:
     """
 
     _drain = timedelta(seconds=30)
-    _runtime: WorkerState
+    _state: WorkerState
 
     def __init__(
         self,
@@ -130,24 +131,24 @@ class Worker:
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as exits:
-            rt = self._runtime = await self._assemble(exits)
-            stores = rt.stores
+            state = self._state = await self._assemble(exits)
+            stores = state.stores
             deployment = await workers.check_blobs(stores.db)
             mark = f"/perdure-{deployment[:8]}"
             identity = f"{os.getpid()}@{socket.gethostname()}/{secrets.token_hex(3)}{mark}"
             async with stores.temporal.client() as client:
                 for queue in self.task_queues:
                     await _check_peers(client, queue, mark)
-            await self._pulse(rt, identity)
-            exits.push_async_callback(self._leave, rt, identity)
+            await self._pulse(state, identity)
+            exits.push_async_callback(self._leave, state, identity)
             build_models()
             outbox = f"perdure-webhooks-{deployment[:8]}"
-            courier = partial(self._temporal_worker, client, rt, outbox, identity)
-            await exits.enter_async_context(delivering(stores, outbox, courier))
+            delivery_worker = partial(self._temporal_worker, client, state, outbox, identity)
+            await exits.enter_async_context(delivering(stores, outbox, delivery_worker))
             for queue in self.task_queues:
-                await exits.enter_async_context(self._temporal_worker(client, rt, queue, identity))
-            exits.push_async_callback(_let_ended_workflows_close, rt)
-            exits.callback(asyncio.create_task(self._keep_pulsing(rt, identity)).cancel)
+                await exits.enter_async_context(self._temporal_worker(client, state, queue, identity))
+            exits.push_async_callback(_let_ended_workflows_close, state)
+            exits.callback(asyncio.create_task(self._keep_pulsing(state, identity)).cancel)
             exits.callback(asyncio.create_task(stores.telemetry.watch()).cancel)
             self._exits = exits.pop_all()
         return self
@@ -166,17 +167,24 @@ class Worker:
         stores.telemetry.start()
         for warning in filter(None, [self._settings.secrets_warning(), *await check_versions(stores.db, installed)]):
             log(logging.WARNING, warning)
-        return WorkerState(
-            stores=stores,
-            models=models,
+        env = AppEnvironment(
             installed=installed,
             plain_release=Installed(App()).release,
+            output=self._output_type(),
             deps=self._deps,
             workspace=self._workspace,
-            output=app.output,
+            home=stores.settings.perdure_home,
         )
+        return WorkerState(stores=stores, env=env, gateway=ModelGateway(models, env, stores, self._own_missions()))
 
-    def _temporal_worker(self, client: TemporalClient, rt: WorkerState, queue: str, identity: str) -> TemporalWorker:
+    def _output_type(self) -> type[BaseModel] | None:
+        return self._app.output
+
+    def _own_missions(self) -> set[str] | None:
+        """None for a worker that serves every Mission on its queues."""
+        return None
+
+    def _temporal_worker(self, client: TemporalClient, state: WorkerState, queue: str, identity: str) -> TemporalWorker:
         options: dict[str, Any] = {
             "identity": identity,
             # Authors write no workflow code, and Perdure's own is replayed in the sandbox by its tests.
@@ -191,29 +199,31 @@ class Worker:
         if options.get("max_cached_workflows") == 0:
             # With no cache, a second workflow task evicts the first in the middle of its local activity.
             options.setdefault("max_concurrent_workflow_tasks", 1)
-        activities = [as_activity(rt, name, step) for name, step in ACTIVITIES.items()]
+        activities = [as_activity(state, name, step) for name, step in ACTIVITIES.items()]
         return TemporalWorker(client, task_queue=queue, workflows=WORKFLOWS, activities=activities, **options)
 
-    async def _pulse(self, rt: WorkerState, identity: str) -> None:
-        temporal = rt.stores.temporal
-        await workers.pulse(rt.db, identity, await temporal.namespace_id(), self.task_queues, rt.installed.release.hash)
+    async def _pulse(self, state: WorkerState, identity: str) -> None:
+        temporal = state.stores.temporal
+        await workers.pulse(
+            state.db, identity, await temporal.namespace_id(), self.task_queues, state.env.installed.release.hash
+        )
         await temporal.check_health()
         self._seen = time.monotonic()
 
-    async def _keep_pulsing(self, rt: WorkerState, identity: str) -> None:
+    async def _keep_pulsing(self, state: WorkerState, identity: str) -> None:
         while True:
             await asyncio.sleep(workers.PULSE.total_seconds())
             with suppress(Unavailable, SettingsError):
-                await self._pulse(rt, identity)
+                await self._pulse(state, identity)
 
-    async def _leave(self, rt: WorkerState, identity: str) -> None:
+    async def _leave(self, state: WorkerState, identity: str) -> None:
         # A `once` call that is cut off becomes unknown, and costs a person's time.
-        for underway in list(rt.underway.values()):
-            seconds = max(0, underway.until - time.monotonic()) + 1
+        for effect in list(state.running.effects.values()):
+            seconds = max(0, effect.until - time.monotonic()) + 1
             log(logging.WARNING, "waiting for a `once` call before stopping", at_most_seconds=round(seconds))
-            await asyncio.wait([underway.task], timeout=seconds)
+            await asyncio.wait([effect.task], timeout=seconds)
         with suppress(Unavailable):
-            await workers.leave(rt.db, identity)
+            await workers.leave(state.db, identity)
 
 
 class RunWorker(Worker):
@@ -229,45 +239,56 @@ class RunWorker(Worker):
     def task_queues(self) -> list[str]:
         served = super().task_queues
         # An App without a name moves to another queue whenever it is edited, and must still reach its Mission.
-        if self.queue and self.queue not in served and _unedited(self.queue) not in map(_unedited, served):
+        if (
+            self.queue
+            and self.queue not in served
+            and _without_version(self.queue) not in map(_without_version, served)
+        ):
             raise SettingsError(
                 f"that Mission runs on the task queue {self.queue}, which this App and workspace do not serve: "
                 "give the --app, --mcp, --skills and --workspace with which it was started"
             )
         return [self.queue or served[0]]
 
-    async def _assemble(self, exits: AsyncExitStack) -> WorkerState:
-        return replace(await super()._assemble(exits), own=set[str](), output=self.output or self._app.output)
+    def _output_type(self) -> type[BaseModel] | None:
+        return self.output or self._app.output
+
+    @cached_property
+    def _hosted(self) -> set[str]:
+        return set()
+
+    def _own_missions(self) -> set[str]:
+        return self._hosted
 
     def hosts(self, id: str) -> None:
         """Name the run's own Mission, which a wrong model setting fails at once."""
-        self._runtime.own = {*(self._runtime.own or ()), id}
+        self._hosted.add(id)
 
     async def wait_closed(self, org: str, id: str) -> None:
         """Serve an ended Mission until it has dealt with the messages that were queued for it."""
         with suppress(PerdureError, TimeoutError):
             async with asyncio.timeout(60):
-                await _closed(self._runtime, MissionKey(org=org, id=id).workflow_id)
+                await _closed(self._state, MissionKey(org=org, id=id).workflow_id)
 
 
-def _unedited(queue: str) -> tuple[str, str]:
+def _without_version(queue: str) -> tuple[str, str]:
     return queue.partition("+")[:2]
 
 
-async def _closed(rt: WorkerState, workflow_id: str) -> None:
-    while is_open(await rt.stores.temporal.describe(workflow_id)):
+async def _closed(state: WorkerState, workflow_id: str) -> None:
+    while is_open(await state.stores.temporal.describe(workflow_id)):
         await asyncio.sleep(0.02)
 
 
-async def _let_ended_workflows_close(rt: WorkerState) -> None:
+async def _let_ended_workflows_close(state: WorkerState) -> None:
     """Readers see a Mission end a moment before its workflows do. Left now, they would show as running."""
     with suppress(PerdureError, TimeoutError):
         async with asyncio.timeout(_CLOSING_SECONDS):
-            for key in list(rt.ended):
-                async with rt.db.reading(key) as session:
+            for key in list(state.ended):
+                async with state.db.reading(key) as session:
                     stopped = await attempts.stopped(session)
                 for id in [key.workflow_id, *(attempt.workflow_id for attempt in stopped)]:
-                    await _closed(rt, id)
+                    await _closed(state, id)
 
 
 async def _check_peers(client: TemporalClient, queue: str, mark: str) -> None:

@@ -163,7 +163,6 @@ def test_no_two_types_have_one_name():
     assert [name for name, count in counts.items() if count > 1] == []
 
 
-PLAIN_FOLDERS = ["cli", "server", "testing", "client", "services", "adapters", "toolkit", "authoring", "domain"]
 NOT_YET_PLAIN = ["adapters/llm/", "toolkit/stages/", "toolkit/results.py", "domain/llm/prompts.py"]
 # The variables by which a literal text or list is repeated. Any other might hold a boolean.
 COUNTS = {"depth", "level", "width"}
@@ -196,8 +195,7 @@ def multiplications_by_booleans(text):
 
 
 def test_nothing_is_multiplied_by_a_boolean():
-    paths = [path for folder in PLAIN_FOLDERS for path in sources(folder)]
-    paths = [path for path in paths if not path.relative_to(ROOT).as_posix().startswith(tuple(NOT_YET_PLAIN))]
+    paths = [path for path in ALL_SOURCES if not path.relative_to(ROOT).as_posix().startswith(tuple(NOT_YET_PLAIN))]
     assert [f"{path}: {found}" for path in paths for found in multiplications_by_booleans(path.read_text())] == []
 
 
@@ -221,3 +219,52 @@ def test_the_check_catches_a_multiplication_by_a_boolean(code):
 
 def test_the_check_allows_arithmetic_and_counted_repeats():
     assert not list(multiplications_by_booleans("width * height, -a * 2, ' ' * depth, [None] * len(items)"))
+
+
+ENTRY_POINTS = {"agents/evaluation", "agents/turns", "effects/undo", "platform/webhooks", "repositories/integration"}
+ENTRY_POINTS |= {f"missions/{name}" for name in ("admission", "journal", "lifecycle_hooks", "signals", "stages")}
+ENTRY_POINTS |= {"tools/gateway"}
+
+
+def activity_modules(holds):
+    paths = [path for path in sources("activities") if holds(path, path.read_text())]
+    return {path.relative_to(ROOT / "activities").with_suffix("").as_posix() for path in paths}
+
+
+def test_only_entry_points_and_what_runs_them_see_the_whole_worker():
+    found = activity_modules(lambda path, text: any("worker_state" in name for name in full_imports(path, text)))
+    assert found == ENTRY_POINTS | {"runtime/definition", "agents/executor"}
+
+
+def test_one_module_turns_an_early_ending_into_a_result():
+    def reads_an_ending(_, text):
+        return any(isinstance(node, ast.Attribute) and node.attr == "ending" for node in ast.walk(ast.parse(text)))
+
+    # The supervisor only merges the waits of an executor's branches, and raises them again.
+    assert activity_modules(reads_an_ending) == {"runtime/endings", "runtime/definition", "agents/executor_supervisor"}
+
+
+def takes_the_lock(node):
+    """Whether this opens a transaction, or calls the vault's `hide`, which may."""
+    if isinstance(node, ast.Await):
+        return isinstance(node.value, ast.Call) and ".hide" in ast.unparse(node.value.func)
+    return isinstance(node, ast.Call) and ast.unparse(node.func).endswith(".locked")
+
+
+def nested_transactions(text):
+    """The lines that take the Mission's lock inside a transaction, or in a function that was given one."""
+    for node in ast.walk(ast.parse(text)):
+        opens = isinstance(node, ast.AsyncWith) and any(takes_the_lock(item.context_expr) for item in node.items)
+        given = isinstance(node, ast.AsyncFunctionDef) and "tx" in [each.arg for each in node.args.args]
+        if opens or given:
+            yield from (inner.lineno for part in node.body for inner in ast.walk(part) if takes_the_lock(inner))
+
+
+def test_a_transaction_has_one_owner():
+    assert {str(path): lines for path in ALL_SOURCES if (lines := [*nested_transactions(path.read_text())])} == {}
+
+
+@pytest.mark.parametrize("owner", ["async def f(tx):", "async with db.locked(key) as tx:"])
+@pytest.mark.parametrize("line", ["async with db.locked(key): pass", "await mission.vault.hide(text)"])
+def test_the_check_catches_a_second_transaction(owner, line):
+    assert [*nested_transactions(f"{owner}\n    {line}")] == [2]

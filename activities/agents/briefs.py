@@ -21,7 +21,9 @@ from ...domain.missions.view import whole_goal
 from ...domain.schemas import check_against
 from ...domain.text import abridge, clip
 from ..memory import recall
-from ..runtime.context import Assignment, MissionContext
+from ..runtime.assignment import Assignment
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
 from ..tools.files import attached_paths
 
 TOOLS = "the tools' definitions"
@@ -51,47 +53,47 @@ class OutputType:
         return to_json(value)
 
 
-def mission_output(scope: MissionContext) -> OutputType:
-    if scope.pinned.request.target:
+def mission_output(mission: MissionContext, env: AppEnvironment) -> OutputType:
+    if mission.pinned.request.target:
         return OutputType(None, None)
-    return OutputType(scope.pinned.request.output or scope.pinned.release.output, scope.rt.output)
+    return OutputType(mission.pinned.request.output or mission.pinned.release.output, env.output)
 
 
-def task_output(scope: MissionContext, work: Assignment) -> OutputType:
-    if work.start.direct and (output := mission_output(scope)).schema:
+def task_output(mission: MissionContext, env: AppEnvironment, work: Assignment) -> OutputType:
+    if work.start.direct and (output := mission_output(mission, env)).schema:
         return output
-    if work.start.handed and work.caller and (output := task_output(scope, work.caller)).schema:
+    if work.start.handed and work.caller and (output := task_output(mission, env, work.caller)).schema:
         return output
-    agent = work.agent and scope.rt.installed.agent(work.agent)
+    agent = work.agent and env.installed.agent(work.agent)
     return OutputType(work.agent.output if work.agent else None, agent.output if agent else None)
 
 
-async def history_of(scope: MissionContext) -> list[tuple[str, str]]:
-    assert scope.mission.history
-    if scope.mission.history == _NO_HISTORY:
+async def history_of(mission: MissionContext) -> list[tuple[str, str]]:
+    assert mission.row.history
+    if mission.row.history == _NO_HISTORY:
         return []
-    turns = cast(list[list[str]], await documents.get(scope.db, scope.mission, scope.mission.history))
-    return [(role, await scope.vault.hide(text)) for role, text in turns]
+    turns = cast(list[list[str]], await documents.get(mission.db, mission.row, mission.row.history))
+    return [(role, await mission.vault.hide(text)) for role, text in turns]
 
 
-async def goal_of(scope: MissionContext, start: TaskStarted) -> str:
+async def goal_of(mission: MissionContext, start: TaskStarted) -> str:
     """The request's own words, since a restatement can lose what a Task needs."""
-    amendments = await scope.texts(start.amendments)
-    restated = await scope.texts([start.goal] if start.goal else [])
-    request = scope.pinned.asked
+    amendments = await mission.texts(start.amendments)
+    restated = await mission.texts([start.goal] if start.goal else [])
+    request = mission.pinned.asked
     return whole_goal(
         prompts.joined(request, *(f"In short: {text}" for text in restated if text != request)), amendments
     )
 
 
-async def told_of(scope: MissionContext, ledger: Sequence[EffectRow]) -> list[JsonObject]:
+async def describe_effects(mission: MissionContext, ledger: Sequence[EffectRow]) -> list[JsonObject]:
     told: list[JsonObject] = [
         {
             "tool": effect.tool,
             "effect": effect.effect,
-            "arguments": clip(to_json(await scope.vault.hide(effect.arguments)), 1000),
+            "arguments": clip(to_json(await mission.vault.hide(effect.arguments)), 1000),
             "status": "happened" if effect.status == "happened" else "unknown",
-            "result": effect.result and abridge(await scope.vault.hide(effect.result), 500),
+            "result": effect.result and abridge(await mission.vault.hide(effect.result), 500),
         }
         for effect in ledger[-_EFFECTS_TOLD:]
     ]
@@ -99,18 +101,18 @@ async def told_of(scope: MissionContext, ledger: Sequence[EffectRow]) -> list[Js
     return [{"earlier_changes_not_listed": untold}, *told] if untold else told
 
 
-async def write_brief(scope: MissionContext, work: Assignment) -> prompts.Brief:
-    start, release = work.start, scope.pinned.release
-    found = await scope.documents(
+async def write_brief(mission: MissionContext, env: AppEnvironment, work: Assignment) -> prompts.Brief:
+    start, release = work.start, mission.pinned.release
+    found = await mission.documents(
         [*start.inputs.values(), start.failure, start.slots, *(ref for _, ref in start.impacts)]
     )
     texts = cast(dict[str, str], found)
-    async with scope.db.session(scope.mission) as session:
+    async with mission.db.session(mission.row) as session:
         abandoned = await effects.unclaimed(session)
         saved = await artifacts.of_tasks(session, list(start.inputs)) if start.inputs else []
     # What an abandoned attempt proposed for memory was discarded with it.
     abandoned = [effect for effect in abandoned if effect.tool not in REMEMBERING]
-    if scope.is_leased:
+    if mission.is_leased:
         # What was written in another worktree is not in this one.
         writers = {tool.name for tool in release.tools if tool.writes_files and tool.effect == "idempotent"}
         abandoned = [effect for effect in abandoned if effect.tool not in writers]
@@ -121,22 +123,23 @@ async def write_brief(scope: MissionContext, work: Assignment) -> prompts.Brief:
     for task, ref in start.inputs.items():
         names = [artifact.name for artifact in saved if artifact.task == task]
         inputs.append({"task": task, "result": texts[ref], **({"artifacts": [*names]} if names else {})})
-    agent, have, goal = work.agent, work.toolset, await goal_of(scope, start)
+    agent, toolset, goal = work.agent, work.toolset, await goal_of(mission, start)
+    recalls = "search_memory" in toolset.tools or env.is_plain(mission)
     return prompts.Brief(
         task=work.task,
         direct=start.direct,
         goal=goal,
         instructions=[release.instructions, agent.instructions if agent else ""],
-        history=await history_of(scope),
-        files=attached_paths(scope),
+        history=await history_of(mission),
+        files=attached_paths(mission),
         inputs=inputs,
         failure=texts.get(start.failure or "", ""),
-        effects=await told_of(scope, abandoned),
-        output=task_output(scope, work).schema,
+        effects=await describe_effects(mission, abandoned),
+        output=task_output(mission, env, work).schema,
         slots=as_object(found.get(start.slots or "")),
         impacts=[prompts.Impact(source, texts[ref]) for source, ref in start.impacts],
-        memory=await recall.for_brief(scope, work, goal),
-        skills=[(skill.name, skill.description) for skill in have.listed_skills(work.topic)],
-        delegates=[(other.name, other.description) for other in have.delegates],
-        readable="read_artifact" in have.tools,
+        memory=await recall.for_brief(mission, work, goal) if recalls else [],
+        skills=[(skill.name, skill.description) for skill in toolset.listed_skills(work.topic)],
+        delegates=[(other.name, other.description) for other in toolset.delegates],
+        readable="read_artifact" in toolset.tools,
     )

@@ -9,23 +9,23 @@ from ...domain.payloads.attempt import Done
 from ...domain.payloads.waits import Held
 from ...domain.text import clip
 from ..missions.admission import outlines
-from ..runtime.context import Halt
+from ..runtime.endings import EndStep
 from ..tools.call import PendingCall
 from .briefs import task_output
 
 
 async def begin(call: PendingCall, name: str, text: str, *, handed: bool) -> Done:
-    scope, work = call.scope, call.work
+    mission, work = call.mission, call.work
     allowed = [agent.name for agent in work.toolset.delegates]
     if name not in allowed:
         raise ToolError(f"you may not call the agent {clip(name, 80)!r}. You may call: {', '.join(allowed)}")
     # An App has no cycles, but versions from different deploys could make one.
     if any(each.agent_name == name for each in work.chain):
         raise ToolError(f"the agent {name!r} is among those who are waiting for you: do this yourself")
-    if len(work.start.callers) >= (limit := scope.pinned.limits.max_depth):
+    if len(work.start.callers) >= (limit := mission.pinned.limits.max_depth):
         raise ToolError(f"work can be delegated no further (max_depth is {limit}): do this yourself")
     node = await _child(call, name, text, handed)
-    async with scope.db.locked(call.attempt.mission) as tx:
+    async with mission.db.locked(call.attempt.mission) as tx:
         await call.check_current(tx)
         if handed and (work.has_executor or len(await attempts.calls_of(tx, call.at.turn)) > 1):
             raise ToolError("hand_over must be the only call of a model's turn: call it again alone, or use delegate")
@@ -34,7 +34,7 @@ async def begin(call: PendingCall, name: str, text: str, *, handed: bool) -> Don
 
 
 async def _child(call: PendingCall, agent: str, text: str, handed: bool) -> Node:
-    scope, own = call.scope, call.work.task
+    mission, own = call.mission, call.work.task
     id = f"{agent[:100]}-{digest(to_json(call.position))[:8]}"
     task = Task(
         id=id,
@@ -55,7 +55,7 @@ async def _child(call: PendingCall, agent: str, text: str, handed: bool) -> Node
                 "impacts": (),
             }
         )
-    [node] = await outlines(scope.db, scope.mission, scope.vault, [task], scope.leases)
+    [node] = await outlines(mission.db, mission.row, mission.vault, [task], mission.leases)
     callers = (*call.work.start.callers, own.id)
     return node.model_copy(
         update={"callers": callers, "handed": handed, "depends_on": tuple(call.work.start.inputs) if handed else ()}
@@ -63,23 +63,23 @@ async def _child(call: PendingCall, agent: str, text: str, handed: bool) -> Node
 
 
 async def wait(call: PendingCall, node: Node) -> Done:
-    """Only the journal's word counts: a caller that went on before it would cancel its own child."""
-    scope = call.scope
-    state = await reading.state_of(scope.db, await scope.db.mission(scope.mission.key))
+    """Wait until the journal has the child's end. A caller that went on earlier would cancel its own child."""
+    mission = call.mission
+    state = await reading.state_of(mission.db, await mission.db.mission(mission.key))
     if not (child := state.tasks.get(node.id)):
         try:
             check_size([node, *(task.node for task in state.tasks.values())])
         except InvalidPlan:
             raise ToolError("the Mission has as many Tasks as it can hold: do this yourself") from None
     if not child or child.status in ("pending", "running"):
-        raise Halt(Held(children=(node,)))
-    [text] = await scope.texts([ref]) if (ref := child.result or child.failure) else ["it was stopped"]
+        raise EndStep(Held(children=(node,)))
+    [text] = await mission.texts([ref]) if (ref := child.result or child.failure) else ["it was stopped"]
     if not child.result:
         raise ToolError(f"the agent failed: {text}")
     if not node.handed:
         return await call.finish(text)
     try:
-        result = task_output(scope, call.work).check(text)
+        result = task_output(mission, call.env, call.work).check(text)
     except InvalidInput as error:
         raise ToolError(f"the agent's result cannot be yours, since {error}. It was: {text}") from None
-    return await call.finish(text, handed=await documents.put(scope.db, scope.mission, result))
+    return await call.finish(text, handed=await documents.put(mission.db, mission.row, result))

@@ -18,142 +18,145 @@ from ...domain.missions.verdicts import Verdict
 from ...domain.payloads.attempt import Done, Evaluation, Outcome, StepResult
 from ...domain.payloads.waits import Held
 from ...domain.text import abridge, clip
+from ..llm.gateway import ModelGateway
 from ..missions.stages import run_stage, stage_context
 from ..repositories.impacts import analyse
 from ..repositories.integration import record
 from ..repositories.lease_removal import clean_up
 from ..repositories.leases import Leased, holding
 from ..repositories.review import ReviewFailed, ReviewGate
-from ..runtime.context import Assignment, CallFailed, MissionContext, WorkerState, check_may_run, still_open
-from ..runtime.retry import persist
+from ..runtime.assignment import Assignment
+from ..runtime.checks import check_may_run, still_open
+from ..runtime.endings import RunAgain
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
+from ..runtime.retry import retried_in_outage
+from ..runtime.worker_state import WorkerState
 from ..tools.files import TaskFiles
-from .assignment import assignment
 from .briefs import goal_of
-from .outcomes import fail_attempt, is_evaluated
+from .outcomes import is_evaluated
 from .reflection import reflect
+from .selection import assignment
 
 
-async def evaluate(rt: WorkerState, evaluation: Evaluation) -> StepResult:
+async def evaluate(worker: WorkerState, evaluation: Evaluation) -> StepResult | RunAgain:
     """The attempt's outcome, or Done if there is guidance or criticism that the agent must see first."""
     key = evaluation.turn.attempt
-    scope, attempt = await rt.enter(key)
-    work = await assignment(scope, key)
-    [result] = await scope.texts([evaluation.result])
-    judged = _Judged(scope, work, attempt, evaluation, result)
+    mission, attempt = await worker.open_attempt(key)
+    work = await assignment(mission, key, worker.gateway, worker.assignments)
+    [result] = await mission.texts([evaluation.result])
+    evaluator = _Evaluator(mission, worker.env, worker.gateway, work, attempt, evaluation, result)
     try:
-        while True:
-            async with holding(scope, work) as held:
-                if progress := await judged.advance(None if work.caller else held):
-                    return progress
-    except CallFailed as failure:
-        return await fail_attempt(scope, key, str(failure), fatal=failure.fatal)
+        async with holding(mission, worker.env, work) as held:
+            return await evaluator.advance(None if work.caller else held)
     except ReviewFailed as rejection:
-        feedback = await scope.vault.hide(str(rejection))
+        feedback = await mission.vault.hide(str(rejection))
         said = f"The result was rejected. {feedback}"
-        text = await documents.put(rt.db, scope.mission, f"{said}\n\nThe rejected result:\n{abridge(result, 4000)}")
-        return await judged.close(Outcome(status="rejected", text=text), feedback=feedback)
+        text = await documents.put(worker.db, mission.row, f"{said}\n\nThe rejected result:\n{abridge(result, 4000)}")
+        return await evaluator.close(Outcome(status="rejected", text=text), feedback=feedback)
 
 
 @dataclass(frozen=True)
-class _Judged:
-    scope: MissionContext
+class _Evaluator:
+    mission: MissionContext
+    env: AppEnvironment
+    gateway: ModelGateway
     work: Assignment
     attempt: AttemptRow
     proposal: Evaluation
     result: str
 
-    async def advance(self, held: Leased | None) -> StepResult | None:
-        """None if its lease has to be read again."""
-        scope, work, turn, key = self.scope, self.work, self.proposal.turn, self.attempt.key
+    async def advance(self, held: Leased | None) -> StepResult | RunAgain:
+        mission, work, turn, key = self.mission, self.work, self.proposal.turn, self.attempt.key
         if (
             held
             and held.row.offer
             and held.row.status == "open"
             and await held.tree.contains(head := await held.tree.head())
         ):
-            return await record(held, head)
+            await record(held, head)
+            return RunAgain()
         if held and held.row.status != "open":
-            await clean_up(held, TaskFiles(scope, key), self.result)
+            await clean_up(held, TaskFiles(mission, self.env, key), self.result)
             impacts = cast(dict[str, Ref], (held.row.offer or {}).get("impacts", {}))
             return await self.close(Outcome(status="accepted", text=self.proposal.result, impacts=impacts), landed=True)
         if held and held.row.offer:
             await held.update(offer=None)
-        async with scope.db.reading(key.mission) as session:
+        async with mission.db.reading(key.mission) as session:
             await check_may_run(session, key)
             # The results of an executor's calls stand in its first turn, after its own.
             last_slot = 2**31 - 1 if work.has_executor else 0
             later = await attempts.goes_past(session, key, (turn.number, last_slot))
             if later or await attempts.unseen_guidance(session, self.attempt):
                 return Done()
-        if not await self._stands_criticism():
+        if not await self._passes_critic():
             return Done()
-        checks = ReviewGate(scope, work, turn, held)
+        checks = ReviewGate(mission, self.env, work, turn, held)
         if held:
-            await self._commit(checks, held)
+            await self._commit_to_git(checks, held)
         await checks.verify()
         if held:
             await held.rebase()
-            await self._keep_in_bounds(checks)
+            await self._check_write_set(checks)
             await checks.verify()
         await checks.inspect(lambda lens: self._context("review", lens), self.result)
-        if is_evaluated(scope, work):
+        if is_evaluated(mission, work):
             ctx = await self._context("evaluate")
-            verdict: Verdict = await run_stage(scope, "evaluator", Verdict.model_validate, ctx, work.task, self.result)
+            verdict: Verdict = await run_stage(
+                mission, self.env, "evaluator", Verdict.model_validate, ctx, work.task, self.result
+            )
             if not verdict.accepted:
                 raise ReviewFailed(verdict.feedback or "The evaluator gave no reason.")
         impacts = await analyse(checks, lambda id: self._context("impact", id), self.result)
         if not held:
             return await self.close(Outcome(status="accepted", text=self.proposal.result, impacts=impacts))
         await held.update(offer={"turn": turn.number, "impacts": impacts, "files": await held.changed()})
-        return None if await held.tree.contains(await held.tree.head()) else Held(wants="integration")
+        return RunAgain() if await held.tree.contains(await held.tree.head()) else Held(wants="integration")
 
-    async def _commit(self, checks: ReviewGate, held: Leased) -> None:
+    async def _commit_to_git(self, checks: ReviewGate, held: Leased) -> None:
         async def commit() -> JsonObject:
             await held.commit(self.work)
             return {"head": await held.tree.head()}
 
-        # Only the first time: after that, what is uncommitted is the litter of a command that was cut off.
-        await checks.once("commit", commit)
+        # Only the first time: after that, what is uncommitted was left by a command that was cut off.
+        await checks.stored_step("commit", commit)
         await held.restore()
-        await self._keep_in_bounds(checks)
+        await self._check_write_set(checks)
 
-    async def _keep_in_bounds(self, checks: ReviewGate) -> None:
-        if outside := await checks.strays():
+    async def _check_write_set(self, checks: ReviewGate) -> None:
+        if outside := await checks.outside_write_set():
             listed, allowed = clip(", ".join(outside), 2000), ", ".join(self.work.task.writes) or "nothing"
             raise ReviewFailed(f"It changed {listed}, and may write only {allowed}. Nothing of it was integrated.")
 
     async def _context(self, operation: str, part: str = "", model: PooledModel | None = None) -> StageContext:
-        scope, turn, key = self.scope, self.proposal.turn, self.attempt.key
-        async with scope.db.reading(key.mission) as session:
+        mission, turn, key = self.mission, self.proposal.turn, self.attempt.key
+        async with mission.db.reading(key.mission) as session:
             guidance = await attempts.seen_guidance(session, self.attempt)
             rows = await attempts.calls_of(session, turn, earlier=True) if operation == "evaluate" else []
         facts: dict[str, Any] = {
-            "goal": await goal_of(scope, self.work.start),
-            "guidance": await scope.guidance(guidance),
+            "goal": await goal_of(mission, self.work.start),
+            "guidance": await mission.guidance(guidance),
             "calls": [{"tool": row.tool, "arguments": clip(row.arguments, 300), "status": row.status} for row in rows],
         }
         position = "/".join(filter(None, [key.turn(turn.number), operation, part]))
-        return await stage_context(scope, operation, position, key, model, **facts)
+        return await stage_context(mission, self.env, self.gateway, operation, position, key, model, **facts)
 
-    async def _stands_criticism(self) -> bool:
+    async def _passes_critic(self) -> bool:
         if not (reflection := self.work.agent and self.work.agent.reflection):
             return True
-        models = self.scope.rt.models
+        models = self.gateway.models
         if not (critic := models.named(reflection.model) if reflection.model else models.of_operation("evaluate")):
             raise CannotServe(f"a critic needs the model profile {reflection.model!r}: start a worker that has it")
         ctx = await self._context("critique", model=critic)
-        return await reflect(self.scope, ctx, reflection, self.work.task, self.attempt, self.proposal)
+        return await reflect(self.mission, ctx, reflection, self.work.task, self.attempt, self.proposal)
 
+    @retried_in_outage
     async def close(self, outcome: Outcome, *, landed: bool = False, feedback: str = "") -> StepResult:
         """Work that has `landed` stands, and guidance that came meanwhile is reported as late."""
         key = self.attempt.key
-
-        async def write() -> StepResult:
-            async with self.scope.db.locked(key.mission) as tx:
-                attempt = still_open(await attempts.get(tx, key))
-                if (unseen := await attempts.unseen_guidance(tx, attempt)) and not landed:
-                    return Done()
-                guided = attempt.guided if unseen else tx.mission.guided
-                return await attempts.close(tx, key, outcome.model_copy(update={"guided": guided}), feedback)
-
-        return await persist(write)
+        async with self.mission.db.locked(key.mission) as tx:
+            attempt = still_open(await attempts.get(tx, key))
+            if (unseen := await attempts.unseen_guidance(tx, attempt)) and not landed:
+                return Done()
+            guided = attempt.guided if unseen else tx.mission.guided
+            return await attempts.close(tx, key, outcome.model_copy(update={"guided": guided}), feedback)

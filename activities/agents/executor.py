@@ -32,15 +32,20 @@ from ...domain.payloads.waits import Held
 from ...domain.text import clip, storable
 from ...toolkit.results import Separator
 from ...toolkit.teamwork import chair, delegate
-from ..llm.gateway import ModelGateway
-from ..runtime.context import Assignment, CallFailed, Halt, MissionContext, check_may_run, still_open
+from ..runtime.assignment import Assignment
+from ..runtime.checks import check_may_run, still_open
+from ..runtime.definition import run_step
+from ..runtime.endings import CallFailed, EndStep, RunAgain
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
 from ..runtime.user_code import as_result, describe, invoke
+from ..runtime.worker_state import WorkerState
 from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..tools.files import TaskFiles
 from ..tools.gateway import call_tool
 from ..tools.media import with_media
 from .briefs import task_output, write_brief
-from .executor_supervisor import RestartExecutor, Supervisor
+from .executor_supervisor import Supervisor
 from .outcomes import conclude
 
 T = TypeVar("T")
@@ -53,43 +58,42 @@ _MOST_STRAYS = 2
 _ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 
-async def execute(scope: MissionContext, work: Assignment, turn: TurnKey) -> StepResult | None:
-    """None if it must start again."""
-    function, key = await _function(scope, work), turn.attempt
-    async with scope.db.locked(key.mission) as tx:
+async def execute(
+    worker: WorkerState, mission: MissionContext, work: Assignment, turn: TurnKey
+) -> StepResult | RunAgain:
+    function, key = await _function(worker.env, work), turn.attempt
+    async with mission.db.locked(key.mission) as tx:
         attempt = await check_may_run(tx, key)
         assert attempt
         guidance = await attempts.unseen_guidance(tx, replace(attempt, guided=0))
         await attempts.mark_guided(tx, attempt)
-        run = _Run(scope, work, TurnKey(attempt=key, number=1), await attempts.remembered(tx, key))
+        run = _Run(worker, mission, work, TurnKey(attempt=key, number=1), await attempts.remembered(tx, key))
         ordinal = await attempts.next_ordinal(tx, run.turn)
         run.since = cast(int, await attempts.remember(tx, key, f"guided/{len(guidance)}", ordinal))
         rows = await attempts.calls_of(tx, run.turn)
     run.unclaimed = {row.ordinal: row for row in rows if row.ordinal in run.ordinals}
-    ctx = await run.context(await scope.guidance(guidance))
+    ctx = await run.context(await mission.guidance(guidance))
 
     async def attempted() -> str:
         try:
-            return task_output(scope, work).check(as_result(await run.without_files(await invoke(function, ctx))))
+            output = task_output(mission, worker.env, work)
+            return output.check(as_result(await run.without_files(await invoke(function, ctx))))
         except Exception as error:
             said = str(error) if isinstance(error, ToolError | InvalidInput) else describe(error)
             if work.invokes:
                 raise CallFailed(f"the call failed: {said}", fatal=False, tool_error=said) from None
             raise CallFailed(f"the executor failed: {said}", fatal=False) from None
 
-    try:
-        return await conclude(scope, work, turn, await run.supervisor.run(attempted))
-    except RestartExecutor:
-        return None
+    return await conclude(mission, work, turn, await run.supervisor.run(attempted))
 
 
-async def _function(scope: MissionContext, work: Assignment) -> Executor:
+async def _function(env: AppEnvironment, work: Assignment) -> Executor:
     if target := work.invokes:
         return partial(_invoke, target)
     assert work.agent
     if rounds := work.agent.panel_rounds:
         return partial(chair, [agent.name for agent in work.toolset.delegates], rounds)
-    agent = scope.rt.installed.agent(work.agent)
+    agent = env.installed.agent(work.agent)
     try:
         function = await invoke(lambda: agent and agent.function)
         if not callable(function):
@@ -108,10 +112,13 @@ async def _invoke(target: Target, ctx: AgentContext) -> str:
 class _Run:
     """One start of an executor."""
 
-    def __init__(self, scope: MissionContext, work: Assignment, turn: TurnKey, memory: JsonObject) -> None:
-        self.scope, self.work, self.turn, self.memory = scope, work, turn, memory
-        self.supervisor = Supervisor(stops=(Halt, RestartExecutor, CallFailed, CannotServe, ModelError, Unavailable))
-        self.files = TaskFiles(scope, turn.attempt)
+    def __init__(
+        self, worker: WorkerState, mission: MissionContext, work: Assignment, turn: TurnKey, memory: JsonObject
+    ) -> None:
+        self.worker, self.env = worker, worker.env
+        self.mission, self.work, self.turn, self.memory = mission, work, turn, memory
+        self.supervisor = Supervisor(stops=(EndStep, CannotServe, ModelError, Unavailable))
+        self.files = TaskFiles(mission, worker.env, turn.attempt)
         self.ordinals = {cast(int, ordinal) for key, ordinal in memory.items() if key.startswith("call/")}
         self.unclaimed: dict[int, CallRow] = {}
         """The recorded tool calls that this run has not made again."""
@@ -125,15 +132,15 @@ class _Run:
         self._waiting = 0
 
     async def context(self, guidance: Sequence[str]) -> AgentContext:
-        scope, work, self.guidance = self.scope, self.work, guidance
-        brief = await write_brief(scope, work)
+        mission, work, self.guidance = self.mission, self.work, guidance
+        brief = await write_brief(mission, self.env, work)
         # What abandoned attempts did changes as this one replays it, and a changed prompt is paid for again.
         told = await self._remembered("effects", partial(invoke, lambda: brief.effects))
         brief = replace(brief, effects=cast(list[JsonObject], told), readable=False)
-        output = task_output(scope, work)
+        output = task_output(mission, self.env, work)
         return AgentContext(
-            **scope.caller,
-            request=scope.pinned.asked,
+            **self.env.context_fields(mission),
+            request=mission.pinned.asked,
             goal=brief.goal,
             history=brief.history,
             guidance=guidance,
@@ -160,7 +167,7 @@ class _Run:
             self._repeats[name] += 1
         self._steps[kind] += 1
         key = given_up.pop() if given_up else f"{name}/{self._repeats[name]}"
-        number, turns = self._steps[kind], self.scope.pinned.limits.max_turns
+        number, turns = self._steps[kind], self.mission.pinned.limits.max_turns
 
         async def bounded() -> T:
             if number > (most := turns if kind == "ask" else turns * MAX_CALLS_IN_A_TURN):
@@ -174,16 +181,17 @@ class _Run:
             raise
 
     async def _check_guidance(self) -> None:
-        async with self.scope.db.reading(self.turn.attempt.mission) as session:
+        """If guidance has come, the executor starts again with it."""
+        async with self.mission.db.reading(self.turn.attempt.mission) as session:
             if await attempts.unseen_guidance(session, still_open(await attempts.get(session, self.turn.attempt))):
-                raise RestartExecutor
+                raise EndStep(RunAgain())
 
     async def _ask(
         self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]
     ) -> str:
         work, attempt = self.work, self.turn.attempt
         (_, system), *rest = turns
-        own = [self.scope.pinned.release.instructions, work.agent.instructions if work.agent else ""]
+        own = [self.mission.pinned.release.instructions, work.agent.instructions if work.agent else ""]
         opening = prompts.joined(*own, system or prompts.AS_DATA, prompts.reply_as(schema))
         guided = Sectioned(prompts.passage("the guidance", "", prompts.guidance(self.guidance)))
         said = [("system", Sectioned(Part("the instructions", storable(opening)))), *rest, ("user", guided)]
@@ -191,8 +199,16 @@ class _Run:
         async def ask(key: str, number: int) -> str:
             await self._check_guidance()
             headers = {"X-Perdure-Turn": str(number)}
-            call = ModelGateway(self.scope, "task", f"{attempt.turn(1)}/{key}", attempt, work.model, shown, headers)
-            whole, images = await with_media(self.scope, said, media)
+            call = self.worker.gateway.call(
+                self.mission,
+                "task",
+                f"{attempt.turn(1)}/{key}",
+                attempt,
+                model=work.model,
+                shows_text=shown,
+                headers=headers,
+            )
+            whole, images = await with_media(self.mission, said, media)
             text = await call.text(whole, schema, images)
             await self._check_guidance()
             return text
@@ -201,13 +217,13 @@ class _Run:
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
         forms = _ANYTHING.dump_python(arguments), to_jsonable_python(arguments)
-        given = storable_json(telling(*forms, self.scope.vault.secrets.mark))
+        given = storable_json(telling(*forms, self.mission.vault.secrets.mark))
         return await self._step("call", [tool, given], partial(self._call, storable(tool), given))
 
     async def _call(self, tool: str, arguments: JsonValue, key: str, _: int) -> str:
-        db = self.scope.db
+        db = self.mission.db
         if key not in self.memory:
-            await self._record(tool, to_json(await self.scope.vault.hide_arguments(arguments)), key)
+            await self._record(tool, to_json(await self.mission.vault.hide_arguments(arguments)), key)
         at = CallKey(turn=self.turn, ordinal=cast(int, self.memory[key]))
         row = self.unclaimed.pop(at.ordinal, None)
         left = cast(list[int], self.memory.pop(f"left/{at.ordinal}", []))
@@ -217,10 +233,11 @@ class _Run:
                 await attempts.forget(tx, self.turn.attempt, f"left/{at.ordinal}")
                 for effect in taken_up:
                     await effects.claim(tx, effect, self.turn.attempt.task)
-        is_due = not row or row.status == "recorded"
-        if is_due and not isinstance(progress := await call_tool(self.scope.rt, at), Done):
-            raise Halt(progress)
-        async with db.session(self.scope.mission) as session:
+        if not row or row.status == "recorded":
+            result = cast(StepResult, await run_step(self.worker, call_tool, at))
+            if not isinstance(result, Done):
+                raise EndStep(result)
+        async with db.session(self.mission.row) as session:
             row, text = await attempts.get_call(session, at), (await attempts.result_of(session, at)).text
         if row.status == "completed":
             return "" if row.result_kind == "empty" else text
@@ -228,18 +245,20 @@ class _Run:
             raise ToolError(text.removeprefix(prompts.ERROR))
         async with db.locked(self.turn.attempt.mission) as tx:
             await attempts.forget(tx, self.turn.attempt, key)
-        raise RestartExecutor
+        raise EndStep(RunAgain())
 
     async def _record(self, tool: str, arguments: str, key: str) -> None:
-        def rivals() -> list[CallRow]:
+        def unclaimed_calls() -> list[CallRow]:
             return [row for row in self.unclaimed.values() if row.tool == tool]
 
         attempt, spec = self.turn.attempt, self.work.toolset.tools.get(tool)
         acts = tool == delegate.name or bool(spec and spec.effect == "once")
-        if acts or any(row.status == "recorded" for row in rivals()):
+        if acts or any(row.status == "recorded" for row in unclaimed_calls()):
             await self._let_others_catch_up()
         await self._check_guidance()
-        strays = [row for row in rivals() if row.ordinal >= self.since and (row.status == "recorded" or row.child)]
+        strays = [
+            row for row in unclaimed_calls() if row.ordinal >= self.since and (row.status == "recorded" or row.child)
+        ]
         if len(strays) >= _MOST_STRAYS:
             raise CallFailed(
                 f"the executor calls {tool} with other arguments each time that it starts: "
@@ -247,11 +266,11 @@ class _Run:
                 fatal=False,
             )
         if acts and any(row.child for row in self.unclaimed.values()):
-            tasks = (await reading.state_of(self.scope.db, await self.scope.db.mission(attempt.mission))).tasks
+            tasks = (await reading.state_of(self.mission.db, await self.mission.db.mission(attempt.mission))).tasks
             called = (tasks.get(str(row.child["id"])) for row in self.unclaimed.values() if row.child)
             if live := tuple(task.node for task in called if task and task.status in ("pending", "running")):
-                raise Halt(Held(children=live))
-        async with self.scope.db.locked(attempt.mission) as tx:
+                raise EndStep(Held(children=live))
+        async with self.mission.db.locked(attempt.mission) as tx:
             await check_may_run(tx, attempt)
             ordinal = await attempts.next_ordinal(tx, self.turn)
             if (stands := await attempts.remember(tx, attempt, key, ordinal)) == ordinal:
@@ -289,17 +308,17 @@ class _Run:
 
     async def _remembered(self, key: str, produce: Callable[[], Awaitable[object]]) -> Any:
         if key not in self.memory:
-            value = await self.scope.vault.hide(storable_json(to_jsonable_python(await produce())))
+            value = await self.mission.vault.hide(storable_json(to_jsonable_python(await produce())))
             if len(to_json(value)) > _LARGEST_MEMORY:
                 raise InvalidInput("a remembered value takes at most 1 MiB: save it as an artifact")
-            async with self.scope.db.locked(self.turn.attempt.mission) as tx:
+            async with self.mission.db.locked(self.turn.attempt.mission) as tx:
                 still_open(await attempts.get(tx, self.turn.attempt))
                 self.memory[key] = await attempts.remember(tx, self.turn.attempt, key, value)
         return self.memory[key]
 
     async def remember(self, name: str, produce: Callable[[], Any]) -> Any:
         value = await self._step("remember", name, lambda key, _: self._remembered(key, partial(invoke, produce)))
-        return self.scope.vault.reveal(value)
+        return self.mission.vault.reveal(value)
 
     async def save(self, name: str, content: bytes) -> Artifact:
         async def save(key: str, _: int) -> Artifact:
@@ -319,6 +338,6 @@ class _Run:
             # The name may have been saved again since, even by this executor.
             if not (sha256 := await self._remembered(key, partial(self.files.hash_of, name))):
                 raise NotFound(f"the Mission has no artifact named {clip(name, 100)!r}: check the name")
-            return await self.scope.db.blobs.get(self.scope.mission.org, sha256)
+            return await self.mission.db.blobs.get(self.mission.row.org, sha256)
 
         return await self._step("read_artifact", name, read)

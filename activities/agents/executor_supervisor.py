@@ -5,16 +5,12 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 from ...domain.payloads.waits import Held
-from ..runtime.context import Halt
+from ..runtime.endings import EndStep
 
 T = TypeVar("T")
 
-_LULL_SECONDS = 0.05
-_WINDING_UP_SECONDS = 2
-
-
-class RestartExecutor(Exception):
-    """Guidance has come, so the coroutine starts again with it."""
+_QUIET_SECONDS = 0.05
+_CANCEL_SECONDS = 2
 
 
 class Supervisor:
@@ -26,7 +22,7 @@ class Supervisor:
         self._failure: BaseException | None = None
         self._callers: set[asyncio.Task[Any]] = set()
         self.busy = 0
-        self._stirred = asyncio.Event()
+        self._call_ended = asyncio.Event()
         self._over = False
 
     async def guard(self, call: Callable[[], Awaitable[T]]) -> T:
@@ -41,13 +37,13 @@ class Supervisor:
                 try:
                     return await call()
                 except self._stops as reason:
-                    if isinstance(reason, Halt) and isinstance(reason.result, Held):
-                        self._holds.append(reason.result)
+                    if isinstance(reason, EndStep) and isinstance(reason.ending, Held):
+                        self._holds.append(reason.ending)
                     else:
                         self._failure = self._failure or reason
                 finally:
                     self.busy -= 1
-                    self._stirred.set()
+                    self._call_ended.set()
             return await asyncio.Future[T]()
         finally:
             self._callers.discard(caller)
@@ -55,26 +51,26 @@ class Supervisor:
     async def _stuck(self) -> None:
         """One branch cannot go on, and the others have stopped making calls."""
         while True:
-            await self._stirred.wait()
-            self._stirred.clear()
+            await self._call_ended.wait()
+            self._call_ended.clear()
             if self._holds or self._failure:
-                await asyncio.sleep(_LULL_SECONDS)
-                if not (self.busy or self._stirred.is_set()):
+                await asyncio.sleep(_QUIET_SECONDS)
+                if not (self.busy or self._call_ended.is_set()):
                     return
 
     async def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Its result, or else the reason why it had to stop, once the calls that were under way have returned."""
-        main, resting = asyncio.create_task(work()), asyncio.create_task(self._stuck())
+        main, stuck = asyncio.create_task(work()), asyncio.create_task(self._stuck())
         try:
-            await asyncio.wait([main, resting], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([main, stuck], return_when=asyncio.FIRST_COMPLETED)
         finally:
             self._over = True
-            for task in (tasks := {main, resting, *self._callers}):
+            for task in (tasks := {main, stuck, *self._callers}):
                 task.cancel()
                 task.add_done_callback(lambda task: task.cancelled() or task.exception())
-            await asyncio.wait(tasks, timeout=_WINDING_UP_SECONDS)
+            await asyncio.wait(tasks, timeout=_CANCEL_SECONDS)
         if self._failure:
             raise self._failure
         if self._holds:
-            raise Halt(Held.of(self._holds))
+            raise EndStep(Held.of(self._holds))
         return main.result()

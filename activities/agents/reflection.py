@@ -13,14 +13,15 @@ from ...domain.missions.plan import Task
 from ...domain.missions.verdicts import Verdict
 from ...domain.payloads.attempt import Evaluation
 from ...domain.text import abridge
-from ..runtime.context import MissionContext, still_open
+from ..runtime.checks import still_open
+from ..runtime.mission import MissionContext
 
 _CRITIC = """Criticise a draft by the rubric, and by that alone. Reply with one JSON object: {"accepted": true} if it \
 meets every point, or else {"accepted": false, "feedback": "each point that it misses, and how to meet it"}."""
 
 
 async def reflect(
-    scope: MissionContext,
+    mission: MissionContext,
     ctx: StageContext,
     reflection: Reflection,
     task: Task,
@@ -30,19 +31,19 @@ async def reflect(
     """Whether the draft stands."""
     turn, key = proposal.turn.number, attempt.key
     earlier = [ref for number, ref in attempt.drafts if number < turn]
-    draft, *before = await scope.texts([proposal.result, *earlier])
+    draft, *before = await mission.texts([proposal.result, *earlier])
     feedback = ""
     if any(text.split() == draft.split() for text in before):
         outcome = "unchanged"
-    elif len(earlier) >= reflection.rounds or turn > scope.pinned.limits.max_turns:
+    elif len(earlier) >= reflection.rounds or turn > mission.pinned.limits.max_turns:
         outcome = "limit"
     else:
         try:
             verdict = await _criticise(ctx, reflection, task, draft)
-            outcome, feedback = "passed" if verdict.accepted else "revise", await scope.vault.hide(verdict.feedback)
+            outcome, feedback = "passed" if verdict.accepted else "revise", await mission.vault.hide(verdict.feedback)
         except InvalidInput as error:
             outcome, feedback = "no_verdict", str(error)
-    async with scope.db.locked(key.mission) as tx:
+    async with mission.db.locked(key.mission) as tx:
         drafts = still_open(await attempts.get(tx, key)).drafts
         if all(number != turn for number, _ in drafts):
             await attempts.update(tx, key, drafts=[*drafts, (turn, proposal.result)])

@@ -28,11 +28,13 @@ from ...domain.llm.fitting import DoesNotFit, Omission, Part, Room, fit
 from ...domain.llm.messages import MAX_IMAGES, Message, count_images, size_of
 from ...domain.llm.tokens import DENSE_CHARACTERS_PER_TOKEN, PROSE_CHARACTERS_PER_TOKEN, quoted_tokens
 from ...domain.text import abridge
-from ..llm.gateway import ModelGateway
+from ..llm.gateway import PendingModelCall
 from ..llm.prompt import FittedPrompt
-from ..runtime.context import Assignment, CallFailed, MissionContext
+from ..runtime.assignment import Assignment
+from ..runtime.endings import CallFailed
+from ..runtime.mission import MissionContext
 from ..tools.files import TaskFiles
-from .briefs import TOOLS, told_of
+from .briefs import TOOLS, describe_effects
 
 # A refusal of less than this is about something other than length, and sets no ceiling.
 _SIZEABLE = 2000
@@ -44,7 +46,7 @@ _LEAST_FOR_NOTES, _TOO_FEW_FOR_NOTES = 300, 100
 
 
 async def catch_up(
-    scope: MissionContext, work: Assignment, attempt: AttemptRow, turn: int, latest: list[Line]
+    mission: MissionContext, work: Assignment, attempt: AttemptRow, turn: int, latest: list[Line]
 ) -> tuple[list[Line], Compaction]:
     """The brief, and the lines up to this turn that the prompt or the loop guard needs. Older ones are let go.
 
@@ -52,16 +54,16 @@ async def catch_up(
     """
     ref, compaction = work.compaction
     if ref != attempt.compaction:
-        found = attempt.compaction and await documents.get(scope.db, scope.mission, attempt.compaction)
+        found = attempt.compaction and await documents.get(mission.db, mission.row, attempt.compaction)
         compaction = Compaction.model_validate(found or {})
         work.compaction = (attempt.compaction, compaction)
-    oldest = min(compaction.start[0], turn - LONGEST_CYCLE * scope.pinned.limits.max_repeats)
+    oldest = min(compaction.start[0], turn - LONGEST_CYCLE * mission.pinned.limits.max_repeats)
     held = work.transcript if work.transcript and work.transcript[-1].turn < turn else []
     first = max(oldest, held[-1].turn + 1 if held else 1)
-    if first == max(1, turn - 1) and (held or first == 1) and scope.is_fresh(attempt.key):
+    if first == max(1, turn - 1) and (held or first == 1):
         read = latest
     else:
-        async with scope.db.session(scope.mission) as session:
+        async with mission.db.session(mission.row) as session:
             read = await attempts.transcript(session, attempt.key, first, turn, brief=not held)
     lines = [line for line in held if line.is_brief or line.turn >= oldest] + read
     # This turn's lines may still be incomplete.
@@ -78,13 +80,15 @@ def scale_of(counted: int, estimated: int) -> float | None:
 class TranscriptView:
     """One turn's view of the transcript. A compaction stands only once it is committed with the turn's reply."""
 
-    call: ModelGateway
+    call: PendingModelCall
+    files: TaskFiles
     attempt: AttemptRow
     turn: int
     lines: Sequence[Line]
     earlier: Compaction
     tools: str | None
-    news: JsonObject | None = None
+    event: JsonObject | None = None
+    """What to report of the compaction that the last `compose` made, if it made one."""
     ceiling: int | None = None
 
     def _composed(self, compaction: Compaction, ref: Ref | None, turn: int, new: Sequence[Message]) -> FittedPrompt:
@@ -102,7 +106,6 @@ class TranscriptView:
         return result_room(scaled(room, self.lines), sum(self._required.values()), self.ceiling)
 
     async def compose(self, room: Room, new: Sequence[Message]) -> FittedPrompt:
-        scope = self.call.scope
         whole = self._composed(self.earlier, self.attempt.compaction, self.turn, new)
         required = self._required | {"the guidance": size_of(new)}
         floor = sum(required.values())
@@ -110,7 +113,7 @@ class TranscriptView:
         room = counted if (counted := scaled(room, self.lines)).tokens >= floor else room
         if floor > room.tokens:
             raise DoesNotFit(required, room)
-        self.news, self.ceiling = None, self.earlier.ceiling
+        self.event, self.ceiling = None, self.earlier.ceiling
         if room.refused and room.refused > floor + _SIZEABLE:
             self.ceiling = floor + (room.refused - floor) * 4 // 5
         limit = min(room.limit(floor), self.ceiling or room.tokens)
@@ -137,19 +140,19 @@ class TranscriptView:
             ceiling=self.ceiling,
             left_out=tuple(found.left_out),
         )
-        await TaskFiles(scope, self.attempt.key).keep_previewed(parts, compaction.summary)
+        await self.files.keep_previewed(parts, compaction.summary)
         short = self._composed(compaction, await self._stored(compaction), self.turn, new)
         if short.tokens >= before and before <= room.tokens:
             return whole
         if short.tokens > room.tokens:
             raise DoesNotFit(required | {"the summary of its earlier turns": short.tokens - floor}, room)
-        self.news = {"first_turn": where.first_turn, "tokens_before": before, "tokens_after": short.tokens}
-        self.news["notes"] = author
+        self.event = {"first_turn": where.first_turn, "tokens_before": before, "tokens_after": short.tokens}
+        self.event["notes"] = author
         return short
 
     async def _stored(self, compaction: Compaction) -> Ref:
-        scope = self.call.scope
-        return await documents.put(scope.db, scope.mission, compaction.model_dump(mode="json", exclude_defaults=True))
+        mission = self.call.mission
+        return await documents.put(mission.db, mission.row, compaction.model_dump(mode="json", exclude_defaults=True))
 
     async def _without_old_images(self, whole: FittedPrompt, limit: int) -> FittedPrompt | None:
         """The prompt with only the last turn's images, if that is enough. No turn is then lost."""
@@ -158,23 +161,25 @@ class TranscriptView:
         if count_images(lighter.earlier) == count_images(whole.earlier) or lighter.tokens > limit:
             return None
         first_turn = compaction.start[0] - 1 if compaction.shortened else compaction.start[0]
-        self.news = {"first_turn": first_turn, "tokens_before": whole.tokens, "tokens_after": lighter.tokens}
-        self.news["notes"] = "kept"
+        self.event = {"first_turn": first_turn, "tokens_before": whole.tokens, "tokens_after": lighter.tokens}
+        self.event["notes"] = "kept"
         return replace(lighter, compaction=await self._stored(compaction))
 
-    async def commit(self, tx: Transaction, composed: FittedPrompt) -> None:
-        if self.news and composed.compaction:
+    async def record_compaction(self, tx: Transaction, composed: FittedPrompt) -> None:
+        if self.event and composed.compaction:
             key = self.attempt.key
             await attempts.update(tx, key, compaction=composed.compaction)
-            tx.emit("context.compacted", {"task": key.task, "attempt": key.number, "turn": self.turn, **self.news})
+            tx.emit("context.compacted", {"task": key.task, "attempt": key.number, "turn": self.turn, **self.event})
 
     async def _summary(self) -> Callable[[int, str], list[Part]]:
         """The parts of a summary, given the first turn that stays and the notes."""
-        scope, attempt = self.call.scope, self.attempt
-        async with scope.db.session(scope.mission) as session:
+        mission, attempt = self.call.mission, self.attempt
+        async with mission.db.session(mission.row) as session:
             made = await effects.of_attempt(session, attempt.key)
             guidance = await attempts.seen_guidance(session, attempt)
-        return partial(prompts.summary, effects=await told_of(scope, made), guided=await scope.guidance(guidance))
+        return partial(
+            prompts.summary, effects=await describe_effects(mission, made), guided=await mission.guidance(guidance)
+        )
 
     async def _notes(self, where: Cut, tokens: int) -> tuple[str, str]:
         """An account of the turns that go, and who wrote it."""
@@ -204,7 +209,7 @@ class TranscriptView:
 
         call = replace(self.call, operation="compact", key=f"{self.call.key}/compact", shows_text=False)
         try:
-            reply = await call.once(to_json([self.attempt.compaction, until, asking.dump()]), compose)
+            reply = await call.cached_reply(to_json([self.attempt.compaction, until, asking.dump()]), compose)
         except (CallFailed, ModelError):
             return ""
         return "" if reply.calls or reply.truncated else reply.text.strip()

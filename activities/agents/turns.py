@@ -22,18 +22,24 @@ from ...domain.llm.replies import Reply, parse_arguments
 from ...domain.llm.tool_definitions import call_id, wire_names
 from ...domain.payloads.attempt import CallKey, Calls, Outcome, RequestedCall, StepResult, TurnKey
 from ...domain.text import abridge, headline
-from ..llm.gateway import ModelGateway, UnrecordedReply
 from ..llm.prompt import FittedPrompt, fitted
+from ..llm.reply import UnrecordedReply
 from ..missions.lifecycle_hooks import enter_attempt
 from ..repositories.leases import holding, open_lease
-from ..runtime.context import Assignment, CallFailed, MissionContext, WorkerState, still_open
+from ..runtime.assignment import Assignment
+from ..runtime.checks import still_open
+from ..runtime.endings import RunAgain, StepEnding, StepFailed
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
+from ..runtime.retry import retried_in_outage
+from ..runtime.worker_state import WorkerState
 from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..tools.files import TaskFiles
-from .assignment import assignment, check_servable
 from .briefs import TOOLS, task_output, write_brief
 from .conditions import reason_to_skip
 from .executor import execute
-from .outcomes import conclude, end_attempt, fail_attempt, on_result
+from .outcomes import conclude, end_attempt, on_result
+from .selection import assignment, check_servable
 from .transcript import TranscriptView, catch_up, scale_of
 
 # Of the window, what a brief and a piece of guidance may take beyond their required parts. The rest is for work.
@@ -41,103 +47,113 @@ _BRIEF_SHARE, _GUIDANCE_SHARE = 0.6, 0.15
 
 _CUT_OFF = "it was cut off at the token limit, and nothing in it was run: be briefer, or work in parts"
 
-_PROGRESS: TypeAdapter[StepResult] = TypeAdapter(StepResult)
+_STEP_RESULT: TypeAdapter[StepResult] = TypeAdapter(StepResult)
 
 
-async def take_turn(rt: WorkerState, turn: TurnKey) -> StepResult:
-    while True:
-        mission, attempt, latest = await attempts.read_turn(rt.db, turn)
-        scope = await rt.entered(mission, attempt)
-        try:
-            progress = await _take(scope, attempt, turn, latest)
-        except CallFailed as failure:
-            progress = await fail_attempt(
-                scope, turn.attempt, str(failure), fatal=failure.fatal, tool_error=failure.tool_error
-            )
-        if isinstance(progress, Outcome):
-            rt.assignments.drop((scope.mission.uid, turn.attempt.task, turn.attempt.number))
-        if progress:
-            return progress
-
-
-async def _take(scope: MissionContext, attempt: AttemptRow, turn: TurnKey, latest: list[Line]) -> StepResult | None:
-    work = await assignment(scope, turn.attempt)
+async def take_turn(worker: WorkerState, turn: TurnKey) -> StepEnding:
+    row, attempt, latest = await attempts.read_turn(worker.db, turn)
+    mission = await worker.open_mission(row, still_open(attempt).key)
+    work = await assignment(mission, turn.attempt, worker.gateway, worker.assignments)
     if turn.number == 1 and work.toolset.hidden:
         # The selection has just activated the tools that match the Task.
-        mission, attempt, latest = await attempts.read_turn(scope.db, turn)
-        scope = await scope.rt.entered(mission, attempt)
+        row, attempt, latest = await attempts.read_turn(worker.db, turn)
+        mission = await worker.open_mission(row, still_open(attempt).key)
+    ending = await _take(worker, mission, work, attempt, turn, latest)
+    if isinstance(ending, Outcome):
+        worker.assignments.drop((row.uid, turn.attempt.task, turn.attempt.number))
+    return ending
+
+
+async def _take(
+    worker: WorkerState,
+    mission: MissionContext,
+    work: Assignment,
+    attempt: AttemptRow,
+    turn: TurnKey,
+    latest: list[Line],
+) -> StepEnding:
+    env = worker.env
     if work.has_executor:
         lines, compaction = list[Line](), Compaction()
-        async with scope.db.session(scope.mission) as session:
+        async with mission.db.session(mission.row) as session:
             stored = await attempts.progress_of(session, turn)
     else:
-        lines, compaction = await catch_up(scope, work, attempt, turn.number, latest)
+        lines, compaction = await catch_up(mission, work, attempt, turn.number, latest)
         stored = next((line.progress for line in lines if line.position == (turn.number, 0)), None)
     if stored:
-        return _PROGRESS.validate_python(stored)
-    check_servable(scope, work)
-    if turn.number == 1 and (reason := await reason_to_skip(scope, work, turn.attempt)):
-        return await end_attempt(scope, turn.attempt, "skipped", reason)
-    await open_lease(scope, work, turn.attempt)
-    if turn.number > 1 and scope.is_leased and scope.leases and scope.leases.commit == "step" and not work.caller:
-        async with holding(scope, work) as held:
+        return _STEP_RESULT.validate_python(stored)
+    check_servable(mission, env, work)
+    if turn.number == 1 and (reason := await reason_to_skip(mission, worker.gateway, work, turn.attempt)):
+        return await end_attempt(mission, turn.attempt, "skipped", reason)
+    await open_lease(mission, env, work, turn.attempt)
+    if turn.number > 1 and mission.is_leased and mission.leases and mission.leases.commit == "step" and not work.caller:
+        async with holding(mission, env, work) as held:
             assert held
             await held.commit(work, turn.number - 1)
-    await enter_attempt(scope, attempt, work.agent_name)
+    await enter_attempt(mission, env, attempt, work.agent_name)
     if work.has_executor:
-        return await execute(scope, work, turn)
+        return await execute(worker, mission, work, turn)
     if lines and isinstance(handed := lines[-1].progress, str):
-        [result] = await scope.texts([handed])
-        if progress := await conclude(scope, work, turn, result):
-            return progress
+        [result] = await mission.texts([handed])
+        # If guidance came after the hand-over, the agent takes this turn itself.
+        if not isinstance(ending := await conclude(mission, work, turn, result), RunAgain):
+            return ending
     headers = {"X-Perdure-Turn": str(turn.number)}
-    call = ModelGateway(scope, "task", turn.attempt.turn(turn.number), turn.attempt, work.model, True, headers)
-    tools = None if turn.number > scope.pinned.limits.max_turns else work.definitions(attempt.active)
-    return await _Turn(scope, work, turn, TranscriptView(call, attempt, turn.number, lines, compaction, tools)).take()
+    call = worker.gateway.call(
+        mission,
+        "task",
+        turn.attempt.turn(turn.number),
+        turn.attempt,
+        model=work.model,
+        shows_text=True,
+        headers=headers,
+    )
+    tools = None if turn.number > mission.pinned.limits.max_turns else work.definitions(attempt.active)
+    view = TranscriptView(call, TaskFiles(mission, env, turn.attempt), attempt, turn.number, lines, compaction, tools)
+    return await _Turn(mission, env, work, turn, view).take()
 
 
 @dataclass
 class _Turn:
-    scope: MissionContext
+    mission: MissionContext
+    env: AppEnvironment
     work: Assignment
     turn: TurnKey
-    window: TranscriptView
+    view: TranscriptView
     warning: str | None = None
 
     @property
     def _is_last(self) -> bool:
-        return self.turn.number > self.scope.pinned.limits.max_turns
+        return self.turn.number > self.mission.pinned.limits.max_turns
 
-    async def take(self) -> StepResult | None:
-        """None if the reply does not stand: guidance came while it was written, or another try was faster."""
-        scope, key = self.scope, self.turn.attempt
-        turns = groupby(self.window.lines, key=lambda line: line.turn)
+    async def take(self) -> StepEnding:
+        mission = self.mission
+        turns = groupby(self.view.lines, key=lambda line: line.turn)
         loop = find_loop(
-            [[line.mark for line in lines if line.mark] for _, lines in turns], scope.pinned.limits.max_repeats
+            [[line.mark for line in lines if line.mark] for _, lines in turns], mission.pinned.limits.max_repeats
         )
-        if loop and loop.stop and self.window.lines[-1].mark == CUT_OFF_MARK:
+        if loop and loop.stop and self.view.lines[-1].mark == CUT_OFF_MARK:
             # Another attempt or plan would only pay for more of them.
-            raise CallFailed(
-                f"reply after reply was cut off at the token limit: {self.window.call.cap_remedy}", fatal=True
+            return StepFailed(
+                f"reply after reply was cut off at the token limit: {self.view.call.cap_remedy}", fatal=True
             )
         if loop and loop.stop:
-            return await fail_attempt(
-                scope, key, f"the agent was stopped: {loop.what}. The last result: {self._last_said()}"
-            )
+            return StepFailed(f"the agent was stopped: {loop.what}. The last result: {self._last_result()}")
         self.warning = loop and loop.what
-        return await self.window.call.pay(f"guided {scope.mission.guided}", self._compose, self._commit)
+        async with self.view.call.new_reply(f"guided {mission.row.guided}", self._compose) as received:
+            return await self._commit(received)
 
-    def _last_said(self) -> str:
-        return abridge(self.window.lines[-1].message.text, 1000)
+    def _last_result(self) -> str:
+        return abridge(self.view.lines[-1].message.text, 1000)
 
-    async def _news(self) -> list[Part]:
+    async def _opening_parts(self) -> list[Part]:
         """What comes between the last turn and this one's reply."""
-        scope, attempt = self.scope, self.window.attempt
+        mission, attempt = self.mission, self.view.attempt
         guidance: list[str] = []
-        if scope.mission.guided > attempt.guided:
-            async with scope.db.session(scope.mission) as session:
+        if mission.row.guided > attempt.guided:
+            async with mission.db.session(mission.row) as session:
                 refs = await attempts.unseen_guidance(session, attempt)
-            guidance = await scope.guidance(refs)
+            guidance = await mission.guidance(refs)
         return [
             prompts.passage(
                 "the guidance", "", prompts.guidance(guidance), readable="read_artifact" in self.work.toolset.tools
@@ -147,13 +163,13 @@ class _Turn:
         ]
 
     async def _compose(self, room: Room) -> FittedPrompt:
-        tools, news = self.window.tools, await self._news()
+        tools, news = self.view.tools, await self._opening_parts()
         if self.turn.number > 1:
             opening = await self._fitted([("user", news)], room, _GUIDANCE_SHARE)
-            composed = await self.window.compose(room, opening.new)
-            self.work.room = self.window.result_room(room)
+            composed = await self.view.compose(room, opening.new)
+            self.work.room = self.view.result_room(room)
             return replace(composed, left_out=opening.left_out) if opening.left_out else composed
-        brief = await write_brief(self.scope, self.work)
+        brief = await write_brief(self.mission, self.env, self.work)
         # Parts are measured as quoted text, and the tools are sent as they are.
         unquoted = (tools or "").replace('"', "'").replace("\\", "/")
         turns = [("tools", [Part(TOOLS, unquoted)]), ("system", brief.system()), ("user", brief.user() + news)]
@@ -164,12 +180,12 @@ class _Turn:
     async def _fitted(self, turns: Sequence[tuple[str, Sequence[Part]]], room: Room, share: float) -> FittedPrompt:
         said, left_out = fitted(turns, room, share)
         new = [Message.of(cast(Role, role), text) for role, text in said if role != "tools"]
-        await TaskFiles(self.scope, self.turn.attempt).keep_previewed(
+        await self.view.files.keep_previewed(
             [p for _, parts in turns for p in parts], "".join(message.text for message in new)
         )
         return FittedPrompt(new=new, left_out=left_out)
 
-    def _judge(self, reply: Reply) -> tuple[str | None, str | None]:
+    def _check_reply(self, reply: Reply) -> tuple[str | None, str | None]:
         """A reply's result, or what is wrong with it. Neither, if it calls tools."""
         if len(reply.calls) > MAX_CALLS_IN_A_TURN:
             return (None, f"it has over {MAX_CALLS_IN_A_TURN} tool calls, and none was run: make fewer at a time")
@@ -178,48 +194,54 @@ class _Turn:
         if reply.calls:
             return None, "it calls a tool" if self._is_last else None
         try:
-            return task_output(self.scope, self.work).check(reply.text), None
+            return task_output(self.mission, self.env, self.work).check(reply.text), None
         except InvalidInput as error:
             return None, str(error)
 
-    async def _commit(self, paid: UnrecordedReply) -> StepResult | None:
-        scope, key, reply = self.scope, self.turn.attempt, paid.reply
-        result, fault = self._judge(reply)
+    @retried_in_outage
+    async def _commit(self, received: UnrecordedReply) -> StepResult | RunAgain:
+        """The reply is dropped if guidance came while it was written, or if another try was faster."""
+        mission, key, reply = self.mission, self.turn.attempt, received.reply
+        result, fault = self._check_reply(reply)
         failure = None
         if fault and self._is_last:
-            limit = scope.pinned.limits.max_turns
+            limit = mission.pinned.limits.max_turns
             failure = f"the agent used all its turns (max_turns is {limit}), and its last reply is no result: {fault}"
         text = result or failure
-        staged = await documents.stage(scope.db, scope.mission.org, text) if text else None
-        async with attempts.locked(scope.db, key) as (tx, attempt):
+        staged = await documents.stage(mission.db, mission.row.org, text) if text else None
+        async with attempts.locked(mission.db, key) as (tx, attempt):
             still_open(attempt)
-            if not await paid.record(tx):
-                return None
-            if await attempts.unseen_guidance(tx, replace(attempt, guided=scope.mission.guided)):
-                return None
-            progress: StepResult = Calls(calls=() if fault else tuple(self._wanted(call.name) for call in reply.calls))
+            if not await received.record(tx):
+                return RunAgain()
+            if await attempts.unseen_guidance(tx, replace(attempt, guided=mission.row.guided)):
+                return RunAgain()
+            progress: StepResult = Calls(
+                calls=() if fault else tuple(self._requested(call.name) for call in reply.calls)
+            )
             if staged and result:
-                progress = on_result(scope, self.work, tx, staged.ref)
+                progress = on_result(mission, self.work, tx, staged.ref)
             elif staged:
                 progress = Outcome(status="failed", text=staged.ref)
-            scale = None if reply.estimated else scale_of(reply.input_tokens, paid.tokens)
-            said = Line(self.turn.number, 0, self._said(reply, fault), None, progress.model_dump(mode="json"), scale)
+            scale = None if reply.estimated else scale_of(reply.input_tokens, received.tokens)
+            said = Line(
+                self.turn.number, 0, self._message_of(reply, fault), None, progress.model_dump(mode="json"), scale
+            )
             if not await attempts.add_line(tx, key, said):
-                return None
-            await self.window.commit(tx, paid.composed)
-            await self._record(tx, paid.composed.new, reply, fault)
+                return RunAgain()
+            await self.view.record_compaction(tx, received.composed)
+            await self._record(tx, received.composed.new, reply, fault)
             await attempts.mark_guided(tx, attempt)
             if staged:
                 await documents.add(tx, [staged])
             return await attempts.close(tx, key, progress) if isinstance(progress, Outcome) else progress
 
-    def _wanted(self, sent: str) -> RequestedCall:
-        have, release = self.work.toolset, self.scope.pinned.release
-        spec = have.tools.get(name := have.tool_named(sent))
-        quick = (not spec or spec.quick) and not (release.policy or "tool" in release.hooks or self.scope.is_leased)
+    def _requested(self, sent: str) -> RequestedCall:
+        toolset, release = self.work.toolset, self.mission.pinned.release
+        spec = toolset.tools.get(name := toolset.tool_named(sent))
+        quick = (not spec or spec.quick) and not (release.policy or "tool" in release.hooks or self.mission.is_leased)
         return RequestedCall(tool=headline(name, MAX_TOOL_NAME), quick=quick)
 
-    def _said(self, reply: Reply, fault: str | None) -> Message:
+    def _message_of(self, reply: Reply, fault: str | None) -> Message:
         if fault or not reply.calls:
             return Message.of("assistant", (abridge(reply.text, 2000) if fault else reply.text) or "(nothing)")
         calls = [

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Sized
 from dataclasses import dataclass
-from functools import partial
 
 from ...adapters.postgres import effects, interactions
 from ...adapters.postgres.database import Transaction
 from ...adapters.postgres.effects import IN_DOUBT, EffectRow
+from ...adapters.temporal.connection import Temporal
 from ...authoring.tools import AnyTool, wanted_by
 from ...domain.base import to_json
 from ...domain.errors import ToolError
@@ -19,16 +19,18 @@ from ...domain.payloads.attempt import Nudge, Report
 from ...domain.payloads.waits import Held
 from ...domain.secrets import lacks_a_secret
 from ...domain.text import clip
-from ..runtime.context import Halt, MissionContext, check_may_run
-from ..runtime.retry import persist
+from ..runtime.checks import check_may_run
+from ..runtime.endings import EndStep
+from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
 from ..tools.call import PendingCall, recorded
-from ..tools.files import TaskFiles, context
+from ..tools.files import TaskFiles, tool_context
 from ..tools.media import result_of
+from ..tools.running import RunningTools
 
 RECONCILED = "its reconcile function said so"
 
-_NO_WORD = "its worker stopped, or it ran past its time-out"
+_NO_OUTCOME = "its worker stopped, or it ran past its time-out"
 _LOOK_AGAIN_SECONDS = 2.0
 
 
@@ -46,21 +48,21 @@ async def record_settled(
     tx.emit("effect.settled", about | {"result": result, "note": note})
 
 
-def _doubt_ids(effect: int, attempt: AttemptKey) -> tuple[str, str]:
+def _question_ids(effect: int, attempt: AttemptKey) -> tuple[str, str]:
     """That of the question, and that of the same question asked again after the deadline."""
     about = (effect, attempt.workflow_id)
     return interaction_id("unknown_effect", *about), interaction_id("unknown_effect", *about, "again")
 
 
-async def wake_waiters(scope: MissionContext, effect: int, waiting: list[AttemptKey]) -> None:
+async def wake_waiters(temporal: Temporal, effect: int, waiting: list[AttemptKey]) -> None:
     """Withdraw the question from each attempt that asked it, in this Mission or in a fork."""
     for attempt in waiting:
-        for id in _doubt_ids(effect, attempt):
+        for id in _question_ids(effect, attempt):
             report = Report(task=attempt.task, attempt=attempt.number, news=Nudge(interaction=id))
-            await persist(partial(scope.rt.stores.temporal.signal, attempt.mission.workflow_id, "report", report))
+            await retried_in_outage(temporal.signal)(attempt.mission.workflow_id, "report", report)
 
 
-async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str | None:
+async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow, running: RunningTools) -> str | None:
     """The call's result if it happened, and None if it did not. A ToolError says why there is no telling.
 
     The files of the result are recorded with the effect.
@@ -69,9 +71,9 @@ async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str |
     if lacks_a_secret(to_json(effect.arguments)):
         # Looking for other arguments than the tool had, it would find nothing, and the call would be repeated.
         raise ToolError("its reconcile function cannot be given the configured secret in its arguments")
-    scope, ctx = files.scope, context(files, effect.idempotency_key)
+    mission, ctx = files.mission, tool_context(files, effect.idempotency_key)
     try:
-        values = (await recorded(scope, tool, effect.arguments)).values | {"ctx": ctx}
+        values = (await recorded(mission, tool, effect.arguments)).values | {"ctx": ctx}
         async with asyncio.timeout(max(tool.timeout, 10)):
             found = await invoke(tool.reconcile, **wanted_by(tool.reconcile, values))
     except Exception as error:
@@ -80,13 +82,13 @@ async def reconcile(files: TaskFiles, tool: AnyTool, effect: EffectRow) -> str |
         raise ToolError("its reconcile function returned an empty value, and only None means that it did not happen")
     if found is not None and found is not False:
         for_model = bool(files.work and not files.work.has_executor)
-        result = result_of(found, effect.tool, scope.vault.secrets.hide, for_model=for_model)
+        result = result_of(found, effect.tool, mission.vault.secrets.hide, for_model=for_model)
         if saved := await files.save_returned(result.files, even_late=True):
-            async with scope.db.locked(scope.mission.key) as tx:
+            async with mission.db.locked(mission.key) as tx:
                 if (await effects.get(tx, effect.id, lock=True)).status in IN_DOUBT:
                     await effects.add_files(tx, effect.id, saved)
         return await files.excerpt(result.for_ledger(files.room, has_undo=bool(tool.undo)))
-    if not effect.seconds_left and effect.idempotency_key in scope.rt.underway:
+    if not effect.seconds_left and effect.idempotency_key in running.effects:
         raise ToolError("it is still running past its time-out")
     return None
 
@@ -98,23 +100,25 @@ class UnknownOutcome:
     call: PendingCall
     tool: AnyTool
     effect: EffectRow
+    running: RunningTools
+    temporal: Temporal
 
     async def resolve(self) -> None:
         """Settle the effect, or raise what holds the Task until it can be."""
-        call, scope, effect = self.call, self.call.scope, self.effect
+        call, mission, effect = self.call, self.call.mission, self.effect
         if effect.status == "started":
             if effect.idempotency_key != call.idempotency_key and effect.seconds_left:
                 # An abandoned attempt's call, and nothing says that its worker has gone.
-                raise Halt(Held(seconds=min(effect.seconds_left, _LOOK_AGAIN_SECONDS)))
+                raise EndStep(Held(seconds=min(effect.seconds_left, _LOOK_AGAIN_SECONDS)))
             # Marked first, so that an outcome which arrives from here on knows to wake whoever waits.
-            if not await self._conclude("unknown", note=_NO_WORD):
+            if not await self._conclude("unknown", note=_NO_OUTCOME):
                 return None
-        id, again = _doubt_ids(effect.id, call.attempt)
-        why = effect.note or _NO_WORD
-        found = await interactions.committed_answer(scope.db, scope.mission, id)
+        id, again = _question_ids(effect.id, call.attempt)
+        why = effect.note or _NO_OUTCOME
+        found = await interactions.committed_answer(mission.db, mission.row, id)
         if found and self._is_premature(found[1]):
             self._await_deadline()
-            if not (found := await interactions.committed_answer(scope.db, scope.mission, again)):
+            if not (found := await interactions.committed_answer(mission.db, mission.row, again)):
                 advice = "The last answer came while it could still take effect, which it now cannot. Check again"
                 raise await self._ask(again, why, advice)
         if found:
@@ -123,22 +127,23 @@ class UnknownOutcome:
             basis = "Nobody answered in time, so it is assumed" if answered.expired else "A person confirmed"
             result = f"{basis} that this call took effect. Its result was lost. {answer.text}".strip()
             happened = answered.action == "confirm_effect"
-            return await self._accept(await scope.vault.hide(result) if happened else None, note)
-        async with scope.db.session(scope.mission) as session:
+            return await self._accept(await mission.vault.hide(result) if happened else None, note)
+        async with mission.db.session(mission.row) as session:
             asked = await interactions.find(session, id)
         if self.tool.reconcile and not asked:
             try:
-                return await self._accept(await reconcile(call.files, self.tool, effect), RECONCILED, "reconciled")
+                reconciled = await reconcile(call.files, self.tool, effect, self.running)
+                return await self._accept(reconciled, RECONCILED, "reconciled")
             except ToolError as error:
                 why = f"{why}, and {error}"
         early = f"It may still take effect until {effect.deadline:%H:%M:%S} UTC, so if it has not, check after that"
         raise await self._ask(id, why, early if effect.seconds_left else "Check")
 
     def _is_premature(self, answered: Answered) -> bool:
-        """It may have been true when it was said, and the call have taken effect since without a word."""
+        """A 'not-happened' from before the deadline does not count: the call may have taken effect since."""
         return answered.action == "repeat_effect" and not (answered.at and answered.at >= self.effect.deadline)
 
-    async def _ask(self, id: str, why: str, advice: str) -> Halt:
+    async def _ask(self, id: str, why: str, advice: str) -> EndStep:
         effect = self.effect
         prompt = (
             f"Did {effect.tool} with {clip(to_json(effect.arguments), 2000)} take effect? It began at "
@@ -151,7 +156,7 @@ class UnknownOutcome:
 
     def _await_deadline(self) -> None:
         if seconds := self.effect.seconds_left:
-            raise Halt(Held(seconds=seconds + 0.05))
+            raise EndStep(Held(seconds=seconds + 0.05))
 
     async def _accept(self, result: str | None, note: str, note_kind: NoteKind | None = None) -> None:
         effect = self.effect
@@ -172,8 +177,8 @@ class UnknownOutcome:
         note_kind: NoteKind | None = None,
     ) -> bool:
         """False if something else has settled the effect in the meantime."""
-        scope, attempt = self.call.scope, self.call.attempt
-        async with scope.db.locked(attempt.mission) as tx:
+        mission, attempt = self.call.mission, self.call.attempt
+        async with mission.db.locked(attempt.mission) as tx:
             await check_may_run(tx, attempt)
             current = await effects.get(tx, self.effect.id, lock=True)
             if current.status not in IN_DOUBT:
@@ -181,5 +186,5 @@ class UnknownOutcome:
             if current.status != status:
                 await record_settled(tx, current, status, result=result, note=note, note_kind=note_kind)
             waiting = await effects.awaited_by(tx, current.id) if status != "unknown" else []
-        await wake_waiters(scope, current.id, [other for other in waiting if other != attempt])
+        await wake_waiters(self.temporal, current.id, [other for other in waiting if other != attempt])
         return True

@@ -15,18 +15,21 @@ from ...domain.missions.view import EffectStatus
 from ...domain.payloads.attempt import Calls, Done, StepResult
 from ...domain.payloads.waits import Held
 from ...domain.text import clip
-from ..runtime.context import MissionContext, WorkerState
-from ..runtime.retry import persist
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
+from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
+from ..runtime.worker_state import WorkerState
 from ..tools.call import recorded
-from ..tools.files import TaskFiles, context
+from ..tools.files import TaskFiles, tool_context
+from ..tools.running import RunningTools
 from .reconcile import RECONCILED, reconcile, record_settled
 
 
-async def undo(rt: WorkerState, key: MissionKey) -> StepResult:
-    scope = await rt.scope(await rt.db.mission(key))
-    retried = await _retried(scope)
-    async with rt.db.session(scope.mission) as session:
+async def undo(worker: WorkerState, key: MissionKey) -> StepResult:
+    mission = await worker.open_mission(await worker.db.mission(key))
+    retried = await _retried(mission)
+    async with worker.db.session(mission.row) as session:
         ledger = await effects.of_mission(session, retried)
     # A fork leaves alone what it only took over: its original may still stand on that.
     due = [
@@ -43,32 +46,34 @@ async def undo(rt: WorkerState, key: MissionKey) -> StepResult:
         waited = (due[-1].now - due[-1].time).total_seconds()
         return Held(seconds=min(*waits, max(1.0, waited / 10)))
     if due[-1].mission != key.id:
-        await scope.vault.inherit()
+        await mission.vault.inherit()
     try:
-        if not (spec := scope.pinned.release.named([due[-1].tool]).get(due[-1].tool)):
+        if not (spec := mission.pinned.release.named([due[-1].tool]).get(due[-1].tool)):
             raise CannotServe("no tool of the Mission's release can undo it")
-        if spec.writes_files and scope.is_leased:
+        if spec.writes_files and mission.is_leased:
             raise CannotServe("the change was made in a lease: delete its branch, or revert its commit")
-        await _Undo(scope, due[-1], scope.tool(spec)).run()
+        await _Undo(mission, worker.env, worker.running, due[-1], worker.env.tool(mission, spec)).run()
     except CannotServe as error:
         # A cancel does not wait for a deploy.
-        await _record(scope, due[-1], "happened" if due[-1].status == "happened" else "unknown", str(error))
+        await _record(mission, due[-1], "happened" if due[-1].status == "happened" else "unknown", str(error))
     return Calls()
 
 
-async def _retried(scope: MissionContext) -> list[str]:
+async def _retried(mission: MissionContext) -> list[str]:
     ids: list[str] = []
-    origin = scope.pinned.request.origin
+    origin = mission.pinned.request.origin
     while origin and origin.relation == "retry":
         ids.append(origin.mission)
-        earlier = await scope.db.mission(MissionKey(org=scope.mission.org, id=origin.mission))
-        origin = (await missions.request_of(scope.db, earlier)).origin
+        earlier = await mission.db.mission(MissionKey(org=mission.row.org, id=origin.mission))
+        origin = (await missions.request_of(mission.db, earlier)).origin
     return ids
 
 
 @dataclass(frozen=True)
 class _Undo:
-    scope: MissionContext
+    mission: MissionContext
+    env: AppEnvironment
+    running: RunningTools
     effect: EffectRow
     tool: AnyTool
 
@@ -81,13 +86,13 @@ class _Undo:
         # Undoing a `once` effect is itself one, so a try that broke off is not repeated on a guess.
         if effect.status == "undoing" and effect.effect == "once":
             return await self._record("unknown", "its worker stopped during the undo, which may have worked")
-        async with self.scope.db.locked(self.scope.mission.key) as tx:
+        async with self.mission.db.locked(self.mission.key) as tx:
             if (await effects.get(tx, effect.id, lock=True)).status != effect.status:
                 return None
             await effects.settle(tx, effect.id, "undoing")
-        ctx = context(self._files, digest(f"undo {effect.idempotency_key}")[:32])
+        ctx = tool_context(self._files, digest(f"undo {effect.idempotency_key}")[:32])
         try:
-            values = (await recorded(self.scope, tool, effect.arguments)).values
+            values = (await recorded(self.mission, tool, effect.arguments)).values
             values |= {"ctx": ctx, "result": self._result}
             async with asyncio.timeout(tool.timeout):
                 await invoke(tool.undo, **wanted_by(tool.undo, values))
@@ -99,7 +104,7 @@ class _Undo:
 
     @property
     def _result(self) -> str | None:
-        text, reveal = self.effect.result, self.scope.vault.reveal
+        text, reveal = self.effect.result, self.mission.vault.reveal
         if text and text[0] in "[{" and reveal(text) != text:
             # Inside JSON, a value needs its escapes back.
             with suppress(ValueError):
@@ -109,7 +114,9 @@ class _Undo:
     @property
     def _files(self) -> TaskFiles:
         return TaskFiles(
-            self.scope, AttemptKey(mission=self.scope.mission.key, task=self.effect.task, number=self.effect.attempt)
+            self.mission,
+            self.env,
+            AttemptKey(mission=self.mission.key, task=self.effect.task, number=self.effect.attempt),
         )
 
     async def _look_up(self) -> None:
@@ -118,35 +125,32 @@ class _Undo:
         if not self.tool.reconcile:
             return await self._record("unknown", unknown)
         try:
-            result = await reconcile(self._files, self.tool, effect)
+            result = await reconcile(self._files, self.tool, effect, self.running)
         except ToolError as error:
             return await self._record("unknown", f"{unknown}: {error}")
         if result is None and effect.seconds_left:
             return await self._record("unknown", f"{unknown}: it has not yet, but its deadline is still ahead")
-        async with self.scope.db.locked(self.scope.mission.key) as tx:
+        async with self.mission.db.locked(self.mission.key) as tx:
             if (await effects.get(tx, effect.id, lock=True)).status == effect.status:
                 status = "not_happened" if result is None else "happened"
                 await record_settled(tx, effect, status, result=result, note=RECONCILED, note_kind="reconciled")
         return None
 
     async def _record(self, status: EffectStatus, fault: str | None) -> None:
-        await _record(self.scope, self.effect, status, fault)
+        await _record(self.mission, self.effect, status, fault)
 
 
-async def _record(scope: MissionContext, effect: EffectRow, status: EffectStatus, fault: str | None) -> None:
+@retried_in_outage
+async def _record(mission: MissionContext, effect: EffectRow, status: EffectStatus, fault: str | None) -> None:
     reason = fault and clip(fault, 2000)
-
-    async def write() -> None:
-        async with scope.db.locked(scope.mission.key) as tx:
-            current = await effects.get(tx, effect.id, lock=True)
-            if current.status not in (effect.status, "undoing") and status != "undone":
-                return
-            if reason is None:
-                await effects.settle(tx, effect.id, status)
-            else:
-                # A worker of format 1 knows the kind by how the note begins.
-                await effects.settle(tx, effect.id, status, note=f"not undone: {reason}", note_kind="not_undone")
-            about = {"effect": effect.id, "task": effect.task, "tool": effect.tool, "status": status, "reason": reason}
-            tx.emit("effect.not_undone" if fault else "effect.undone", about)
-
-    await persist(write)
+    async with mission.db.locked(mission.key) as tx:
+        current = await effects.get(tx, effect.id, lock=True)
+        if current.status not in (effect.status, "undoing") and status != "undone":
+            return
+        if reason is None:
+            await effects.settle(tx, effect.id, status)
+        else:
+            # A worker of format 1 knows the kind by how the note begins.
+            await effects.settle(tx, effect.id, status, note=f"not undone: {reason}", note_kind="not_undone")
+        about = {"effect": effect.id, "task": effect.task, "tool": effect.tool, "status": status, "reason": reason}
+        tx.emit("effect.not_undone" if fault else "effect.undone", about)

@@ -16,7 +16,7 @@ from ...domain.llm.compaction import Position
 from ...domain.llm.fitting import DoesNotFit, Omission, Part, Room, Sectioned, fit
 from ...domain.llm.messages import Image, Message, Role, alternating, size_of
 from ...domain.text import storable
-from ..runtime.context import MissionContext
+from ..runtime.mission import MissionContext
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,26 +35,26 @@ class FittedPrompt:
     def messages(self) -> list[Message]:
         return alternating([*self.earlier, *self.new])
 
-    def prompt(self, scope: MissionContext) -> Prompt:
+    def prompt(self, mission: MissionContext) -> Prompt:
         return Prompt(
-            self.messages, self.tools, self.schema, lambda image: scope.db.blobs.get(scope.mission.org, image.sha256)
+            self.messages, self.tools, self.schema, lambda image: mission.db.blobs.get(mission.row.org, image.sha256)
         )
 
     @cached_property
     def tokens(self) -> int:
         return size_of([*self.earlier, *self.new], self.tools)
 
-    async def store(self, scope: MissionContext, room: Room) -> PromptRecord:
+    async def store(self, mission: MissionContext, room: Room) -> PromptRecord:
         async def put(value: JsonValue) -> Ref | None:
-            return await documents.put(scope.db, scope.mission, value) if value else None
+            return await documents.put(mission.db, mission.row, value) if value else None
 
-        if self.tools and self.tools not in scope.pinned.stored_tools:
-            scope.pinned.stored_tools[self.tools] = await put(self.tools)
+        if self.tools and self.tools not in mission.pinned.stored_tools:
+            mission.pinned.stored_tools[self.tools] = await put(self.tools)
         return PromptRecord(
             until=self.until,
             compaction=self.compaction,
             messages=await put([message.dump() for message in self.new]),
-            tools=scope.pinned.stored_tools.get(self.tools or ""),
+            tools=mission.pinned.stored_tools.get(self.tools or ""),
             window=room.window,
             tokens=self.tokens,
             left_out=tuple(self.left_out),
@@ -76,7 +76,7 @@ def fitted(
 
 
 def of_turns(
-    scope: MissionContext, turns: Sequence[tuple[str, str]], schema: JsonObject | None, images: Sequence[Image] = ()
+    mission: MissionContext, turns: Sequence[tuple[str, str]], schema: JsonObject | None, images: Sequence[Image] = ()
 ) -> Compose:
     """A stage's prompt. Text that is not `Sectioned` is required whole. `images` go with the first user message."""
 
@@ -89,7 +89,7 @@ def of_turns(
         if for_images >= room.tokens:
             raise DoesNotFit({"the pictures": for_images}, room)
         said, left_out = fitted(parts, replace(room, tokens=room.tokens - for_images))
-        messages = [Message.of(cast(Role, role), await scope.vault.hide(text)) for role, text in said]
+        messages = [Message.of(cast(Role, role), await mission.vault.hide(text)) for role, text in said]
         if images:
             first = next((at for at, message in enumerate(messages) if message.role == "user"), len(messages))
             messages = alternating([*messages[:first], Message("user", tuple(images)), *messages[first:]])

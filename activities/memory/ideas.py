@@ -18,7 +18,9 @@ from ...domain.missions.request import MissionKey
 from ...domain.payloads.waits import Held
 from ...domain.text import abridge, clip
 from ...toolkit.stages.ideas import assess, propose
-from ..runtime.context import CallFailed, Halt, MissionContext, check_may_run
+from ..runtime.checks import check_may_run
+from ..runtime.endings import CallFailed, EndStep
+from ..runtime.mission import MissionContext
 
 MakeStageContext = Callable[[str, str], Awaitable[StageContext]]
 """Makes a stage's context from its operation and key."""
@@ -26,32 +28,34 @@ MakeStageContext = Callable[[str, str], Awaitable[StageContext]]
 _KNOWN_SHOWN = 30
 
 
-async def work(scope: MissionContext, job: Generate | Assess, context: MakeStageContext, heard: int) -> str:
-    """The Mission's answer. `heard` counts the guidance that `context` holds."""
+async def work(mission: MissionContext, job: Generate | Assess, context: MakeStageContext, guided: int) -> str:
+    """The Mission's answer. `guided` counts the guidance that `context` holds."""
     return await (
-        _generate(scope, job, context, heard) if isinstance(job, Generate) else _review(scope, job, context, heard)
+        _generate(mission, job, context, guided)
+        if isinstance(job, Generate)
+        else _review(mission, job, context, guided)
     )
 
 
 @asynccontextmanager
-async def _writing(scope: MissionContext, heard: int) -> AsyncGenerator[Transaction]:
-    async with scope.db.locked(scope.mission.key) as tx:
+async def _writing(mission: MissionContext, guided: int) -> AsyncGenerator[Transaction]:
+    async with mission.db.locked(mission.key) as tx:
         await check_may_run(tx, None)
         # The stage has been started again with that guidance, and this run has yet to hear that it is cancelled.
-        if tx.mission.guided > heard:
-            raise Halt(Held())
-        await records.take_turn(tx.connection, scope.mission.org)
+        if tx.mission.guided > guided:
+            raise EndStep(Held())
+        await records.take_turn(tx.connection, mission.row.org)
         yield tx
 
 
-async def _read(scope: MissionContext, ids: Sequence[str]) -> list[Idea]:
-    async with scope.db.connection() as connection:
-        return [each for each in await ideas.read(connection, scope.mission.org, ids) if each.status != "missing"]
+async def _read(mission: MissionContext, ids: Sequence[str]) -> list[Idea]:
+    async with mission.db.connection() as connection:
+        return [each for each in await ideas.read(connection, mission.row.org, ids) if each.status != "missing"]
 
 
-async def _text_of(scope: MissionContext, source: Source, user: str | None) -> str | None:
+async def _text_of(mission: MissionContext, source: Source, user: str | None) -> str | None:
     """None if it is gone, or has become another user's."""
-    db, org = scope.db, scope.mission.org
+    db, org = mission.db, mission.row.org
     if source.kind == "text":
         return source.value
     if source.kind == "memory":
@@ -60,38 +64,38 @@ async def _text_of(scope: MissionContext, source: Source, user: str | None) -> s
         return record.text if record and record.user in (None, user) else None
     if not (row := await missions.find(db, MissionKey(org=org, id=source.value))):
         return None
-    mission = await reading.mission(db, row, await reading.state_of(db, row), None)
-    texts = {name: abridge(text, 4000) for name in ("goal", "answer", "error") if (text := getattr(mission, name))}
+    view = await reading.mission(db, row, await reading.state_of(db, row), None)
+    texts = {name: abridge(text, 4000) for name in ("goal", "answer", "error") if (text := getattr(view, name))}
     tasks = [
         {"title": task.title, "status": task.status, "attempts": task.attempts, "error": abridge(task.error or "", 500)}
-        for task in mission.tasks[:50]
+        for task in view.tasks[:50]
     ]
-    return to_json({"status": mission.status, **texts, "tasks": tasks})
+    return to_json({"status": view.status, **texts, "tasks": tasks})
 
 
-async def _quoted(scope: MissionContext, sources: Sequence[Source], user: str | None) -> list[JsonObject]:
+async def _quoted(mission: MissionContext, sources: Sequence[Source], user: str | None) -> list[JsonObject]:
     found: list[JsonObject] = [
         {"number": number, "kind": source.kind, "text": text}
         for number, source in enumerate(sources, 1)
-        if (text := await _text_of(scope, source, user))
+        if (text := await _text_of(mission, source, user))
     ]
-    return await scope.vault.hide(found)
+    return await mission.vault.hide(found)
 
 
-async def _generate(scope: MissionContext, job: Generate, context: MakeStageContext, heard: int) -> str:
-    async with scope.db.session(scope.mission) as session:
+async def _generate(mission: MissionContext, job: Generate, context: MakeStageContext, guided: int) -> str:
+    async with mission.db.session(mission.row) as session:
         done, known = await ideas.generated(session), await ideas.latest(session, _KNOWN_SHOWN)
-    done = done or await _propose(scope, job, await context("ideate", "ideate"), known, heard)
-    lines = [f"{idea.id}: {idea.text}" for idea in await _read(scope, cast(list[str], done["ideas"]))]
+    done = done or await _propose(mission, job, await context("ideate", "ideate"), known, guided)
+    lines = [f"{idea.id}: {idea.text}" for idea in await _read(mission, cast(list[str], done["ideas"]))]
     answer = "\n".join(lines) or "No new idea was proposed."
     copied = ", ".join(dict.fromkeys(cast(list[str], done["copies"])))
     return f"{answer}\nDropped near-copies of {copied}." if copied else answer
 
 
 async def _propose(
-    scope: MissionContext, job: Generate, ctx: StageContext, known: Sequence[str], heard: int
+    mission: MissionContext, job: Generate, ctx: StageContext, known: Sequence[str], guided: int
 ) -> JsonObject:
-    if len(quoted := await _quoted(scope, job.sources, scope.mission.user_id)) < 2:
+    if len(quoted := await _quoted(mission, job.sources, mission.row.user_id)) < 2:
         raise CallFailed("fewer than two of its sources are left: generate again from others", fatal=True)
     try:
         suggestions = await propose(ctx, quoted, known, job.count)
@@ -103,13 +107,13 @@ async def _propose(
         for number, source in enumerate(job.sources, 1)
         if number in texts
     }
-    async with _writing(scope, heard) as tx:
+    async with _writing(mission, guided) as tx:
         if done := await ideas.generated(tx):
             return done
         new, copies = list[str](), list[str]()
         for at, each in enumerate(suggestions[:100]):
             if len(new) < job.count:
-                id = f"idea-{digest(f'{scope.mission.uid}/{at}')[:12]}"
+                id = f"idea-{digest(f'{mission.row.uid}/{at}')[:12]}"
                 drawn = [source for number, source in sources.items() if number in each.sources] or [*sources.values()]
                 stands = await ideas.add(
                     tx, id, clip(each.text, LONGEST_IDEA), clip(each.rationale, LONGEST_IDEA), drawn
@@ -120,23 +124,23 @@ async def _propose(
         return stored
 
 
-async def _review(scope: MissionContext, job: Assess, context: MakeStageContext, heard: int) -> str:
-    async with _writing(scope, heard) as tx:
+async def _review(mission: MissionContext, job: Assess, context: MakeStageContext, guided: int) -> str:
+    async with _writing(mission, guided) as tx:
         if not (ids := await ideas.taken_up(tx)):
-            listed = await ideas.read(tx.connection, scope.mission.org, job.ideas or None)
+            listed = await ideas.read(tx.connection, mission.row.org, job.ideas or None)
             for id in (ids := [each.id for each in listed if each.status in OPEN][:MOST_REVIEWED]):
                 await ideas.move(tx, id, "active")
-    for idea in await _read(scope, ids):
+    for idea in await _read(mission, ids):
         if idea.status in OPEN:
-            ctx, sources = await context("assess", f"assess/{idea.id}"), await _quoted(scope, idea.sources, idea.user)
+            ctx, sources = await context("assess", f"assess/{idea.id}"), await _quoted(mission, idea.sources, idea.user)
             try:
                 found = await assess(ctx, idea, sources)
             except InvalidInput:
                 continue
-            async with _writing(scope, heard) as tx:
+            async with _writing(mission, guided) as tx:
                 await ideas.move(tx, idea.id, found.verdict, clip(found.reason, LONGEST_IDEA))
     lines = [
         f"{idea.id} is {idea.status}: {'the model gave no verdict' if idea.status in OPEN else idea.reason}"
-        for idea in await _read(scope, ids)
+        for idea in await _read(mission, ids)
     ]
     return "\n".join(lines) or "No idea was waiting for a review."

@@ -11,32 +11,33 @@ from ...domain.llm import prompts
 from ...domain.memory import records as memory
 from ...domain.memory.records import Proposal, Record, quoted
 from ...domain.missions.request import AttemptKey
-from ..runtime.context import Assignment, MissionContext, still_open
+from ..runtime.assignment import Assignment
+from ..runtime.checks import still_open
+from ..runtime.mission import MissionContext
+from ..runtime.retry import retried_in_outage
 
 _MOST_RECORDS, _BRIEF_CHARACTERS = 8, 5000
 # A brief's query is long, so nearly every record shares some word with it.
 _BRIEF_FLOOR = 0.15
 
 
-def _scopes(scope: MissionContext) -> list[memory.MemoryScope]:
-    return memory.visible(scope.mission.user_id or None, scope.pinned.release.app)
+def _scopes(mission: MissionContext) -> list[memory.MemoryScope]:
+    return memory.visible(mission.row.user_id or None, mission.pinned.release.app)
 
 
-async def search(scope: MissionContext, query: str, floor: float = 0) -> Sequence[Record]:
-    async with scope.db.connection() as connection:
-        return await Search(connection, scope.mission.org, _scopes(scope)).best(query, _MOST_RECORDS, floor)
+async def search(mission: MissionContext, query: str, floor: float = 0) -> Sequence[Record]:
+    async with mission.db.connection() as connection:
+        return await Search(connection, mission.row.org, _scopes(mission)).best(query, _MOST_RECORDS, floor)
 
 
-async def for_brief(scope: MissionContext, work: Assignment, goal: str) -> list[JsonObject]:
+async def for_brief(mission: MissionContext, work: Assignment, goal: str) -> list[JsonObject]:
     """The first choice stands, so that a brief which is written again says the same."""
-    if "search_memory" not in work.toolset.tools and scope.mission.release != scope.rt.plain_release.hash:
-        return []
-    found = await search(scope, prompts.joined(work.topic[:2000], goal), _BRIEF_FLOOR)
+    found = await search(mission, prompts.joined(work.topic[:2000], goal), _BRIEF_FLOOR)
     if not (found or work.has_executor):
         return []
-    told = await scope.vault.hide(quoted(found, _BRIEF_CHARACTERS))
-    key = AttemptKey(mission=scope.mission.key, task=work.start.task, number=work.start.attempt)
-    async with scope.db.locked(key.mission) as tx:
+    told = await mission.vault.hide(quoted(found, _BRIEF_CHARACTERS))
+    key = AttemptKey(mission=mission.key, task=work.start.task, number=work.start.attempt)
+    async with mission.db.locked(key.mission) as tx:
         still_open(await attempts.get(tx, key))
         if (earlier := await attempts.recall(tx, key, "memory")) is not None:
             return cast(list[JsonObject], earlier)
@@ -46,10 +47,11 @@ async def for_brief(scope: MissionContext, work: Assignment, goal: str) -> list[
     return told
 
 
-async def propose(scope: MissionContext, work: Assignment, attempt: AttemptKey, key: str, proposal: Proposal) -> None:
-    async with scope.db.locked(attempt.mission) as tx:
+@retried_in_outage
+async def propose(mission: MissionContext, work: Assignment, attempt: AttemptKey, key: str, proposal: Proposal) -> None:
+    async with mission.db.locked(attempt.mission) as tx:
         still_open(await attempts.get(tx, attempt))
         if proposal.action != "save":
-            found = await records.find(tx.connection, scope.mission.org, [proposal.id])
-            proposals.check(proposal, found.get(proposal.id), _scopes(scope))
-        await proposals.add(tx, key, [*work.start.callers, attempt.task], scope.pinned.release.app, proposal)
+            found = await records.find(tx.connection, mission.row.org, [proposal.id])
+            proposals.check(proposal, found.get(proposal.id), _scopes(mission))
+        await proposals.add(tx, key, [*work.start.callers, attempt.task], mission.pinned.release.app, proposal)

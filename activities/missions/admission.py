@@ -26,9 +26,12 @@ from ...domain.repositories.review import Leases
 from ...domain.text import abridge, headline
 from ...services.missions import liveness, start
 from ...services.releases import channels
-from ..repositories.base_commit import BaseCommit, find_footing, leases_of
-from ..runtime.context import Halt, WorkerState
+from ...services.stores import Stores
+from ..repositories.base_commit import BaseCommit, find_base_commit, leases_of
+from ..runtime.endings import EndStep
+from ..runtime.environment import AppEnvironment
 from ..runtime.vault import Vault
+from ..runtime.worker_state import WorkerState
 from .lifecycle_hooks import enter_mission
 
 _TURN_CHARACTERS = 16_000
@@ -36,29 +39,29 @@ _LOCAL_SECONDS = 3.0
 _NAMES = {"id", "depends_on", "impacts", "agent"}
 
 
-async def admit(rt: WorkerState, arrival: Arrival) -> Admitted | Forwarded | NeedsRegularActivity:
+async def admit(worker: WorkerState, arrival: Arrival) -> Admitted | Forwarded | NeedsRegularActivity:
     """A local activity does the plain case. Any trouble goes to a regular one, which another worker may take."""
     given: JsonObject = arrival.input if isinstance(arrival.input, dict) else {}
     if not activity.info().is_local:
-        return await _admit(rt, arrival, given)
+        return await _admit(worker, arrival, given)
     if start.STORED in given:
         with suppress(Exception):
             async with asyncio.timeout(_LOCAL_SECONDS):
-                return await _admit(rt, arrival, given)
+                return await _admit(worker, arrival, given)
     return NeedsRegularActivity()
 
 
-def _may_be_slow() -> None:
+def _require_regular_activity() -> None:
     """What must not be cut short, such as hooks and git, needs an activity that heartbeats."""
     if activity.info().is_local:
-        raise Halt(NeedsRegularActivity())
+        raise EndStep(NeedsRegularActivity())
 
 
-async def _admit(rt: WorkerState, arrival: Arrival, given: JsonObject) -> Admitted | Forwarded:
+async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Admitted | Forwarded:
     try:
         key = key_of(arrival.workflow_id)
         if start.STORED in given:
-            row = await missions.find(rt.db, key)
+            row = await missions.find(worker.db, key)
             if row is None:
                 raise InvalidInput(
                     f"no request is stored for the id {key.id!r}. Give the request itself: the smallest input is "
@@ -69,26 +72,26 @@ async def _admit(rt: WorkerState, arrival: Arrival, given: JsonObject) -> Admitt
         else:
             request = read_order(key, arrival.input, arrival.task_queue)
             try:
-                row, _ = await start.reserve(rt.stores, key, request, arrival.task_queue)
+                row, _ = await start.reserve(worker.stores, key, request, arrival.task_queue)
             except missions.Busy:
                 id = f"start-{arrival.chain}"
-                live, _ = await start.converse(rt.stores, key.org, request, arrival.task_queue, id)
+                live, _ = await start.converse(worker.stores, key.org, request, arrival.task_queue, id)
                 return Forwarded(forwarded_to=live.id)
-        row = await _take_over(rt, row, arrival.chain)
+        row = await _take_over(worker.stores, row, arrival.chain)
     except (InvalidInput, Refused) as error:
         benign = ApplicationErrorCategory.BENIGN
         raise ApplicationError(
             redact(str(error))[:2000], type="MissionRefused", non_retryable=True, category=benign
         ) from None
-    rt.stores.telemetry.bind(row)
-    request = await missions.request_of(rt.db, row)
+    worker.stores.telemetry.bind(row)
+    request = await missions.request_of(worker.db, row)
     if not row.release and not row.ended_at:
-        row = await _pin(rt, row, request)
-    release = await missions.release_of(rt.db, row) or rt.plain_release
+        row = await _pin(worker.db, worker.env, row, request)
+    release = await missions.release_of(worker.db, row) or worker.env.plain_release
     if "mission" in release.hooks:
-        _may_be_slow()
-        await enter_mission(await rt.scope(row))
-        row = await rt.db.mission(key)
+        _require_regular_activity()
+        await enter_mission(await worker.open_mission(row), worker.env)
+        row = await worker.db.mission(key)
     return Admitted(
         mission=key,
         app=row.app,
@@ -97,31 +100,30 @@ async def _admit(rt: WorkerState, arrival: Arrival, given: JsonObject) -> Admitt
         oversight=release.oversight.model_copy(update={"answerers": {}}),
         hooks=tuple(release.hooks),
         has_journal=row.step > 0,
-        searchable=await rt.stores.temporal.has_search_attributes(),
+        searchable=await worker.stores.temporal.has_search_attributes(),
         inline=start.STORED not in given,
     )
 
 
-async def _take_over(rt: WorkerState, row: MissionRow, chain: str) -> MissionRow:
-    if row.namespace != await rt.stores.temporal.namespace_id():
+async def _take_over(stores: Stores, row: MissionRow, chain: str) -> MissionRow:
+    if row.namespace != await stores.temporal.namespace_id():
         raise Refused(f"the id {row.id!r} belongs to a Mission in another Temporal namespace: choose another id")
     if not row.chain:
-        row = await missions.bind(rt.db, row.key, chain)
+        row = await missions.bind(stores.db, row.key, chain)
     if row.chain == chain or row.ended_at:
         return row
     # Temporal runs one workflow for an id at a time, so the one that owned this Mission has closed.
-    _may_be_slow()
-    await liveness.close(rt.stores, row, "its workflow was closed in Temporal")
-    return await rt.db.mission(row.key)
+    _require_regular_activity()
+    await liveness.close(stores, row, "its workflow was closed in Temporal")
+    return await stores.db.mission(row.key)
 
 
-async def _pin(rt: WorkerState, row: MissionRow, request: Request) -> MissionRow:
-    db = rt.db
-    release, workspace = None, rt.workspace and str(rt.workspace)
+async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Request) -> MissionRow:
+    release, workspace = None, env.workspace and str(env.workspace)
     if request.hosted and "@" not in row.task_queue:
         workspace = None
     if request.hosted and not row.app and "+" not in row.task_queue:
-        release = rt.plain_release
+        release = env.plain_release
     history = await conversations.recent_turns(db, row.org, row.conversation)
     origin = request.origin if request.origin and request.origin.relation != "follow_up" else None
     first: list[c.Change] = []
@@ -132,18 +134,18 @@ async def _pin(rt: WorkerState, row: MissionRow, request: Request) -> MissionRow
         async with db.session(original) as session:
             undone = await effects.undone_tasks(session)
         first = carry_over(await reading.state_of(db, original), origin.task, *undone)
-    leases, footing = None, BaseCommit()
+    leases, base = None, BaseCommit()
     try:
         if request.release and not release:
             release = await missions.stored_release(db, row.org, request.release)
-        release = release or await channels.choose(db, rt.installed, row.org, request)
+        release = release or await channels.choose(db, env.installed, row.org, request)
         if request.target:
             request.target.check(release.catalogue(None), release.published)
         if (leases := leases_of(release, request, workspace)) and workspace:
-            _may_be_slow()
-            footing = await find_footing(rt, row, request, leases, Path(workspace), original)
+            _require_regular_activity()
+            base = await find_base_commit(db, env.home, row, request, leases, Path(workspace), original)
     except InvalidInput as error:
-        release = release or rt.installed.release
+        release = release or env.installed.release
         first = [c.Ended(status="failed", cause=await documents.put(db, row, str(error)))]
     db.releases.put(release.hash, release)
     vault = Vault(db, row)
@@ -171,7 +173,7 @@ async def _pin(rt: WorkerState, row: MissionRow, request: Request) -> MissionRow
         await missions.pin(tx, release)
         tx.update(
             workspace=workspace or None,
-            **asdict(footing),
+            **asdict(base),
             history=turns,
             asked=text,
             title=headline(asked[:4000]),

@@ -24,13 +24,13 @@ from ...domain.missions.view import picture, references
 from ...domain.payloads.signals import Forward, RawSignal, SignalInput, SteeringMessage, Unclassified
 from ...domain.text import abridge, clip, headline
 from ...services.missions import start
-from ..llm.gateway import ModelGateway
-from ..runtime.context import CallFailed, WorkerState
+from ..runtime.endings import CallFailed
 from ..runtime.vault import Vault
+from ..runtime.worker_state import WorkerState
 
 _SURE_ENOUGH = 0.7
 # Messages apply in order, so all that comes after free text waits for the model too.
-_PATIENCE_SECONDS = 30
+_CLASSIFY_SECONDS = 30
 
 _CLASSIFIER = """A user has sent a message to a Mission that is working for them. Decide what they mean by it, \
 and reply with one JSON object such as {"kind": "guide", "confidence": 0.9}. The kinds:
@@ -45,107 +45,107 @@ and reply with one JSON object such as {"kind": "guide", "confidence": 0.9}. The
 Go by the meaning, not by single words. If you are in doubt, it is guide."""
 
 
-async def receive(rt: WorkerState, delivery: SignalInput) -> SteeringMessage:
-    mail = delivery.mail
-    message = SteeringMessage(id=mail.id, kind=mail.kind, sent_as=mail.kind, fault=mail.fault)
-    if mail.fault:
+async def receive(worker: WorkerState, received: SignalInput) -> SteeringMessage:
+    raw = received.mail
+    message = SteeringMessage(id=raw.id, kind=raw.kind, sent_as=raw.kind, fault=raw.fault)
+    if raw.fault:
         return message
-    mission = await rt.db.mission(delivery.mission)
-    vault = Vault(rt.db, mission)
-    await vault.open(mission)
+    row = await worker.db.mission(received.mission)
+    vault = Vault(worker.db, row)
+    await vault.open(row)
     try:
-        signal = _signal(mail)
+        signal = _signal(raw)
         message = message.model_copy(
-            update={"id": signal.id or mail.id, "task": signal.task, "by": signal.by, "undo": signal.undo}
+            update={"id": signal.id or raw.id, "task": signal.task, "by": signal.by, "undo": signal.undo}
         )
         if signal.sender:
-            await _sender(rt.db, mission, signal.sender)
+            await _sender(worker.db, row, signal.sender)
             message = message.model_copy(update={"sender": signal.sender})
-        if mail.kind == "answer":
-            return await _answer(rt.db, mission, vault, message, signal, expired=mail.expired)
-        if mail.kind in ("guide", "revise_goal", "message"):
-            kind = "follow_up" if signal.follow_up else mail.kind
-            text = await _text(rt.db, mission, vault, signal)
+        if raw.kind == "answer":
+            return await _answer(worker.db, row, vault, message, signal, expired=raw.expired)
+        if raw.kind in ("guide", "revise_goal", "message"):
+            kind = "follow_up" if signal.follow_up else raw.kind
+            text = await _text(worker.db, row, vault, signal)
             return message.model_copy(
-                update={"kind": await _taken_as(rt.db, mission, kind), "sent_as": kind, "text": text}
+                update={"kind": await _taken_as(worker.db, row, kind), "sent_as": kind, "text": text}
             )
     except (InvalidInput, NotFound, Refused) as error:
         return message.model_copy(update={"fault": headline(redact(str(error)), 400)})
     return message
 
 
-async def _taken_as(db: Database, mission: MissionRow, kind: MessageKind) -> MessageKind:
+async def _taken_as(db: Database, row: MissionRow, kind: MessageKind) -> MessageKind:
     """A Mission with a job has no plan to revise: a new one would run Tasks whose results nothing reads."""
-    return "guide" if kind == "revise_goal" and (await missions.request_of(db, mission)).job else kind
+    return "guide" if kind == "revise_goal" and (await missions.request_of(db, row)).job else kind
 
 
-def _signal(mail: RawSignal) -> Signal:
+def _signal(raw: RawSignal) -> Signal:
     try:
-        signal = Signal.model_validate(mail.payload if isinstance(mail.payload, dict) else {"text": mail.payload})
+        signal = Signal.model_validate(raw.payload if isinstance(raw.payload, dict) else {"text": raw.payload})
     except ValidationError as error:
         raise InvalidInput(
             f'the signal has the wrong shape ({"; ".join(faults_of(error))}): send "text" or {{"text": "..."}}'
         ) from None
     for field, kind in {"task": "guide", "undo": "cancel", "interaction": "answer", "follow_up": "message"}.items():
-        if getattr(signal, field) and mail.kind != kind:
-            raise InvalidInput(f"only the signal `{kind}` takes `{field}`: send `{mail.kind}` without it")
+        if getattr(signal, field) and raw.kind != kind:
+            raise InvalidInput(f"only the signal `{kind}` takes `{field}`: send `{raw.kind}` without it")
     return signal
 
 
-async def _sender(db: Database, mission: MissionRow, ref: Ref) -> Sender:
+async def _sender(db: Database, row: MissionRow, ref: Ref) -> Sender:
     try:
-        return Sender.model_validate(await documents.get(db, mission, ref))
+        return Sender.model_validate(await documents.get(db, row, ref))
     except ValidationError:
         raise InvalidInput("`sender` is set by the SDK alone: send the signal without it") from None
 
 
-async def _text(db: Database, mission: MissionRow, vault: Vault, signal: Signal) -> Ref:
-    text = await documents.get(db, mission, signal.ref) if signal.ref else signal.text
+async def _text(db: Database, row: MissionRow, vault: Vault, signal: Signal) -> Ref:
+    text = await documents.get(db, row, signal.ref) if signal.ref else signal.text
     if not isinstance(text, str) or not text.strip():
         raise InvalidInput('the signal has no text: send "text" or {"text": "..."}')
     hidden = await vault.hide(text)
-    return signal.ref if signal.ref and hidden == text else await documents.put(db, mission, hidden)
+    return signal.ref if signal.ref and hidden == text else await documents.put(db, row, hidden)
 
 
 async def _answer(
-    db: Database, mission: MissionRow, vault: Vault, message: SteeringMessage, signal: Signal, *, expired: bool = False
+    db: Database, row: MissionRow, vault: Vault, message: SteeringMessage, signal: Signal, *, expired: bool = False
 ) -> SteeringMessage:
-    async with db.session(mission) as session:
+    async with db.session(row) as session:
         # A repeat, or a signal that a reset applies again, must not answer whatever has been asked since.
         if await reading.receipt(session, message.id):
             return message.model_copy(update={"kind": "answer"})
     if signal.ref:
         # The SDK has checked and stored this answer already.
-        async with db.session(mission) as session:
-            row = await interactions.find(session, signal.interaction or "")
-        if not (row and row.answered and row.answered.answer == signal.ref):
+        async with db.session(row) as session:
+            asked = await interactions.find(session, signal.interaction or "")
+        if not (asked and asked.answered and asked.answered.answer == signal.ref):
             raise Refused("no such answer is stored: send the answer itself")
-        answered = row.answered
+        answered = asked.answered
     else:
-        row, answered = await interactions.take_answer(
-            db, mission, signal.interaction, signal.text, signal.by, expired=expired
+        asked, answered = await interactions.take_answer(
+            db, row, signal.interaction, signal.text, signal.by, expired=expired
         )
-    said = Answer.model_validate(await documents.get(db, mission, answered.answer)).text
+    said = Answer.model_validate(await documents.get(db, row, answered.answer)).text
     amendment = None
-    if row.ask.task is None and row.ask.question:
-        question = Question.model_validate(await documents.get(db, mission, row.ask.question))
+    if asked.ask.task is None and asked.ask.question:
+        question = Question.model_validate(await documents.get(db, row, asked.ask.question))
         amendment = f"Asked: {question.prompt}\nThe user answered: {said}"
-        release = await missions.release_of(db, mission)
+        release = await missions.release_of(db, row)
         for term in release.vocabulary if release else ():
-            if term_id(term.term) == row.ask.id:
+            if term_id(term.term) == asked.ask.id:
                 amendment = f'By "{term.term}" the user means: {meaning_of(term, said)}'
     elif answered.action in ("approve_plan", "reject_plan") and said:
         amendment = f"About the plan, the user said: {said}"
-    text = await documents.put(db, mission, await vault.hide(amendment)) if amendment else None
+    text = await documents.put(db, row, await vault.hide(amendment)) if amendment else None
     return message.model_copy(update={"kind": "answer", "answered": answered, "text": text, "task": None})
 
 
-async def classify(rt: WorkerState, unclassified: Unclassified) -> SteeringMessage:
-    db, message = rt.db, unclassified.message
-    mission = await db.mission(unclassified.mission)
-    scope, state = await rt.scope(mission), await reading.state_of(db, mission)
-    texts = await scope.documents([*references(state), message.text])
-    view, text = (picture(mission.id, state, texts, scope.pinned.asked), cast(str, texts[message.text or ""]))
+async def classify(worker: WorkerState, unclassified: Unclassified) -> SteeringMessage:
+    db, message = worker.db, unclassified.message
+    row = await db.mission(unclassified.mission)
+    mission, state = await worker.open_mission(row), await reading.state_of(db, row)
+    texts = await mission.documents([*references(state), message.text])
+    view, text = (picture(row.id, state, texts, mission.pinned.asked), cast(str, texts[message.text or ""]))
     # Only a question can be answered this way. What a model reads into a message never approves anything.
     questions = {item.id: clip(item.prompt, 1000) for item in view.interactions if KINDS[item.kind].takes_text}
     situation: JsonObject = {
@@ -159,9 +159,9 @@ async def classify(rt: WorkerState, unclassified: Unclassified) -> SteeringMessa
         prompts.passage("the message", "The message", abridge(text, 8000)),
     )
     turns = [("system", prompts.joined(_CLASSIFIER, prompts.AS_DATA)), ("user", said)]
-    call = ModelGateway(scope, "classify", f"classify/{message.id}")
+    call = worker.gateway.call(mission, "classify", f"classify/{message.id}")
     try:
-        async with asyncio.timeout(_PATIENCE_SECONDS):
+        async with asyncio.timeout(_CLASSIFY_SECONDS):
             meaning = read_as(Meaning, await call.text(turns, Meaning.model_json_schema()))
     except (CallFailed, InvalidInput, TimeoutError):
         meaning = Meaning(kind="guide")
@@ -172,32 +172,32 @@ async def classify(rt: WorkerState, unclassified: Unclassified) -> SteeringMessa
         if id in questions:
             try:
                 signal = Signal(interaction=id, text=text, by=message.by)
-                return await _answer(db, mission, scope.vault, message, signal)
+                return await _answer(db, row, mission.vault, message, signal)
             except Refused as error:
                 return message.model_copy(update={"kind": "answer", "fault": headline(redact(str(error)), 400)})
         meaning = Meaning(kind="guide")
     task = (
         meaning.task if meaning.kind == "guide" and meaning.task and not refusal(state, "guide", meaning.task) else None
     )
-    return message.model_copy(update={"kind": await _taken_as(db, mission, meaning.kind), "task": task})
+    return message.model_copy(update={"kind": await _taken_as(db, row, meaning.kind), "task": task})
 
 
-async def forward(rt: WorkerState, order: Forward) -> None:
+async def forward(worker: WorkerState, order: Forward) -> None:
     """Start a follow-up goal, or queue it with the Mission that the conversation has by now."""
-    mission, follow_up = await rt.db.mission(order.mission), order.follow_up
-    [text] = await documents.texts(rt.db, mission, [follow_up.text])
-    scope = await rt.scope(mission)
-    sender = await _sender(rt.db, mission, follow_up.sender) if follow_up.sender else scope.pinned.request
+    row, follow_up = await worker.db.mission(order.mission), order.follow_up
+    [text] = await documents.texts(worker.db, row, [follow_up.text])
+    mission = await worker.open_mission(row)
+    sender = await _sender(worker.db, row, follow_up.sender) if follow_up.sender else mission.pinned.request
     request = Request(
-        **scope.pinned.request.model_dump(include={"app", "limits", "files", "hosted", "review", "leases"}),
+        **mission.pinned.request.model_dump(include={"app", "limits", "files", "hosted", "review", "leases"}),
         **sender.model_dump(include={*Sender.model_fields}),
         # A Mission that is already live would not know this one's markers.
-        request=scope.vault.reveal(text),
-        conversation=mission.conversation,
-        origin=Origin(mission=mission.id, relation="follow_up"),
+        request=mission.vault.reveal(text),
+        conversation=row.conversation,
+        origin=Origin(mission=row.id, relation="follow_up"),
     )
-    id = f"after-{digest(f'{mission.id}/{follow_up.message}')[:16]}"
-    key, _ = await start.converse(rt.stores, mission.org, request, mission.task_queue, id, follow_up=True)
-    async with rt.db.locked(order.mission) as tx:
+    id = f"after-{digest(f'{row.id}/{follow_up.message}')[:16]}"
+    key, _ = await start.converse(worker.stores, row.org, request, row.task_queue, id, follow_up=True)
+    async with worker.db.locked(order.mission) as tx:
         if await conversations.add_follow_up_receipt(tx, id, key.id):
             tx.emit("follow_up.started", {"message": follow_up.message, "mission": key.id})

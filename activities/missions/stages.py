@@ -24,15 +24,19 @@ from ...domain.missions.scheduler import direct_answer
 from ...domain.missions.state import MissionState
 from ...domain.missions.verdicts import MAX_QUESTIONS, Route
 from ...domain.missions.view import picture, references
-from ...domain.payloads.mission import DraftPlan, Fatal, FinalAnswer, PlanFaults, Routing, StageInput, StageResult
+from ...domain.payloads.mission import DraftPlan, FinalAnswer, PlanFaults, Routing, StageInput, StageResult
 from ...domain.payloads.waits import Held
 from ...domain.text import clip, headline
 from ...toolkit.stages import aggregation, built_in
 from ..agents.briefs import history_of, mission_output
 from ..llm.gateway import ModelGateway
 from ..memory import ideas
-from ..runtime.context import CallFailed, MissionContext, WorkerState, check_may_run
+from ..runtime.checks import check_may_run
+from ..runtime.endings import CallFailed
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
 from ..runtime.user_code import as_result, describe, invoke
+from ..runtime.worker_state import WorkerState
 from ..tools.files import attached_paths
 from ..tools.media import with_media
 from .admission import outlines
@@ -49,7 +53,9 @@ _BUILT_IN: dict[str, Callable[..., Any]] = {
 
 
 async def stage_context(
-    scope: MissionContext,
+    mission: MissionContext,
+    env: AppEnvironment,
+    gateway: ModelGateway,
     operation: str,
     key: str,
     attempt: AttemptKey | None,
@@ -58,43 +64,45 @@ async def stage_context(
 ) -> StageContext:
     ordinals = itertools.count(1)
 
-    async def gateway(
+    async def ask(
         turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]
     ) -> str:
-        call = ModelGateway(scope, operation, f"{key}/{next(ordinals)}", attempt, model, shown)
-        whole, images = await with_media(scope, turns, media)
+        call = gateway.call(mission, operation, f"{key}/{next(ordinals)}", attempt, model=model, shows_text=shown)
+        whole, images = await with_media(mission, turns, media)
         return await call.text(whole, schema, images)
 
-    release, output, agents = scope.pinned.release, mission_output(scope), scope.agents
+    release, output, agents = mission.pinned.release, mission_output(mission, env), mission.agents
     private = (name for agent in agents.values() for name in agent.tools or ())
     tools = {
         name: spec.description
         for name, spec in release.named([*release.shared_tools, *private]).items()
-        if scope.has_files or not spec.needs_workspace
+        if mission.has_files or not spec.needs_workspace
     }
     own = tools.keys() - release.built_in_tools
     listed = [name for name in tools if name not in own or len(own) <= MANY_TOOLS]
     listed += release.tool_index.best(facts["goal"], FEW, own) if len(own) > MANY_TOOLS else []
     return StageContext(
-        **scope.caller,
-        request=scope.pinned.asked,
-        history=await history_of(scope),
+        **env.context_fields(mission),
+        request=mission.pinned.asked,
+        history=await history_of(mission),
         instructions=release.instructions,
-        files=attached_paths(scope),
+        files=attached_paths(mission),
         agents={name: agent.description for name, agent in agents.items()},
         tools=tools,
         output=output.schema,
-        room=(await (model or scope.rt.models.of_operation(operation)).room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
-        _gateway=gateway,
+        room=(await (model or gateway.models.of_operation(operation)).room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
+        _gateway=ask,
         _check_output=output.check,
         _listed_tools=listed,
         **facts,
     )
 
 
-async def run_stage(scope: MissionContext, role: str, read: Callable[[Any], Any], *arguments: object) -> Any:
+async def run_stage(
+    mission: MissionContext, env: AppEnvironment, role: str, read: Callable[[Any], Any], *arguments: object
+) -> Any:
     """Call the App's function for a role, or the built-in one, and `read` what it returns."""
-    function = getattr(scope.rt.installed.app, role) if role in scope.pinned.release.stages else _BUILT_IN[role]
+    function = getattr(env.installed.app, role) if role in mission.pinned.release.stages else _BUILT_IN[role]
     if function is None:
         raise CannotServe(
             f"the Mission's release has its own {role}, and this worker's App does not: start one that does"
@@ -114,35 +122,33 @@ async def run_stage(scope: MissionContext, role: str, read: Callable[[Any], Any]
 class _Stage:
     """The Mission as it stood at one step of its journal."""
 
-    scope: MissionContext
+    mission: MissionContext
+    env: AppEnvironment
+    gateway: ModelGateway
     state: MissionState
 
     @classmethod
     async def run(
-        cls, rt: WorkerState, think: StageInput, work: Callable[[Self], Awaitable[StageResult]]
+        cls, worker: WorkerState, stage: StageInput, work: Callable[[Self], Awaitable[StageResult]]
     ) -> StageResult:
-        async with rt.db.reading(think.mission) as session:
+        async with worker.db.reading(stage.mission) as session:
             await check_may_run(session, None)
-            state = await journal.load(session, MissionState(), think.step)
-        stage = cls(await rt.scope(session.mission), state)
-        try:
-            return await work(stage)
-        except CallFailed as failure:
-            return Fatal(cause=await stage.put(str(failure)))
+            state = await journal.load(session, MissionState(), stage.step)
+        return await work(cls(await worker.open_mission(session.mission), worker.env, worker.gateway, state))
 
     async def put(self, value: Any) -> Ref:
-        return await documents.put(self.scope.db, self.scope.mission, await self.scope.vault.hide(value))
+        return await documents.put(self.mission.db, self.mission.row, await self.mission.vault.hide(value))
 
     async def context(self, operation: str, key: str, **facts: Any) -> StageContext:
-        scope, state = self.scope, self.state
-        texts = await scope.documents(references(state))
-        view = picture(scope.mission.id, state, texts, scope.pinned.asked)
-        guidance = await scope.texts(state.guidance)
+        mission, state = self.mission, self.state
+        texts = await mission.documents(references(state))
+        view = picture(mission.row.id, state, texts, mission.pinned.asked)
+        guidance = await mission.texts(state.guidance)
         facts |= {"goal": view.goal, "slots": view.slots, "tasks": [task for task in view.tasks if not task.parent]}
-        return await stage_context(scope, operation, key, None, guidance=guidance, **facts)
+        return await stage_context(mission, self.env, self.gateway, operation, key, None, guidance=guidance, **facts)
 
     async def outline(self, tasks: Sequence[Task]) -> tuple[Node, ...]:
-        return await outlines(self.scope.db, self.scope.mission, self.scope.vault, tasks, self.scope.leases)
+        return await outlines(self.mission.db, self.mission.row, self.mission.vault, tasks, self.mission.leases)
 
     async def restatement(self, goal: str) -> Ref | None:
         # Once a person has amended the goal, a model's version of it could be a fragment.
@@ -150,30 +156,30 @@ class _Stage:
 
     async def question(self, id: str, prompt: str, options: tuple[str, ...] = ()) -> Ask:
         ref = await self.put(Question(prompt=prompt, options=options).model_dump(mode="json", exclude_defaults=True))
-        return Ask(id=id, kind="question", headline=headline(await self.scope.vault.hide(prompt), 120), question=ref)
+        return Ask(id=id, kind="question", headline=headline(await self.mission.vault.hide(prompt), 120), question=ref)
 
     async def _vague_term(self, goal: str) -> Ask | None:
         """The next of the request's vague terms that the goal has not settled since."""
-        scope = self.scope
+        mission = self.mission
         # A long request takes seconds, in which heartbeats must go on.
-        terms = await asyncio.to_thread(vague_terms, scope.pinned.release.vocabulary, scope.pinned.asked)
+        terms = await asyncio.to_thread(vague_terms, mission.pinned.release.vocabulary, mission.pinned.asked)
         for term in await asyncio.to_thread(vague_terms, terms[:MAX_QUESTIONS], goal) if terms else ():
-            async with scope.db.session(scope.mission) as session:
+            async with mission.db.session(mission.row) as session:
                 asked = await interactions.find(session, term_id(term.term))
             if not asked:
                 return await self.question(term_id(term.term), question_for(term), term.labels)
         return None
 
     async def route(self) -> StageResult:
-        scope, release = self.scope, self.scope.pinned.release
+        mission, release = self.mission, self.mission.pinned.release
         may_ask = release.oversight.questions and not self.state.clarified
-        offered = {route.name: route for route in release.routes if route.agents <= scope.agents.keys()}
+        offered = {route.name: route for route in release.routes if route.agents <= mission.agents.keys()}
         described = {name: route.description for name, route in offered.items()}
         ctx = await self.context("route", "route", may_ask=may_ask, routes=described, wanted_slots=dict(release.slots))
         if may_ask and release.vocabulary and (ask := await self._vague_term(ctx.goal)):
             return Held(asks=(ask,))
-        chosen: Route = await run_stage(scope, "router", Route.model_validate, ctx)
-        floor = scope.pinned.limits.min_confidence
+        chosen: Route = await run_stage(mission, self.env, "router", Route.model_validate, ctx)
+        floor = mission.pinned.limits.min_confidence
         name, why = routes.settle(chosen, offered, release.fallback_route, floor, may_ask=may_ask)
         custom, question, tasks = offered.get(name), None, ()
         if name == "clarify":
@@ -198,7 +204,7 @@ class _Stage:
 
     async def plan(self) -> StageResult:
         state = self.state
-        faults = [await documents.get(self.scope.db, self.scope.mission, ref) for ref in state.rejections[-1:]]
+        faults = [await documents.get(self.mission.db, self.mission.row, ref) for ref in state.rejections[-1:]]
         revising = (state.replan or "failure") if state.plan_version else None
         key = f"plan/{state.plan_version + 1}/{len(state.rejections) + 1}"
         ctx = await self.context("plan", key, faults=faults[0] if faults else (), revising=revising)
@@ -208,7 +214,7 @@ class _Stage:
             except InvalidPlan as error:
                 raise CallFailed(str(error), fatal=True) from None
         try:
-            return await self._draft(await run_stage(self.scope, "planner", parse_plan, ctx), ctx)
+            return await self._draft(await run_stage(self.mission, self.env, "planner", parse_plan, ctx), ctx)
         except InvalidPlan as error:
             return PlanFaults(faults=await self.put(error.faults))
 
@@ -222,7 +228,7 @@ class _Stage:
         if faults := plan_faults(plan, completed=completed | skipped, retired=retired, agents=ctx.agents):
             raise InvalidPlan(faults)
         unfinished = [task.node.spec for task in self.state.planned("pending", "running", "failed", "blocked")]
-        replaced = [Task.model_validate(spec) for spec in (await self.scope.documents(unfinished)).values()]
+        replaced = [Task.model_validate(spec) for spec in (await self.mission.documents(unfinished)).values()]
         nodes = await self.outline(with_gates((task for task in plan.tasks if task.id not in completed), replaced))
         check_size(({id: task.node for id, task in tasks.items()} | {node.id: node for node in nodes}).values())
         stops = {task.node.id for task in self.state.planned("running")} - {node.id for node in nodes}
@@ -230,31 +236,35 @@ class _Stage:
         return DraftPlan(nodes=nodes, drop=tuple(drop), stops=tuple(sorted(stops)), goal=goal, fallback=fallback)
 
     async def aggregate(self) -> StageResult:
-        answer = await self.scope.vault.hide(await self._answer())
-        await show_answer(self.scope, answer)
+        answer = await self.mission.vault.hide(await self._answer())
+        await show_answer(self.mission, self.env, answer)
         return FinalAnswer(text=await self.put(answer))
 
     async def _answer(self) -> str:
         if direct := direct_answer(self.state):
-            return (await self.scope.texts([direct]))[0]
-        if (job := self.scope.pinned.request.job) and not self.state.finishing:
-            return await ideas.work(self.scope, job, self.context, self.state.guided)
+            return (await self.mission.texts([direct]))[0]
+        if (job := self.mission.pinned.request.job) and not self.state.finishing:
+            return await ideas.work(self.mission, job, self.context, self.state.guided)
         ctx = await self.context("aggregate", "aggregate")
         if self.state.finishing:
             note, found = "The budget was spent before the work was done.", aggregation.concatenate(ctx)
             return f"{note} This is what was finished:\n\n{found}" if found else f"{note} No Task was finished."
         return await run_stage(
-            self.scope, "aggregator", lambda each: mission_output(self.scope).check(as_result(each)), ctx
+            self.mission,
+            self.env,
+            "aggregator",
+            lambda each: mission_output(self.mission, self.env).check(as_result(each)),
+            ctx,
         )
 
 
-async def route(rt: WorkerState, think: StageInput) -> StageResult:
-    return await _Stage.run(rt, think, _Stage.route)
+async def route(worker: WorkerState, stage: StageInput) -> StageResult:
+    return await _Stage.run(worker, stage, _Stage.route)
 
 
-async def plan(rt: WorkerState, think: StageInput) -> StageResult:
-    return await _Stage.run(rt, think, _Stage.plan)
+async def plan(worker: WorkerState, stage: StageInput) -> StageResult:
+    return await _Stage.run(worker, stage, _Stage.plan)
 
 
-async def aggregate(rt: WorkerState, think: StageInput) -> StageResult:
-    return await _Stage.run(rt, think, _Stage.aggregate)
+async def aggregate(worker: WorkerState, stage: StageInput) -> StageResult:
+    return await _Stage.run(worker, stage, _Stage.aggregate)

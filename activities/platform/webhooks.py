@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 from standardwebhooks import Webhook as Signer
 
 from ...adapters import safe_http
+from ...adapters.config.settings import Settings
 from ...adapters.postgres import reading
+from ...adapters.postgres.database import Database
 from ...adapters.postgres.platform import deliveries
 from ...adapters.postgres.platform.deliveries import Parcel
 from ...domain.errors import Corrupted, InvalidInput, NotFound, Unavailable
@@ -14,48 +16,48 @@ from ...domain.missions.request import MissionKey
 from ...domain.platform.webhooks import MAX_BODY_BYTES, Round, Tried, Try, after, body_of
 from ...domain.text import headline
 from ...services.platform import a2a_tasks
-from ..runtime.context import WorkerState
+from ..runtime.worker_state import WorkerState
 
 # Deliveries that failed together should not all come back together.
 _JITTER = 0.1
 
 
-async def deliver(rt: WorkerState, round: Round) -> Tried:
-    if not (parcel := await deliveries.parcel(rt.db, round)):
+async def deliver(worker: WorkerState, round: Round) -> Tried:
+    if not (parcel := await deliveries.parcel(worker.db, round)):
         return Tried()
     if parcel.seconds_early > 1:
         return Tried(wait=parcel.seconds_early)
     try:
-        last = await _send(rt, round.delivery, parcel, await _body(rt, parcel))
+        last = await _send(round.delivery, parcel, await _body(worker.db, parcel), worker.stores.settings)
     except NotFound:
         return Tried()
     except Corrupted:
         last = Try(time=datetime.now(UTC), error="the event's stored text is damaged: restore the blob store")
     status, wait = after(last, parcel.failures)
     wait = wait and wait * random.uniform(1, 1 + _JITTER)
-    await deliveries.record(rt.db, round, parcel, last, status, wait)
+    await deliveries.record(worker.db, round, parcel, last, status, wait)
     if not parcel.secret:
         # The next push may have been waiting for this one.
-        rt.db.deliveries_pending.set()
+        worker.db.deliveries_pending.set()
     return Tried(wait=wait)
 
 
-async def _body(rt: WorkerState, parcel: Parcel) -> bytes:
-    row = await rt.db.mission(MissionKey(org=parcel.org, id=parcel.mission))
+async def _body(db: Database, parcel: Parcel) -> bytes:
+    row = await db.mission(MissionKey(org=parcel.org, id=parcel.mission))
     if not parcel.secret:
-        return (await a2a_tasks.standing(rt.db, row, parcel.sequence)).notification(MAX_BODY_BYTES)
-    [event] = await reading.events(rt.db, row, parcel.sequence - 1, until=parcel.sequence)
+        return (await a2a_tasks.standing(db, row, parcel.sequence)).notification(MAX_BODY_BYTES)
+    [event] = await reading.events(db, row, parcel.sequence - 1, until=parcel.sequence)
     return body_of(parcel.org, event)
 
 
-async def _send(rt: WorkerState, id: str, parcel: Parcel, body: bytes) -> Try:
+async def _send(id: str, parcel: Parcel, body: bytes, settings: Settings) -> Try:
     now = datetime.now(UTC)
     headers = {**parcel.headers, "Content-Type": "application/json", "User-Agent": "Perdure"}
     headers |= {"webhook-id": id, "webhook-timestamp": str(int(now.timestamp()))}
     if parcel.secret:
         headers["webhook-signature"] = Signer(parcel.secret).sign(id, now, body.decode())
     try:
-        status = await safe_http.post(parcel.url, headers, body, rt.stores.settings.perdure_webhook_allow)
+        status = await safe_http.post(parcel.url, headers, body, settings.perdure_webhook_allow)
     except (InvalidInput, Unavailable) as error:
         return Try(time=now, error=headline(str(error), 500))
     redirected = "redirects are not followed: register the URL that this one leads to" if 300 <= status < 400 else None

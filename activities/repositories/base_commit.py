@@ -6,14 +6,13 @@ from typing import cast
 
 from ...adapters.git import Repository, capture
 from ...adapters.postgres import documents
-from ...adapters.postgres.database import MissionRow
+from ...adapters.postgres.database import Database, MissionRow
 from ...domain.base import Ref
 from ...domain.errors import InvalidInput
 from ...domain.missions.request import Request
 from ...domain.releases.release import Release
 from ...domain.repositories.review import Leases
 from ...domain.text import storable
-from ..runtime.context import WorkerState
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,22 @@ def leases_of(release: Release, request: Request, workspace: str | None) -> Leas
     return (release.leases or request.leases) if workspace else None
 
 
-async def find_footing(
-    rt: WorkerState, row: MissionRow, request: Request, leases: Leases, workspace: Path, original: MissionRow | None
+async def find_base_commit(
+    db: Database,
+    home: Path,
+    row: MissionRow,
+    request: Request,
+    leases: Leases,
+    workspace: Path,
+    original: MissionRow | None,
 ) -> BaseCommit:
-    """A retry or a fork stands where its `original` did, because the work that it takes over is there."""
+    """A retry or a fork starts from the same base as its `original`, because the work that it takes over is there."""
     in_place = leases.commit == "none"
     if original and original.repository and in_place == (original.base is None):
         if not original.uncommitted:
             return BaseCommit(original.base, original.repository)
-        names = cast(list[str], await documents.get(rt.db, original, original.uncommitted))
-        return BaseCommit(None, original.repository, await documents.put(rt.db, row, [*names]))
+        names = cast(list[str], await documents.get(db, original, original.uncommitted))
+        return BaseCommit(None, original.repository, await documents.put(db, row, [*names]))
     base, repository = await capture(workspace), Repository(workspace)
     try:
         mark = await repository.mark()
@@ -50,8 +55,8 @@ async def find_footing(
         raise InvalidInput(f"cannot write to {error.filename} ({error.strerror}): check its permissions") from None
     if in_place:
         names = [storable(name) for name in await repository.uncommitted()]
-        return BaseCommit(None, mark, await documents.put(rt.db, row, [*names]) if names else None)
-    if rt.stores.settings.perdure_home.resolve().is_relative_to(workspace):
+        return BaseCommit(None, mark, await documents.put(db, row, [*names]) if names else None)
+    if home.resolve().is_relative_to(workspace):
         raise InvalidInput("worktrees must lie outside the repository, and PERDURE_HOME is inside it: move that")
     own = {file.name for file in request.files if not file.sha256}
     if own and (missing := own - set(await repository.committed(base))):

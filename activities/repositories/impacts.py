@@ -21,19 +21,19 @@ second has been told. Reply with one JSON object: {"amendment": "what the second
 or with an empty amendment if its brief still holds."""
 
 
-async def analyse(gate: ReviewGate, context: Callable[[str], Awaitable[StageContext]], result: str) -> dict[str, Ref]:
+async def analyse(review: ReviewGate, context: Callable[[str], Awaitable[StageContext]], result: str) -> dict[str, Ref]:
     """The amendment for each Task that needs one."""
-    scope = gate.scope
-    if not gate.work.task.impacts:
+    mission = review.mission
+    if not review.work.task.impacts:
         return {}
-    tasks = (await reading.state_of(scope.db, await scope.db.mission(scope.mission.key))).tasks
-    ids = [id for id in dict.fromkeys(gate.work.task.impacts) if id in tasks and tasks[id].status != "superseded"]
-    specs, changes = await scope.documents(tasks[id].node.spec for id in ids), await gate.changes()
+    tasks = (await reading.state_of(mission.db, await mission.db.mission(mission.key))).tasks
+    ids = [id for id in dict.fromkeys(review.work.task.impacts) if id in tasks and tasks[id].status != "superseded"]
+    specs, changes = await mission.documents(tasks[id].node.spec for id in ids), await review.changes()
     found = await finish_all(
         [_compare(await context(id), Task.model_validate(specs[tasks[id].node.spec]), result, changes) for id in ids]
     )
-    texts = {id: await scope.vault.hide(text) for id, text in zip(ids, found, strict=True) if text}
-    return dict(zip(texts, await documents.put_all(scope.db, scope.mission, texts.values()), strict=True))
+    texts = {id: await mission.vault.hide(text) for id, text in zip(ids, found, strict=True) if text}
+    return dict(zip(texts, await documents.put_all(mission.db, mission.row, texts.values()), strict=True))
 
 
 async def _compare(ctx: StageContext, consumer: Task, result: str, changes: str) -> str:

@@ -9,10 +9,11 @@ from ...adapters.postgres.effects import Intent
 from ...domain.base import JsonObject, digest
 from ...domain.missions.request import AttemptKey
 from ...domain.payloads.attempt import Done, StepResult, TurnKey
-from ..agents.assignment import assignment
-from ..agents.outcomes import fail_attempt
-from ..runtime.context import CallFailed, WorkerState, check_may_run
-from ..runtime.retry import persist
+from ..agents.selection import assignment
+from ..runtime.checks import check_may_run
+from ..runtime.endings import CallFailed
+from ..runtime.retry import retried_in_outage
+from ..runtime.worker_state import WorkerState
 from .leases import Leased, holding
 from .review import ReviewGate
 
@@ -21,27 +22,24 @@ INTEGRATE = "(integration)"
 _RACES = 5
 
 
-async def integrate(rt: WorkerState, key: AttemptKey) -> StepResult:
+async def integrate(worker: WorkerState, key: AttemptKey) -> StepResult:
     """The attempt is woken afterwards, and finds in its lease how it went."""
-    scope, _ = await rt.enter(key)
-    work = await assignment(scope, key)
-    try:
-        async with holding(scope, work) as held:
-            if held and held.row.status == "open" and (offer := held.row.offer):
-                turn = TurnKey(attempt=key, number=cast(int, offer["turn"]))
-                # Other Missions may be integrating into the same repository.
-                async with locked(held.tree.integration_lock):
-                    if not await _land(ReviewGate(scope, work, turn, held), held):
-                        await held.update(offer=None)
-    except CallFailed as failure:
-        return await fail_attempt(scope, key, str(failure))
+    mission, _ = await worker.open_attempt(key)
+    work = await assignment(mission, key, worker.gateway, worker.assignments)
+    async with holding(mission, worker.env, work) as held:
+        if held and held.row.status == "open" and (offer := held.row.offer):
+            turn = TurnKey(attempt=key, number=cast(int, offer["turn"]))
+            # Other Missions may be integrating into the same repository.
+            async with locked(held.tree.integration_lock):
+                if not await _land(ReviewGate(mission, worker.env, work, turn, held), held):
+                    await held.update(offer=None)
     return Done()
 
 
 async def _land(checks: ReviewGate, held: Leased) -> bool:
     """False if the attempt has more to do first."""
-    scope, tree = held.scope, held.tree
-    assert scope.leases
+    mission, tree = held.mission, held.tree
+    assert mission.leases
     for _ in range(_RACES):
         if await tree.contains(head := await tree.head()):
             await record(held, head)
@@ -49,15 +47,15 @@ async def _land(checks: ReviewGate, held: Leased) -> bool:
         await held.restore()
         await held.rebase()
         # A rebase follows renames, and so can move a change to another path.
-        if await checks.strays() or await checks.failing(checks.review.verify):
+        if await checks.outside_write_set() or await checks.failing(checks.review.verify):
             return False
         if await checks.is_outdated(held.row.reviewed_on):
             return False
-        if fault := await checks.failing(scope.leases.check):
+        if fault := await checks.failing(mission.leases.check):
             raise CallFailed(
                 f"the integration check refused the work, which is kept on {tree.branch}. {fault}", fatal=False
             )
-        async with scope.db.reading(held.key.mission) as session:
+        async with mission.db.reading(held.key.mission) as session:
             attempt = await check_may_run(session, held.key)
             if attempt and await attempts.unseen_guidance(session, attempt):
                 return False
@@ -77,20 +75,17 @@ async def _advance(held: Leased) -> bool:
     return landed
 
 
+@retried_in_outage
 async def record(held: Leased, head: str) -> None:
     """It enters the ledger too, so that a later attempt is told of it if this one is abandoned after all."""
     key, files = held.key, cast(list[str], held.row.offer["files"]) if held.row.offer else []
     facts: JsonObject = {"base": held.tree.base, "commit": head, "files": [*files[:200]]}
-
-    async def write() -> None:
-        async with held.scope.db.locked(key.mission) as tx:
-            await leases.update(tx, key, status="integrated", commit=head)
-            tx.emit("lease.integrated", {"task": key.task, "attempt": key.number, "branch": held.row.branch, **facts})
-            if files:
-                id = digest(held.row.branch)[:32]
-                intent = Intent(
-                    tool=INTEGRATE, effect="idempotent", arguments=facts, identity=id, idempotency_key=id, timeout=0
-                )
-                await effects.settle(tx, await effects.begin(tx, key, intent), "happened", result=head)
-
-    await persist(write)
+    async with held.mission.db.locked(key.mission) as tx:
+        await leases.update(tx, key, status="integrated", commit=head)
+        tx.emit("lease.integrated", {"task": key.task, "attempt": key.number, "branch": held.row.branch, **facts})
+        if files:
+            id = digest(held.row.branch)[:32]
+            intent = Intent(
+                tool=INTEGRATE, effect="idempotent", arguments=facts, identity=id, idempotency_key=id, timeout=0
+            )
+            await effects.settle(tx, await effects.begin(tx, key, intent), "happened", result=head)

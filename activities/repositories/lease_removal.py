@@ -23,7 +23,7 @@ async def clean_up(held: Leased, files: TaskFiles, result: str) -> None:
     try:
         why = await asyncio.to_thread(_user_of, folder) or await _rescue(held, files, result)
         if not why:
-            for name in copied_paths(held.scope):
+            for name in copied_paths(held.mission):
                 (tree.path / name).unlink(missing_ok=True)
             why = await tree.remove(row.commit)
     except (GitFailed, InvalidInput, OSError) as error:

@@ -27,8 +27,12 @@ from ...domain.repositories.write_sets import may_write
 from ...domain.text import abridge, clip, headline
 from ...toolkit.commands import shell
 from ..agents.outcomes import stop_if_frozen
-from ..runtime.context import Assignment, Halt, MissionContext, check_may_run, still_open
-from ..runtime.retry import persist
+from ..runtime.assignment import Assignment
+from ..runtime.checks import check_may_run, still_open
+from ..runtime.endings import EndStep
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
+from ..runtime.retry import retried_in_outage
 from ..tools.files import TaskFiles
 from .leases import Leased
 
@@ -48,38 +52,42 @@ class ReviewFailed(Exception):
 class ReviewGate:
     """One result on its way through the gate. Each step is stored, so a crash or a wait repeats none."""
 
-    scope: MissionContext
+    mission: MissionContext
+    env: AppEnvironment
     work: Assignment
     turn: TurnKey
     held: Leased | None
 
     @property
     def review(self) -> Review:
-        return self.scope.gate_of(self.work) or Review(lenses=())
+        return self.mission.review_of(self.work) or Review(lenses=())
 
     async def recall(self, name: str) -> JsonValue:
-        async with self.scope.db.session(self.scope.mission) as session:
+        async with self.mission.db.session(self.mission.row) as session:
             return await attempts.recall(session, self.turn.attempt, f"gate/{self.turn.number}/{name}")
 
-    async def once(self, name: str, step: Callable[[], Awaitable[JsonObject]], event: str | None = None) -> JsonObject:
+    async def stored_step(
+        self, name: str, step: Callable[[], Awaitable[JsonObject]], event: str | None = None
+    ) -> JsonObject:
+        """The step's stored result. If there is none, the step runs now."""
         if found := await self.recall(name):
             return cast(JsonObject, found)
-        key, value = self.turn.attempt, await self.scope.vault.hide(await step())
+        return await self._store(name, await self.mission.vault.hide(await step()), event)
 
-        async def write() -> JsonValue:
-            async with self.scope.db.locked(key.mission) as tx:
-                still_open(await attempts.get(tx, key))
-                if event and not await attempts.recall(tx, key, f"gate/{self.turn.number}/{name}"):
-                    tx.emit(event, {"task": key.task, "attempt": key.number, **value})
-                return await attempts.remember(tx, key, f"gate/{self.turn.number}/{name}", value)
-
-        return cast(JsonObject, await persist(write))
+    @retried_in_outage
+    async def _store(self, name: str, value: JsonObject, event: str | None) -> JsonObject:
+        key, stored_as = self.turn.attempt, f"gate/{self.turn.number}/{name}"
+        async with self.mission.db.locked(key.mission) as tx:
+            still_open(await attempts.get(tx, key))
+            if event and not await attempts.recall(tx, key, stored_as):
+                tx.emit(event, {"task": key.task, "attempt": key.number, **value})
+            return cast(JsonObject, await attempts.remember(tx, key, stored_as, value))
 
     async def failing(self, commands: Sequence[Command]) -> str | None:
         """What the first command that fails has to say."""
         head = await self.held.tree.head() if self.held and commands else None
         for command in commands:
-            ran = await self.once(
+            ran = await self.stored_step(
                 fingerprint([head, command.run, *command.env]), lambda c=command: self._run(c), "review.verified"
             )
             if not ran["passed"]:
@@ -87,13 +95,13 @@ class ReviewGate:
         return None
 
     async def _run(self, command: Command) -> JsonObject:
-        scope, files = self.scope, TaskFiles(self.scope, self.turn.attempt, work=self.work)
-        scope.check_workspace()
+        mission, files = self.mission, TaskFiles(self.mission, self.env, self.turn.attempt, work=self.work)
+        self.env.check_workspace(mission)
         await files.prepare()
-        locks = scope.rt.stores.settings.perdure_home / "leases"
+        locks = self.env.home / "leases"
         locks.mkdir(parents=True, exist_ok=True)
         async with locked(locks / f"{digest(command.exclusive)[:16]}.lock") if command.exclusive else nullcontext():
-            async with scope.db.reading(scope.mission.key) as session:
+            async with mission.db.reading(mission.key) as session:
                 await check_may_run(session, self.turn.attempt)
             try:
                 code, output = await shell(
@@ -124,7 +132,7 @@ class ReviewGate:
         if self.held:
             return await self._diff(await self.held.tree.fork_point(), await self.held.tree.head())
         task = self.turn.attempt.task
-        async with self.scope.db.session(self.scope.mission) as session:
+        async with self.mission.db.session(self.mission.row) as session:
             # What its earlier attempts changed is still in the workspace.
             made = [effect for effect in await effects.unclaimed(session) if effect.task == task]
             made += await effects.claimed_by(session, task)
@@ -133,12 +141,12 @@ class ReviewGate:
     async def _diff(self, since: str, until: str) -> str:
         assert self.held
         # Once it is cut into pieces, a secret can no longer be found.
-        return await self.scope.vault.hide(await self.held.tree.diff(since, until))
+        return await self.mission.vault.hide(await self.held.tree.diff(since, until))
 
-    async def strays(self) -> list[str]:
+    async def outside_write_set(self) -> list[str]:
         """What its lease changes outside the write set. A change to a frozen contract ends the attempt."""
         changed = await self.held.changed() if self.held else []
-        await stop_if_frozen(self.scope, self.work, self.turn.attempt, changed)
+        await stop_if_frozen(self.mission, self.work, self.turn.attempt, changed)
         return [path for path in changed if not may_write(self.work.task, path)]
 
     async def inspect(self, context: Callable[[str], Awaitable[StageContext]], result: str) -> None:
@@ -158,7 +166,7 @@ class ReviewGate:
             found = merge(each for findings in await finish_all(readers) for each in findings)[:_MOST_FINDINGS]
             return {"findings": [each.model_dump(mode="json") for each in found]}
 
-        found = (await self.once(f"review/{base}", read, "review.completed"))["findings"]
+        found = (await self.stored_step(f"review/{base}", read, "review.completed"))["findings"]
         if held:
             await held.update(reviewed_on=base)
         if findings := [Raised.model_validate(each) for each in cast(list[JsonObject], found)]:
@@ -192,26 +200,26 @@ class ReviewGate:
 
     async def _send_back(self, feedback: str) -> None:
         """Raises what makes the agent take another turn, if it has a round left."""
-        scope, key, number = self.scope, self.turn.attempt, self.turn.number
-        if self.work.has_executor or number >= scope.pinned.limits.max_turns:
+        mission, key, number = self.mission, self.turn.attempt, self.turn.number
+        if self.work.has_executor or number >= mission.pinned.limits.max_turns:
             return
-        async with scope.db.locked(key.mission) as tx:
+        async with mission.db.locked(key.mission) as tx:
             if (rounds := still_open(await attempts.get(tx, key)).rounds) >= self.review.rounds:
                 return
             if await attempts.add_line(tx, key, Line(number, 1, Message.of("user", prompts.mend(feedback)))):
                 await attempts.update(tx, key, rounds=rounds + 1)
                 tx.emit("review.returned", {"task": key.task, "attempt": key.number, "round": rounds + 1})
-        raise Halt(Done())
+        raise EndStep(Done())
 
     async def _ask(self, serious: Sequence[Raised], base: str) -> None:
-        scope, key = self.scope, self.turn.attempt
-        id = interaction_id("review", scope.mission.uid, key.task, key.number, self.turn.number, base)
+        mission, key = self.mission, self.turn.attempt
+        id = interaction_id("review", mission.row.uid, key.task, key.number, self.turn.number, base)
         listed = prompts.bullets([f"{each.place or ', '.join(each.lenses)}: {each.text}" for each in serious])
-        if not (found := await interactions.committed_answer(scope.db, scope.mission, id)):
+        if not (found := await interactions.committed_answer(mission.db, mission.row, id)):
             summary = f"Task {key.task} has serious findings, and no round left."
             prompt = f"{summary}\n{listed}\nLet its result stand all the same?"
-            ref = await documents.put(scope.db, scope.mission, Question(prompt=prompt).model_dump(mode="json"))
-            raise Halt(
+            ref = await documents.put(mission.db, mission.row, Question(prompt=prompt).model_dump(mode="json"))
+            raise EndStep(
                 Held(asks=(Ask(id=id, kind="review", headline=headline(summary, 120), question=ref, task=key.task),))
             )
         answer, answered = found

@@ -1,1 +1,1 @@
-"""What every activity uses: the worker's state, the Mission at hand, secrets, hooks and retries."""
+"""What all activities use: the Mission at hand, the App's code, and the ways in which a step ends."""

@@ -1,4 +1,4 @@
-"""What makes a step an activity: its heartbeat, and what Temporal is told when it fails."""
+"""What makes a step an activity: its result, its heartbeat, and what Temporal is told when it raises."""
 
 import asyncio
 import logging
@@ -12,28 +12,69 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from ...adapters.llm import ModelError
 from ...adapters.logs import log
+from ...adapters.postgres import documents
 from ...adapters.redaction import redact
 from ...domain.errors import CannotServe, NotFound, PerdureError
+from ...domain.missions.request import AttemptKey
+from ...domain.payloads.attempt import CallKey, Evaluation, Outcome, TurnKey
+from ...domain.payloads.mission import Fatal, StageInput
 from ...domain.text import clip, storable
 from ...services.missions import liveness
-from .context import Halt, WorkerState
+from ..agents.outcomes import end_attempt
+from .endings import EndStep, RunAgain, StepFailed
 from .user_code import describe
+from .worker_state import WorkerState
 
 _HEARTBEAT_SECONDS = 0.4
 _QUICK_HAND_BACKS = 12
 
+StepFunction = Callable[[WorkerState, Any], Coroutine[Any, Any, object]]
 
-def as_activity(
-    rt: WorkerState, name: str, step: Callable[[WorkerState, Any], Coroutine[Any, Any, object]]
-) -> Callable[..., object]:
+
+async def run_step(worker: WorkerState, step: StepFunction, argument: object) -> object:
+    """The one place where a step's ending, returned or raised, becomes a result for the workflow."""
+    while True:
+        ending = await _ending_of(step(worker, argument))
+        if isinstance(ending, StepFailed):
+            return await _ending_of(_record_failure(worker, argument, ending))
+        if not isinstance(ending, RunAgain):
+            return ending
+
+
+async def _ending_of(work: Coroutine[Any, Any, object]) -> object:
+    try:
+        return await work
+    except EndStep as early:
+        return early.ending
+
+
+async def _record_failure(worker: WorkerState, argument: object, failure: StepFailed) -> Outcome | Fatal:
+    """Fail what the step's argument names: an attempt or, for a stage, the Mission."""
+    match argument:
+        case StageInput(mission=key):
+            mission = await worker.open_mission(await worker.db.mission(key))
+            return Fatal(cause=await documents.put(mission.db, mission.row, await mission.vault.hide(failure.reason)))
+        case AttemptKey():
+            attempt = argument
+        case TurnKey():
+            attempt = argument.attempt
+        case CallKey() | Evaluation():
+            attempt = argument.turn.attempt
+        case _:
+            raise RuntimeError(failure.reason)
+    mission, _ = await worker.open_attempt(attempt)
+    worker.assignments.drop((mission.row.uid, attempt.task, attempt.number))
+    status = "fatal" if failure.fatal else "failed"
+    return await end_attempt(mission, attempt, status, failure.reason, failure.tool_error)
+
+
+def as_activity(worker: WorkerState, name: str, step: StepFunction) -> Callable[..., object]:
     label = name.removeprefix("perdure.")
 
     async def run(argument: object) -> object:
-        pulse = None if activity.info().is_local else asyncio.create_task(_heartbeat())
+        heartbeat = None if activity.info().is_local else asyncio.create_task(_heartbeat())
         try:
-            return await step(rt, argument)
-        except Halt as halt:
-            return halt.result
+            return await run_step(worker, step, argument)
         except (PerdureError, ModelError) as error:
             raise _retry(label, error) from None
         except ApplicationError:
@@ -43,8 +84,8 @@ def as_activity(
             log(logging.ERROR, "a step failed", step=label, error=traceback.format_exc())
             raise ApplicationError(clip(describe(error), 1000), type=type(error).__name__) from None
         finally:
-            if pulse:
-                pulse.cancel()
+            if heartbeat:
+                heartbeat.cancel()
 
     run.__annotations__["argument"] = list(get_type_hints(step).values())[1]
     return activity.defn(name=name)(run)

@@ -1,4 +1,4 @@
-"""Running an App's hooks around one thing. Like any step, they run again if a worker dies among them."""
+"""Running an App's hooks around a Mission, attempt or call. They run again if a worker dies among them."""
 
 import asyncio
 import copy
@@ -15,17 +15,21 @@ from ...domain.errors import CannotServe
 from ...domain.missions.request import AttemptKey
 from ...domain.releases.release import Around
 from ...domain.text import clip
-from ..tools.files import TaskFiles, context
-from .context import Assignment, HookFailed, MissionContext
-from .retry import persist
+from ..tools.files import TaskFiles, tool_context
+from .assignment import Assignment
+from .endings import HookFailed
+from .environment import AppEnvironment
+from .mission import MissionContext
+from .retry import retried_in_outage
 from .user_code import describe, invoke
 
 
 @dataclass(frozen=True)
 class HookRunner:
-    """`key` tells the thing from all others in its Mission, and `facts` is called only if there are hooks."""
+    """`key` identifies what they are around, within its Mission. `facts` is called only if there are hooks."""
 
-    scope: MissionContext
+    mission: MissionContext
+    env: AppEnvironment
     around: Around
     attempt: AttemptKey | None
     key: str
@@ -34,7 +38,7 @@ class HookRunner:
 
     @property
     def listed(self) -> Sequence[Hook]:
-        return self.scope.hooks(self.around)
+        return self.env.hooks(self.mission, self.around)
 
     async def enter(self) -> None:
         """If one fails, those before it are unwound at once, and `leave` is not due."""
@@ -64,10 +68,10 @@ class HookRunner:
         """Gives the reason if it fails what it is around."""
         if function is None:
             return None
-        scope = self.scope
-        attempt = self.attempt or AttemptKey(mission=scope.mission.key, task="", number=0)
-        files = TaskFiles(scope, attempt, work=self.work)
-        ctx = context(files, digest(f"{scope.mission.uid} {self.around} {self.key}")[:32])
+        mission = self.mission
+        attempt = self.attempt or AttemptKey(mission=mission.key, task="", number=0)
+        files = TaskFiles(mission, self.env, attempt, work=self.work)
+        ctx = tool_context(files, digest(f"{mission.row.uid} {self.around} {self.key}")[:32])
         facts = copy.deepcopy(wanted_by(function, {**self.facts(), **outcome}))
         try:
             async with asyncio.timeout(hook.timeout) as limit:
@@ -78,13 +82,14 @@ class HookRunner:
             expired = limit.expired()  # pyright: ignore[reportPossiblyUnboundVariable]
             why = f"it did not return within {hook.timeout:g} seconds" if expired else clip(describe(error), 2000)
             name = getattr(function, "__name__", type(function).__name__)
-            await persist(lambda: self._tell(hook, name, why))
+            await self._record_failure(hook, name, why)
             side = "after" if outcome else "before"
             return f"the hook {name}, {side} the {self.around}, failed: {why}" if hook.on_error == "fail" else None
         return None
 
-    async def _tell(self, hook: Hook, name: str, why: str) -> None:
+    @retried_in_outage
+    async def _record_failure(self, hook: Hook, name: str, why: str) -> None:
         about = {"hook": name, "around": self.around, "task": self.attempt and self.attempt.task, "error": why}
-        async with self.scope.db.locked(self.scope.mission.key) as tx:
+        async with self.mission.db.locked(self.mission.key) as tx:
             tx.emit("hook.failed", about | {"on_error": hook.on_error})
         log(logging.WARNING, "a hook failed", **about)

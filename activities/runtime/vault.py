@@ -8,7 +8,7 @@ from ...adapters.postgres.database import Database, MissionRow
 from ...domain.base import to_json
 from ...domain.errors import ToolError
 from ...domain.secrets import in_strings, lacks_a_secret
-from .retry import persist
+from .retry import retried_in_outage
 
 T = TypeVar("T")
 
@@ -40,15 +40,15 @@ class Vault:
             # What was found in one string may stand alone in an earlier one.
             hidden = in_strings(hidden, self.secrets.hide)
             new = {id: value for id, value in list(self.secrets.values.items()) if id not in self._stored}
-
-            async def write() -> None:
-                async with self._db.locked(self._key) as tx:
-                    await secrets.add(tx, new)
-                    tx.update(title=self.secrets.redact(tx.mission.title))
-
-            await persist(write)
+            await self._store(new)
             self._stored.update(new)
         return hidden
+
+    @retried_in_outage
+    async def _store(self, values: dict[str, str]) -> None:
+        async with self._db.locked(self._key) as tx:
+            await secrets.add(tx, values)
+            tx.update(title=self.secrets.redact(tx.mission.title))
 
     async def hide_arguments(self, arguments: T) -> T:
         """Those that code gives, which would otherwise reach their tool with a marker in a secret's place."""

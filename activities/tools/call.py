@@ -1,8 +1,7 @@
 """One tool call, and the steps that every kind of tool shares."""
 
-import asyncio
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from ...adapters.postgres import attempts, documents, effects, interactions, not
 from ...adapters.postgres.attempts import AttemptRow, CallRow, ResultKind
 from ...adapters.postgres.database import Session, Transaction
 from ...adapters.postgres.memory import experience
-from ...adapters.telemetry import ToolSpan
+from ...adapters.telemetry import Telemetry, ToolSpan
 from ...authoring.tools import AnyTool
 from ...domain.agents.loop_guard import mark
 from ...domain.agents.specs import ToolSpec
@@ -39,9 +38,13 @@ from ...domain.text import clip, headline
 from ...toolkit.documents.parts import Picture
 from ...toolkit.results import check_no_line_for_base64
 from ..memory import recall
-from ..runtime.context import Assignment, Halt, MissionContext, require_running, still_open
+from ..runtime.assignment import Assignment
+from ..runtime.checks import require_running, still_open
+from ..runtime.endings import EndStep
+from ..runtime.environment import AppEnvironment
 from ..runtime.hooks import HookRunner
-from ..runtime.retry import persist
+from ..runtime.mission import MissionContext
+from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe
 from . import media
 from .files import TaskFiles
@@ -64,16 +67,16 @@ class Arguments:
 
 
 async def validate(
-    scope: MissionContext, tool: AnyTool, given: str | JsonObject, pinned: ToolSpec | None = None
+    mission: MissionContext, tool: AnyTool, given: str | JsonObject, pinned: ToolSpec | None = None
 ) -> Arguments:
     defaults = defaults_of(tool.spec.parameters)
     # An argument that is left out means what the model was told, whatever a deploy has made the default since.
     told = {name: v for name, v in defaults_of(pinned.parameters).items() if v != defaults.get(name)} if pinned else {}
-    if not scope.vault.secrets.knows(to_json(given)):
-        await scope.vault.inherit()
+    if not mission.vault.secrets.knows(to_json(given)):
+        await mission.vault.inherit()
     try:
-        revealed = scope.vault.reveal(told | (parse_arguments(given) if isinstance(given, str) else given))
-        values, marked = tool.validate(revealed, scope.vault.secrets.mark)
+        revealed = mission.vault.reveal(told | (parse_arguments(given) if isinstance(given, str) else given))
+        values, marked = tool.validate(revealed, mission.vault.secrets.mark)
     except ValidationError as error:
         raise ToolError(f"the arguments are not valid: {'; '.join(faults_of(error))}") from None
     except InvalidInput as error:
@@ -82,31 +85,35 @@ async def validate(
         raise ToolError(f"the arguments could not be checked: {describe(error)}") from None
     # Without the defaults, so that a call is still the same one after its tool has gained an optional argument.
     telling = {name: value for name, value in marked.items() if name not in defaults or value != defaults[name]}
-    return Arguments(values, await scope.vault.hide(marked), fingerprint(scope.vault.reveal(telling)))
+    return Arguments(values, await mission.vault.hide(marked), fingerprint(mission.vault.reveal(telling)))
 
 
 async def recorded(
-    scope: MissionContext, tool: AnyTool, arguments: JsonObject, pinned: ToolSpec | None = None
+    mission: MissionContext, tool: AnyTool, arguments: JsonObject, pinned: ToolSpec | None = None
 ) -> Arguments:
     """Arguments that were valid when the call was made. If they no longer are, they stay plain JSON."""
     try:
-        return await validate(scope, tool, arguments, pinned)
+        return await validate(mission, tool, arguments, pinned)
     except ToolError:
-        values = scope.vault.reveal(dict(arguments))
+        values = mission.vault.reveal(dict(arguments))
         return Arguments(values, arguments, fingerprint(values))
 
 
-def tool_hooks(scope: MissionContext, at: CallKey, row: CallRow, agent: str | None) -> HookRunner:
+def tool_hooks(
+    mission: MissionContext, env: AppEnvironment, at: CallKey, row: CallRow, agent: str | None
+) -> HookRunner:
     def facts() -> dict[str, object]:
-        [spec] = scope.pinned.release.named([row.tool]).values()
+        [spec] = mission.pinned.release.named([row.tool]).values()
         return {"agent": agent, "tool": row.tool, "effect": spec.effect, "arguments": row.ruling and row.ruling.valid}
 
-    return HookRunner(scope, "tool", at.turn.attempt, at.model_dump_json(), facts)
+    return HookRunner(mission, env, "tool", at.turn.attempt, at.model_dump_json(), facts)
 
 
 @dataclass(frozen=True)
 class PendingCall:
-    scope: MissionContext
+    mission: MissionContext
+    env: AppEnvironment
+    telemetry: Telemetry
     at: CallKey
     row: CallRow
     work: Assignment
@@ -116,14 +123,18 @@ class PendingCall:
         return self.work.toolset.tools[self.row.tool]
 
     @property
+    def policy(self) -> Callable[..., object] | None:
+        return self.env.policy(self.mission)
+
+    @property
     def hooks(self) -> HookRunner:
-        return replace(tool_hooks(self.scope, self.at, self.row, self.work.agent_name), work=self.work)
+        return replace(tool_hooks(self.mission, self.env, self.at, self.row, self.work.agent_name), work=self.work)
 
     @property
     def why_ask(self) -> str | None:
         """None if it needs no approval, and otherwise the policy's reason, if that has one."""
         ruling, spec, orphans = self.row.ruling or Decision(), self.spec, self.work.orphans
-        release = self.scope.pinned.release
+        release = self.mission.pinned.release
         if ruling.action == "ask":
             return ruling.reason
         could_be_renamed = spec.effect != "read" and spec.name not in release.built_in_tools
@@ -132,16 +143,16 @@ class PendingCall:
                 f"An earlier release already ran {', '.join(done)} for this work, and the ledger cannot tell "
                 "whether this is the same call. Deny it if it is."
             )
-        return "" if spec.approval or self.scope.tool(spec).approval else None
+        return "" if spec.approval or self.env.tool(self.mission, spec).approval else None
 
     async def validate(self, tool: AnyTool, arguments: str | JsonObject) -> Arguments:
-        valid = await validate(self.scope, tool, arguments, self.spec)
+        valid = await validate(self.mission, tool, arguments, self.spec)
         check_no_line_for_base64(valid.json)
         return valid
 
     def output_of(self, value: object) -> media.ToolOutput:
         return media.result_of(
-            value, self.spec.name, self.scope.vault.secrets.hide, for_model=not self.work.has_executor
+            value, self.spec.name, self.mission.vault.secrets.hide, for_model=not self.work.has_executor
         )
 
     @property
@@ -151,7 +162,7 @@ class PendingCall:
     @property
     def position(self) -> tuple[str, str, int, int, int]:
         # The Mission's uid, because its id could be used again in another database.
-        return (self.scope.mission.uid, self.attempt.task, self.attempt.number, self.at.turn.number, self.at.ordinal)
+        return (self.mission.row.uid, self.attempt.task, self.attempt.number, self.at.turn.number, self.at.ordinal)
 
     @property
     def idempotency_key(self) -> str:
@@ -159,7 +170,7 @@ class PendingCall:
 
     @property
     def files(self) -> TaskFiles:
-        return TaskFiles(self.scope, self.attempt, self.work.room, self.work)
+        return TaskFiles(self.mission, self.env, self.attempt, self.work.room, self.work)
 
     @property
     def about(self) -> JsonObject:
@@ -167,8 +178,8 @@ class PendingCall:
 
     def span(self, arguments: Arguments) -> AbstractContextManager[ToolSpan]:
         id = call_id(self.at.turn.number, self.at.ordinal)
-        return self.scope.rt.stores.telemetry.tool_call(
-            self.scope.mission, self.attempt, tool=self.row.tool, call_id=id, arguments=arguments.json
+        return self.telemetry.tool_call(
+            self.mission.row, self.attempt, tool=self.row.tool, call_id=id, arguments=arguments.json
         )
 
     async def check_current(self, session: Session, attempt: AttemptRow | None = None) -> None:
@@ -177,30 +188,24 @@ class PendingCall:
         if await attempts.unseen_guidance(session, attempt):
             raise Overtaken(prompts.NOT_RUN)
 
-    async def take_turn_to_write(self) -> None:
+    async def wait_for_write_access(self) -> None:
         """A Task that has not said what it writes might write anything, so it needs a shared workspace to itself."""
-        scope = self.scope
-        if self.spec.writes_files and scope.mission.workspace and not (scope.leases or self.work.task.is_bounded):
-            async with scope.db.reading(self.attempt.mission) as session:
+        mission = self.mission
+        if self.spec.writes_files and mission.row.workspace and not (mission.leases or self.work.task.is_bounded):
+            async with mission.db.reading(self.attempt.mission) as session:
                 if not (await attempts.get(session, self.attempt)).writing:
                     await self.check_current(session)
-                    raise Halt(Held(wants="write"))
+                    raise EndStep(Held(wants="write"))
 
-    @asynccontextmanager
-    async def slot(self, tool: AnyTool) -> AsyncGenerator[None]:
-        limit, slots = tool.max_concurrency, self.scope.rt.slots
-        async with slots.setdefault(tool.name, asyncio.Semaphore(limit)) if limit else nullcontext():
-            yield
-
-    async def hold(self, kind: InteractionKind, id: str, question: Question, summary: str) -> Halt:
+    async def hold(self, kind: InteractionKind, id: str, question: Question, summary: str) -> EndStep:
         """What to raise so that the Task waits for a person. The call runs again once they have answered."""
         asked, summary = (
-            await self.scope.vault.hide(question.model_dump(mode="json")),
-            await self.scope.vault.hide(summary),
+            await self.mission.vault.hide(question.model_dump(mode="json")),
+            await self.mission.vault.hide(summary),
         )
-        ref = await documents.put(self.scope.db, self.scope.mission, asked)
+        ref = await documents.put(self.mission.db, self.mission.row, asked)
         ask = Ask(id=id, kind=kind, headline=headline(summary, 120), question=ref, task=self.attempt.task)
-        return Halt(Held(asks=(ask,)))
+        return EndStep(Held(asks=(ask,)))
 
     @property
     def _approval_id(self) -> str:
@@ -208,13 +213,13 @@ class PendingCall:
 
     async def approval(self, tool: AnyTool, arguments: Arguments) -> Arguments | None:
         """The arguments that a person approved, or None if nobody has been asked. A denial is a ToolError."""
-        async with self.scope.db.reading(self.attempt.mission) as session:
+        async with self.mission.db.reading(self.attempt.mission) as session:
             row = await interactions.find(session, self._approval_id)
             if row and row.status == "open":
                 # Even if the reason for asking has passed, somebody may be about to deny it.
                 await self.check_current(session)
-                raise Halt(Held(asks=(row.ask,)))
-        found = await interactions.committed_answer(self.scope.db, self.scope.mission, self._approval_id)
+                raise EndStep(Held(asks=(row.ask,)))
+        found = await interactions.committed_answer(self.mission.db, self.mission.row, self._approval_id)
         if not found:
             return None
         answer, answered = found
@@ -224,10 +229,10 @@ class PendingCall:
         return arguments if answer.arguments is None else await self.validate(tool, answer.arguments)
 
     async def risk(self, arguments: JsonObject) -> Risk:
-        mission = self.scope.mission
-        return await experience.risk(self.scope.db, mission.org, mission.app or "", self.row.tool, arguments)
+        row = self.mission.row
+        return await experience.risk(self.mission.db, row.org, row.app or "", self.row.tool, arguments)
 
-    async def ask_approval(self, arguments: Arguments, why: str = "") -> Halt:
+    async def ask_approval(self, arguments: Arguments, why: str = "") -> EndStep:
         name, why = self.row.tool, prompts.joined(self.why_ask or "", why, str(await self.risk(arguments.json)))
         prompt = prompts.joined(f"Run {name} with {clip(to_json(arguments.json), 2000)}?", why)
         question = Question(prompt=prompt, tool=name, arguments=arguments.json, why=why)
@@ -235,7 +240,7 @@ class PendingCall:
             "approval", self._approval_id, question, f"Task {self.attempt.task} wants to run {name}."
         )
 
-    async def lacks_credentials(self, tx: Transaction, said: str) -> None:
+    async def record_missing_credentials(self, tx: Transaction, said: str) -> None:
         count = self.row.auth[0] + 1 if self.row.auth else 1
         await attempts.update_call(tx, self.at, auth=(count, clip(said, 2000)), starts=0)
 
@@ -245,7 +250,7 @@ class PendingCall:
             return
         (count, said), name = self.row.auth, self.row.tool
         id = interaction_id("auth", *self.position, count)
-        if not (found := await interactions.committed_answer(self.scope.db, self.scope.mission, id)):
+        if not (found := await interactions.committed_answer(self.mission.db, self.mission.row, id)):
             prompt = f"{name} lacks credentials, and did nothing: {said}\nAnswer 'retry' once it has them."
             raise await self.hold("auth", id, Question(prompt=prompt, tool=name), f"{name} lacks credentials.")
         answer, answered = found
@@ -270,32 +275,24 @@ class PendingCall:
         `ran` records the outcome of a call that the ledger does not hold. The model is shown `pictures`, and those
         among `files`. Hooks get the `original`, if the result was changed for the model.
         """
-        text = await (self.scope.vault.hide(result) if excerpted else self.files.excerpt(result))
+        text = await (self.mission.vault.hide(result) if excerpted else self.files.excerpt(result))
         if self.row.hooks:
-            await self._leave_hooks(await self.scope.vault.hide(original or result), failed)
+            await self._leave_hooks(await self.mission.vault.hide(original or result), failed)
         images: Sequence[Image] = ()
         # An executor gets the bare result, and sends a file to its model itself.
         if (files or pictures) and not self.work.has_executor:
-            returned, remarks = await media.pictures_in(self.scope, files)
-            images = await media.images_of(self.scope, {**returned, **(pictures or {})})
-            text = "\n".join([text, *await self.scope.vault.hide(remarks)])
+            returned, remarks = await media.pictures_in(self.mission, files)
+            images = await media.images_of(self.mission, {**returned, **(pictures or {})})
+            text = "\n".join([text, *await self.mission.vault.hide(remarks)])
         kind: ResultKind = "overtaken" if overtaken else "text" if text or failed else "empty"
-
-        async def write() -> None:
-            async with attempts.locked(self.scope.db, self.attempt) as (tx, attempt):
-                still_open(attempt)
-                if failed and await self._may_have_acted(tx):
-                    raise Halt(Held(seconds=0.1))
-                await self._write(tx, text, images, handed, failed=failed, ran=ran, kind=kind)
-
-        await persist(write)
+        await self._commit_result(text, images, handed, failed=failed, ran=ran, kind=kind)
         return Done()
 
     async def _leave_hooks(self, text: str, failed: bool) -> None:
         try:
             await self.hooks.leave(*((None, text) if failed else (text, None)))
         finally:
-            async with self.scope.db.locked(self.attempt.mission) as tx:
+            async with self.mission.db.locked(self.attempt.mission) as tx:
                 await attempts.update_call(tx, self.at, hooks="closed")
 
     async def _may_have_acted(self, tx: Transaction) -> bool:
@@ -305,16 +302,9 @@ class PendingCall:
         effect = await effects.get(tx, id)
         return effect.effect == "once" and effect.status in ("happened", *effects.IN_DOUBT)
 
-    async def _write(
-        self,
-        tx: Transaction,
-        text: str,
-        images: Sequence[Image],
-        handed: Ref | None,
-        *,
-        failed: bool,
-        ran: bool,
-        kind: ResultKind,
+    @retried_in_outage
+    async def _commit_result(
+        self, text: str, images: Sequence[Image], handed: Ref | None, *, failed: bool, ran: bool, kind: ResultKind
     ) -> None:
         turn, ordinal = self.at.turn.number, self.at.ordinal
         error = clip(text, 1000) if failed else None
@@ -323,15 +313,18 @@ class PendingCall:
         # Two screenshots may differ in nothing but their pixels.
         seen = text + "".join(image.sha256 for image in images)
         line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, seen, failed=failed), handed)
-        if await attempts.finish_call(tx, self.at, line, error, ran=ran, kind=kind):
-            start = clip(text, 300)
-            tx.emit(
-                "tool.failed" if failed else "tool.completed", self.about | {"result": start, "clipped": start != text}
-            )
+        async with attempts.locked(self.mission.db, self.attempt) as (tx, attempt):
+            still_open(attempt)
+            if failed and await self._may_have_acted(tx):
+                raise EndStep(Held(seconds=0.1))
+            if await attempts.finish_call(tx, self.at, line, error, ran=ran, kind=kind):
+                start = clip(text, 300)
+                about = self.about | {"result": start, "clipped": start != text}
+                tx.emit("tool.failed" if failed else "tool.completed", about)
 
     async def with_edit_noted(self, tool: AnyTool, result: str, used: JsonObject) -> str:
         """An executor gets the bare result, which it may well parse."""
-        asked = await recorded(self.scope, tool, parse_arguments(self.row.arguments), self.spec)
+        asked = await recorded(self.mission, tool, parse_arguments(self.row.arguments), self.spec)
         defaults = defaults_of(tool.spec.parameters)
         if self.work.has_executor or defaults | asked.json == defaults | used:
             return result
@@ -349,24 +342,24 @@ class CallingAgent:
     async def activate(self, names: Sequence[str]) -> Sequence[str]:
         call = self.call
         window = (await call.work.model.room()).window
-        async with call.scope.db.locked(call.attempt.mission) as tx:
+        async with call.mission.db.locked(call.attempt.mission) as tx:
             active = self.toolset.activated(still_open(await attempts.get(tx, call.attempt)).active, names, window)
             await attempts.update(tx, call.attempt, active=active)
         return active
 
     async def post(self, text: str) -> int:
-        call, text = self.call, await self.call.scope.vault.hide(text)
-        async with call.scope.db.locked(call.attempt.mission) as tx:
+        call, text = self.call, await self.call.mission.vault.hide(text)
+        async with call.mission.db.locked(call.attempt.mission) as tx:
             still_open(await attempts.get(tx, call.attempt))
             return await notes.post(tx, call.idempotency_key, call.attempt.task, call.work.agent_name, text)
 
     async def notes(self, after: int) -> Sequence[BoardNote]:
-        async with self.call.scope.db.session(self.call.scope.mission) as session:
+        async with self.call.mission.db.session(self.call.mission.row) as session:
             return await notes.after(session, after, 200)
 
     async def recall(self, query: str) -> Sequence[Record]:
-        return await persist(lambda: recall.search(self.call.scope, query))
+        return await retried_in_outage(recall.search)(self.call.mission, query)
 
     async def propose(self, proposal: Proposal) -> None:
         call = self.call
-        await persist(lambda: recall.propose(call.scope, call.work, call.attempt, call.idempotency_key, proposal))
+        await recall.propose(call.mission, call.work, call.attempt, call.idempotency_key, proposal)

@@ -21,29 +21,33 @@ from ...domain.missions.artifacts import MAX_ARTIFACT_BYTES, Artifact, ArtifactK
 from ...domain.missions.request import Attachment, AttemptKey
 from ...domain.repositories.write_sets import may_write
 from ..agents.outcomes import stop_if_frozen
-from ..runtime.context import Assignment, MissionContext, still_open
-from ..runtime.retry import persist
+from ..runtime.assignment import Assignment
+from ..runtime.checks import still_open
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
+from ..runtime.retry import retried_in_outage
 
 _TURN = re.compile(r"[0-9]{1,9}$")
 
 
-def attached_paths(scope: MissionContext) -> list[str]:
-    return [_place(scope, file) for file in scope.pinned.request.files]
+def attached_paths(mission: MissionContext) -> list[str]:
+    return [_place(mission, file) for file in mission.pinned.request.files]
 
 
-def copied_paths(scope: MissionContext) -> list[str]:
+def copied_paths(mission: MissionContext) -> list[str]:
     """Those of the attached files that came from outside the workspace."""
-    return [_place(scope, file) for file in scope.pinned.request.files if file.sha256]
+    return [_place(mission, file) for file in mission.pinned.request.files if file.sha256]
 
 
-def _place(scope: MissionContext, file: Attachment) -> str:
+def _place(mission: MissionContext, file: Attachment) -> str:
     # In a shared workspace a copy must never land on somebody's own file.
-    return f"attachments/{file.sha256[:8]}/{file.name}" if scope.mission.workspace and file.sha256 else file.name
+    return f"attachments/{file.sha256[:8]}/{file.name}" if mission.row.workspace and file.sha256 else file.name
 
 
 @dataclass(frozen=True)
 class TaskFiles:
-    scope: MissionContext
+    mission: MissionContext
+    env: AppEnvironment
     attempt: AttemptKey
     room: int = LONGEST_RESULT
     work: Assignment | None = None
@@ -55,16 +59,16 @@ class TaskFiles:
     async def check_write(self, name: str) -> None:
         if not (work := self.work):
             return
-        scope, task = self.scope, work.task
-        await stop_if_frozen(scope, work, self.attempt, [name])
+        mission, task = self.mission, work.task
+        await stop_if_frozen(mission, work, self.attempt, [name])
         if not may_write(task, name):
             remedy = "say so in your result" if work.caller else "call request_revision"
             raise ToolError(
                 f"{name!r} is outside your Task's write set ({', '.join(task.writes) or 'nothing'}). "
                 f"If the Task cannot be done without it, {remedy}."
             )
-        if scope.mission.uncommitted:
-            theirs = cast(list[str], await documents.get(scope.db, scope.mission, scope.mission.uncommitted))
+        if mission.row.uncommitted:
+            theirs = cast(list[str], await documents.get(mission.db, mission.row, mission.row.uncommitted))
             if name.lower() in map(str.lower, theirs):
                 raise ToolError(
                     f"{name!r} had uncommitted changes when the Mission began, and those are the user's. Say in your "
@@ -73,25 +77,25 @@ class TaskFiles:
 
     @cached_property
     def _own(self) -> Path:
-        return self.scope.rt.stores.settings.perdure_home / "workspaces" / self.scope.mission.uid
+        return self.env.home / "workspaces" / self.mission.row.uid
 
     def folder(self) -> Path:
         if self.lease:
             return self.lease.worktree
-        if shared := self.scope.mission.workspace:
+        if shared := self.mission.row.workspace:
             return Path(shared)
         (self._own / "files").mkdir(parents=True, exist_ok=True)
         return self._own / "files"
 
     async def prepare(self) -> None:
         """Bring this host's folder up to date with the attachments, and with what other hosts have written."""
-        scope = self.scope
-        if not scope.pinned.request.files:
+        mission = self.mission
+        if not mission.pinned.request.files:
             return
-        if scope.mission.workspace:
-            wanted = {_place(scope, file): file.sha256 for file in scope.pinned.request.files if file.sha256}
+        if mission.row.workspace:
+            wanted = {_place(mission, file): file.sha256 for file in mission.pinned.request.files if file.sha256}
         else:
-            async with scope.db.session(scope.mission) as session:
+            async with mission.db.session(mission.row) as session:
                 wanted = {file.name: file.sha256 for file in await artifacts.in_folder(session)}
         root = self.folder().resolve()
         for name, sha256 in wanted.items():
@@ -101,7 +105,7 @@ class TaskFiles:
                         f"the attachment {name!r} would land outside the workspace: remove the link in its way"
                     )
                 await asyncio.to_thread(
-                    write_atomically, root / name, await scope.db.blobs.get(scope.mission.org, sha256)
+                    write_atomically, root / name, await mission.db.blobs.get(mission.row.org, sha256)
                 )
                 await self._note(name, sha256)
 
@@ -123,7 +127,7 @@ class TaskFiles:
         await asyncio.to_thread(write_atomically, Path(self._stamp(name)), sha256.encode())
 
     async def keep(self, name: str, content: bytes) -> None:
-        if not self.scope.mission.workspace:
+        if not self.mission.row.workspace:
             await self._note(name, (await self._store(name, content, "file")).sha256)
 
     async def save(self, name: str, content: bytes) -> Artifact:
@@ -133,7 +137,7 @@ class TaskFiles:
         """The files of a result. Those of a `once` call are a part of its outcome, and are kept `even_late`."""
         saved: list[Artifact] = []
         for given, content in files.items():
-            name = await self.scope.vault.hide(given)
+            name = await self.mission.vault.hide(given)
             try:
                 saved.append(await self.save(name, content))
             except Refused:
@@ -147,26 +151,26 @@ class TaskFiles:
     async def adopt(self, files: Sequence[Artifact]) -> None:
         """Make the files of a recorded outcome this Task's. They may be an earlier attempt's, or another Mission's."""
         if files:
-            async with attempts.locked(self.scope.db, self.attempt) as (tx, attempt):
+            async with attempts.locked(self.mission.db, self.attempt) as (tx, attempt):
                 still_open(attempt)
                 for file in files:
                     await artifacts.add(tx, file.model_copy(update={"task": self.attempt.task}))
 
     async def read(self, name: str) -> bytes:
-        scope = self.scope
+        mission = self.mission
         if (number := _TURN.search(name)) and name == turn_artifact(turn := int(number[0])):
-            async with scope.db.session(scope.mission) as session:
+            async with mission.db.session(mission.row) as session:
                 if lines := await attempts.transcript(session, self.attempt, turn, turn):
                     return recount([line for line in lines if not line.is_brief]).encode()
-        return await persist(lambda: artifacts.read(scope.db, scope.mission, name))
+        return await retried_in_outage(artifacts.read)(mission.db, mission.row, name)
 
     async def hash_of(self, name: str) -> str | None:
-        async with self.scope.db.session(self.scope.mission) as session:
+        async with self.mission.db.session(self.mission.row) as session:
             return await artifacts.hash_of(session, name)
 
     async def excerpt(self, text: str) -> str:
         """A result as an agent gets it: with its secrets hidden and, if it is long, as a preview."""
-        text = await self.scope.vault.hide(text)
+        text = await self.mission.vault.hide(text)
         if len(text) > self.room:
             await self._store(overflow_name(text), text.encode(), "overflow")
         return preview(text, self.room)
@@ -177,39 +181,36 @@ class TaskFiles:
             if (name := overflow_name(text)) in said:
                 await self._store(name, text.encode(), "overflow")
 
+    @retried_in_outage
     async def _store(self, name: str, content: bytes, kind: ArtifactKind) -> Artifact:
         check_artifact_name(name)
         if len(content) > MAX_ARTIFACT_BYTES and kind != "overflow":
             raise InvalidInput(f"an artifact holds at most {MAX_ARTIFACT_BYTES >> 20} MiB: split it")
-        scope = self.scope
-
-        async def write() -> Artifact:
-            async with (
-                blob_holds.stored(scope.db, scope.mission.org, content) as sha256,
-                scope.db.locked(scope.mission.key) as tx,
-            ):
-                artifact = Artifact(name=name, sha256=sha256, size=len(content), kind=kind, task=self.attempt.task)
-                # Overflow may be part of an effect's outcome, which is recorded however late it comes.
-                if kind != "overflow" and (await attempts.get(tx, self.attempt)).closed:
-                    raise Refused("this attempt has ended, so it can save nothing more")
-                await artifacts.add(tx, artifact)
-            return artifact
-
-        return await persist(write)
+        mission = self.mission
+        async with (
+            blob_holds.stored(mission.db, mission.row.org, content) as sha256,
+            mission.db.locked(mission.key) as tx,
+        ):
+            artifact = Artifact(name=name, sha256=sha256, size=len(content), kind=kind, task=self.attempt.task)
+            # Overflow may be part of an effect's outcome, which is recorded however late it comes.
+            if kind != "overflow" and (await attempts.get(tx, self.attempt)).closed:
+                raise Refused("this attempt has ended, so it can save nothing more")
+            await artifacts.add(tx, artifact)
+        return artifact
 
 
-def context(
-    files: TaskFiles, idempotency_key: str, stopping: threading.Event | None = None, desk: AgentAccess | None = None
+def tool_context(
+    files: TaskFiles, idempotency_key: str, stopping: threading.Event | None = None, agent: AgentAccess | None = None
 ) -> ToolContext:
     return ToolContext(
-        **files.scope.caller,
+        **files.env.context_fields(files.mission),
         task=files.attempt.task,
         idempotency_key=idempotency_key,
         room=files.room,
         stopping=stopping or threading.Event(),
         _files=files,
-        _mark=files.scope.vault.secrets.mark,
-        _hide=files.scope.vault.secrets.hide,
-        _conceal=files.scope.vault.secrets.configure,
-        _agent=desk,
+        _mark=files.mission.vault.secrets.mark,
+        _hide=files.mission.vault.secrets.hide,
+        _conceal=files.mission.vault.secrets.configure,
+        _agent=agent,
     )

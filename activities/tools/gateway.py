@@ -9,7 +9,6 @@ from temporalio import activity
 
 from ...adapters.logs import log
 from ...adapters.postgres import attempts, effects, interactions
-from ...adapters.postgres.attempts import CallRow
 from ...adapters.postgres.effects import Intent
 from ...authoring.tools import AnyTool
 from ...domain.agents.specs import ToolSpec
@@ -26,23 +25,27 @@ from ...domain.errors import (
 from ...domain.interactions.answers import Question, interaction_id
 from ...domain.missions.plan import Node
 from ...domain.missions.view import EffectStatus
-from ...domain.payloads.attempt import CallKey, Done, NeedsRegularActivity, StepResult
+from ...domain.payloads.attempt import CallKey, Done, NeedsRegularActivity
 from ...domain.text import clip, storable
+from ...services.stores import Stores
 from ...toolkit.asking import ask_user, request_revision
 from ...toolkit.teamwork import delegate, hand_over
 from ..agents import delegation
-from ..agents.assignment import assignment
-from ..agents.outcomes import end_attempt, fail_attempt
+from ..agents.outcomes import end_attempt
+from ..agents.selection import assignment
 from ..effects.ledger import OnceCall
 from ..effects.reconcile import record_settled
 from ..repositories.leases import holding
-from ..runtime.context import Assignment, CallFailed, Halt, MissionContext, WorkerState, check_may_run
-from ..runtime.retry import persist
+from ..runtime.checks import check_may_run, check_workflow, still_open
+from ..runtime.endings import EndStep, RunAgain
+from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
+from ..runtime.worker_state import WorkerState
 from . import policy
 from .call import Arguments, CallingAgent, Overtaken, PendingCall
-from .files import context
+from .files import tool_context
 from .media import ToolOutput
+from .running import RunningTools
 
 # A call that takes its worker down would otherwise do so for ever.
 _MAX_RESTARTS = 10
@@ -51,21 +54,20 @@ _QUICK_SECONDS = 5.0
 _LONGEST_RECORD = 16_000
 
 
-async def call_tool(rt: WorkerState, at: CallKey) -> StepResult:
-    mission, attempt, row = await attempts.read_call(rt.db, at)
-    scope = await rt.entered(mission, attempt)
+async def call_tool(worker: WorkerState, at: CallKey) -> Done | NeedsRegularActivity | RunAgain:
+    mission_row, attempt, row = await attempts.read_call(worker.db, at)
+    mission = await worker.open_mission(mission_row, still_open(attempt).key)
     is_local = activity.info().is_local
     try:
-        if is_local and scope.policy:
+        if is_local and worker.env.policy(mission):
             return NeedsRegularActivity()
-        work = await assignment(scope, at.turn.attempt)
-        async with holding(scope, work):
-            while not (done := await _call(scope, work, at, row)):
-                row = None
-        return done
-    except CallFailed as failure:
-        # Not an error for the model, which would take the call as not made.
-        return await fail_attempt(scope, at.turn.attempt, str(failure))
+        work = await assignment(mission, at.turn.attempt, worker.gateway, worker.assignments)
+        async with holding(mission, worker.env, work) as lease:
+            # Another try may have made the call while this one waited for the lease's lock.
+            if lease or not row:
+                async with mission.db.session(mission.row) as session:
+                    row = await attempts.get_call(session, at)
+            return await _call(worker, PendingCall(mission, worker.env, worker.stores.telemetry, at, row, work))
     except CannotServe:
         # A local activity is tried again on this worker, and only a regular one can reach another.
         if is_local:
@@ -73,12 +75,9 @@ async def call_tool(rt: WorkerState, at: CallKey) -> StepResult:
         raise
 
 
-async def _call(scope: MissionContext, work: Assignment, at: CallKey, row: CallRow | None) -> Done | None:
-    """None if the call turned out to lack credentials, which its row now says."""
-    if not (row and scope.is_fresh(at.turn.attempt)):
-        async with scope.db.session(scope.mission) as session:
-            row = await attempts.get_call(session, at)
-    call = PendingCall(scope, at, row, work)
+async def _call(worker: WorkerState, call: PendingCall) -> Done | RunAgain:
+    """A ToolError goes to the model. CallFailed does not, because the model would take the call as not made."""
+    mission, work = call.mission, call.work
     if call.row.status != "recorded":
         return Done()
     try:
@@ -87,57 +86,60 @@ async def _call(scope: MissionContext, work: Assignment, at: CallKey, row: CallR
             raise ToolError(f"there is no tool {clip(call.row.tool, 80)!r}. The tools are: {shown or 'none'}")
         if call.row.child:
             return await delegation.wait(call, Node.model_validate(call.row.child))
-        call = await policy.apply_policy(call, tool := scope.tool(call.spec))
+        call = await policy.apply_policy(call, tool := call.env.tool(mission, call.spec))
         await call.check_credentials()
-        return await (OnceCall(call, tool, call.spec).run() if call.spec.effect == "once" else _repeatable(call, tool))
+        if call.spec.effect == "once":
+            return await OnceCall(call, tool, call.spec, worker.running, worker.stores).run()
+        return await _repeatable(call, tool, worker.running, worker.stores)
     except (ToolError, Refused) as error:
-        doubt = ""
+        caveat = ""
         if call.row.effect and call.spec.effect == "idempotent":
-            doubt = ". An earlier try of this call may have taken effect"
+            caveat = ". An earlier try of this call may have taken effect"
         if isinstance(error, policy.Denied):
-            async with scope.db.locked(at.turn.attempt.mission) as tx:
+            async with mission.db.locked(mission.key) as tx:
                 tx.emit("tool.ruled", call.about | {"action": "deny", "reason": error.reason, "arguments": None})
         # An executor makes an overtaken call again, unless it has to hear that an earlier try may have acted.
-        overtaken = isinstance(error, Overtaken) and not doubt
-        return await call.finish(storable(f"{error}{doubt}"), failed=True, overtaken=overtaken)
+        overtaken = isinstance(error, Overtaken) and not caveat
+        return await call.finish(storable(f"{error}{caveat}"), failed=True, overtaken=overtaken)
 
 
 async def _ask(call: PendingCall, question: str) -> Done:
-    scope, id = call.scope, interaction_id("question", *call.position)
-    if found := await interactions.committed_answer(scope.db, scope.mission, id):
+    mission, id = call.mission, interaction_id("question", *call.position)
+    if found := await interactions.committed_answer(mission.db, mission.row, id):
         return await call.finish(found[0].text)
-    async with scope.db.reading(scope.mission.key) as session:
+    async with mission.db.reading(mission.key) as session:
         if not await interactions.find(session, id):
             await call.check_current(session)
     raise await call.hold("question", id, Question(prompt=question), question)
 
 
-async def _repeatable(call: PendingCall, tool: AnyTool) -> Done | None:
+async def _repeatable(call: PendingCall, tool: AnyTool, running: RunningTools, stores: Stores) -> Done | RunAgain:
     spec, asked = call.spec, await call.validate(tool, call.row.given)
-    approved = await policy.cleared(call, tool, asked) if call.why_ask is not None or call.row.auth else None
+    approved = await policy.approved_arguments(call, tool, asked) if call.why_ask is not None or call.row.auth else None
     arguments = approved or asked
     if call.why_ask is not None and not approved:
-        async with call.scope.db.reading(call.attempt.mission) as session:
+        async with call.mission.db.reading(call.attempt.mission) as session:
             await call.check_current(session)
         raise await call.ask_approval(asked)
     if tool is ask_user:
-        return await _ask(call, ask_user(**await call.scope.vault.hide(arguments.values)))
+        return await _ask(call, ask_user(**await call.mission.vault.hide(arguments.values)))
     if tool is delegate or tool is hand_over:
         return await delegation.begin(call, *tool(**arguments.values), handed=tool is hand_over)
     if tool is request_revision:
-        async with call.scope.db.reading(call.attempt.mission) as session:
+        async with call.mission.db.reading(call.attempt.mission) as session:
             await call.check_current(session)
         reason = f"the agent asked for a new plan: {request_revision(**arguments.values)}"
-        raise Halt(await end_attempt(call.scope, call.attempt, "stuck", reason))
-    await call.take_turn_to_write()
+        raise EndStep(await end_attempt(call.mission, call.attempt, "stuck", reason))
+    await call.wait_for_write_access()
     await call.files.prepare()
-    async with call.slot(tool):
-        effect = await _begin(call, spec, arguments)
+    async with running.slot(tool):
+        effect = await _begin(call, spec, arguments, stores)
         try:
             status, result = await _try(call, tool, arguments, effect)
         except AuthRequired as error:
-            return await _lacked_credentials(call, effect, await call.scope.vault.hide(storable(str(error))))
-        except (asyncio.CancelledError, Halt):
+            await _commit_missing_credentials(call, effect, await call.mission.vault.hide(storable(str(error))))
+            return RunAgain()
+        except (asyncio.CancelledError, EndStep):
             # If the attempt goes on, the next try settles it after all.
             if effect:
                 with suppress(Unavailable):
@@ -145,8 +147,8 @@ async def _repeatable(call: PendingCall, tool: AnyTool) -> Done | None:
             raise
     text = result.text
     if effect:
-        kept = await call.scope.vault.hide(result.for_ledger(_LONGEST_RECORD, has_undo=bool(tool.undo)))
-        await persist(lambda: _settle(call, effect, status, kept))
+        kept = await call.mission.vault.hide(result.for_ledger(_LONGEST_RECORD, has_undo=bool(tool.undo)))
+        await retried_in_outage(_settle)(call, effect, status, kept)
     if call.row.given != call.row.arguments or arguments is not asked:
         text = await call.with_edit_noted(tool, text, arguments.json)
     files = await call.files.save_returned(result.files)
@@ -160,24 +162,24 @@ async def _repeatable(call: PendingCall, tool: AnyTool) -> Done | None:
     )
 
 
-async def _lacked_credentials(call: PendingCall, effect: int | None, said: str) -> None:
-    async with call.scope.db.locked(call.attempt.mission) as tx:
-        await call.lacks_credentials(tx, said)
+async def _commit_missing_credentials(call: PendingCall, effect: int | None, said: str) -> None:
+    async with call.mission.db.locked(call.attempt.mission) as tx:
+        await call.record_missing_credentials(tx, said)
         if effect and (row := await effects.get(tx, effect, lock=True)).status == "started":
             # The next try makes an intent of its own, with the same key.
             await record_settled(tx, row, "not_happened", note=clip(said, 2000))
             await attempts.update_call(tx, call.at, effect=None)
 
 
-async def _begin(call: PendingCall, spec: ToolSpec, arguments: Arguments) -> int | None:
-    scope, row = call.scope, call.row
+async def _begin(call: PendingCall, spec: ToolSpec, arguments: Arguments, stores: Stores) -> int | None:
+    """Check that the call may start, and commit its intent if it needs one. Gives the intent's id."""
+    mission = call.mission
     if spec.effect == "read" and activity.info().attempt == 1:
-        if not scope.is_fresh(call.attempt):
-            async with attempts.reading(scope.db, call.attempt) as (session, attempt):
-                await call.check_current(session, attempt)
+        async with attempts.reading(mission.db, call.attempt) as (session, attempt):
+            await call.check_current(session, attempt)
         return None
-    await scope.check_workflow()
-    async with scope.db.locked(scope.mission.key) as tx:
+    await check_workflow(stores, mission)
+    async with mission.db.locked(mission.key) as tx:
         row = await attempts.get_call(tx, call.at)
         # A change that has begun is carried through, whatever guidance has come since.
         await (check_may_run(tx, call.attempt) if row.effect else call.check_current(tx))
@@ -211,20 +213,20 @@ async def _try(
     for tries in range(min(tool.retries, 2) + 1 if spec.quick else tool.retries + 1):
         if tries:
             await asyncio.sleep(min(0.1 * 2**tries, 10))
-            async with call.scope.db.reading(call.attempt.mission) as session:
+            async with call.mission.db.reading(call.attempt.mission) as session:
                 await check_may_run(session, call.attempt)
         stopping = threading.Event()
         try:
             with call.span(arguments) as span:
                 async with asyncio.timeout(timeout) as limit:
-                    ctx = context(call.files, call.idempotency_key, stopping, CallingAgent(call))
+                    ctx = tool_context(call.files, call.idempotency_key, stopping, CallingAgent(call))
                     value = await invoke(tool.function, **tool.bind(arguments.values, ctx))
                     result = call.output_of(value)
                     span.returned(result.text)
                     return "happened", result
         except AuthRequired:
             if effect and (tries or call.row.effect):
-                await persist(lambda: _settle(call, effect, "unknown", "an earlier try may have taken effect"))
+                await retried_in_outage(_settle)(call, effect, "unknown", "an earlier try may have taken effect")
             raise
         except (ToolError, InvalidInput, NotFound, Refused, Corrupted) as error:
             # This try changed nothing, but one that broke off before it may have.
@@ -232,15 +234,15 @@ async def _try(
         except Exception as error:
             expired = limit.expired()  # pyright: ignore[reportPossiblyUnboundVariable]
             fault = f"it did not return within {timeout:g} seconds" if expired else describe(error)
-            log(logging.INFO, "a tool failed", mission=call.scope.mission.id, tool=spec.name, error=fault)
+            log(logging.INFO, "a tool failed", mission=call.mission.row.id, tool=spec.name, error=fault)
         finally:
             stopping.set()
-    doubt = " It may have taken effect all the same." if spec.effect == "idempotent" else ""
-    return "unknown", ToolOutput(f"the tool failed on every try.{doubt} The last time: {fault}")
+    caveat = " It may have taken effect all the same." if spec.effect == "idempotent" else ""
+    return "unknown", ToolOutput(f"the tool failed on every try.{caveat} The last time: {fault}")
 
 
 async def _settle(call: PendingCall, effect: int, status: EffectStatus, text: str) -> None:
-    async with call.scope.db.locked(call.attempt.mission) as tx:
+    async with call.mission.db.locked(call.attempt.mission) as tx:
         row = await effects.get(tx, effect, lock=True)
         if row.status in ("started", "unknown") and row.status != status:
             await record_settled(tx, row, status, result=clip(text, _LONGEST_RECORD))

@@ -25,8 +25,8 @@ from ...toolkit.documents.parts import Picture
 from ...toolkit.documents.reader import Document
 from ...toolkit.files.reading import Shown, read_whole
 from ...toolkit.results import Separator
-from ..runtime.context import MissionContext
-from ..runtime.retry import persist
+from ..runtime.mission import MissionContext
+from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import invoke, render
 
 T = TypeVar("T")
@@ -62,13 +62,14 @@ def result_of(value: object, tool: str, hide: Callable[[str], str], *, for_model
     return ToolOutput(text, separated.files, original=result_of(value, tool, hide, for_model=False).text)
 
 
-async def images_of(scope: MissionContext, pictures: Mapping[str, Picture]) -> list[Image]:
+async def images_of(mission: MissionContext, pictures: Mapping[str, Picture]) -> list[Image]:
     """Store pictures for prompts to refer to."""
 
+    @retried_in_outage
     async def store(name: str, picture: Picture) -> Image:
         async with (
-            blob_holds.stored(scope.db, scope.mission.org, picture.content) as sha256,
-            scope.db.session(scope.mission) as session,
+            blob_holds.stored(mission.db, mission.row.org, picture.content) as sha256,
+            mission.db.session(mission.row) as session,
         ):
             await artifacts.add_image(session, sha256)
         return Image(
@@ -77,19 +78,19 @@ async def images_of(scope: MissionContext, pictures: Mapping[str, Picture]) -> l
 
     images: list[Image] = []
     for name, picture in pictures.items():
-        shown_as = clip(await scope.vault.hide(storable(name)), 200)
-        images.append(await persist(partial(store, shown_as, picture)))
+        shown_as = clip(await mission.vault.hide(storable(name)), 200)
+        images.append(await store(shown_as, picture))
     return images
 
 
-async def pictures_in(scope: MissionContext, files: Sequence[Artifact]) -> tuple[dict[str, Picture], list[str]]:
+async def pictures_in(mission: MissionContext, files: Sequence[Artifact]) -> tuple[dict[str, Picture], list[str]]:
     """The pictures among a result's files, and a note for each that is not shown."""
     pictures: dict[str, Picture] = {}
     notes: list[str] = []
     deadline, tried = time.monotonic() + CONVERSION_SECONDS, 0
     for file in {file.sha256: file for file in files if file.size <= reader.MAX_BYTES}.values():
         try:
-            content = await scope.db.blobs.get(scope.mission.org, file.sha256)
+            content = await mission.db.blobs.get(mission.row.org, file.sha256)
             if media_type_of(content) not in PICTURES:
                 continue
             if (tried := tried + 1) > MAX_PICTURES_IN_A_RESULT:
@@ -106,16 +107,16 @@ async def pictures_in(scope: MissionContext, files: Sequence[Artifact]) -> tuple
 
 
 async def with_media(
-    scope: MissionContext, turns: Sequence[tuple[str, str]], media: Sequence[Media]
+    mission: MissionContext, turns: Sequence[tuple[str, str]], media: Sequence[Media]
 ) -> tuple[Sequence[tuple[str, str]], list[Image]]:
     """A prompt's turns with the text of the files before its first user turn, and the files' pictures."""
     texts: list[Part] = []
     images: list[Image] = []
     for number, each in enumerate(media, 1):
         name, deadline = storable(each.name or f"file {number}"), time.monotonic() + reader.MAX_SECONDS
-        read = partial(read_whole, hide=scope.vault.secrets.hide, most_pictures=MAX_IMAGES - len(images))
+        read = partial(read_whole, hide=mission.vault.secrets.hide, most_pictures=MAX_IMAGES - len(images))
         whole = await _parsed(each.content, name, deadline, read)
-        images += await images_of(scope, whole.pictures)
+        images += await images_of(mission, whole.pictures)
         if whole.text:
             texts.append(Part(f"the file {name}", prompts.data("file", {"name": name, "text": storable(whole.text)})))
     if not texts:

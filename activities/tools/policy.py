@@ -13,35 +13,35 @@ from ...domain.errors import ToolError
 from ...domain.missions.verdicts import Decision
 from ...domain.text import clip, storable
 from ...toolkit.teamwork import delegate, hand_over
-from ..runtime.context import CallFailed
+from ..runtime.endings import CallFailed
 from ..runtime.user_code import describe, invoke
 from .call import Arguments, PendingCall
-from .files import context
+from .files import tool_context
 
 _SECONDS = 120
 
 
 async def apply_policy(call: PendingCall, tool: AnyTool) -> PendingCall:
     """The ruling is stored, so that every try of the call, and its approval, have the same arguments."""
-    scope = call.scope
-    if call.row.ruling or call.row.effect or not (scope.policy or call.hooks.listed):
+    mission = call.mission
+    if call.row.ruling or call.row.effect or not (call.policy or call.hooks.listed):
         return call
     arguments = await call.validate(tool, call.row.arguments)
-    async with scope.db.reading(call.attempt.mission) as session:
+    async with mission.db.reading(call.attempt.mission) as session:
         await call.check_current(session)
     decision = await _decide(call, arguments)
     if decision.arguments is not None:
         try:
-            arguments = await call.validate(tool, await scope.vault.hide_arguments(decision.arguments))
+            arguments = await call.validate(tool, await mission.vault.hide_arguments(decision.arguments))
         except ToolError as error:
             raise ToolError(f"the call was not run, because the policy rewrote it and {error}") from None
-    ruling = {**await scope.vault.hide(decision.model_dump(mode="json")), "valid": arguments.json}
+    ruling = {**await mission.vault.hide(decision.model_dump(mode="json")), "valid": arguments.json}
     hooks = "open" if call.hooks.listed else None
     try:
         await replace(call, row=replace(call.row, _ruling=ruling)).hooks.enter()
     except CallFailed as failure:
         raise ToolError(f"the call was not run, because {failure}") from None
-    async with scope.db.locked(call.attempt.mission) as tx:
+    async with mission.db.locked(call.attempt.mission) as tx:
         if not (await attempts.get_call(tx, call.at)).ruling:
             await attempts.update_call(tx, call.at, ruling=ruling, hooks=hooks)
             if decision.action == "ask" or decision.arguments is not None:
@@ -49,10 +49,10 @@ async def apply_policy(call: PendingCall, tool: AnyTool) -> PendingCall:
         return replace(call, row=await attempts.get_call(tx, call.at))
 
 
-async def cleared(call: PendingCall, tool: AnyTool, asked: Arguments) -> Arguments | None:
+async def approved_arguments(call: PendingCall, tool: AnyTool, asked: Arguments) -> Arguments | None:
     """The arguments that a person approved, if one has. The policy may still deny them, after an edit or a wait."""
     approved = await call.approval(tool, asked)
-    if (approved or call.row.auth) and call.scope.policy and not call.row.starts:
+    if (approved or call.row.auth) and call.policy and not call.row.starts:
         decision = await _decide(call, approved or asked)
         if approved and approved.identity != asked.identity and decision.arguments is not None:
             wanted = await call.validate(tool, decision.arguments)
@@ -63,7 +63,7 @@ async def cleared(call: PendingCall, tool: AnyTool, asked: Arguments) -> Argumen
 
 async def _decide(call: PendingCall, arguments: Arguments) -> Decision:
     """Raises ToolError unless the call may go on. An agent may do nothing that those who called it may not."""
-    decision, policy = Decision(), call.scope.policy
+    decision, policy = Decision(), call.policy
     if not policy:
         return decision
     narrows = wanted_by(policy, {"agent": None}) and call.row.tool not in (delegate.name, hand_over.name)
@@ -77,13 +77,13 @@ async def _decide(call: PendingCall, arguments: Arguments) -> Decision:
 
 async def _ask(call: PendingCall, policy: Callable[..., object], agent: str | None, arguments: JsonObject) -> Decision:
     """A policy that fails allows nothing."""
-    scope = call.scope
+    mission = call.mission
     facts: dict[str, object] = {
-        "ctx": context(call.files, call.idempotency_key),
+        "ctx": tool_context(call.files, call.idempotency_key),
         "agent": agent,
         "tool": call.row.tool,
         "effect": call.spec.effect,
-        "arguments": copy.deepcopy(scope.vault.reveal(arguments)),
+        "arguments": copy.deepcopy(mission.vault.reveal(arguments)),
     }
     if "risk" in inspect.signature(policy).parameters:
         facts["risk"] = await call.risk(arguments)
@@ -96,7 +96,7 @@ async def _ask(call: PendingCall, policy: Callable[..., object], agent: str | No
         decision = Decision(action="deny", reason=f"the policy itself failed ({describe(error)})")
     if decision is None:
         return Decision()
-    decision = decision.model_copy(update={"reason": clip(await scope.vault.hide(storable(decision.reason)), 2000)})
+    decision = decision.model_copy(update={"reason": clip(await mission.vault.hide(storable(decision.reason)), 2000)})
     if decision.action == "deny":
         raise Denied(decision.reason)
     return decision

@@ -19,7 +19,7 @@ _HEALTH_SECONDS = 5
 class _ServiceWorker(Worker):
     @property
     def installed(self) -> Installed:
-        return self._runtime.installed
+        return self._state.env.installed
 
 
 async def beside_a_worker(app: App, workspace: str | None, exits: AsyncExitStack) -> ServerClient:

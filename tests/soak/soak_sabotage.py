@@ -10,9 +10,9 @@ from perdure.activities.effects.reconcile import UnknownOutcome
 __all__ = ["app"]
 
 
-async def _guess(doubt):
+async def _guess(outcome):
     # It still waits for the deadline and tells the usual story, so only the outside world can give it away.
-    await doubt._accept(None, "its reconcile function said so")
+    await outcome._accept(None, "its reconcile function said so")
 
 
 UnknownOutcome.resolve = _guess

@@ -91,7 +91,7 @@ def edited(module, old, new):
 
 
 async def test_one_more_step_before_routing_fails_the_replay():
-    changed = edited(mission, "self.behind |= admitted.has_journal", "self.behind = True")
+    changed = edited(mission, "self.behind_journal |= admitted.has_journal", "self.behind_journal = True")
 
     result = await replay(LATEST / "revised.mission.json", [changed.MissionWorkflow], UnsandboxedWorkflowRunner())
 

@@ -16,12 +16,6 @@ REPLIES = {
 }
 
 
-@pytest.fixture(params=[0, 60], ids=["read again at the gate", "read once"])
-def either_gate(request, monkeypatch):
-    """Timing decides whether a step's first read serves as its gate."""
-    monkeypatch.setattr("perdure.activities.runtime.context._FRESH_SECONDS", request.param)
-
-
 @pytest.mark.parametrize("phase", REPLIES)
 async def test_the_call_under_way_finishes_and_no_other_starts_until_resume(model, client, phase):
     gate = Gate(REPLIES[phase])
@@ -39,7 +33,7 @@ async def test_the_call_under_way_finishes_and_no_other_starts_until_resume(mode
     assert [request.operation for request in model.requests] == list(REPLIES)
 
 
-async def test_no_kind_of_tool_starts_in_any_task_while_paused(model, client, either_gate):
+async def test_no_kind_of_tool_starts_in_any_task_while_paused(model, client):
     bank, gate = Bank(), Gate(lambda request: Call(request.task, order=request.task))
     kinds = {"once": {}, "idempotent": {"effect": "idempotent"}, "read": {"effect": "read"}}
     kinds["quick"] = {"effect": "read", "quick": True}
@@ -57,7 +51,7 @@ async def test_no_kind_of_tool_starts_in_any_task_while_paused(model, client, ei
     assert sorted(bank.orders) == sorted(kinds)
 
 
-async def test_a_tool_under_way_finishes_and_the_next_turn_waits(model, client, either_gate):
+async def test_a_tool_under_way_finishes_and_the_next_turn_waits(model, client):
     bank, gate = Bank(), Gate()
     model.on("task", refund("A"), echo)
     async with running(client, App(tools=[bank.tool(gate)])) as handle:

@@ -1,4 +1,4 @@
-"""What an attempt is given to work with: its Task, the agent that is selected for it, and that agent's tools."""
+"""Selecting the agent for an attempt, and with it the tools and the model."""
 
 from ...adapters.postgres import attempts, documents, effects
 from ...adapters.postgres.memory import experience
@@ -21,7 +21,11 @@ from ...domain.payloads.attempt import AttemptClosed
 from ...domain.text import abridge, clip
 from ...services.releases.installed import REMEDY
 from ..llm.gateway import ModelGateway
-from ..runtime.context import Assignment, CallFailed, Halt, HookFailed, MissionContext, still_open
+from ..runtime.assignment import Assignment, AssignmentCache
+from ..runtime.checks import still_open
+from ..runtime.endings import CallFailed, EndStep, HookFailed
+from ..runtime.environment import AppEnvironment
+from ..runtime.mission import MissionContext
 
 _SHORTLIST = 8
 # An executor has no window to keep within.
@@ -31,66 +35,68 @@ _SELECTOR = """Choose the agent that is clearly meant for a Task. Reply with one
 {"agent": "its name", "confidence": a number from 0 to 1}. If none is, give "none"."""
 
 
-async def assignment(scope: MissionContext, key: AttemptKey) -> Assignment:
-    cache_key = (scope.mission.uid, key.task, key.number)
-    if found := scope.rt.assignments.get(cache_key):
+async def assignment(
+    mission: MissionContext, key: AttemptKey, gateway: ModelGateway, cache: AssignmentCache
+) -> Assignment:
+    cache_key = (mission.row.uid, key.task, key.number)
+    if found := cache.get(cache_key):
         return found
-    async with scope.db.session(scope.mission) as session:
+    async with mission.db.session(mission.row) as session:
         start, selection = await attempts.start_of(session, key)
         calling = await attempts.live(session, start.callers[-1]) if start.callers else None
-        abandoned = await effects.unclaimed(session) if scope.mission.lineage != scope.mission.uid else []
+        abandoned = await effects.unclaimed(session) if mission.row.lineage != mission.row.uid else []
     if start.callers and not calling:
-        raise Halt(AttemptClosed())
-    caller = await assignment(scope, calling) if calling else None
-    task = Task.model_validate(await documents.get(scope.db, scope.mission, start.spec))
-    target = scope.pinned.request.target
+        raise EndStep(AttemptClosed())
+    caller = await assignment(mission, calling, gateway, cache) if calling else None
+    task = Task.model_validate(await documents.get(mission.db, mission.row, start.spec))
+    target = mission.pinned.request.target
     invokes = target if target and target.kind == "tool" and start.direct else None
-    dynamic = Selection(definition=scope.pinned.release.hash, by="default")
-    chosen = selection or (not invokes and await _select(scope, key, start, task)) or dynamic
-    agent, models = scope.pinned.release.agent(chosen.agent), scope.rt.models
+    dynamic = Selection(definition=mission.pinned.release.hash, by="default")
+    chosen = selection or (not invokes and await _select(mission, gateway, key, start, task)) or dynamic
+    agent, models = mission.pinned.release.agent(chosen.agent), gateway.models
     profile = agent and agent.model
     if not (served := models.named(profile) if profile else models.of_operation("task")):
         raise CannotServe(f"the agent {chosen.agent!r} needs the model profile {profile!r}: start a worker that has it")
     toolset = toolset_of(
-        scope.pinned.release,
+        mission.pinned.release,
         agent,
-        scope.agents,
+        mission.agents,
         caller and caller.toolset,
-        files=scope.has_files,
+        files=mission.has_files,
         bounded=task.is_bounded,
     )
     work = Assignment(start, task, agent, toolset, served, _ROOM_OF_AN_EXECUTOR, caller, invokes=invokes)
     ran = {effect.tool for effect in abandoned if effect.effect == "once"}
     work.orphans = (
-        sorted(ran - {tool.name for tool in scope.pinned.release.tools if tool.effect == "once"}) if ran else ()
+        sorted(ran - {tool.name for tool in mission.pinned.release.tools if tool.effect == "once"}) if ran else ()
     )
     room = await served.room()
-    if not selection and not await _record(scope, key, chosen, toolset, work.topic, room.window):
-        return await assignment(scope, key)
+    if not selection and not await _record(mission, key, chosen, toolset, work.topic, room.window):
+        return await assignment(mission, key, gateway, cache)
     if not work.has_executor:
-        async with scope.db.session(scope.mission) as session:
+        async with mission.db.session(mission.row) as session:
             opening = await attempts.transcript(session, key, 1, 1) if selection else []
         floor = size_of([line.message for line in opening if line.is_brief], work.definitions(()))
         work.room = result_room(scaled(room, opening), floor)
-    return scope.rt.assignments.put(cache_key, work)
+    return cache.put(cache_key, work)
 
 
-def check_servable(scope: MissionContext, work: Assignment) -> None:
+def check_servable(mission: MissionContext, env: AppEnvironment, work: Assignment) -> None:
     """Before the model is paid for a turn whose calls could not be made."""
     if not work.servable:
-        if fault := scope.rt.installed.fault(scope.pinned.release, work.agent, work.toolset.tools.values()):
+        if fault := env.installed.fault(mission.pinned.release, work.agent, work.toolset.tools.values()):
             raise CannotServe(f"{fault}: {REMEDY}")
         if work.toolset.tools:
-            scope.check_workspace()
+            env.check_workspace(mission)
         work.servable = True
 
 
 async def _record(
-    scope: MissionContext, key: AttemptKey, chosen: Selection, toolset: Toolset, topic: str, window: int
+    mission: MissionContext, key: AttemptKey, chosen: Selection, toolset: Toolset, topic: str, window: int
 ) -> bool:
     """False if another try's selection stands."""
     active = toolset.activated([], toolset.matching_tools(topic), window)
-    async with scope.db.locked(key.mission) as tx:
+    async with mission.db.locked(key.mission) as tx:
         still_open(await attempts.get(tx, key))
         if (await attempts.start_of(tx, key))[1]:
             return False
@@ -100,8 +106,10 @@ async def _record(
         return True
 
 
-async def _select(scope: MissionContext, key: AttemptKey, start: TaskStarted, task: Task) -> Selection | None:
-    agents, release = scope.agents, scope.pinned.release
+async def _select(
+    mission: MissionContext, gateway: ModelGateway, key: AttemptKey, start: TaskStarted, task: Task
+) -> Selection | None:
+    agents, release = mission.agents, mission.pinned.release
     if task.agent in agents:
         return _selected(agents[task.agent], by="name")
     topic = prompts.joined(task.title, task.instruction)
@@ -109,14 +117,14 @@ async def _select(scope: MissionContext, key: AttemptKey, start: TaskStarted, ta
     if len(hits) == 1:
         return _selected(agents[hits[0]], by="keywords")
     # The model that wrote the Task was shown a small catalogue whole, and has passed over it.
-    wrote = "router" not in release.stages if start.direct else scope.plans_itself
+    wrote = "router" not in release.stages if start.direct else mission.plans_itself
     if agents and (hits or len(agents) > MANY_AGENTS or not wrote):
         names = list(dict.fromkeys([*hits, *release.agent_index.best(topic, _SHORTLIST, agents)]))[:_SHORTLIST]
-        pick = await _ask(scope, key, topic, [agents[name] for name in names]) if names else Pick()
-        if pick.agent in names and pick.confidence >= scope.pinned.limits.min_confidence:
+        pick = await _ask(mission, gateway, key, topic, [agents[name] for name in names]) if names else Pick()
+        if pick.agent in names and pick.confidence >= mission.pinned.limits.min_confidence:
             return _selected(agents[pick.agent], by="model", confidence=pick.confidence)
     if hits:
-        recent = experience.RecentMissions(scope.db, scope.mission.org, scope.mission.app or "", MISSIONS_READ)
+        recent = experience.RecentMissions(mission.db, mission.row.org, mission.row.app or "", MISSIONS_READ)
         if name := best_agent(hits, {record.agent: record for record in await recent.agents(hits)}):
             return _selected(agents[name], by="record")
     return None
@@ -126,7 +134,9 @@ def _selected(agent: AgentSpec, **how: object) -> Selection:
     return Selection.model_validate({"agent": agent.name, "version": agent.version, "definition": agent.hash, **how})
 
 
-async def _ask(scope: MissionContext, key: AttemptKey, topic: str, agents: list[AgentSpec]) -> Pick:
+async def _ask(
+    mission: MissionContext, gateway: ModelGateway, key: AttemptKey, topic: str, agents: list[AgentSpec]
+) -> Pick:
     listed = prompts.section("Agents", [f"{agent.name}: {clip(agent.description, 300)}" for agent in agents])
     system = Sectioned(Part("the instructions", prompts.joined(_SELECTOR, prompts.AS_DATA)), Part("the agents", listed))
     task = Sectioned(prompts.quotation("the Task", "The Task", "task", abridge(topic, 4000)))
@@ -137,7 +147,7 @@ async def _ask(scope: MissionContext, key: AttemptKey, topic: str, agents: list[
         "required": ["agent", "confidence"],
         "additionalProperties": False,
     }
-    call = ModelGateway(scope, "select", f"task/{key.task}/select", key)
+    call = gateway.call(mission, "select", f"task/{key.task}/select", key)
     try:
         return read_as(Pick, await call.text([("system", system), ("user", task)], schema))
     except HookFailed:

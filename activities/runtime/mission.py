@@ -1,0 +1,90 @@
+"""The Mission that a step works on: its row, what was pinned at admission, and its text and secrets."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from ...adapters.postgres import attempts, documents
+from ...adapters.postgres.database import Database, MissionRow
+from ...domain.agents.specs import AgentSpec
+from ...domain.base import Ref
+from ...domain.llm import prompts
+from ...domain.missions.request import MissionKey, Request
+from ...domain.releases.release import Limits, Release
+from ...domain.repositories.review import Leases, Review, gate_of
+from .assignment import Assignment
+from .vault import Vault
+
+
+@dataclass
+class Pinned:
+    """What is fixed about a Mission once it is admitted."""
+
+    request: Request
+    release: Release
+    limits: Limits
+    asked: str
+    """The request's text, with its secrets hidden."""
+    vault: Vault
+    hidden: int = 0
+    """How many secrets the Mission had when `asked` was last searched for them."""
+    stored_tools: dict[str, Ref | None] = field(default_factory=dict[str, Ref | None])
+    """The document of each set of tool definitions that has been sent to a model."""
+    seen_open: float = field(default_factory=time.monotonic)
+    """When this worker last saw that the Mission's workflow was open."""
+
+
+@dataclass(frozen=True)
+class MissionContext:
+    """`row` is as it was when the step began. A decision that needs the present row reads it again."""
+
+    db: Database
+    row: MissionRow
+    pinned: Pinned
+
+    @property
+    def key(self) -> MissionKey:
+        return self.row.key
+
+    @property
+    def vault(self) -> Vault:
+        return self.pinned.vault
+
+    async def documents(self, refs: Iterable[Ref | None]) -> dict[Ref, JsonValue]:
+        """With their secrets hidden, since what people send is stored as they sent it."""
+        return await self.vault.hide(await documents.get_all(self.db, self.row, refs))
+
+    async def texts(self, refs: Sequence[Ref]) -> list[str]:
+        return await self.vault.hide(await documents.texts(self.db, self.row, refs))
+
+    async def guidance(self, rows: Sequence[attempts.GuidanceRow]) -> list[str]:
+        texts = zip(await self.texts([ref for ref, _ in rows]), rows, strict=True)
+        return [prompts.Impact(source, text) if source else text for text, (_, source) in texts]
+
+    @property
+    def agents(self) -> dict[str, AgentSpec]:
+        return self.pinned.release.catalogue(self.pinned.request.agents)
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.row.workspace or self.pinned.request.files)
+
+    @property
+    def leases(self) -> Leases | None:
+        return (self.pinned.release.leases or self.pinned.request.leases) if self.row.workspace else None
+
+    @property
+    def is_leased(self) -> bool:
+        return self.row.base is not None
+
+    def review_of(self, work: Assignment) -> Review | None:
+        shared = gate_of(self.pinned.release.review, self.pinned.request.review)
+        return None if work.caller else gate_of(shared, work.task.review)
+
+    @property
+    def plans_itself(self) -> bool:
+        """Whether every plan of the Mission is the built-in planner's."""
+        release = self.pinned.release
+        return not (self.pinned.request.plan or "planner" in release.stages or any(r.plan for r in release.routes))

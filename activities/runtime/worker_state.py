@@ -1,0 +1,55 @@
+"""All that a worker holds. Only an activity's entry point gets it, and hands on the parts that its callees need."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from ...adapters.postgres import attempts, documents, missions
+from ...adapters.postgres.attempts import AttemptRow
+from ...adapters.postgres.database import Database, MissionRow
+from ...domain.lru import LruCache
+from ...domain.missions.request import AttemptKey, MissionKey
+from ...services.stores import Stores
+from ..llm.gateway import ModelGateway
+from ..tools.running import RunningTools
+from .assignment import AssignmentCache
+from .checks import still_open
+from .environment import AppEnvironment
+from .mission import MissionContext, Pinned
+from .vault import Vault
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerState:
+    stores: Stores
+    env: AppEnvironment
+    gateway: ModelGateway
+    running: RunningTools = field(default_factory=RunningTools)
+    pins: LruCache[str, Pinned] = field(default_factory=lambda: LruCache(1000))
+    assignments: AssignmentCache = field(default_factory=lambda: LruCache(200))
+    ended: deque[MissionKey] = field(default_factory=lambda: deque(maxlen=20))
+    """The last Missions whose end this worker committed."""
+
+    @property
+    def db(self) -> Database:
+        return self.stores.db
+
+    async def open_mission(self, row: MissionRow, attempt: AttemptKey | None = None) -> MissionContext:
+        """For the rest of this asyncio task, logs and spans name the Mission, and its secrets are redacted."""
+        self.stores.telemetry.bind(row, attempt)
+        if not (pinned := self.pins.get(row.uid)):
+            release = await missions.release_of(self.db, row)
+            assert release and row.asked, "a Mission is admitted before anything else happens to it"
+            request = await missions.request_of(self.db, row)
+            [asked] = await documents.texts(self.db, row, [row.asked])
+            found = Pinned(request, release, missions.limits_of(release, request), asked, Vault(self.db, row))
+            pinned = self.pins.get(row.uid) or self.pins.put(row.uid, found)
+        await pinned.vault.open(row)
+        if row.secrets > pinned.hidden:
+            pinned.asked, pinned.hidden = await pinned.vault.hide(pinned.asked), row.secrets
+        return MissionContext(self.db, row, pinned)
+
+    async def open_attempt(self, key: AttemptKey) -> tuple[MissionContext, AttemptRow]:
+        """Read an attempt with its Mission. Ends the step if the attempt has closed."""
+        async with attempts.reading(self.db, key) as (session, attempt):
+            row = session.mission
+        return await self.open_mission(row, still_open(attempt).key), attempt

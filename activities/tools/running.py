@@ -1,0 +1,32 @@
+"""The tool calls that are running in this process."""
+
+import asyncio
+import threading
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass
+
+from ...authoring.tools import AnyTool
+
+
+@dataclass(frozen=True)
+class RunningEffect:
+    """A `once` call in this process. It outlives its activity, because its outcome must be recorded."""
+
+    task: asyncio.Task[None]
+    stopping: threading.Event
+    until: float
+
+
+class RunningTools:
+    def __init__(self) -> None:
+        self.effects: dict[str, RunningEffect] = {}
+        """By idempotency key."""
+        self._slots: dict[str, asyncio.Semaphore] = {}
+
+    @asynccontextmanager
+    async def slot(self, tool: AnyTool) -> AsyncGenerator[None]:
+        """Wait until the tool's `max_concurrency` allows one more call."""
+        limit = tool.max_concurrency
+        async with self._slots.setdefault(tool.name, asyncio.Semaphore(limit)) if limit else nullcontext():
+            yield

@@ -28,7 +28,7 @@ class DemoWorkers:
         """Start a worker, and give its process id once it serves."""
         # -P keeps the user's own modules from shadowing a library's. Its own session keeps Ctrl-C from it.
         self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__, str(self._folder), "doomed" if to_be_killed else "safe"),
+            *(sys.executable, "-P", "-m", __name__, str(self._folder), "to-be-killed" if to_be_killed else "safe"),
             stdin=PIPE,
             stdout=PIPE,
             env={**os.environ, **self._variables},
@@ -73,4 +73,4 @@ async def _work(folder: Path, to_be_killed: bool) -> None:
 
 
 if __name__ == "__main__":
-    execute(_work(Path(sys.argv[1]), sys.argv[2] == "doomed"))
+    execute(_work(Path(sys.argv[1]), sys.argv[2] == "to-be-killed"))

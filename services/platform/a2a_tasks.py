@@ -30,7 +30,7 @@ class TaskPage:
     """Where the next page begins, if there is one."""
 
 
-async def standing(db: Database, row: MissionRow, until: int) -> A2aTaskView:
+async def read_task(db: Database, row: MissionRow, until: int) -> A2aTaskView:
     """The Mission as it stood after that event."""
     found = A2aTaskView(row.id, row.conversation, row.created_at)
     while found.sequence < until:
@@ -65,7 +65,7 @@ class A2aTasks:
             with suppress(Unavailable):
                 await liveness.check(self._stores, row)
             row = await self._db.mission(row.key)
-        return await standing(self._db, row, row.sequence)
+        return await read_task(self._db, row, row.sequence)
 
     async def page(
         self, context: str | None, state: str | None, since: datetime | None, after: Place | None, size: int
@@ -79,7 +79,7 @@ class A2aTasks:
         for _, id in places[:size]:
             with suppress(NotFound):
                 row = await self._db.mission(self._key(id))
-                tasks.append(await standing(self._db, row, row.sequence))
+                tasks.append(await read_task(self._db, row, row.sequence))
         return TaskPage(tasks, total, places[size - 1] if len(places) > size else None)
 
     async def has_had(self, id: str, message: str) -> bool:

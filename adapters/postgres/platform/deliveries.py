@@ -16,7 +16,7 @@ _PENDING = "id = $1 AND round = $2 AND status = 'pending'"
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PendingDelivery:
     org: str
     mission: str
     sequence: int
@@ -61,7 +61,7 @@ async def any_untried(db: Database, within: timedelta) -> bool:
         )
 
 
-async def parcel(db: Database, round: Round) -> Parcel | None:
+async def find_pending(db: Database, round: Round) -> PendingDelivery | None:
     """None once it is settled, redelivered or pruned, or its webhook is deleted."""
     async with db.connection() as connection:
         row = await connection.fetchrow(
@@ -70,11 +70,11 @@ async def parcel(db: Database, round: Round) -> Parcel | None:
                 FROM (SELECT * FROM perdure.deliveries WHERE {_PENDING}) d JOIN perdure.webhooks w ON w.id = webhook""",
             *(round.delivery, round.number),
         )
-    return Parcel(**row) if row else None
+    return PendingDelivery(**row) if row else None
 
 
 async def record(
-    db: Database, round: Round, sent: Parcel, last: Try, status: DeliveryStatus, wait: float | None
+    db: Database, round: Round, sent: PendingDelivery, last: Try, status: DeliveryStatus, wait: float | None
 ) -> None:
     tries = [*sent.tries, last.model_dump(mode="json")][-_TRIES_KEPT:]
     async with db.connection() as connection:

@@ -7,7 +7,7 @@ PEERS := build/peers/.ready
 # processes, which should find their bytecode cached.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadfile
 
-.PHONY: demo test test-processes test-service test-setup lint format docs bench bench-scale bench-parts soak constraints clean
+.PHONY: demo test test-processes test-service test-setup lint format docs eval bench bench-scale bench-parts soak constraints clean
 
 demo: $(READY)
 	$(BIN)/perdure demo
@@ -36,6 +36,10 @@ format: $(READY)
 
 docs: $(READY)
 	$(BIN)/python docs/generate.py
+
+# On the model that the LLM_* settings name. See docs/evaluation.md.
+eval: $(READY) $(PEERS)
+	$(BIN)/python evals $(ARGS)
 
 # A benchmark that misses a target exits with 1. The rest still run, and the last line names it.
 benchmarks = @missed=; for name in $(1); do $(BIN)/python benchmarks/$$name.py || missed="$$missed $$name"; done; \

@@ -5,7 +5,10 @@ from ..authoring.tools import tool
 
 @tool(effect="read")
 def ask_user(question: str) -> str:
-    """Ask the user a question and wait for the answer. Use it only when you cannot go on without one."""
+    """Get a detail that the user left out of their request, such as which one they mean.
+
+    The user does not know the answer to their own request.
+    """
     # The tool gateway opens what this returns as an Interaction, and gives the model the answer instead.
     return question
 

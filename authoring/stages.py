@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar, cast
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from ..domain.agents.specs import ToolSpec
 from ..domain.base import JsonObject, expect, faults_of, to_json
 from ..domain.errors import InvalidInput
 from ..domain.llm.fitting import Sectioned
@@ -120,7 +121,7 @@ class StageContext(Asking):
     """For a planner: `failure`, `goal` or `review` when an earlier plan is being replaced."""
     may_ask: bool = False
     """For a router: whether it may choose `clarify`."""
-    _listed_tools: Sequence[str] = field(repr=False)
+    _listed_tools: Sequence[ToolSpec] = field(repr=False)
 
 
 def _listed(media: Sequence[Media]) -> list[Media]:

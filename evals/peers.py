@@ -14,7 +14,7 @@ from peer_tools import Folder, ask_user
 from workplaces import Workplace
 
 from perdure import InvalidInput, Settings
-from perdure.adapters.profiles import resolve
+from perdure.adapters.config.profiles import resolve
 
 MAX_TURNS = 8
 PEERS_PYTHON = Path(__file__).parents[1] / "build/peers/bin/python"

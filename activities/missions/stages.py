@@ -27,7 +27,7 @@ from ...domain.missions.view import picture, references
 from ...domain.payloads.mission import DraftPlan, FinalAnswer, PlanFaults, Routing, StageInput, StageResult
 from ...domain.payloads.waits import Held
 from ...domain.text import clip, headline
-from ...toolkit.stages import aggregation, built_in
+from ...toolkit.stages import aggregation, built_in, routing
 from ..agents.briefs import history_of, mission_output
 from ..llm.gateway import ModelGateway
 from ..memory import ideas
@@ -45,7 +45,7 @@ from .lifecycle_hooks import show_answer
 PLAN_TRIES = 3
 
 _BUILT_IN: dict[str, Callable[..., Any]] = {
-    "router": built_in.route,
+    "router": routing.route,
     "planner": built_in.plan,
     "evaluator": built_in.evaluate,
     "aggregator": aggregation.aggregate,
@@ -93,7 +93,7 @@ async def stage_context(
         room=(await (model or gateway.models.of_operation(operation)).room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
         _gateway=ask,
         _check_output=output.check,
-        _listed_tools=listed,
+        _listed_tools=[*release.named(listed).values()],
         **facts,
     )
 

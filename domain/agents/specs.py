@@ -33,6 +33,12 @@ class ToolSpec(Frozen):
     owner: str | None = None
     """The version of an agent whose code it is."""
 
+    @property
+    def required(self) -> list[str]:
+        """The parameters that a call must give."""
+        names = self.parameters.get("required")
+        return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
 
 class Reflection(Frozen):
     """Has each draft of an agent's result criticised, and the agent revise it."""

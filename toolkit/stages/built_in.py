@@ -1,11 +1,12 @@
-"""The router, planner and evaluator that an App has unless it brings its own."""
+"""The planner and evaluator that an App has unless it brings its own, and what the stages' prompts share."""
 
 import re
 from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from ...authoring.stages import StageContext, read_as
+from ...authoring.stages import StageContext
+from ...domain.agents.specs import ToolSpec
 from ...domain.agents.toolset import MANY_AGENTS
 from ...domain.base import JsonObject
 from ...domain.errors import InvalidInput
@@ -14,18 +15,9 @@ from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.json_replies import read_json
 from ...domain.llm.prompts import AS_DATA, bullets, data, joined, passage, quotation, records, section
 from ...domain.missions.plan import InvalidPlan, Plan, Task, parse_plan
-from ...domain.missions.verdicts import Route, Verdict
+from ...domain.missions.verdicts import Verdict
 from ...domain.missions.view import TaskView
 from ...domain.text import abridge, clip
-
-_ROUTER = """Decide how a request should be handled. Do not answer it. Reply with one JSON object.
-- {"route": "direct"}: one agent can do it in one go, with or without tools. Prefer this.
-- {"route": "mission"}: it has several parts or steps that should be planned, run side by side and checked."""
-_CLARIFY = """- {"route": "clarify", "questions": ["..."]}: something essential is missing, and no tool can find \
-it. Ask 1 to 3 short questions."""
-_CUSTOM = "Where one of these fits, choose it instead:"
-_CONFIDENCE = 'Add "confidence": how sure you are of your choice, from 0 to 1.'
-_SLOTS = 'Add "slots": an object with those of these details that the request states. Guess none.'
 
 _PLANNER = """Break a goal into Tasks for agents to carry out. Reply with one JSON object:
 {"tasks": [{"id": "short-id", "instruction": "what to do", "depends_on": ["id of another Task"], \
@@ -56,7 +48,7 @@ _EVALUATOR = """Judge whether a Task's result meets every one of its acceptance 
 Reply with one JSON object: {"accepted": true}, or {"accepted": false, "feedback": "what is missing or wrong"}."""
 
 
-def _object(required: Sequence[str], /, **properties: JsonObject) -> JsonObject:
+def object_of(required: Sequence[str], /, **properties: JsonObject) -> JsonObject:
     return {"type": "object", "properties": dict(properties), "required": [*required], "additionalProperties": False}
 
 
@@ -71,14 +63,23 @@ def _listed_agents(ctx: StageContext) -> dict[str, str]:
     return ctx.agents if len(ctx.agents) <= MANY_AGENTS else {}
 
 
-def _agent_choice(ctx: StageContext) -> dict[str, JsonObject]:
+def agent_choice(ctx: StageContext) -> dict[str, JsonObject]:
     return {"agent": {"type": "string", "enum": [*agents]}} if (agents := _listed_agents(ctx)) else {}
 
 
-def _system(ctx: StageContext, role: str) -> str:
+def listed_tools(ctx: StageContext) -> Sequence[ToolSpec]:
+    return ctx._listed_tools  # pyright: ignore[reportPrivateUsage]
+
+
+def signature(tool: ToolSpec) -> str:
+    summary = tool.description.partition("\n")[0]
+    return f"{tool.name}({clip(', '.join(tool.required), 160)}): {clip(summary, 160)}"
+
+
+def system_prompt(ctx: StageContext, role: str) -> str:
     agents = [f"{name}: {clip(text, 300)}" for name, text in _listed_agents(ctx).items()]
-    listed = ctx._listed_tools  # pyright: ignore[reportPrivateUsage]
-    tools = [f"{name}: {clip(ctx.tools[name].partition(chr(10))[0], 160)}" for name in listed]
+    listed = listed_tools(ctx)
+    tools = [signature(tool) for tool in listed]
     tools += [f"and {more:,} more"] if (more := len(ctx.tools) - len(listed)) else []
     return Sectioned(
         Part("the stage's instructions", joined(role, AS_DATA)),
@@ -115,31 +116,9 @@ def record(task: TaskView) -> JsonObject:
     return about | {name: text for name, text in texts.items() if text}
 
 
-async def route(ctx: StageContext) -> Route:
-    routes = ["direct", "mission", *(["clarify"] if ctx.may_ask else []), *ctx.routes]
-    fields: dict[str, JsonObject] = {"route": {"type": "string", "enum": [*routes]}, **_agent_choice(ctx)}
-    lines = [_ROUTER, *[_CLARIFY] * ctx.may_ask]
-    if ctx.may_ask:
-        fields["questions"] = _TEXTS | {"maxItems": 3}
-    if ctx.routes:
-        lines += [_CUSTOM, *(f'- {{"route": "{name}"}}: {text}' for name, text in ctx.routes.items())]
-    if ctx.routes or "agent" in fields:
-        lines.append(_CONFIDENCE)
-        fields["confidence"] = {"type": "number"}
-    if ctx.wanted_slots:
-        lines += [_SLOTS, bullets([f"{name}: {text}" for name, text in ctx.wanted_slots.items()])]
-        fields["slots"] = _object([], **dict.fromkeys(ctx.wanted_slots, _TEXT))
-    schema = _object(["route", *["confidence"] * bool(ctx.routes)], **fields)
-    reply = await ctx.ask(Sectioned(*situation(ctx)), system=_system(ctx, "\n".join(lines)), schema=schema)
-    try:
-        return read_as(Route, reply)
-    except InvalidInput as error:
-        return Route(route="", reason=f"the router's reply was not usable ({error})")
-
-
 async def plan(ctx: StageContext) -> Plan:
     shares = "write_file" in ctx.tools
-    task = _object(
+    task = object_of(
         ["id", "instruction", "depends_on", "deliverable", "acceptance"],
         id=_TEXT,
         instruction=_TEXT,
@@ -148,9 +127,9 @@ async def plan(ctx: StageContext) -> Plan:
         acceptance=_TEXTS,
         out_of_scope=_TEXTS,
         **({"writes": _IDS, "reads": _IDS, "impacts": _IDS, "when": _TEXT} if shares else {}),
-        **_agent_choice(ctx),
+        **agent_choice(ctx),
     )
-    schema = _object(
+    schema = object_of(
         ["tasks"],
         tasks={"type": "array", "items": task, "maxItems": 50},
         **({"drop": _IDS} if ctx.revising == "goal" else {}),
@@ -165,7 +144,9 @@ async def plan(ctx: StageContext) -> Plan:
             bullets(ctx.faults),
         ),
     )
-    reply = await ctx.ask(prompt, system=_system(ctx, joined(_PLANNER, _SHARING * shares)), schema=schema)
+    reply = await ctx.ask(
+        prompt, system=system_prompt(ctx, joined(_PLANNER, _SHARING if shares else "")), schema=schema
+    )
     try:
         found = read_json(reply, _with_tasks)
     except InvalidInput as error:

@@ -135,7 +135,8 @@ def reference():
     settings = ((f"`{name.upper()}`", default, said) for name, _, default, said in fields(perdure.Settings))
     parts = [
         "# Reference",
-        "Generated from the code by `make docs`.",
+        "Look up a setting, a command or a Python name here, such as `LLM_MODEL`, `perdure run` or `App`. "
+        "`make docs` generates this page from the code.",
         "[Settings](#settings) · [Commands](#commands) · [Python](#python) · [Errors](#errors) · "
         "[Testing](#testing) · [Events](#events) · [The workflow's input](#the-workflows-input)",
         "## Settings",

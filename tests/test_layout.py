@@ -163,7 +163,6 @@ def test_no_two_types_have_one_name():
     assert [name for name, count in counts.items() if count > 1] == []
 
 
-NOT_YET_PLAIN = ["adapters/llm/", "toolkit/stages/", "toolkit/results.py", "domain/llm/prompts.py"]
 # The variables by which a literal text or list is repeated. Any other might hold a boolean.
 COUNTS = {"depth", "level", "width"}
 
@@ -195,8 +194,7 @@ def multiplications_by_booleans(text):
 
 
 def test_nothing_is_multiplied_by_a_boolean():
-    paths = [path for path in ALL_SOURCES if not path.relative_to(ROOT).as_posix().startswith(tuple(NOT_YET_PLAIN))]
-    assert [f"{path}: {found}" for path in paths for found in multiplications_by_booleans(path.read_text())] == []
+    assert [f"{path}: {found}" for path in ALL_SOURCES for found in multiplications_by_booleans(path.read_text())] == []
 
 
 @pytest.mark.parametrize(

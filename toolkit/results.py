@@ -20,7 +20,7 @@ from ..authoring.media import Media
 from ..domain.base import MAX_NESTING, JsonObject, digest, to_json
 from ..domain.errors import InvalidInput, ToolError
 from ..domain.missions.artifacts import MAX_ARTIFACT_BYTES, check_artifact_name
-from ..domain.missions.media_types import DOCUMENTS, DOCX, media_type_of
+from ..domain.tools.media_types import DOCUMENTS, DOCX, media_type_of
 from .files.text import Verbatim
 
 # Shorter bytes are an id or a hash, and a shorter data URL of another format costs little more than its line.

@@ -18,8 +18,8 @@ from ...domain.llm import prompts
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.messages import MAX_IMAGES, Image
 from ...domain.missions.artifacts import Artifact
-from ...domain.missions.media_types import PICTURES, media_type_of
 from ...domain.text import clip, storable
+from ...domain.tools.media_types import PICTURES, media_type_of
 from ...toolkit.documents import reader
 from ...toolkit.documents.parts import Picture
 from ...toolkit.documents.reader import Document

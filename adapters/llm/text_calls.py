@@ -54,7 +54,8 @@ class CallBlock:
 def read_block(text: str, start: int, tools: Tools) -> CallBlock:
     """Read from the `<tool_call>`, or the `<function=` that lacks one, at `start`."""
     tagged = text.startswith(OPEN, start)
-    start += len(OPEN) * tagged
+    if tagged:
+        start += len(OPEN)
     is_xml = bool(_STARTS_FUNCTION.match(text, start))
     if block := _xml(text, start, tools, tagged=tagged) if is_xml else _json(text, start):
         return block

@@ -79,7 +79,7 @@ def quotation(
 
 def _part(name: str, text: str, priority: int | None, readable: bool, frame: Callable[[str], str]) -> Part:
     cut = preview if readable else abridge
-    return Part(name, frame(text), lambda limit: frame(cut(text, limit)), priority, [text] * readable)
+    return Part(name, frame(text), lambda limit: frame(cut(text, limit)), priority, [text] if readable else [])
 
 
 def records(
@@ -185,7 +185,7 @@ def contract(task: Task) -> str:
         section("Deliverable", task.deliverable),
         section("Acceptance criteria", task.acceptance),
         section("Out of scope", task.out_of_scope),
-        section("Change only", task.writes or ["nothing"] * task.is_bounded),
+        section("Change only", task.writes or (["nothing"] if task.is_bounded else [])),
         section("Relevant material", task.reads),
         section("Tasks that your work may affect", task.impacts),
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...domain.errors import ToolError
-from ...domain.missions.media_types import DOCX, PDF
+from ...domain.tools.media_types import DOCX, PDF
 from ..isolation import serve
 from .parts import DocumentPage, Picture, Unreadable
 

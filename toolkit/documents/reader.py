@@ -13,8 +13,8 @@ from typing import Any
 
 from ...domain.base import digest
 from ...domain.errors import ToolError
-from ...domain.missions.media_types import media_type_of
 from ...domain.text import storable
+from ...domain.tools.media_types import media_type_of
 from ..isolation import Engine
 from .parts import MAX_CHARACTERS, DocumentPage, Picture
 

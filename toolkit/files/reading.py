@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...authoring.context import ToolContext
 from ...domain.errors import ToolError
-from ...domain.missions.media_types import DOCX, PDF, PICTURES, why_unreadable
+from ...domain.tools.media_types import DOCX, PDF, PICTURES, why_unreadable
 from ..documents import reader
 from ..documents.parts import DocumentPage, Picture
 from ..documents.reader import Document

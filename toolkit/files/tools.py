@@ -16,8 +16,8 @@ from ...authoring.context import ToolContext
 from ...authoring.tools import tool
 from ...domain.errors import ToolError
 from ...domain.missions.artifacts import check_artifact_name
-from ...domain.missions.media_types import DOCUMENTS, PDF, media_type_of
 from ...domain.text import clip, storable
+from ...domain.tools.media_types import DOCUMENTS, PDF, media_type_of
 from ..documents.reader import Document
 from .paths import Workspace, reporting
 from .reading import TIMEOUT, ReadPosition, Shown, read

@@ -1,0 +1,1 @@
+"""The formats of the files that tools read and return."""

@@ -32,7 +32,7 @@ def plan(size: int) -> Plan:
                 instruction=f"Write part {number} of the report, from the brief and the parts before it.",
                 depends_on=[f"part-{n}" for n in chance.sample(range(number - 40, number), 3) if n >= 0],
                 writes=[f"parts/part-{number}.md"],
-                acceptance=["It gives its sources."] * (number % WRITES == 0),
+                acceptance=["It gives its sources."] if number % WRITES == 0 else [],
             )
             for number in range(size)
         ]

@@ -138,7 +138,7 @@ def test_the_check_catches_a_cycle():
 
 
 def test_no_folder_is_a_heap():
-    modules = [*ALL_SOURCES, *(ROOT / "tests").rglob("test_*.py")]
+    modules = [*ALL_SOURCES, *(ROOT / "tests").rglob("*.py")]
     counts = Counter(path.parent for path in modules if path.name != "__init__.py")
     assert {str(folder): count for folder, count in counts.items() if count > MOST_MODULES} == {}
 

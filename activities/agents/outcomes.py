@@ -43,7 +43,7 @@ async def stop_if_frozen(mission: MissionContext, work: Assignment, key: Attempt
 
 
 def is_evaluated(mission: MissionContext, work: Assignment) -> bool:
-    """Delechecked work is judged as a part of its caller's."""
+    """Delegated work is judged as a part of its caller's."""
     planned = not (work.start.direct or work.start.callers)
     return planned and bool(work.task.acceptance or "evaluator" in mission.pinned.release.stages)
 

@@ -1,4 +1,4 @@
-"""All that a worker holds. Only an activity's entry point gets it, and hands on the parts that its callees need."""
+"""All that a worker holds. Only activities' entry modules get it, and the executor, which runs tools."""
 
 from collections import deque
 from dataclasses import dataclass, field

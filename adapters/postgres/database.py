@@ -3,10 +3,11 @@
 import asyncio
 import json
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import TYPE_CHECKING, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -30,6 +31,10 @@ else:
 HookState = Literal["open", "closed"] | None
 
 _MIGRATION_LOCK = 0x7065726475726501
+# Below Postgres's deadlock_timeout, so that the migration gives way and a worker's write never has to.
+_MIGRATION_LOCK_SECONDS = 0.5
+_MIGRATION_TRIES = 60
+_MIGRATION_SECONDS = 3600
 _OUTAGES = (
     OSError,
     asyncpg.PostgresConnectionError,
@@ -280,25 +285,41 @@ class Database:
             if known <= applied.keys():
                 return []
             try:
-                async with connection.transaction():
-                    await connection.execute(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-                    if not await connection.fetchval("SELECT to_regnamespace('perdure') IS NOT NULL"):
-                        await connection.execute("CREATE SCHEMA perdure")
-                    await connection.execute(
-                        "CREATE TABLE IF NOT EXISTS perdure.migrations (name text PRIMARY KEY, "
-                        "applied_at timestamptz NOT NULL DEFAULT now(), required boolean NOT NULL DEFAULT false)"
-                    )
-                    applied = await _applied(connection)
-                    due = [script for script in scripts if script.name not in applied]
-                    for script in due:
-                        await connection.execute(script.read_text("utf-8"))
-                        await connection.execute("INSERT INTO perdure.migrations VALUES ($1)", script.name)
+                for _ in range(_MIGRATION_TRIES):
+                    with suppress(asyncpg.LockNotAvailableError, asyncpg.DeadlockDetectedError):
+                        return await _apply(connection, scripts)
+                    await asyncio.sleep(_MIGRATION_LOCK_SECONDS)
             except asyncpg.InsufficientPrivilegeError as error:
                 raise SettingsError(
                     f"the schema at {self.place} needs migrating, and this user may not ({error}): "
                     "run `perdure migrate` as the database's owner"
                 ) from error
-        return [script.name for script in due]
+        raise Unavailable(
+            f"the schema at {self.place} needs migrating, and a long transaction keeps its tables locked: "
+            "end that transaction or wait for it, and run `perdure migrate`"
+        )
+
+
+async def _apply(connection: Connection, scripts: Sequence[Traversable]) -> list[str]:
+    """Those that are still due, in one transaction. It fails rather than wait long for a table that workers use."""
+    async with connection.transaction():
+        await connection.execute(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})", timeout=_MIGRATION_SECONDS)
+        await connection.execute(f"SET LOCAL lock_timeout = '{_MIGRATION_LOCK_SECONDS}s'")
+        if not await connection.fetchval("SELECT to_regnamespace('perdure') IS NOT NULL"):
+            await connection.execute("CREATE SCHEMA perdure")
+        await connection.execute(
+            "CREATE TABLE IF NOT EXISTS perdure.migrations (name text PRIMARY KEY, "
+            "applied_at timestamptz NOT NULL DEFAULT now(), required boolean NOT NULL DEFAULT false)"
+        )
+        applied = await _applied(connection)
+        due = [script for script in scripts if script.name not in applied]
+        if due and applied:
+            # Every write locks its Mission first. In another order, a migration and a write would deadlock.
+            await connection.execute("LOCK TABLE perdure.missions")
+        for script in due:
+            await connection.execute(script.read_text("utf-8"), timeout=_MIGRATION_SECONDS)
+            await connection.execute("INSERT INTO perdure.migrations VALUES ($1)", script.name)
+    return [script.name for script in due]
 
 
 async def _applied(connection: Connection) -> dict[str, bool]:

@@ -33,7 +33,7 @@ class Perdure:
 
     async def chains(self, id: str, prompt: str) -> str:
         tasks = [
-            {"id": f"t{c}-{n}", "instruction": f"Work [sleep {seconds}]", "depends_on": [f"t{c}-{n - 1}"] * bool(n)}
+            {"id": f"t{c}-{n}", "instruction": f"Work [sleep {seconds}]", "depends_on": [f"t{c}-{n - 1}"] if n else []}
             for c, chain in enumerate(CHAINS)
             for n, seconds in enumerate(chain)
         ]

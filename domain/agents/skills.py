@@ -75,15 +75,15 @@ def _choices(names: Iterable[str]) -> str:
     return clip(", ".join(dict.fromkeys(names)), 2000)
 
 
-def _words(title: str) -> list[str]:
-    return re.findall(r"[^\W_]+", title.casefold())
+def _letters(title: str) -> str:
+    return "".join(filter(str.isalnum, title.casefold()))
 
 
 def _section(text: str, wanted: str, owner: str) -> str:
     """Every section with this heading, since nothing else would reach the second of two `Examples`."""
     headings, title = _headings(text), wanted.strip().lstrip("#").strip().casefold()
     chosen = [each for each in headings if each.title.casefold() == title]
-    chosen = chosen or [each for each in headings if _words(each.title) == _words(title)]
+    chosen = chosen or [each for each in headings if _letters(each.title) == _letters(title)]
     if not chosen:
         remedy = f"choose from {_choices(each.title for each in headings)}" if headings else "leave `section` out"
         raise NotFound(f"{owner} has no section {clip(wanted, 60)!r}: {remedy}")

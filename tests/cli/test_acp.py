@@ -19,7 +19,7 @@ from perdure.testing import Call, Failure
 
 pytestmark = pytest.mark.processes
 
-SUMS = str(Path(__file__).parents[1] / "support/mcp_sdk_server.py")
+SUMS = str(Path(__file__).parents[1] / "support/for_mcp/mcp_sdk_server.py")
 NOISY = '''
 
 @tool(effect="read")

@@ -37,7 +37,7 @@ FOLDER = TESTS / "upgrades" / f"format-{FORMAT}"
 @pytest.fixture(scope="session", autouse=True)
 def _only_once():
     if FOLDER.exists():
-        pytest.exit(f"{FOLDER.name} is never recorded again: raise FORMAT in tests/support/formats.py", 1)
+        pytest.exit(f"{FOLDER.name} is never recorded again: raise FORMAT in tests/support/for_upgrades/formats.py", 1)
 
 
 async def finished_missions(client, folder):

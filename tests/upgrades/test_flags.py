@@ -20,6 +20,7 @@ NOTES = {
     UNVOUCHED: "unvouched",
     "not undone: the tool has no undo": "not_undone",
     "its reconcile function said so": "reconciled",
+    "the tool raised TimeoutError; its reconcile function said so": "reconciled",
     "ann said so": None,
 }
 RESULTS = {

@@ -1,5 +1,6 @@
 """Today's code beside a later Perdure, as in a rolling deploy or after a rollback. The model is scripted."""
 
+import asyncio
 import json
 
 import pytest
@@ -8,6 +9,7 @@ from harness import database, eventually, plain_temporal, worker
 from scenes import asked, ended
 
 from perdure import Client, Expiry, Limits, Oversight, PerdureError, SettingsError
+from perdure.adapters.postgres import database as postgres
 from perdure.domain.base import fingerprint
 from perdure.domain.missions.request import MissionKey
 from perdure.domain.missions.state import MissionState
@@ -28,6 +30,24 @@ async def test_a_later_migration_shuts_this_version_out_only_if_it_is_required(c
         finally:
             await db.execute("DELETE FROM perdure.migrations WHERE name = '9999_later.sql'")
             await db.execute("UPDATE perdure.migrations SET required = false")
+
+
+async def test_a_migration_and_a_write_that_lock_in_opposite_orders_both_get_through(client, tmp_path, monkeypatch):
+    (tmp_path / "migrations").mkdir()
+    locks = "LOCK TABLE perdure.effects; LOCK TABLE perdure.missions"
+    (tmp_path / "migrations/9999_later.sql").write_text(locks)
+    monkeypatch.setattr(postgres, "files", lambda _: tmp_path)
+    async with database() as writer, database() as watcher:
+        try:
+            async with writer.transaction():
+                await writer.execute("SELECT FROM perdure.missions FOR UPDATE")
+                migrating = asyncio.create_task(Client.connect())
+                await eventually(lambda: watcher.fetchval("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+                await writer.execute("SELECT FROM perdure.effects")
+            await (await migrating).close()
+        finally:
+            applied = await watcher.fetch("DELETE FROM perdure.migrations WHERE name = '9999_later.sql' RETURNING 1")
+    assert applied
 
 
 class LaterLimits(Limits):

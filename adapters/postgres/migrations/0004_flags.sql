@@ -6,7 +6,7 @@ ALTER TABLE perdure.effects ADD note_kind text, ADD settled_at timestamptz;
 
 CREATE FUNCTION perdure.format_1_note_kind(note text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN note = 'its server did not say that nothing happened' THEN 'unvouched'
-                WHEN note = 'its reconcile function said so' THEN 'reconciled'
+                WHEN note LIKE '%its reconcile function said so' THEN 'reconciled'
                 WHEN note LIKE 'not undone: %' THEN 'not_undone' END
 $$;
 UPDATE perdure.effects SET note_kind = perdure.format_1_note_kind(note)

@@ -13,7 +13,7 @@ from pathlib import Path
 FORMAT = 1
 """What today's code records. A release that changes the schema or a workflow raises it, and records again."""
 
-TESTS = Path(__file__).parents[1]
+TESTS = Path(__file__).parents[2]
 HOST = "recorder"
 
 _ANY_MACHINE = (

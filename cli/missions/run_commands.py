@@ -49,7 +49,7 @@ def run(
         Option(metavar="NAME[@VERSION]", help="An agent that it may use, and then no others. Repeatable."),
     ] = None,
     channel: Annotated[
-        str | None, Option(metavar="NAME", help="Where its agents' versions come from. ByOption default stable.")
+        str | None, Option(metavar="NAME", help="Where its agents' versions come from. By default stable.")
     ] = None,
     detach: Detach = False,
     by: ByOption = None,

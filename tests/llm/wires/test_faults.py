@@ -78,7 +78,11 @@ async def test_a_cap_above_the_models_is_lowered_once(provider, talk):
 
 
 @pytest.mark.parametrize("api", ["responses"])
-@pytest.mark.parametrize("lacks", [{"summaries"}, {"cache options"}, {"reasoning", "cache options"}], ids=str)
+@pytest.mark.parametrize(
+    "lacks",
+    [{"summaries"}, {"cache options"}, {"reasoning", "cache options"}],
+    ids=lambda lacks: "+".join(sorted(lacks)),
+)
 @pytest.mark.parametrize("tools", [True, False])
 async def test_what_an_older_model_or_an_unverified_account_lacks_is_left_out(provider, talk, lacks, tools):
     provider.lacks, refusals = lacks, []

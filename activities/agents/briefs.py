@@ -141,6 +141,5 @@ async def write_brief(mission: MissionContext, env: AppEnvironment, work: Assign
         memory=await recall.for_brief(mission, work, goal) if recalls else [],
         skills=[(skill.name, skill.description) for skill in toolset.listed_skills(work.topic)],
         delegates=[(other.name, other.description) for other in toolset.delegates],
-        reads_files="read_file" in toolset.tools,
         readable="read_artifact" in toolset.tools,
     )

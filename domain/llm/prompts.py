@@ -19,10 +19,6 @@ _DIRECT = (
     "You are an assistant. If you know the answer, or can work it out, reply with it and call no tool. "
     "Otherwise use the tools, then reply with the answer."
 )
-_WORKSPACE = (
-    "The user's files are in your workspace, and you can open them with your tools. Read a file before you answer "
-    "about it or change it. Never ask the user for a file or for what is in one."
-)
 _PLANNED = (
     "You carry out one Task of a larger Mission. Do that Task and nothing else, using the tools when they help. "
     "When it is done, reply without calling a tool. That reply is the Task's result and all that later Tasks "
@@ -214,14 +210,12 @@ class Brief:
     memory: Sequence[JsonObject] = ()
     skills: Sequence[tuple[str, str]] = ()
     delegates: Sequence[tuple[str, str]] = ()
-    reads_files: bool = False
     readable: bool = True
     """Whether the agent can read artifacts. If not, it is given as much as fits, and no previews."""
 
     def system(self) -> list[Part]:
-        role = joined(_DIRECT if self.direct else _PLANNED, _WORKSPACE if self.reads_files else "")
         return [
-            Part("the instructions", joined(role, AS_DATA, *self.instructions)),
+            Part("the instructions", joined(_DIRECT if self.direct else _PLANNED, AS_DATA, *self.instructions)),
             _roster("the skills", "Skills. Read one with read_skill before you do what it is for", self.skills),
             _roster("the delegates", "Agents that you can delegate or hand over to", self.delegates),
             Part("the output type's schema", reply_as(self.output)),

@@ -5,7 +5,7 @@ from perdure import App, run, tool
 
 @tool(effect="read")
 def stock(item: str) -> int:
-    """How many of an item are in stock."""
+    """How many of an item are in stock. The items are 'kettle' and 'teapot'."""
     return {"kettle": 7}.get(item, 0)
 
 

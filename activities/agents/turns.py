@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from ...adapters.postgres import attempts, documents
 from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Transaction
-from ...domain.agents.loop_guard import CUT_OFF_MARK, find_loop, mark
+from ...domain.agents.loop_guard import CUT_OFF_MARK, UNPARSED_MARK, find_loop, mark
 from ...domain.agents.specs import MAX_TOOL_NAME
 from ...domain.base import JsonObject, to_json
 from ...domain.errors import InvalidInput
@@ -45,6 +45,7 @@ from .transcript import TranscriptView, catch_up, scale_of
 # Of the window, what a brief and a piece of guidance may take beyond their required parts. The rest is for work.
 _BRIEF_SHARE, _GUIDANCE_SHARE = 0.6, 0.15
 
+_UNPARSED = "it is a tool call written as text, which was not run: answer in words, or make a real call"
 _CUT_OFF = "it was cut off at the token limit, and nothing in it was run: be briefer, or work in parts"
 
 _STEP_RESULT: TypeAdapter[StepResult] = TypeAdapter(StepResult)
@@ -191,6 +192,8 @@ class _Turn:
             return (None, f"it has over {MAX_CALLS_IN_A_TURN} tool calls, and none was run: make fewer at a time")
         if reply.truncated:
             return None, _CUT_OFF
+        if reply.unparsed:
+            return None, _UNPARSED
         if reply.calls:
             return None, "it calls a tool" if self._is_last else None
         try:
@@ -207,7 +210,9 @@ class _Turn:
         if fault and self._is_last:
             limit = mission.pinned.limits.max_turns
             failure = f"the agent used all its turns (max_turns is {limit}), and its last reply is no result: {fault}"
-        text = result or failure
+        # Once may be a slip. Twice in a row, the server does not parse this model's calls.
+        is_fatal = bool(reply.unparsed) and [line.mark for line in self.view.lines[-1:]] == [UNPARSED_MARK]
+        text = reply.unparsed if is_fatal else result or failure
         staged = await documents.stage(mission.db, mission.row.org, text) if text else None
         async with attempts.locked(mission.db, key) as (tx, attempt):
             still_open(attempt)
@@ -221,7 +226,7 @@ class _Turn:
             if staged and result:
                 progress = on_result(mission, self.work, tx, staged.ref)
             elif staged:
-                progress = Outcome(status="failed", text=staged.ref)
+                progress = Outcome(status="fatal" if is_fatal else "failed", text=staged.ref)
             scale = None if reply.estimated else scale_of(reply.input_tokens, received.tokens)
             said = Line(
                 self.turn.number, 0, self._message_of(reply, fault), None, progress.model_dump(mode="json"), scale
@@ -264,12 +269,17 @@ class _Turn:
         if self.warning:
             tx.emit("agent.warned", where | {"reason": self.warning})
         if fault:
-            signature = CUT_OFF_MARK if reply.truncated else mark("", "", fault, failed=True)
-            await attempts.add_line(tx, key, Line(number, 1, _refusal(fault), signature))
+            await attempts.add_line(tx, key, Line(number, 1, _refusal(fault), _mark_of(reply, fault)))
             return
         for ordinal, call in enumerate(reply.calls, 1):
             name = self.work.toolset.tool_named(call.name)
             await attempts.record_call(tx, CallKey(turn=self.turn, ordinal=ordinal), name, call.arguments)
+
+
+def _mark_of(reply: Reply, fault: str) -> str:
+    if reply.truncated:
+        return CUT_OFF_MARK
+    return UNPARSED_MARK if reply.unparsed else mark("", "", fault, failed=True)
 
 
 def _refusal(fault: str) -> Message:

@@ -47,6 +47,8 @@ class Decoder(ABC):
         """Whether the server has sent reasoning apart from the text."""
         self.written_for = ""
         """After `reply`: the parser that its calls need, if they came as text."""
+        self.wrote_tags = False
+        """After `reply`: whether those calls stood in tags, which a server with the right parser would have read."""
         self.input_tokens = self.output_tokens = 0
         """As the server counts them, or 0. The input includes what was read from the cache and written to it."""
         self.cached_tokens: int | None = None
@@ -110,7 +112,7 @@ class Decoder(ABC):
         # A server that parsed the calls may leave their text behind as well.
         if blocks and not calls:
             calls = tuple(call for block in blocks for call in block.calls)
-            self.written_for = blocks[0].parser
+            self.written_for, self.wrote_tags = blocks[0].parser, blocks[0].has_tags
         # Servers say `tool_calls` or `stop` of replies that ran into the cap, and some close the JSON themselves.
         at_cap = cap is not None and (self.output_tokens == cap or (self.output_tokens > cap and self.has_open_call))
         cut_off = self.is_full or len(calls) > MAX_CALLS or any(block.cut_off for block in blocks)

@@ -236,6 +236,8 @@ class Model:
                 f"wrote a tool call as text: set {self.setting('tool_call_parser')} to {decoder.written_for}, "
                 "or start the server with a tool-call parser of its own"
             )
+            if not decoder.wrote_tags:
+                return reply.model_copy(update={"unparsed": f"the model at {self.place} {cause}", "calls": ()})
         else:
             return reply
         return reply.model_copy(update={"distrust": f"the model at {self.place} {cause}", "calls": ()})

@@ -49,6 +49,7 @@ class CallBlock:
     end: int
     parser: str
     cut_off: bool = False
+    has_tags: bool = True
 
 
 def read_block(text: str, start: int, tools: Tools) -> CallBlock:
@@ -71,7 +72,7 @@ def untagged(text: str, tools: Tools) -> CallBlock | None:
         with suppress(ValueError, RecursionError):
             call = as_object(json.loads(text))
             if as_text(call.get("name")) in tools and call.keys() - {"name"} in ({"arguments"}, {"parameters"}):
-                return CallBlock([_json_call(call)], len(text), "hermes")
+                return CallBlock([_json_call(call)], len(text), "hermes", has_tags=False)
     return None
 
 

@@ -66,8 +66,8 @@ async def _call_tool(model: Model) -> Diagnosis:
         await _ask(model, "Reply with OK.")
         remedy = f"Change {model.setting('model')} or {model.setting('api')}, or turn on the server's tool calls"
         return without_tools, f"{who} answers, but not when it is offered a tool: {error}. {remedy}"
-    if reply.distrust:
-        return without_tools, reply.distrust
+    if cause := reply.distrust or reply.unparsed:
+        return without_tools, cause
     if any(call.name == _FUNCTION["name"] and _names_a_product(call.arguments) for call in reply.calls):
         return "ok", f"{who} made a tool call"
     if reply.truncated:

@@ -10,6 +10,8 @@ LONGEST_CYCLE = 3
 _FAILED = "!"
 CUT_OFF_MARK = f"{_FAILED}cut_off"
 """The mark of a reply that was refused because it ran into the token limit."""
+UNPARSED_MARK = f"{_FAILED}unparsed"
+"""The mark of a reply that was refused because it was a tool call written as text."""
 
 
 def mark(tool: str, arguments: str, result: str, *, failed: bool) -> str:

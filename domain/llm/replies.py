@@ -21,6 +21,8 @@ class Reply(Frozen):
     """The reasoning, as text for people. The event log keeps it."""
     distrust: str | None = None
     """Why the reply, though paid for, must not be used. It names the setting to change."""
+    unparsed: str | None = None
+    """Set if the reply was a call's bare JSON. It names the setting for a model that repeats this."""
     finish_reason: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
@@ -32,7 +34,7 @@ class Reply(Frozen):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.text or self.calls or self.truncated)
+        return not (self.text or self.calls or self.truncated or self.unparsed)
 
 
 def as_object(value: object) -> JsonObject:

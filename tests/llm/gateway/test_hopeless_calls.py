@@ -72,3 +72,16 @@ async def test_a_reply_with_thousands_of_calls_is_told_the_true_cause(model, cli
         await ended(handle)
     told = model.received("task")[-1].messages[-1]["content"]
     assert "over 128 tool calls" in told and "token" not in told
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+async def test_a_call_written_as_bare_json_is_not_run_and_fails_the_mission_only_if_it_comes_again(
+    model, client, repeats
+):
+    bare = {"name": "ask_user", "arguments": {"question": "How many legs has a spider?"}}
+    model.on("task", bare, bare if repeats else "Eight.")
+    async with running(client) as handle:
+        mission = await ended(handle, "failed" if repeats else "completed")
+    _, second = model.received("task")
+    assert "written as text" in second.messages[-1]["content"] and not mission.interactions
+    assert "LLM_TOOL_CALL_PARSER" in mission.error if repeats else mission.answer == "Eight."

@@ -1,16 +1,13 @@
 """The record of a model call: enough to give back exactly what was sent, without storing a transcript twice."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 
 from ..base import Frozen, JsonObject, Ref
 from ..missions.view import Usage
 from .compaction import Compaction
-from .fitting import Omission
+from .fitting import Omission, overflow_names_in
 from .messages import Message
-
-_PREVIEW = re.compile(r"\[The whole text is the artifact (overflow/[0-9a-f]{24}\.txt)")
 
 
 class PromptRecord(Frozen):
@@ -68,6 +65,6 @@ def omissions(messages: Sequence[Message], compaction: Compaction) -> list[Omiss
     if compaction.images_from:
         why = "words stand in for them, to stay within the window"
         found.append(Omission(part=f"the pictures before turn {compaction.images_from}", reason=why))
-    names = dict.fromkeys(name for message in messages for name in _PREVIEW.findall(message.text))
+    names = dict.fromkeys(name for message in messages for name in overflow_names_in(message.text))
     why = "too long to send whole, so the agent got its two ends and can page through this artifact"
     return found + [Omission(part=name, reason=why) for name in names]

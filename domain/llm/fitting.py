@@ -1,5 +1,6 @@
 """Fitting a prompt into a model's window: required parts first, then optional ones by priority."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -157,6 +158,10 @@ def fair_share(sizes: Sequence[int], room: int) -> int:
 def overflow_name(text: str) -> str:
     # The name cannot be guessed, so a sibling Task cannot read it.
     return f"overflow/{digest(text)[:24]}.txt"
+
+
+def overflow_names_in(text: str) -> list[str]:
+    return re.findall(r"overflow/[0-9a-f]{24}\.txt", text)
 
 
 def preview(text: str, limit: int, artifact: str | None = None) -> str:

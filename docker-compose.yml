@@ -45,11 +45,9 @@ services:
       TEMPORAL_NAMESPACE: ""
       TEMPORAL_API_KEY: ""
       AWS_SESSION_TOKEN: ""
-      # These have no value here, so the shell can set them too. Export LLM_API_BASE and LLM_API_KEY together or not
-      # at all: a container cannot tell which came from where. OPENAI_* and ANTHROPIC_* come from .env alone.
+      # These have no value here, so the shell can set them too. Endpoints and their keys come from .env alone:
+      # a container cannot tell which value came from where, and would send .env's key to the shell's endpoint.
       LLM_API:
-      LLM_API_BASE:
-      LLM_API_KEY:
       LLM_MODEL:
       LLM_CONTEXT_WINDOW:
       LLM_MAX_OUTPUT_TOKENS:
@@ -62,7 +60,6 @@ services:
       LLM_CACHE_WRITE_PRICE:
       LLM_OUTPUT_PRICE:
       LLM_FALLBACK:
-      LLM_PROFILES:
       PERDURE_APP:
       PERDURE_SECRETS:
       PERDURE_ENCRYPTION_KEY:

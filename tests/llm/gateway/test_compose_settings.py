@@ -14,6 +14,8 @@ from perdure.adapters.config.profiles import resolve
 from perdure.adapters.stack import install
 
 ROOT = Path(__file__).parents[3]
+# Neither may move an endpoint away from its key in `.env`.
+EXPORTED = {"LLM_API_BASE": "http://elsewhere.invalid/v1", "LLM_PROFILES": "{}"}
 REPLACED = {"TEMPORAL_ADDRESS", "PERDURE_DATABASE_URL", "TEMPORAL_POSTGRES_PASSWORD"}
 
 
@@ -25,10 +27,10 @@ async def test_every_example_setting_is_valid_and_reaches_a_worker_but_temporals
     given = dotenv_values(file)
 
     program = await install(["docker-compose==5.5.1"]) / "bin" / "docker-compose"
-    resolved = subprocess.check_output([program, "config", "--format=json"], cwd=tmp_path, env={})
+    resolved = subprocess.check_output([program, "config", "--format=json"], cwd=tmp_path, env=EXPORTED)
     got = json.loads(resolved)["services"]["worker"]["environment"]
 
     assert {name for name in given if got[name] != given[name]} == REPLACED
     assert given["TEMPORAL_POSTGRES_PASSWORD"] not in json.dumps(got)
-    assert {name.upper() for name in Settings.model_fields} <= got.keys()
+    assert {name.upper() for name in Settings.model_fields} - got.keys() == {"LLM_PROFILES"}
     assert "fast" in resolve(Settings(_env_file=file), {})

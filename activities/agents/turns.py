@@ -18,7 +18,7 @@ from ...domain.llm import prompts
 from ...domain.llm.compaction import Compaction, Line, result_room
 from ...domain.llm.fitting import Part, Room
 from ...domain.llm.messages import Message, Reasoning, Role, TextPart, ToolCall
-from ...domain.llm.replies import Reply, parse_arguments
+from ...domain.llm.replies import Reply, arguments_or_empty
 from ...domain.llm.tool_definitions import call_id, wire_names
 from ...domain.payloads.attempt import CallKey, Calls, Outcome, RequestedCall, StepResult, TurnKey
 from ...domain.text import abridge, headline
@@ -253,7 +253,7 @@ class _Turn:
             ToolCall(
                 id=call_id(self.turn.number, ordinal),
                 name=wire_names([name := call.name or "unnamed"])[name],
-                arguments=to_json(_arguments(call.arguments)),
+                arguments=to_json(arguments_or_empty(call.arguments)),
                 extra=call.extra,
             )
             for ordinal, call in enumerate(reply.calls, 1)
@@ -284,11 +284,3 @@ def _mark_of(reply: Reply, fault: str) -> str:
 
 def _refusal(fault: str) -> Message:
     return Message.of("user", f"That reply cannot be used: {fault}")
-
-
-def _arguments(text: str) -> JsonObject:
-    """Servers parse the transcript's arguments, and would refuse every later turn over broken ones."""
-    try:
-        return parse_arguments(text)
-    except InvalidInput:
-        return {}

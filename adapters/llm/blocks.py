@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import JsonValue
 
-from ...domain.base import JsonObject, digest, storable_json, to_json
+from ...domain.base import JsonObject, digest, storable_json
 from ...domain.llm.messages import Message, ToolCall
 from ...domain.llm.replies import Reply, as_count, as_object, as_objects, as_text
 from ...domain.text import storable
@@ -218,8 +218,3 @@ def _split(text: str, lengths: list[int]) -> list[str]:
     if found and len(found) == len(lengths) and not rest:
         return found
     return [text, *("" for _ in lengths[1:])]
-
-
-def as_json(value: JsonValue) -> str:
-    """A call's arguments, which some servers give as text and others as an object."""
-    return value if isinstance(value, str) else "" if value is None else to_json(storable_json(value))

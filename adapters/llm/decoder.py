@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from ...domain.base import JsonObject
+from pydantic import JsonValue
+
+from ...domain.base import JsonObject, storable_json, to_json
 from ...domain.llm.messages import ToolCall
 from ...domain.llm.replies import Reply
 from ...domain.llm.tokens import prose_tokens
@@ -135,3 +137,8 @@ class Decoder(ABC):
             "cache_write_tokens": self.cache_write_tokens,
             "estimated": not (self.input_tokens and self.output_tokens),
         }
+
+
+def as_json(value: JsonValue) -> str:
+    """A call's arguments, which some servers give as text and others as an object."""
+    return value if isinstance(value, str) else "" if value is None else to_json(storable_json(value))

@@ -71,3 +71,11 @@ def parse_arguments(text: str) -> JsonObject:
 
 class CutOffText(str):
     """The text of a reply that ran into the token limit, as a stage gets it."""
+
+
+def arguments_or_empty(text: str) -> JsonObject:
+    """A call's arguments as they go back to a server, which would refuse every later turn over broken ones."""
+    try:
+        return parse_arguments(text)
+    except InvalidInput:
+        return {}

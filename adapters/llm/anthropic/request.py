@@ -1,16 +1,14 @@
 """A prompt as a request for a message."""
 
 import re
-from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
 from pydantic import JsonValue
 
 from ....domain.base import JsonObject
-from ....domain.errors import InvalidInput
 from ....domain.llm.messages import Message, TextPart, ToolCall
-from ....domain.llm.replies import as_object, parse_arguments
+from ....domain.llm.replies import arguments_or_empty, as_object
 from ..blocks import BlockRequest, TextBlock
 from ..faults import Refusal
 from .decoder import AnthropicDecoder
@@ -113,10 +111,7 @@ def _tool(function: JsonObject) -> JsonValue:
 
 def _output(block: JsonObject | TextBlock | ToolCall) -> JsonObject:
     if isinstance(block, ToolCall):
-        arguments: JsonObject = {}
-        with suppress(InvalidInput):
-            arguments = parse_arguments(block.arguments)
-        return {"type": "tool_use", "id": block.id, "name": block.name, "input": arguments}
+        return {"type": "tool_use", "id": block.id, "name": block.name, "input": arguments_or_empty(block.arguments)}
     return {"type": "text", "text": block.text} if isinstance(block, TextBlock) else block
 
 

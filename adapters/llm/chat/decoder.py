@@ -10,7 +10,7 @@ from ....domain.base import JsonObject, storable_json, to_json
 from ....domain.llm.messages import ToolCall
 from ....domain.llm.replies import as_count, as_object, as_objects, as_text
 from ....domain.text import storable
-from ..decoder import FILTERED, MAX_CALLS, Decoder
+from ..decoder import FILTERED, MAX_CALLS, Decoder, as_json
 from ..faults import Refusal
 from ..markup import joined
 from ..text_calls import Tools
@@ -63,7 +63,7 @@ class _Calls:
         function = as_object(fragment.get("function"))
         id, name, given = as_text(fragment.get("id")), as_text(function.get("name")), function.get("arguments")
         index = index if isinstance(index := fragment.get("index"), int) else None
-        piece = "" if given is None else given if isinstance(given, str) else to_json(storable_json(given))
+        piece = as_json(given)
         extra = as_object(storable_json({key: fragment[key] for key in FIELDS if fragment.get(key)}))
         if not (id or name or piece or extra):
             return 0

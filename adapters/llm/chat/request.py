@@ -6,7 +6,7 @@ from itertools import groupby
 from pydantic import JsonValue
 
 from ....domain.base import JsonObject
-from ....domain.llm.messages import Image, Message, ToolCall
+from ....domain.llm.messages import Image, Message, ToolCall, alternating
 from ..faults import Refusal
 from ..prompt import Prompt
 from ..quirks import Quirks
@@ -63,16 +63,14 @@ class ChatRequest(WireRequest):
         arranged: list[Message] = []
         for role, run in groupby(self.messages, key=lambda message: message.role):
             messages = list(run)
-            if role == "user" and arranged and arranged[-1].role == "user":
-                arranged[-1] = arranged[-1].followed_by(*messages.pop(0).parts)
-            elif role == "user":
+            if role == "user":
                 arranged += self._before_user(arranged)
             arranged += messages
             if role == "tool" and (images := [image for message in messages for image in message.images]):
                 names = ", ".join(image.name for image in images)
                 arranged += self._before_user(arranged)
                 arranged.append(Message.of("user", f"The pictures in those tool results: {names}", images))
-        return arranged
+        return alternating(arranged)
 
     def _before_user(self, earlier: list[Message]) -> list[Message]:
         if self.sends(_USER_AFTER_TOOL) or not earlier or earlier[-1].role != "tool":

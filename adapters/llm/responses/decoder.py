@@ -5,8 +5,8 @@ from collections.abc import Hashable
 
 from ....domain.base import JsonObject
 from ....domain.llm.replies import as_count, as_object, as_objects, as_text
-from ..blocks import BlockDecoder, BlockKind, ReplyBlock, as_json
-from ..decoder import FILTERED
+from ..blocks import BlockDecoder, BlockKind, ReplyBlock
+from ..decoder import FILTERED, as_json
 from ..faults import Refusal
 
 _KIND_OF_ITEM: dict[str, BlockKind] = {"message": "text", "reasoning": "reasoning", "function_call": "call"}

@@ -17,6 +17,7 @@ from ...adapters.postgres import artifacts, conversations, documents, effects, j
 from ...adapters.postgres.database import Database, MissionRow, Session
 from ...adapters.postgres.earlier import turns as earlier_turns
 from ...adapters.postgres.platform import queue
+from ...adapters.postgres.waits import notifications
 from ...adapters.redaction import redact
 from ...domain.base import JsonObject
 from ...domain.errors import InvalidInput, Refused, Unavailable
@@ -233,6 +234,7 @@ async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Requ
         if origin:
             kept = [change.task for change in first if isinstance(change, c.TaskCompleted)]
             await missions.inherit(tx, origin.mission, kept)
+            await notifications.inherit(tx, origin.mission, kept)
             if origin.relation == "fork":
                 await conversations.branch(tx, history)
         if not origin or origin.relation == "fork":

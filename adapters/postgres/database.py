@@ -94,6 +94,7 @@ class MissionRow:
     recovered_until: datetime | None
     request_lost: bool
     shortfall_count: int
+    notification_count: int
     created_at: datetime
     ended_at: datetime | None
     now: datetime

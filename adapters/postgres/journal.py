@@ -13,6 +13,7 @@ from ...domain.payloads.mission import Committed
 from . import conversations, leases
 from .database import MissionRow, Session, Transaction
 from .memory import proposals
+from .waits import notifications
 
 # One Temporal payload holds 2 MiB, and a single entry stays below 1.
 _PAGE_CHARACTERS = 250_000
@@ -96,6 +97,8 @@ async def append(tx: Transaction, changes: Sequence[c.Change]) -> None:
             await _stop(tx, [change for change in run if isinstance(change, _Stop)])
             continue
         for change in run:
+            if isinstance(change, c.Ended) and tx.mission.notification_count:
+                await notifications.report_unused(tx)
             tx.notes += notes(change)
             await _project(tx, change)
     if any(isinstance(change, c.Asked | c.Answered | c.Withdrawn) for change in changes):
@@ -145,6 +148,8 @@ async def _stop(tx: Transaction, stops: Sequence[_Stop]) -> None:
                SELECT task FROM perdure.attempts WHERE org = $1 AND mission = $2 AND callers && $3))""",
         [stop.task for stop in stops],
     )
+    if tx.mission.notification_count:
+        await notifications.release(tx, [stop.task for stop in stops])
     for stop in stops:
         tx.notes += notes(stop)
         if tx.mission.base:

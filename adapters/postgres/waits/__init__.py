@@ -1,0 +1,1 @@
+"""What Missions wait for: events from outside, and callback URLs."""

@@ -1,0 +1,115 @@
+"""The events that a Mission has been sent from outside. In code they are notifications, since its log has events too.
+
+A Task holds a notification as it holds an effect: while the work that took it stands. Work that is done again gets the
+outcome of its payment again, so it must get the bank's answer again too.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from ....domain.base import Ref
+from ....domain.missions.request import AttemptKey
+from ..database import SELECT_MISSIONS, MissionRow, Session, Transaction
+
+_NAMED = "org = $1 AND mission = $2 AND name = $3"
+_MOST_NAMES_REPORTED = 100
+
+
+@dataclass(frozen=True)
+class NotificationRow:
+    time: datetime
+    is_late: bool
+    was_taken: bool
+
+
+async def find(session: Session, name: str, key: str) -> NotificationRow | None:
+    sql = f"SELECT time, is_late, was_taken FROM perdure.notifications WHERE {_NAMED} AND key = $4"
+    row = await session.row(sql, name, key)
+    return NotificationRow(*row) if row else None
+
+
+async def count_untaken(session: Session, name: str) -> int:
+    return await session.value(f"SELECT count(*) FROM perdure.notifications WHERE {_NAMED} AND NOT was_taken", name)
+
+
+async def add(tx: Transaction, name: str, key: str, data: Ref, *, is_late: bool) -> NotificationRow:
+    time = await tx.insert("notifications", "RETURNING time", name=name, key=key, data=data, is_late=is_late)
+    tx.update(notification_count=tx.mission.notification_count + 1)
+    return NotificationRow(time, is_late, was_taken=False)
+
+
+async def take(tx: Transaction, attempt: AttemptKey, name: str) -> Ref | None:
+    """Give the attempt's Task the oldest free notification of that name. The caller stores it with its wait."""
+    data: Ref | None = await tx.value(
+        f"""WITH waiting_again AS (DELETE FROM perdure.timed_out_waits WHERE {_NAMED})
+            UPDATE perdure.notifications SET task = $4, was_taken = true WHERE {_NAMED} AND key = (
+                SELECT key FROM perdure.notifications WHERE {_NAMED} AND task IS NULL ORDER BY time, key LIMIT 1)
+            RETURNING data""",
+        *(name, attempt.task),
+    )
+    if data:
+        tx.emit("event.taken", {"task": attempt.task, "attempt": attempt.number, "name": name}, data=data)
+    return data
+
+
+async def note_timeout(tx: Transaction, attempt: AttemptKey, name: str) -> None:
+    """Until something waits for that name again, its notifications are late."""
+    await tx.insert("timed_out_waits", "ON CONFLICT DO NOTHING", name=name)
+    tx.emit("event.timed_out", {"task": attempt.task, "attempt": attempt.number, "name": name})
+
+
+async def has_timed_out(session: Session, name: str) -> bool:
+    return await session.value(f"SELECT EXISTS (SELECT FROM perdure.timed_out_waits WHERE {_NAMED})", name)
+
+
+async def release(tx: Transaction, tasks: Sequence[str]) -> None:
+    """Free what these Tasks, and the agents that they called, had taken."""
+    await tx.value(
+        """UPDATE perdure.notifications SET task = NULL WHERE org = $1 AND mission = $2 AND (task = ANY($3) OR task IN (
+               SELECT task FROM perdure.attempts WHERE org = $1 AND mission = $2 AND callers && $3))""",
+        tasks,
+    )
+
+
+async def report_unused(tx: Transaction) -> None:
+    """At the Mission's end, tell of those that came in time and that nothing took, such as under a misspelt name."""
+    rows = await tx.fetch(
+        """SELECT name FROM perdure.notifications
+           WHERE org = $1 AND mission = $2 AND NOT was_taken AND NOT is_late ORDER BY time"""
+    )
+    for name, count in Counter(row["name"] for row in rows).most_common(_MOST_NAMES_REPORTED):
+        tx.emit("event.unused", {"name": name, "count": count})
+
+
+async def inherit(tx: Transaction, original: str, kept: Sequence[str]) -> None:
+    """Give a retry or fork its original's notifications. Those that the `kept` Tasks took stay taken."""
+    added = await tx.fetch(
+        """WITH kept (task, heir) AS (
+               SELECT task, task FROM unnest($4::text[]) task
+               UNION SELECT task, callers[1] FROM perdure.attempts
+               WHERE org = $1 AND mission = $3 AND callers[1] = ANY($4)),
+           -- One that comes in this very moment has no document here yet.
+           texts AS (
+               INSERT INTO perdure.documents (org, mission, user_id, hash, body)
+               SELECT org, $2, user_id, hash, body FROM perdure.documents WHERE org = $1 AND mission = $3
+               AND hash IN (SELECT data FROM perdure.notifications WHERE org = $1 AND mission = $3)
+               ON CONFLICT DO NOTHING)
+           INSERT INTO perdure.notifications (org, mission, user_id, name, key, data, time, task, is_late, was_taken)
+           SELECT org, $2, user_id, name, key, data, time, heir, false, heir IS NOT NULL
+           FROM perdure.notifications LEFT JOIN kept USING (task) WHERE org = $1 AND mission = $3
+           ON CONFLICT DO NOTHING RETURNING true""",
+        *(original, kept),
+    )
+    if added:
+        tx.update(notification_count=tx.mission.notification_count + len(added))
+
+
+async def later_in_lineage(session: Session) -> list[MissionRow]:
+    """The retries and forks that may have been made from this Mission, oldest first."""
+    rows = await session.fetch(
+        f"{SELECT_MISSIONS} WHERE org = $1 AND id <> $2 AND lineage = $3 AND created_at >= $4 ORDER BY created_at",
+        *(session.mission.lineage, session.mission.created_at),
+    )
+    return [MissionRow(*row) for row in rows]

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from .toolkit.files.writing import edit_file
     from .toolkit.stages.aggregation import concatenate
     from .toolkit.stages.built_in import single_task
+    from .toolkit.waiting import sleep, wait_for_event
     from .worker import Worker
 
 # Each name is imported on first use, so that `perdure --help` does not wait for Temporal and OpenAI.
@@ -94,6 +95,7 @@ _HOMES = {
     "domain.tools.sandbox": ["Sandbox"],
     "toolkit.commands": ["command_tool"],
     "toolkit.stages.built_in": ["single_task"],
+    "toolkit.waiting": ["sleep", "wait_for_event"],
     "worker": ["Worker"],
 }
 
@@ -151,7 +153,9 @@ __all__ = [
     "fetch_tool",
     "run",
     "single_task",
+    "sleep",
     "tool",
+    "wait_for_event",
 ]
 
 if not TYPE_CHECKING:

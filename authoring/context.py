@@ -1,7 +1,8 @@
 """`ToolContext`: what a tool can read and do while it serves a call."""
 
+import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,15 +10,13 @@ from typing import Any, Protocol
 
 from ..domain.agents.toolset import Toolset
 from ..domain.base import JsonObject
+from ..domain.errors import CannotWait
 from ..domain.memory.records import Proposal, Record
 from ..domain.missions.artifacts import Artifact
 from ..domain.missions.view import BoardNote
 from ..domain.text import storable
 from ..domain.tools.file_history import FileHistory, FileWrite
-
-
-def _unhidden(text: str, lines: bool = False) -> str:
-    return text
+from ..domain.waits.kinds import WHO_MAY_WAIT, Deadline, ForEvent, Sleep, TimedWait, Wait, Woken
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +118,28 @@ class AgentAccess(Protocol):
     async def propose(self, proposal: Proposal) -> None: ...
 
 
+class ToolRuntime(Protocol):
+    """All that a `ToolContext` needs of the worker, or of a test, that runs the tool."""
+
+    @property
+    def files(self) -> Files: ...
+
+    @property
+    def agent(self) -> AgentAccess | None: ...
+
+    def mark(self, value: str) -> str: ...
+
+    def hide(self, text: str, lines: bool = False) -> str: ...
+
+    def conceal(self, value: str, name: str) -> None:
+        """Unlike a marked value, one that is concealed is not stored, and no agent can pass it on."""
+        ...
+
+    def wait(self, wait: Wait) -> Awaitable[Any]:
+        """The wait's result. If it has none yet, the tool is cancelled here, and runs again from the top later."""
+        ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class ToolContext(Caller):
     """Annotate a tool's parameter with this type to receive it. The model does not see that parameter."""
@@ -131,38 +152,57 @@ class ToolContext(Caller):
     """The characters of a result that the agent gets at once. A longer one becomes an artifact with a preview."""
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when nobody waits for the result any longer: the call timed out or its Task was cancelled."""
-    _files: Files = field(repr=False)
-    _mark: Callable[[str], str] = field(repr=False)
-    _hide: Callable[..., str] = field(default=_unhidden, repr=False)
-    _conceal: Callable[[str, str], None] = field(default=lambda value, name: None, repr=False)
-    """Unlike a marked value, one that is concealed is not stored, and no agent can pass it on."""
-    _agent: AgentAccess | None = field(default=None, repr=False)
+    runtime: ToolRuntime = field(repr=False)
+    """The worker behind this object. It is for Perdure's own tools, and may change in any release."""
 
     @property
     def workspace(self) -> Path:
         """The Task's worktree, the worker's shared workspace, or else the Mission's own folder."""
-        return self._files.folder()
+        return self.runtime.files.folder()
 
     @property
     def lease(self) -> Lease | None:
         """The Task's lease, if it has one."""
-        return self._files.lease
+        return self.runtime.files.lease
 
     def mark_secret(self, value: str) -> str:
         """Keep a value from the model and from all that is shown. Returns the marker that stands in for it.
 
         An agent can pass the marker to a tool, which gets the value.
         """
-        return self._mark(storable(value))
+        return self.runtime.mark(storable(value))
 
     async def run_command(self, command: str, *, timeout: float = 600, env: Sequence[str] = ()) -> CommandResult:
         """Run a shell command in the workspace, inside the App's sandbox. `env` names variables to pass on."""
-        return await self._files.run_command(command, env, timeout, self.stopping)
+        return await self.runtime.files.run_command(command, env, timeout, self.stopping)
 
     async def save_artifact(self, name: str, content: str | bytes) -> Artifact:
         """Store a file with the Mission. Saving a name again replaces what that name gives."""
-        return await self._files.save(name, content.encode() if isinstance(content, str) else content)
+        return await self.runtime.files.save(name, content.encode() if isinstance(content, str) else content)
 
     async def read_artifact(self, name: str) -> bytes:
         """The content of one of the Mission's artifacts, verified against its hash."""
-        return await self._files.read(name)
+        return await self.runtime.files.read(name)
+
+    def sleep(self, seconds_or_time: Deadline) -> Coroutine[Any, Any, None]:
+        """Wait for seconds, for a timedelta, or until a datetime that has a time zone. Await this.
+
+        The tool must be `read` or `idempotent`, since it [runs again from the top](waiting.md) afterwards.
+        """
+        return self._wait(Sleep(seconds_or_time))
+
+    def wait_for(self, name: str, timeout: Deadline | None = None) -> Coroutine[Any, Any, Any]:
+        """The data of the next event with this name, or None at the time-out. Await this, as with `sleep`."""
+        return self._wait(ForEvent(name, timeout))
+
+    def _wait(self, wait: TimedWait) -> Coroutine[Any, Any, Any]:
+        # Refused at the call: a plain function would drop the coroutine, and go on as if it had waited.
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            raise CannotWait(WHO_MAY_WAIT) from None
+        return _data_of(self.runtime.wait(wait))
+
+
+async def _data_of(waiting: Awaitable[Woken]) -> Any:
+    return (await waiting).data

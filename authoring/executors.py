@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ..domain.missions.artifacts import Artifact
 from ..domain.missions.plan import Task
+from ..domain.waits.kinds import Deadline, ForEvent, Sleep, TimedWait, Woken
 from .media import Media
 from .stages import Asking
 from .tools import AnyTool
@@ -19,6 +20,8 @@ class RecordedCalls(Protocol):
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> str: ...
 
     async def remember(self, name: str, produce: Callable[[], Any]) -> Any: ...
+
+    async def wait(self, wait: TimedWait) -> Woken: ...
 
     async def save(self, name: str, content: bytes) -> Artifact: ...
 
@@ -56,6 +59,14 @@ class AgentContext(Asking):
     async def remember(self, name: str, produce: Callable[[], Any]) -> Any:
         """What `produce()` gave the first time, as JSON data. This is for the time, random numbers and the like."""
         return await self._recorded.remember(name, produce)
+
+    async def sleep(self, seconds_or_time: Deadline) -> None:
+        """[Wait](waiting.md) for seconds, for a timedelta, or until a datetime that has a time zone."""
+        await self._recorded.wait(Sleep(seconds_or_time))
+
+    async def wait_for(self, name: str, timeout: Deadline | None = None) -> Any:
+        """The data of the next event with this name, or None at the time-out."""
+        return (await self._recorded.wait(ForEvent(name, timeout))).data
 
     async def save_artifact(self, name: str, content: str | bytes) -> Artifact:
         """Store a file with the Mission."""

@@ -37,6 +37,10 @@ class CannotServe(PerdureError):
     """This worker lacks something that the Mission was admitted with. The step waits for one that has it."""
 
 
+class CannotWait(PerdureError):
+    """Code asked for a wait that it cannot have. This says nothing of what that code had changed by then."""
+
+
 class Corrupted(PerdureError):
     """Stored content is missing or does not match its hash."""
 

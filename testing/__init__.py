@@ -1,5 +1,16 @@
-"""A scripted model served over HTTP, and the pytest fixtures with which to test an App against it."""
+"""What tests of an App need: a scripted model with its pytest fixtures, a tool's context, and a way to pass time."""
 
+from .clock import pass_time
+from .context import RecordingContext, Waited, tool_context
 from .scripted import Call, Failure, ModelRequest, ScriptedModel
 
-__all__ = ["Call", "Failure", "ModelRequest", "ScriptedModel"]
+__all__ = [
+    "Call",
+    "Failure",
+    "ModelRequest",
+    "RecordingContext",
+    "ScriptedModel",
+    "Waited",
+    "pass_time",
+    "tool_context",
+]

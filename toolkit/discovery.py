@@ -11,7 +11,7 @@ from .files.text import page
 
 
 def agent_access(ctx: ToolContext) -> AgentAccess:
-    found = ctx._agent  # pyright: ignore[reportPrivateUsage]
+    found = ctx.runtime.agent
     assert found, "the gateway gives every call access to its agent"
     return found
 

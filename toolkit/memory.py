@@ -18,7 +18,7 @@ _PROPOSED = "Noted. It takes effect when your Task is completed."
 
 def _content(ctx: ToolContext, given: Mapping[str, object]) -> Content:
     # A tool is given the values behind markers, and memory must have the markers.
-    return checked(Content, screened(given, ctx._hide))  # pyright: ignore[reportPrivateUsage]
+    return checked(Content, screened(given, ctx.runtime.hide))
 
 
 @tool(effect="read")

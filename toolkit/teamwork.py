@@ -15,6 +15,7 @@ from ..domain.errors import ToolError
 from ..domain.llm.fitting import Part, Sectioned
 from ..domain.llm.prompts import AS_DATA, data, joined, records, section
 from ..domain.text import abridge
+from ..domain.waits.kinds import ForAgent
 from .discovery import agent_access
 
 LONGEST_NOTE = 8000
@@ -28,16 +29,15 @@ _SUM_UP = "Write the result from the panel's notes. Say where the experts still 
 
 
 @tool(effect="read")
-def delegate(agent: str, instruction: Annotated[str, Field(min_length=1)]) -> tuple[str, str]:
+async def delegate(agent: str, instruction: Annotated[str, Field(min_length=1)], *, ctx: ToolContext) -> str:
     """Have another agent do a piece of work, and wait for its result. It sees nothing of your turns."""
-    # The tool gateway starts what these two return as a child Task.
-    return agent, instruction
+    return await ctx.runtime.wait(ForAgent(agent, instruction))
 
 
 @tool(effect="read")
-def hand_over(agent: str, note: str = "") -> tuple[str, str]:
+async def hand_over(agent: str, note: str = "", *, ctx: ToolContext) -> str:
     """Give your whole Task to another agent, whose result becomes yours. Call nothing else in this turn."""
-    return agent, note
+    return await ctx.runtime.wait(ForAgent(agent, note, handed=True))
 
 
 @tool(effect="read")

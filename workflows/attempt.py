@@ -1,6 +1,7 @@
 """One attempt at a Task: the agent's loop of model turns and tool calls, then the evaluation."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -25,6 +26,7 @@ from ..domain.payloads.attempt import (
 )
 from ..domain.payloads.waits import Held
 from ..domain.platform.load import CALLS_AT_ONCE
+from ..domain.waits.timers import next_look
 from . import stubs
 
 Step = Callable[[], Awaitable[StepResult]]
@@ -37,6 +39,14 @@ def _raise_if_cancelled() -> None:
     """The SDK swallows a cancel that crosses a signal on its way out, and Python 3.11 one that crosses a wake."""
     if workflow.cancellation_reason() is not None:
         raise asyncio.CancelledError
+
+
+def _seconds_left(held: Held) -> float | None:
+    """Until a step should look again, if its attempt keeps the timer itself."""
+    now = workflow.now()
+    if not (look := next_look(held.awaits, now)):
+        return held.seconds
+    return min((look - now).total_seconds(), held.seconds or math.inf)
 
 
 def _limited(calls: list[Step]) -> list[Step]:
@@ -57,7 +67,7 @@ class AttemptWorkflow:
     @workflow.init
     def __init__(self, start: AttemptStart) -> None:
         self.key: AttemptKey = start.turn.attempt
-        self.wakes = start.wakes
+        self.turn, self.hooked, self.wakes = start.turn, start.hooked, start.wakes
         self.under_way = 0
         """How many of the steps that run side by side have not returned."""
 
@@ -93,9 +103,13 @@ class AttemptWorkflow:
                     pass
             if isinstance(ending, AttemptClosed | Outcome):
                 return ending
-            turn = TurnKey(attempt=self.key, number=turn.number + 1)
-            if workflow.info().is_continue_as_new_suggested():
-                workflow.continue_as_new(AttemptStart(turn=turn, wakes=self.wakes, hooked=start.hooked))
+            turn = self.turn = TurnKey(attempt=self.key, number=turn.number + 1)
+            self._continue_as_new_if_due()
+
+    def _continue_as_new_if_due(self) -> None:
+        """The next run takes the present turn from its start. Each step that is over finds its stored result."""
+        if workflow.info().is_continue_as_new_suggested():
+            workflow.continue_as_new(AttemptStart(turn=self.turn, wakes=self.wakes, hooked=self.hooked))
 
     async def _run(self, *steps: Step) -> StepResult:
         """Run steps side by side. One that is held runs again after the wait, and looks for itself why."""
@@ -109,7 +123,11 @@ class AttemptWorkflow:
             steps = tuple(step for step, result in zip(steps, results, strict=True) if isinstance(result, Held))
             if steps:
                 wakes = min(wakes for result, wakes in ended if isinstance(result, Held))
-                await self._hold(Held.of([result for result in results if isinstance(result, Held)]), wakes)
+                await self._hold(held := Held.of([result for result in results if isinstance(result, Held)]), wakes)
+                if held.awaits:
+                    # A loop of waits may keep an attempt in one turn for years.
+                    _raise_if_cancelled()
+                    self._continue_as_new_if_due()
         return Done()
 
     async def _run_beside_others(self, step: Step, wakes: int) -> tuple[StepResult, int]:
@@ -122,7 +140,7 @@ class AttemptWorkflow:
                 return result, wakes
             if (result.asks or result.wants) and not await self._woken_or_idle(wakes, _GRACE_SECONDS):
                 await self._report(Waiting(asks=result.asks, wants=result.wants, wakes=wakes, busy=True))
-            await self._woken_or_idle(wakes, result.seconds)
+            await self._woken_or_idle(wakes, _seconds_left(result))
             if not self.under_way:
                 return result, wakes
             wakes = self.wakes
@@ -140,11 +158,18 @@ class AttemptWorkflow:
         return is_over()
 
     async def _hold(self, held: Held, wakes: int) -> None:
-        timeout = held.seconds
-        if held.asks or held.children or held.wants or held.files:
-            await self._report(
-                Waiting(asks=held.asks, children=held.children, wants=held.wants, files=held.files, wakes=wakes)
+        timeout = _seconds_left(held)
+        # The Mission would not wake it after `seconds`, so it sits those out before it gives up its slot.
+        if held.asks or held.children or held.wants or held.files or (held.awaits and not held.seconds):
+            news = Waiting(
+                asks=held.asks,
+                children=held.children,
+                wants=held.wants,
+                files=held.files,
+                awaits=held.awaits,
+                wakes=wakes,
             )
+            await self._report(news)
             timeout = None
         _raise_if_cancelled()
         with suppress(TimeoutError):

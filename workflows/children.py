@@ -104,21 +104,20 @@ class Children:
             self._send(self._wake(report.task, report.attempt, wakes))
 
     async def watch(self, state: MissionState) -> None:
-        """A child from an earlier run can end without reporting. One that waits for a person costs no timer."""
+        """A child from an earlier run can end without reporting. One that is held costs no timer."""
 
         def working() -> bool:
             return bool(self._leaving) or (not state.paused and any(state.tasks[id].hold is None for id in self.roster))
 
-        def waiting_for_a_person() -> bool:
+        def resting() -> bool:
             # Not between two Tasks, where another timer would follow at once.
-            return bool(state.interactions or state.paused) and not working()
+            is_held = state.interactions or state.paused or any(state.tasks[id].awaits for id in self.roster)
+            return bool(is_held) and not working()
 
         while True:
             await workflow.wait_condition(working)
             try:
-                await workflow.wait_condition(
-                    waiting_for_a_person, timeout=_AUDIT_INTERVAL, timeout_summary="Check on the attempts"
-                )
+                await workflow.wait_condition(resting, timeout=_AUDIT_INTERVAL, timeout_summary="Check on the attempts")
             except TimeoutError:
                 self.audit_due = True
 

@@ -32,6 +32,7 @@ from ..domain.payloads.mission import Admitted, Arrival, Forwarded, Quote, Stage
 from ..domain.payloads.signals import Forward, RawSignal, SignalInput, SteeringMessage, Unclassified
 from ..domain.payloads.waits import Held
 from ..domain.text import headline
+from ..domain.waits.timers import next_wake
 from . import stubs
 from .children import Children, Roster
 from .inbox import Inbox
@@ -288,9 +289,12 @@ class MissionWorkflow:
                 or (busy and self.children.idle)
             )
 
-        timeout = next((time - workflow.now() for time, _ in self._expiries()), None)
+        alarms = [(time, "An Interaction expires") for time, _ in self._expiries()[:1]]
+        if wake := next_wake(self.state):
+            alarms.append((wake, "A Task's wait ends"))
+        time, label = min(alarms, default=(None, None))
         with suppress(TimeoutError):
-            await workflow.wait_condition(has_work, timeout=timeout, timeout_summary="An Interaction expires")
+            await workflow.wait_condition(has_work, timeout=time and time - workflow.now(), timeout_summary=label)
 
     def _should_continue_as_new(self) -> bool:
         busy = self.integrating or (self.running_stage and not self.running_stage[1].done())

@@ -1,13 +1,13 @@
 """A call to another agent. Its work is a Task beside the plan, so all that steers a Mission reaches it."""
 
 from ...adapters.postgres import attempts, documents
-from ...domain.base import digest, to_json
+from ...domain.base import Ref, digest, to_json
 from ...domain.errors import InvalidInput, ToolError
 from ...domain.llm import prompts
 from ...domain.missions.plan import InvalidPlan, Node, Task, check_size
-from ...domain.payloads.attempt import Done
 from ...domain.payloads.waits import Held
 from ...domain.text import clip
+from ...domain.waits.kinds import ForAgent
 from ..missions.admission import outlines
 from ..repositories.added_files import with_added_files
 from ..runtime.endings import EndStep
@@ -15,7 +15,14 @@ from ..tools.call import PendingCall
 from .briefs import task_output
 
 
-async def begin(call: PendingCall, name: str, text: str, *, handed: bool) -> Done:
+async def result_of(call: PendingCall, wait: ForAgent) -> tuple[str, Ref | None]:
+    """The agent's result and, if the Task was handed over, what that is as the caller's."""
+    if call.row.child:
+        return await _ended(call, Node.model_validate(call.row.child))
+    return await _ended(call, await _begin(call, wait.agent, wait.instruction, handed=wait.handed))
+
+
+async def _begin(call: PendingCall, name: str, text: str, *, handed: bool) -> Node:
     mission, work = call.mission, call.work
     allowed = [agent.name for agent in work.toolset.delegates]
     if name not in allowed:
@@ -31,7 +38,7 @@ async def begin(call: PendingCall, name: str, text: str, *, handed: bool) -> Don
         if handed and (work.has_executor or len(await attempts.calls_of(tx, call.at.turn)) > 1):
             raise ToolError("hand_over must be the only call of a model's turn: call it again alone, or use delegate")
         await attempts.update_call(tx, call.at, child=node.model_dump(mode="json"))
-    return await wait(call, node)
+    return node
 
 
 async def _child(call: PendingCall, agent: str, text: str, handed: bool) -> Node:
@@ -64,7 +71,7 @@ async def _child(call: PendingCall, agent: str, text: str, handed: bool) -> Node
     )
 
 
-async def wait(call: PendingCall, node: Node) -> Done:
+async def _ended(call: PendingCall, node: Node) -> tuple[str, Ref | None]:
     """Wait until the journal has the child's end. A caller that went on earlier would cancel its own child."""
     mission = call.mission
     state = await mission.current_state()
@@ -79,9 +86,9 @@ async def wait(call: PendingCall, node: Node) -> Done:
     if not child.result:
         raise ToolError(f"the agent failed: {text}")
     if not node.handed:
-        return await call.finish(text)
+        return text, None
     try:
         result = task_output(mission, call.env, call.work).check(text)
     except InvalidInput as error:
         raise ToolError(f"the agent's result cannot be yours, since {error}. It was: {text}") from None
-    return await call.finish(text, handed=await documents.put(mission.db, mission.row, result))
+    return text, await documents.put(mission.db, mission.row, result)

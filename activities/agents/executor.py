@@ -21,7 +21,7 @@ from ...authoring.executors import AgentContext, Executor
 from ...authoring.media import Media
 from ...authoring.tools import telling
 from ...domain.base import JsonObject, digest, fingerprint, storable_json, to_json
-from ...domain.errors import CannotServe, InvalidInput, NotFound, ToolError, Unavailable
+from ...domain.errors import CannotServe, CannotWait, InvalidInput, NotFound, ToolError, Unavailable
 from ...domain.llm import prompts
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.tokens import DENSE_CHARACTERS_PER_TOKEN
@@ -30,6 +30,7 @@ from ...domain.missions.request import Target
 from ...domain.payloads.attempt import CallKey, Done, StepResult, TurnKey
 from ...domain.payloads.waits import Held
 from ...domain.text import clip, storable
+from ...domain.waits.kinds import TimedWait, Woken
 from ...toolkit.results import Separator
 from ...toolkit.teamwork import chair, delegate
 from ..runtime.assignment import Assignment
@@ -44,6 +45,7 @@ from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..tools.files import TaskFiles
 from ..tools.gateway import call_tool
 from ..tools.media import with_media
+from ..waits import timed
 from ..workers.attribution import named
 from ..workers.crashes import note_progress
 from .briefs import task_output, write_brief
@@ -78,6 +80,7 @@ async def execute(
     ctx = await run.context(await mission.guidance(guidance))
 
     async def attempted() -> str:
+        run.positions = timed.Positions()
         try:
             output = task_output(mission, worker.env, work)
             is_authors = work.agent and not (work.invokes or work.agent.panel_rounds)
@@ -85,7 +88,7 @@ async def execute(
                 result = await invoke(function, ctx)
             return output.check(as_result(await run.without_files(result)))
         except Exception as error:
-            said = str(error) if isinstance(error, ToolError | InvalidInput) else describe(error)
+            said = str(error) if isinstance(error, ToolError | InvalidInput | CannotWait) else describe(error)
             if work.invokes:
                 raise CallFailed(f"the call failed: {said}", fatal=False, tool_error=said) from None
             raise CallFailed(f"the executor failed: {said}", fatal=False) from None
@@ -118,6 +121,8 @@ async def _invoke(target: Target, ctx: AgentContext) -> str:
 
 class _Run:
     """One start of an executor."""
+
+    positions: timed.Positions
 
     def __init__(
         self, worker: WorkerState, mission: MissionContext, work: Assignment, turn: TurnKey, memory: JsonObject
@@ -231,6 +236,7 @@ class _Run:
 
     async def _call(self, tool: str, arguments: JsonValue, key: str, _: int) -> str:
         db = self.mission.db
+        self.positions.note_step(key)
         if key not in self.memory:
             await self._record(tool, to_json(await self.mission.vault.hide_arguments(arguments)), key)
         at = CallKey(turn=self.turn, ordinal=cast(int, self.memory[key]))
@@ -350,6 +356,15 @@ class _Run:
     async def remember(self, name: str, produce: Callable[[], Any]) -> Any:
         value = await self._step("remember", name, lambda key, _: self._remembered(key, partial(invoke, produce)))
         return self.mission.vault.reveal(value)
+
+    async def wait(self, wait: TimedWait) -> Woken:
+        async def look(key: str, _: int) -> Woken:
+            found = await timed.look(self.mission, self.turn.attempt, key, wait, self.memory.get(key))
+            if isinstance(found, Held):
+                raise EndStep(found)
+            return found
+
+        return await self._step("wait", self.positions.next(wait), look)
 
     async def save(self, name: str, content: bytes) -> Artifact:
         async def save(key: str, _: int) -> Artifact:

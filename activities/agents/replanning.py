@@ -7,7 +7,6 @@ from ...domain.agents.toolset import REMEMBERING
 from ...domain.base import JsonObject, to_json
 from ...domain.errors import ToolError
 from ...domain.llm import prompts
-from ...domain.payloads.attempt import Done
 from ...domain.payloads.waits import Held
 from ...domain.repositories import globs
 from ...domain.repositories.write_sets import may_write, refusal_to_add
@@ -29,7 +28,7 @@ _NOT_INTEGRATED = (
 )
 
 
-async def request_revision(call: PendingCall, reason: str, files: Sequence[str] = ()) -> Done:
+async def request_revision(call: PendingCall, reason: str, files: Sequence[str] = ()) -> str:
     async with call.mission.db.reading(call.attempt.mission) as session:
         await call.check_current(session)
     if files and call.mission.may_add_files:
@@ -38,7 +37,7 @@ async def request_revision(call: PendingCall, reason: str, files: Sequence[str] 
     raise EndStep(await end_attempt(call.mission, call.attempt, "stuck", why))
 
 
-async def _add_files(call: PendingCall, named: Sequence[str]) -> Done:
+async def _add_files(call: PendingCall, named: Sequence[str]) -> str:
     """Only the Mission can add a file. The call runs again once it has decided, and reads what came of that."""
     try:
         files = [globs.plain_path(file) for file in named]
@@ -52,7 +51,7 @@ async def _add_files(call: PendingCall, named: Sequence[str]) -> Done:
         raise ToolError(f"{'; '.join(refusals)}. {_OTHERWISE}")
     if wanted:
         raise EndStep(Held(files=tuple(wanted)))
-    return await call.finish(f"You may now write {', '.join(files)}. Go on with your Task.")
+    return f"You may now write {', '.join(files)}. Go on with your Task."
 
 
 async def request_plan(call: PendingCall, findings: str) -> RunAgain:

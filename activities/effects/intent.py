@@ -25,8 +25,8 @@ from ...domain.secrets import in_strings
 from ..runtime.endings import EndStep
 from ..runtime.user_code import describe, invoke, render
 from ..tools.call import Arguments, PendingCall
-from ..tools.files import tool_context
 from ..tools.policy import approved_arguments, asked_arguments
+from ..tools.runtime import tool_context
 
 
 class NeedsReview(Exception):

@@ -21,9 +21,9 @@ from ...domain.missions.view import EffectStatus, NoteKind
 from ...domain.text import abridge, storable
 from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
-from ..tools.files import tool_context
 from ..tools.media import ToolOutput
 from ..tools.running import EffectSignals
+from ..tools.runtime import tool_context
 from .intent import PreparedCall
 from .reconcile import wake_waiters
 

@@ -25,9 +25,10 @@ from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
 from ..tools.arguments_as_shown import as_recorded
 from ..tools.call import PendingCall
-from ..tools.files import TaskFiles, tool_context
+from ..tools.files import TaskFiles
 from ..tools.media import result_of
 from ..tools.running import RunningTools
+from ..tools.runtime import tool_context
 
 RECONCILED = "its reconcile function said so"
 

@@ -25,8 +25,9 @@ from ..runtime.user_code import describe, invoke
 from ..runtime.watermarks import announce_undo
 from ..runtime.worker_state import WorkerState
 from ..tools.arguments_as_shown import as_recorded
-from ..tools.files import TaskFiles, tool_context
+from ..tools.files import TaskFiles
 from ..tools.running import RunningTools
+from ..tools.runtime import tool_context
 from .reconcile import RECONCILED, reconcile, record_settled
 
 _ARGUMENTS_LOST = "a restore of Postgres has lost its arguments"

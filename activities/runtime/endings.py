@@ -3,10 +3,12 @@
 `definition.run_step` turns either into the activity's result.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...domain.payloads.attempt import StepResult
 from ...domain.payloads.mission import StageResult
+from ...domain.payloads.waits import Held
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,16 @@ class EndStep(BaseException):
     def __init__(self, ending: StepEnding) -> None:
         super().__init__(ending)
         self.ending = ending
+
+
+def merged(stops: Sequence[BaseException]) -> BaseException:
+    """What to raise for several branches of one step: the first stop that is no wait, or else all their waits."""
+    holds: list[Held] = []
+    for stop in stops:
+        if not (isinstance(stop, EndStep) and isinstance(stop.ending, Held)):
+            return stop
+        holds.append(stop.ending)
+    return EndStep(Held.of(holds))
 
 
 class CallFailed(EndStep, Exception):

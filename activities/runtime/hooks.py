@@ -15,7 +15,8 @@ from ...domain.errors import CannotServe
 from ...domain.missions.request import AttemptKey
 from ...domain.releases.release import Around
 from ...domain.text import clip
-from ..tools.files import TaskFiles, tool_context
+from ..tools.files import TaskFiles
+from ..tools.runtime import tool_context
 from .assignment import Assignment
 from .endings import HookFailed
 from .environment import AppEnvironment

@@ -17,7 +17,7 @@ from ...adapters.postgres import artifacts, attempts, blob_holds, documents
 from ...adapters.postgres.earlier import files as earlier_files
 from ...adapters.postgres.earlier import turns as earlier_turns
 from ...adapters.sandbox import CommandFolders, run_command
-from ...authoring.context import AgentAccess, CommandResult, FileChange, Lease, ToolContext
+from ...authoring.context import CommandResult, FileChange, Lease
 from ...domain.base import digest
 from ...domain.errors import InvalidInput, NotFound, Refused, ToolError
 from ...domain.llm.compaction import recount, turn_artifact
@@ -294,20 +294,3 @@ class TaskFiles:
                 raise Refused("this attempt has ended, so it can save nothing more")
             await artifacts.add(tx, artifact)
         return artifact
-
-
-def tool_context(
-    files: TaskFiles, idempotency_key: str, stopping: threading.Event | None = None, agent: AgentAccess | None = None
-) -> ToolContext:
-    return ToolContext(
-        **files.env.context_fields(files.mission),
-        task=files.attempt.task,
-        idempotency_key=idempotency_key,
-        room=files.room,
-        stopping=stopping or threading.Event(),
-        _files=files,
-        _mark=files.mission.vault.secrets.mark,
-        _hide=files.mission.vault.secrets.hide,
-        _conceal=files.mission.vault.secrets.configure,
-        _agent=agent,
-    )

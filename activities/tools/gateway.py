@@ -10,13 +10,16 @@ from temporalio import activity
 
 from ...adapters import stalls
 from ...adapters.logs import log
-from ...adapters.postgres import attempts, effects, interactions
+from ...adapters.postgres import attempts, effects
+from ...adapters.postgres.attempts import AttemptRow
+from ...adapters.postgres.database import Session
 from ...adapters.stopwatch import Stopwatch
 from ...authoring.tools import AnyTool
 from ...domain.agents.specs import ToolSpec
 from ...domain.errors import (
     AuthRequired,
     CannotServe,
+    CannotWait,
     Corrupted,
     InvalidInput,
     NotFound,
@@ -24,16 +27,11 @@ from ...domain.errors import (
     ToolError,
     Unavailable,
 )
-from ...domain.interactions.answers import Question, interaction_id
-from ...domain.missions.plan import Node
 from ...domain.missions.view import EffectStatus
 from ...domain.payloads.attempt import CallKey, Done, NeedsRegularActivity
 from ...domain.text import clip, storable
 from ...services.stores import Stores
-from ...toolkit.asking import ask_user, request_plan, request_revision
 from ...toolkit.files.text import FilePage
-from ...toolkit.teamwork import delegate, hand_over
-from ..agents import delegation, replanning
 from ..agents.selection import assignment
 from ..effects import idempotent
 from ..effects.ledger import OnceCall
@@ -45,19 +43,21 @@ from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
 from ..runtime.watermarks import NOT_ANNOUNCED, announce
 from ..runtime.worker_state import WorkerState
+from ..waits.tool_waits import Interrupted, ToolWaits, has_waited
 from . import policy
 from .call import Arguments, Overtaken, PendingCall
 from .calling_agent import CallingAgent
 from .file_changes import record_read
-from .files import tool_context
 from .media import ToolOutput
 from .running import RunningTools
+from .runtime import tool_context
 
 # A call that takes its worker down would otherwise do so for ever.
 _MAX_RESTARTS = 10
 # A local activity has 30 seconds for all of a quick tool's tries.
 _QUICK_SECONDS = 5.0
 _LONGEST_RECORD = 16_000
+_MAY_HAVE_ACTED = " It may have taken effect all the same."
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,6 @@ async def _call(worker: WorkerState, call: PendingCall) -> Done | RunAgain:
         if call.row.tool not in work.toolset.tools:
             shown = ", ".join(work.toolset.wire_names[spec.name] for spec in work.toolset.shown(()))
             raise ToolError(f"there is no tool {clip(call.row.tool, 80)!r}. The tools are: {shown or 'none'}")
-        if call.row.child:
-            return await delegation.wait(call, Node.model_validate(call.row.child))
         call = await policy.apply_policy(call, tool := call.env.tool(mission, call.spec))
         await call.check_credentials()
         if call.spec.effect == "once":
@@ -118,16 +116,6 @@ async def _call(worker: WorkerState, call: PendingCall) -> Done | RunAgain:
         return await call.finish(storable(f"{error}{caveat}"), failed=True, overtaken=overtaken)
 
 
-async def _ask(call: PendingCall, question: str) -> Done:
-    mission, id = call.mission, interaction_id("question", *call.position)
-    if found := await interactions.committed_answer(mission.db, mission.row, id):
-        return await call.finish(found[0].text)
-    async with mission.db.reading(mission.key) as session:
-        if not await interactions.find(session, id):
-            await call.check_current(session)
-    raise await call.hold("question", id, Question(prompt=question), question)
-
-
 async def _repeatable(call: PendingCall, tool: AnyTool, running: RunningTools, stores: Stores) -> Done | RunAgain:
     spec, asked = call.spec, await policy.asked_arguments(call, tool)
     concerns_a_person = call.why_ask is not None or call.row.auth or call.row.earlier_shown
@@ -139,27 +127,24 @@ async def _repeatable(call: PendingCall, tool: AnyTool, running: RunningTools, s
         async with call.mission.db.reading(call.attempt.mission) as session:
             await call.check_current(session)
         raise await call.ask_approval(asked)
-    if tool is ask_user:
-        return await _ask(call, ask_user(**await call.mission.vault.hide(arguments.values)))
-    if tool is delegate or tool is hand_over:
-        return await delegation.begin(call, *tool(**arguments.values), handed=tool is hand_over)
-    if tool is request_revision:
-        return await replanning.request_revision(call, **arguments.values)
-    if tool is request_plan:
-        return await replanning.request_plan(call, **arguments.values)
     await call.wait_for_write_access()
     await call.files.prepare()
     async with running.slot(tool, call.mission.row.org):
         begun = await _begin(call, spec, arguments, stores)
-        effect = begun.effect
+        effect, waits = begun.effect, ToolWaits(call, arguments)
         try:
-            status, result = await _try(call, tool, arguments, begun)
+            async with waits.stopping_the_tool():
+                status, result = await _try(call, tool, arguments, begun, waits)
+        except Interrupted as error:
+            status, result = "unknown", ToolOutput(f"{error}.{_MAY_HAVE_ACTED if effect else ''}")
         except AuthRequired as error:
             await _commit_missing_credentials(call, effect, await call.mission.vault.hide(storable(str(error))))
             return RunAgain()
         except (asyncio.CancelledError, EndStep):
-            # If the attempt goes on, the next try settles it after all.
-            if effect:
+            if waits.has_stopped:
+                await _commit_waiting(call)
+            elif effect:
+                # If the attempt goes on, the next try settles it after all.
                 with suppress(Unavailable):
                     await _settle(call, effect, "unknown", "the call was broken off")
             raise
@@ -173,11 +158,27 @@ async def _repeatable(call: PendingCall, tool: AnyTool, running: RunningTools, s
     return await call.finish(
         text,
         failed=status != "happened",
+        handed=waits.handed,
         ran=not effect,
         files=files,
         pictures=result.pictures,
         original=result.original,
     )
+
+
+async def _commit_waiting(call: PendingCall) -> None:
+    """Running again after a wait is no restart. An effect stays `started`: an `unknown` one would lend its key."""
+    async with call.mission.db.locked(call.attempt.mission) as tx:
+        await attempts.update_call(tx, call.at, starts=1)
+
+
+async def _check_may_start(session: Session, call: PendingCall, attempt: AttemptRow | None = None) -> None:
+    """A call that has begun to wait has run, so its wait decides what new guidance means for it."""
+    try:
+        await call.check_current(session, attempt)
+    except Overtaken:
+        if not await has_waited(session, call):
+            raise
 
 
 async def _commit_missing_credentials(call: PendingCall, effect: int | None, said: str) -> None:
@@ -194,14 +195,14 @@ async def _begin(call: PendingCall, spec: ToolSpec, arguments: Arguments, stores
     mission = call.mission
     if spec.effect == "read" and activity.info().attempt == 1:
         async with attempts.reading(mission.db, call.attempt) as (session, attempt):
-            await call.check_current(session, attempt)
+            await _check_may_start(session, call, attempt)
         return _Begun(None, call.idempotency_key)
     await check_workflow(stores, mission)
     stopwatch = Stopwatch()
     async with mission.db.locked(mission.key, for_effect=spec.effect != "read") as tx:
         row = await attempts.get_call(tx, call.at)
         # A change that has begun is carried through, whatever guidance has come since.
-        await (check_may_run(tx, call.attempt) if row.effect else call.check_current(tx))
+        await (check_may_run(tx, call.attempt) if row.effect else _check_may_start(tx, call))
         if spec.effect == "read":
             await attempts.start_call(tx, call.at, None)
             return _Begun(None, call.idempotency_key)
@@ -212,7 +213,7 @@ async def _begin(call: PendingCall, spec: ToolSpec, arguments: Arguments, stores
 
 
 async def _try(
-    call: PendingCall, tool: AnyTool, arguments: Arguments, begun: _Begun
+    call: PendingCall, tool: AnyTool, arguments: Arguments, begun: _Begun, waits: ToolWaits
 ) -> tuple[EffectStatus, ToolOutput]:
     spec = call.spec
     if call.row.starts >= _MAX_RESTARTS:
@@ -220,7 +221,7 @@ async def _try(
             f"the call was begun {call.row.starts} times and never came to an end, so it was given up"
         )
     timeout = min(spec.timeout, _QUICK_SECONDS) if spec.quick else spec.timeout
-    fault = ""
+    fault, caveat = "", _MAY_HAVE_ACTED if spec.effect == "idempotent" else ""
     for tries in range(min(tool.retries, 2) + 1 if spec.quick else tool.retries + 1):
         if tries:
             await asyncio.sleep(min(0.1 * 2**tries, 10))
@@ -230,7 +231,8 @@ async def _try(
         try:
             with call.span(arguments) as span:
                 async with stalls.timeout(timeout) as limit:
-                    ctx = tool_context(call.files, begun.idempotency_key, stopping, CallingAgent(call))
+                    waits.begin_try(limit, timeout)
+                    ctx = tool_context(call.files, begun.idempotency_key, stopping, CallingAgent(call), waits.wait)
                     value = await invoke(tool.function, **tool.bind(arguments.values, ctx))
                     if isinstance(value, FilePage):
                         read = value.read.model_copy(update={"turn": call.at.turn.number})
@@ -242,6 +244,8 @@ async def _try(
             if begun.effect and (tries or begun.is_repeat):
                 await retried_in_outage(_settle)(call, begun.effect, "unknown", "an earlier try may have taken effect")
             raise
+        except CannotWait as error:
+            return "unknown", ToolOutput(f"the tool could not wait: {error}.{caveat}")
         except (ToolError, InvalidInput, NotFound, Refused, Corrupted) as error:
             # This try changed nothing, but one that broke off before it may have.
             return "unknown" if tries or begun.is_repeat else "failed", ToolOutput(storable(str(error)))
@@ -251,7 +255,6 @@ async def _try(
             log(logging.INFO, "a tool failed", mission=call.mission.row.id, tool=spec.name, error=fault)
         finally:
             stopping.set()
-    caveat = " It may have taken effect all the same." if spec.effect == "idempotent" else ""
     return "unknown", ToolOutput(f"the tool failed on every try.{caveat} The last time: {fault}")
 
 

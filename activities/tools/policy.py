@@ -18,7 +18,7 @@ from ..runtime.user_code import describe, invoke
 from . import approvals
 from .arguments_as_shown import as_shown
 from .call import Arguments, PendingCall
-from .files import tool_context
+from .runtime import tool_context
 
 _SECONDS = 120
 

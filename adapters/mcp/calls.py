@@ -114,7 +114,7 @@ class McpCall:
         if not headers:
             raise AuthRequired(f"{self._user} has no credentials for {self._server}: sign in to it.")
         for _, secret in secrets_in(headers):
-            self.ctx._conceal(secret, "credentials")  # pyright: ignore[reportPrivateUsage]
+            self.ctx.runtime.conceal(secret, "credentials")
         return headers
 
     @property

@@ -127,7 +127,7 @@ def _tool(pool: ConnectionPool, listed: types.Tool) -> McpTool:
                 raise ToolError(f"the call was not run, because the MCP server {server.name!r} {change}")
 
         result = await McpCall(pool, listed.name, arguments, ctx, check).run()
-        separator, hide = Separator(name), ctx._hide  # pyright: ignore[reportPrivateUsage]
+        separator, hide = Separator(name), ctx.runtime.hide
         text = await asyncio.to_thread(as_text, result, separator, hide)
         if not result.is_error:
             if not separator.files:

@@ -331,8 +331,9 @@ async def finish_call(
     )
 
 
-async def remembered(session: Session, key: AttemptKey) -> JsonObject:
-    rows = await session.fetch(f"SELECT key, value FROM perdure.remembered WHERE {_ATTEMPT}", key.task, key.number)
+async def remembered(session: Session, key: AttemptKey, prefix: str = "") -> JsonObject:
+    sql = f"SELECT key, value FROM perdure.remembered WHERE {_ATTEMPT} AND starts_with(key, $5)"
+    rows = await session.fetch(sql, key.task, key.number, prefix)
     return {name: value for name, [value] in rows}
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, Protocol, Self
 
 import asyncpg
@@ -87,6 +87,10 @@ class MissionRow:
     spent_at_grant: JsonObject
     worked_seconds: float
     working_since: datetime | None
+    has_waited: bool
+    """An attempt has waited for a time, an event or its turn to write."""
+    clock_offset: timedelta
+    """How far the clock of its waits is ahead, because a test has let time pass."""
     hooks: HookState
     queued_at: datetime | None
     recovering: bool

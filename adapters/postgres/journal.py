@@ -1,6 +1,7 @@
 """Loading and appending to a Mission's journal. The same commit updates the tables that the gateways read."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import groupby
 
 from ...domain.errors import Unavailable
@@ -118,18 +119,19 @@ def spent(mission: MissionRow) -> Spend:
 
 
 async def _keep_time(tx: Transaction) -> None:
-    """A time budget runs unless the Mission is paused, or an Interaction holds all of it or each live attempt."""
+    """A time budget runs unless the Mission is paused, or all of it waits for people, times and events."""
     mission = tx.mission
     working = mission.status == "running"
-    if working and mission.needs_attention:
+    if working and (mission.needs_attention or mission.has_waited):
         working = await tx.value(
-            """SELECT EXISTS (
-                   SELECT FROM perdure.attempts a WHERE org = $1 AND mission = $2 AND closed_at IS NULL
-                   AND start ->> 'for_each' IS NULL
+            """WITH live AS (
+                   SELECT * FROM perdure.attempts WHERE org = $1 AND mission = $2 AND closed_at IS NULL)
+               SELECT NOT ($3 OR EXISTS (SELECT FROM live WHERE waits_for <> 'write')) OR EXISTS (
+                   SELECT FROM live a WHERE start ->> 'for_each' IS NULL AND waits_for IS NULL
                    AND NOT EXISTS (SELECT FROM perdure.interactions WHERE org = $1 AND mission = $2
                                    AND status = 'open' AND coalesce(ask ->> 'task', a.task) = a.task)
-                   AND NOT EXISTS (SELECT FROM perdure.attempts WHERE org = $1 AND mission = $2
-                                   AND closed_at IS NULL AND a.task = ANY(callers)))"""
+                   AND NOT EXISTS (SELECT FROM live WHERE a.task = ANY(callers)))""",
+            mission.needs_attention,
         )
     if working != bool(mission.working_since):
         tx.update(worked_seconds=spent(mission).seconds, working_since=mission.now if working else None)
@@ -158,6 +160,14 @@ async def _stop(tx: Transaction, stops: Sequence[_Stop]) -> None:
             await proposals.discard(tx, stop.task)
 
 
+async def _note_wait(tx: Transaction, task: str, kind: c.WaitKind | None, until: datetime | None) -> None:
+    await tx.value(
+        """UPDATE perdure.attempts SET waits_for = $4, waits_until = $5
+           WHERE org = $1 AND mission = $2 AND task = $3 AND closed_at IS NULL""",
+        *(task, kind, until),
+    )
+
+
 async def _project(tx: Transaction, change: c.Change) -> None:
     match change:
         case c.TaskStarted():
@@ -167,9 +177,14 @@ async def _project(tx: Transaction, change: c.Change) -> None:
             await proposals.commit(tx, change.task)
         case c.PlanRequested() if tx.mission.base:
             await leases.abandon(tx, change.task)
+        case c.TaskWaiting(on=on, awaits=awaits) if on == "write" or (awaits and on == awaits[0].kind):
+            tx.update(has_waited=True)
+            await _note_wait(tx, change.task, on, awaits[0].until if awaits else None)
+        case c.TaskNudged() if tx.mission.has_waited:
+            await _note_wait(tx, change.task, None, None)
         case c.WriteGranted():
             await tx.value(
-                """UPDATE perdure.attempts SET writing = true
+                """UPDATE perdure.attempts SET writing = true, waits_for = NULL, waits_until = NULL
                    WHERE org = $1 AND mission = $2 AND task = $3 AND closed_at IS NULL""",
                 change.task,
             )

@@ -46,7 +46,10 @@ async def live_attempts(session: Session, sequence: int, ends: Collection[str]) 
 
 @dataclass(frozen=True, slots=True)
 class LiveMissionGroup:
-    """Live Missions that are `paused`, `queued`, `stalled`, `moving` or wait for a `person`, for up to `seconds`."""
+    """Live Missions that are `paused`, `queued`, `stalled` or `moving`, or that wait for a `person`, `timer` or `event`.
+
+    `seconds` is the longest that one of them has been so.
+    """
 
     org: str
     app: str | None
@@ -78,12 +81,18 @@ _LIVE = """
                    SELECT time FROM perdure.events e
                    WHERE e.org = m.org AND e.mission = m.id
                    AND type NOT IN ('model.text', 'model.reasoning', 'model.failed')
-                   ORDER BY e.sequence DESC LIMIT 1), created_at)) AS moved
-        FROM perdure.missions m WHERE ended_at IS NULL)
+                   ORDER BY e.sequence DESC LIMIT 1), created_at)) AS moved,
+               waits_for, waits_until
+        FROM perdure.missions m LEFT JOIN LATERAL (
+            SELECT waits_for, waits_until FROM perdure.attempts a
+            WHERE m.has_waited AND m.working_since IS NULL AND a.org = m.org AND a.mission = m.id
+            AND a.closed_at IS NULL AND waits_for <> 'write' ORDER BY waits_until LIMIT 1) earliest ON true
+        WHERE ended_at IS NULL)
     SELECT org, app, namespace, task_queue,
            CASE WHEN status = 'paused' THEN 'paused' WHEN held IS NOT NULL THEN 'person'
                 WHEN queued_at IS NOT NULL THEN 'queued'
-                WHEN moved < now() - $1::interval THEN 'stalled' ELSE 'moving' END,
+                WHEN waits_for IS NOT NULL AND coalesce(waits_until > now(), true) THEN waits_for
+                WHEN greatest(moved, waits_until) < now() - $1::interval THEN 'stalled' ELSE 'moving' END,
            count(*), greatest(0, extract(epoch FROM now() - min(coalesce(held, moved))))::float
     FROM live GROUP BY 1, 2, 3, 4, 5"""
 

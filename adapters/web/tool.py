@@ -36,7 +36,7 @@ def fetch_tool(*, allow: Sequence[str] = (), timeout: float = 30) -> Tool[..., o
         from .. import safe_http
 
         # A marker in an argument has become its secret by now, and a page can ask an agent to send one.
-        if ctx._hide(url) != url:  # pyright: ignore[reportPrivateUsage]
+        if ctx.runtime.hide(url) != url:
             raise ToolError("The URL holds a secret, which this tool sends to nobody. Go on without it.")
         try:
             page = await safe_http.get(url.strip().replace(" ", "%20"), networks, timeout)
@@ -47,7 +47,7 @@ def fetch_tool(*, allow: Sequence[str] = (), timeout: float = 30) -> Tool[..., o
             return Media(page.content)
         text = await asyncio.to_thread(_text_of, page.content, page.media_type, page.charset, page.url)
         if not is_success:
-            said = clip(ctx._hide(text or ""), _LONGEST_ERROR_PAGE)  # pyright: ignore[reportPrivateUsage]
+            said = clip(ctx.runtime.hide(text or ""), _LONGEST_ERROR_PAGE)
             raise ToolError(f"{page.url} answered with the status {page.status}. {said}".strip())
         if text is None:
             return Media(page.content, page.url.partition("?")[0].rpartition("/")[2])

@@ -10,7 +10,17 @@ from ..options import JsonOption, MissionId, OrgOption
 # Spelled out so that the help need not import the domain. The type checker keeps the two in step.
 Status = Literal["running", "paused", "completed", "failed", "cancelled"]
 ReasonChoice = Literal[
-    "person", "paused", "effect", "queued", "no_worker", "retry", "release", "workflow_error", "temporal"
+    "person",
+    "timer",
+    "event",
+    "paused",
+    "effect",
+    "queued",
+    "no_worker",
+    "retry",
+    "release",
+    "workflow_error",
+    "temporal",
 ]
 
 

@@ -26,6 +26,8 @@ _LOOKS = {
 }
 _REASONS = {
     "person": "Waiting for a person",
+    "timer": "Waiting for a timer",
+    "event": "Waiting for an event",
     "paused": "Paused",
     "effect": "Waiting for a call's deadline",
     "queued": "Queued behind other work",

@@ -1,5 +1,6 @@
 """The changes that a Mission's journal holds. Its state is these, applied in order, and nothing else."""
 
+import math
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -14,9 +15,12 @@ RouteKind = Literal["direct", "clarify", "mission"]
 PlanReason = Literal["request", "direct", "given", "carried", "failure", "goal", "review", "handover"]
 MessageKind = Literal["cancel", "pause", "resume", "guide", "revise_goal", "answer", "status", "follow_up", "message"]
 Want = Literal["write", "integration", "items"]
-Wait = Literal["person", "delegate", "write", "integration", "items"]
+WaitKind = Literal["person", "delegate", "write", "integration", "items", "timer", "event"]
 Fate = Literal["applied", "ignored", "rejected", "late"]
 ShortfallKind = Literal["gave_up", "no_change", "out_of_turns", "budget_spent", "failed"]
+
+MOST_AWAITED = 100
+"""A Task lists no more waits than this. If it lists as many, every event wakes it."""
 
 
 class Routed(Frozen):
@@ -136,10 +140,30 @@ class Delegated(Frozen):
     node: Node
 
 
+class Awaited(Frozen):
+    """A time, or an event until that time at most."""
+
+    event: str | None = None
+    until: datetime | None = None
+
+    @property
+    def kind(self) -> Literal["timer", "event"]:
+        return "event" if self.event else "timer"
+
+    @property
+    def order(self) -> tuple[float, str]:
+        """The earliest deadline sorts first."""
+        return self.until.timestamp() if self.until else math.inf, self.event or ""
+
+
 class TaskWaiting(Frozen):
+    """Besides what it waits `on`, it has waited `since` then for each of `awaits`, the earliest deadline first."""
+
     type: Literal["task_waiting"] = "task_waiting"
     task: str
-    on: Wait = "person"
+    on: WaitKind = "person"
+    awaits: tuple[Awaited, ...] = Field(default=(), exclude_if=lambda value: not value)
+    since: datetime | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class TaskResumed(Frozen):

@@ -31,7 +31,10 @@ EVENT_TYPES = {
     "task.delegated": "An agent called another. Names the new Task and its `parent`.",
     "task.expanded": "A Task with `for_each` read its list. Holds the `tasks` that were added for its items.",
     "task.files_added": "Names the `files` that were added to the Task's write set.",
-    "task.waiting": "The Task waits `on` a person, a delegate, its items, its turn to write, or its integration.",
+    "task.waiting": (
+        "The Task waits `on` a person, a delegate, its items, its turn to write, its integration, a timer or an event. "
+        "Holds the `name` of an event, and the deadline as `until`."
+    ),
     "task.resumed": "The Task has a slot again.",
     "task.completed": "Holds the result, and the kind of its `shortfall` if it has one.",
     "task.skipped": "Its condition does not hold. Holds the reason.",
@@ -144,6 +147,9 @@ def notes(change: c.Change) -> list[Note]:
         case c.Delegated(node=node):
             about = {"task": node.id, "parent": node.callers[-1], "handed_over": node.handed}
             return [Note("task.delegated", about, {"spec": node.spec})]
+        case c.TaskWaiting(awaits=(first, *_)):
+            about = {"name": first.event, **first.model_dump(mode="json", include={"until"})}
+            return [Note("task.waiting", {"task": change.task, "on": change.on, **about}, {})]
         case c.TaskWaiting():
             return [_note("task.waiting", change, "task", "on")]
         case c.TaskResumed():

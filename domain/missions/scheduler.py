@@ -10,6 +10,7 @@ from ..interactions.kinds import KINDS
 from ..payloads.attempt import Nudge, Outcome, Report, Waiting
 from ..payloads.mission import Stage
 from ..repositories.write_sets import conflict, free_files
+from ..waits.timers import wake_for_time
 from . import changes as c
 from . import shortfalls
 from .items import expand, wake_after_last
@@ -118,6 +119,8 @@ def advance(state: MissionState, now: datetime) -> list[c.Change]:
     """The changes that need neither a model nor a person."""
     if state.end or state.undoing or state.paused or state.finishing:
         return []
+    if woken := wake_for_time(state, now):
+        return woken
     if writer := next_writer(state):
         return [c.WriteGranted(task=writer.node.id)]
     running = state.having("running")
@@ -198,7 +201,7 @@ def on_report(state: MissionState, report: Report, now: datetime) -> list[c.Chan
     if state.end or task is None or task.status != "running" or task.attempt != report.attempt:
         return []
     match report.news:
-        case Waiting(asks=asks, children=children, wants=wants, files=files, wakes=wakes, busy=busy):
+        case Waiting(asks=asks, children=children, wants=wants, files=files, awaits=awaits, wakes=wakes, busy=busy):
             # An attempt that has been woken since will look again, and ask again if it must.
             if wakes != task.wakes or task.hold:
                 return []
@@ -212,12 +215,9 @@ def on_report(state: MissionState, report: Report, now: datetime) -> list[c.Chan
             if files and not (asks or children or wants):
                 return [*added, c.TaskNudged(task=report.task)]
             called = [c.Delegated(node=node) for node in children if node.id not in state.tasks]
-            return [
-                *added,
-                *ask(state, asks, now),
-                *called,
-                c.TaskWaiting(task=report.task, on="person" if asks else wants or "delegate"),
-            ]
+            on = "person" if asks else wants or (awaits[0].kind if awaits and not children else "delegate")
+            waiting = c.TaskWaiting(task=report.task, on=on, awaits=awaits, since=now if awaits else None)
+            return [*added, *ask(state, asks, now), *called, waiting]
         case Nudge(interaction=interaction):
             withdrawn = [c.Withdrawn(interaction=interaction)] if interaction in state.interactions else []
             return [*withdrawn, c.TaskNudged(task=report.task)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, field_serializer
@@ -16,7 +17,7 @@ from .plan import Node
 MissionStatus = Literal["running", "paused", "completed", "failed", "cancelled"]
 TaskStatus = Literal["pending", "running", "completed", "failed", "blocked", "cancelled", "superseded", "skipped"]
 
-Hold = Literal["person", "delegate", "write", "integration", "items", "slot"]
+Hold = Literal["person", "delegate", "write", "integration", "items", "timer", "event", "slot"]
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -37,6 +38,9 @@ class TaskState(BaseModel):
     shortfall: c.ShortfallKind | None = None
     hold: Hold | None = None
     """What a running Task waits for. It has given up its slot, unless that is its integration."""
+    awaits: tuple[c.Awaited, ...] = ()
+    """The times and events that will wake a running Task, the earliest deadline first."""
+    waiting_since: datetime | None = None
     wakes: int = 0
     """How often the attempt has been told to look again at what holds it."""
     guided: int = 0
@@ -63,6 +67,7 @@ class TaskState(BaseModel):
         return self.status not in ("pending", "running")
 
     def wake(self) -> None:
+        self.awaits, self.waiting_since = (), None
         if self.has_slot:
             self.hold, self.wakes = None, self.wakes + 1
         else:
@@ -170,6 +175,7 @@ class MissionState(BaseModel):
                 task = self.tasks[change.task]
                 task.status, task.attempt, task.hold, task.wakes = "running", change.attempt, None, 0
                 task.spent, task.writing, task.added_files = task.spent + 1, False, ()
+                task.awaits, task.waiting_since = (), None
             case c.TaskExpanded():
                 for node in change.nodes:
                     self._start_afresh(node)
@@ -188,7 +194,8 @@ class MissionState(BaseModel):
             case c.Delegated():
                 self.tasks[change.node.id] = TaskState(node=change.node)
             case c.TaskWaiting():
-                self.tasks[change.task].hold = change.on
+                task = self.tasks[change.task]
+                task.hold, task.awaits, task.waiting_since = change.on, change.awaits, change.since
             case c.TaskResumed():
                 self.tasks[change.task].hold = None
                 self.tasks[change.task].wake()

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import islice
 
 from .state import MissionState
+from .waiting import described
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.")
 _SUMMARY_BYTES = 190
@@ -32,6 +33,8 @@ def details(title: str, state: MissionState) -> str:
     for id, asked in islice(state.interactions.items(), _LISTED):
         signal = f'`{{"interaction": "{id}", "answer": "..."}}`'
         lines.append(f"- Waits for a person: {literal(asked.ask.headline)} Send the signal `answer` with {signal}")
+    for task in islice((task for task in state.having("running") if task.awaits), _LISTED):
+        lines.append(f"- Task `{task.node.id}` waits {literal(described(task.awaits[0]))}")
     if state.tasks:
         lines += ["", "| Task | Status | Attempt | After | Title |", "|---|---|---|---|---|"]
     for id, task in islice(state.tasks.items(), _LISTED):

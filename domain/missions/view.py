@@ -15,9 +15,21 @@ from . import changes as c
 from .request import Origin
 from .shortfalls import Shortfall
 from .state import Hold, MissionState, MissionStatus, TaskState, TaskStatus
-from .waiting import needs_a_person, why_waiting
+from .waiting import described, is_at_rest, needs_a_person, next_to_wake, why_waiting
 
-Reason = Literal["person", "paused", "effect", "queued", "no_worker", "retry", "release", "workflow_error", "temporal"]
+Reason = Literal[
+    "person",
+    "timer",
+    "event",
+    "paused",
+    "effect",
+    "queued",
+    "no_worker",
+    "retry",
+    "release",
+    "workflow_error",
+    "temporal",
+]
 LeaseStatus = Literal["open", "integrated", "removed", "kept"]
 EffectStatus = Literal["started", "happened", "failed", "unknown", "not_happened", "undoing", "undone"]
 NoteKind = Literal["unvouched", "reconciled", "not_undone", "unstored"]
@@ -39,12 +51,17 @@ class Usage(Frozen):
 
 
 class WaitingOn(Frozen):
-    """Why a Mission is not moving. `interaction` names the one that holds all of it, if one does."""
+    """Why a Mission is not moving. `interaction` names the one that holds all of it, if one does.
+
+    For a `timer` or an `event`, `until` is the earliest deadline, and `name` is the event's.
+    """
 
     reason: Reason
     since: datetime | None = None
     detail: str = ""
     interaction: str | None = None
+    name: str | None = None
+    until: datetime | None = None
 
 
 class Interaction(Frozen):
@@ -69,7 +86,7 @@ class Interaction(Frozen):
 class TaskView(Frozen):
     """A Task of a Mission. `waiting` is what a running one waits for.
 
-    `why` explains one that is skipped, or that could run but for other Tasks.
+    `why` explains one that is skipped, that waits for a time or an event, or that could run but for other Tasks.
 
     One with a `parent` is work that this other Task has delegated or, if it has an `item`, one item of that Task's
     `for_each`. `selection` says what its last attempt ran.
@@ -307,8 +324,16 @@ def own_reason(state: MissionState) -> WaitingOn | None:
     if state.paused:
         return WaitingOn(reason="paused", detail="it goes on when it is resumed")
     if not needs_a_person(state):
-        return None
+        return _timer_or_event(state)
     first = state.blocker or next(iter(state.interactions.values()))
     return WaitingOn(
         reason="person", since=first.at, detail=first.ask.headline, interaction=state.blocker and state.blocker.ask.id
     )
+
+
+def _timer_or_event(state: MissionState) -> WaitingOn | None:
+    if not ((task := next_to_wake(state)) and is_at_rest(state)):
+        return None
+    first, who = task.awaits[0], "it" if state.route == "direct" else f"Task {task.node.id!r}"
+    detail = f"{who} waits {described(first)}"
+    return WaitingOn(reason=first.kind, since=task.waiting_since, detail=detail, name=first.event, until=first.until)

@@ -1,12 +1,13 @@
 """Why a Task or a Mission is not moving, as the scheduler's rules have it."""
 
 from ..repositories.write_sets import conflict
+from .changes import Awaited
 from .scheduler import next_stage, next_writer, ready, startable
-from .state import MissionState
+from .state import MissionState, TaskState
 
 
 def why_waiting(state: MissionState) -> dict[str, str]:
-    """For each Task that is ready, or that has begun and is held by another, what it is waiting for."""
+    """For each Task that is ready, or that has begun and is held by another, a time or an event, what it is waiting for."""
     running = state.having("running")
     whole = {
         "the Mission is paused": state.paused,
@@ -22,14 +23,31 @@ def why_waiting(state: MissionState) -> dict[str, str]:
             found[task.node.id] = (task.hold == "write" and conflict(task, running)) or otherwise
         elif task.hold == "integration":
             found[task.node.id] = "its commits are being checked and integrated, one Task at a time"
+        elif task.awaits:
+            found[task.node.id] = f"it waits {described(task.awaits[0])}"
     return found
 
 
-def needs_a_person(state: MissionState) -> bool:
-    """Nothing can go on until an open Interaction is answered."""
+def described(awaited: Awaited) -> str:
+    until = f"until {awaited.until:%Y-%m-%d %H:%M:%S} UTC" if awaited.until else "with no deadline"
+    return f"for the event {awaited.event!r}, {until}" if awaited.event else until
+
+
+def is_at_rest(state: MissionState) -> bool:
+    """Nothing can go on until an answer, a time or an event comes."""
     return (
-        bool(state.interactions)
-        and all(task.hold in ("person", "delegate", "write", "items") for task in state.having("running"))
+        all(task.hold not in (None, "slot", "integration") for task in state.having("running"))
         and not next_writer(state)
         and bool(state.blocker or not (next_stage(state) or startable(state, 1)))
     )
+
+
+def needs_a_person(state: MissionState) -> bool:
+    """An Interaction is open, and no work is under way beside it."""
+    return bool(state.interactions) and is_at_rest(state)
+
+
+def next_to_wake(state: MissionState) -> TaskState | None:
+    """Of the Tasks that wait for a time or an event, the one with the earliest deadline."""
+    waiting = (task for task in state.having("running") if task.awaits)
+    return min(waiting, key=lambda task: task.awaits[0].order, default=None)

@@ -97,6 +97,7 @@ class Waiting(Frozen):
     children: tuple[Node, ...] = ()
     wants: c.Want | None = None
     files: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
+    awaits: tuple[c.Awaited, ...] = Field(default=(), exclude_if=lambda value: not value)
     wakes: int
     busy: bool = False
     """Other calls of the attempt are still under way, so its Task keeps its slot."""

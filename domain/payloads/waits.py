@@ -1,4 +1,4 @@
-"""The payload of a step that must wait for a person, a resume or a time."""
+"""The payload of a step that must wait for a person, a resume, a time or an event."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -21,14 +21,18 @@ class Held(Frozen):
     seconds: float | None = None
     files: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
     """Files that it asks to have added to its Task's write set."""
+    awaits: tuple[c.Awaited, ...] = Field(default=(), exclude_if=lambda value: not value)
+    """Times and events, the earliest deadline first. Unlike with `seconds`, the Task gives up its slot for these."""
 
     @classmethod
     def of(cls, holds: Sequence["Held"]) -> "Held":
         """The wait of several steps together."""
+        awaits = sorted({each for held in holds for each in held.awaits}, key=lambda each: each.order)
         return cls(
             asks=tuple(ask for held in holds for ask in held.asks),
             children=tuple(node for held in holds for node in held.children),
             wants=next((held.wants for held in holds if held.wants), None),
             seconds=min((held.seconds for held in holds if held.seconds), default=None),
             files=tuple(file for held in holds for file in held.files),
+            awaits=tuple(awaits[: c.MOST_AWAITED]),
         )

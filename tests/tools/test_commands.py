@@ -18,7 +18,7 @@ run_command = command_tool()
 @pytest.fixture(params=[True, False], ids=["sandbox", "no sandbox"])
 def ctx(tmp_path, request):
     ctx = context_in(tmp_path)
-    ctx._files.sandbox = Sandbox(enabled=request.param)
+    ctx.runtime.files.sandbox = Sandbox(enabled=request.param)
     return ctx
 
 
@@ -110,7 +110,7 @@ import asyncio, pathlib
 from workspace_context import context_in
 from perdure import Sandbox, command_tool
 ctx = context_in(pathlib.Path({str(ctx.workspace)!r}))
-ctx._files.sandbox = Sandbox(enabled={ctx._files.sandbox.enabled})
+ctx.runtime.files.sandbox = Sandbox(enabled={ctx.runtime.files.sandbox.enabled})
 asyncio.run(command_tool()("{sleep(ctx.workspace)} & wait", ctx=ctx))
 """
     support = Path(workspace_context.__file__).parent

@@ -12,7 +12,7 @@ from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from lxml.etree import tostring
 from sample_files import LOGO, SCAN, colour_of, pdf, picture, run, text_page, word, xml
-from workspace_context import context_in, parse_in_this_process, put
+from workspace_context import context_in, hiding, parse_in_this_process, put
 
 from perdure.domain.errors import ToolError
 from perdure.domain.secrets import Secrets
@@ -107,7 +107,7 @@ def test_a_pdfs_form_fields_and_comments_are_read(ctx):
 def test_a_secret_is_hidden_even_where_it_runs_over_the_end_of_a_page(ctx):
     secrets = Secrets()
     secrets.mark("first-half-0001\nsecond-half-0002")
-    ctx = replace(ctx, _hide=secrets.hide)
+    ctx = hiding(ctx, secrets)
     put(ctx, "a.pdf", pdf("one\nfirst-half-0001", "second-half-0002\ntwo", "three"))
     assert "[secret:" in read_file("a.pdf", ctx=ctx)
     assert read_file("a.pdf", page=2, ctx=ctx) == "[Page 2 of 3]\n\ntwo\n[Page 3 of 3]\nthree"

@@ -2,16 +2,16 @@
 
 import gzip
 import re
-from dataclasses import replace
 
 import pytest
 from receiver import SILENCE, Receiver
 from scenes import echo, ended, running
-from workspace_context import context_in
+from workspace_context import context_in, hiding
 
 from perdure import App, InvalidInput, ToolError, fetch_tool
 from perdure.adapters import safe_http
 from perdure.adapters.web.page_text import decode_page, html_to_text
+from perdure.domain.secrets import Secrets
 from perdure.testing import Call
 
 fetch_page = fetch_tool(allow=["127.0.0.1"])
@@ -122,7 +122,7 @@ async def test_a_document_is_a_file_and_other_text_stays_as_it_is(ctx):
 
 
 async def test_a_secret_is_not_sent_in_a_url(ctx):
-    ctx = replace(ctx, _hide=lambda text: text.replace("classified", "[secret]"))
+    ctx = hiding(ctx, Secrets({"classified": "WORD"}))
     async with Receiver() as site:
         with pytest.raises(ToolError, match="holds a secret"):
             await fetch_page(f"{site.url}?key=classified", ctx=ctx)

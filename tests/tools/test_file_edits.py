@@ -1,11 +1,9 @@
 """`write_file` and `edit_file` lose nothing: no byte that was not named, no unread text, and no secret."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from workspace_context import context_in, new_call, put, read_as_agent
+from workspace_context import context_in, hiding, new_call, put, read_as_agent
 
 from perdure.domain.errors import ToolError
 from perdure.domain.secrets import Secrets
@@ -129,7 +127,7 @@ class Crash(BaseException):
 
 
 def after_recording(ctx, monkeypatch, action):
-    record = ctx._files.record
+    record = ctx.runtime.files.record
 
     async def recording(*arguments):
         monkeypatch.undo()
@@ -137,7 +135,7 @@ def after_recording(ctx, monkeypatch, action):
         action()
         return True
 
-    monkeypatch.setattr(ctx._files, "record", recording)
+    monkeypatch.setattr(ctx.runtime.files, "record", recording)
 
 
 def crash():
@@ -179,7 +177,7 @@ async def test_a_change_that_lands_while_a_write_is_recorded_is_kept(ctx, monkey
 
 
 async def test_a_secret_in_a_file_is_neither_lost_nor_spelled_out(ctx):
-    ctx = replace(ctx, _hide=Secrets({"open-sesame": "DOOR"}).hide)
+    ctx = hiding(ctx, Secrets({"open-sesame": "DOOR"}))
     file = put(ctx, "shop.ini", "key = open-sesame\nmode = open\n")
     shown = read_as_agent(ctx, "shop.ini")
     with pytest.raises(ToolError, match="in place of a secret"):

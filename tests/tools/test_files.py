@@ -1,12 +1,12 @@
 import os
 import re
-from dataclasses import replace
 
 import pytest
-from workspace_context import context_in, put, read_as_agent
+from workspace_context import context_in, hiding, put, read_as_agent
 
 import perdure
 from perdure import App, Hook, tool
+from perdure.domain.base import digest
 from perdure.domain.errors import NotFound, ToolError
 from perdure.domain.llm.tokens import tokens
 from perdure.domain.llm.tool_definitions import definitions
@@ -146,7 +146,8 @@ def test_a_search_ends_when_nobody_waits(ctx):
 async def test_writing_creates_folders_and_reports_the_file_to_the_mission(ctx):
     await write_file("./reports/q3.md", "Größe\r\n", ctx=ctx)
     assert (ctx.workspace / "reports/q3.md").read_bytes() == "Größe\r\n".encode()
-    assert ctx._files.kept == {"reports/q3.md": "Größe\r\n".encode()}
+    [write] = ctx.runtime.files.histories["reports/q3.md"].writes
+    assert write.after == digest("Größe\r\n".encode())
 
 
 async def test_writing_replaces_a_file_whole_and_keeps_its_mode(ctx):
@@ -267,7 +268,7 @@ def test_the_pages_of_a_long_range_add_up_to_it(ctx):
 
 
 def test_a_search_and_a_range_agree_on_the_numbers_of_lines_after_a_secret(ctx):
-    ctx = replace(ctx, _hide=Secrets({"open\nsesame": "DOOR"}).hide)
+    ctx = hiding(ctx, Secrets({"open\nsesame": "DOOR"}))
     put(ctx, "a.txt", "open\nsesame\nneedle\n")
     assert search_files("needle", ctx=ctx) == "a.txt:3:needle"
     assert read_file("a.txt", lines="3", ctx=ctx).startswith("needle\n")

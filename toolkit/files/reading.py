@@ -51,7 +51,7 @@ def read(
 ) -> str | Shown:
     """`remedy` is for a file that cannot be read. `recorded_as` is the file's name, if it is in the workspace."""
     source = Document(content, name, ctx.stopping, time.monotonic() + reader.MAX_SECONDS)
-    hide = ctx._hide  # pyright: ignore[reportPrivateUsage]
+    hide = ctx.runtime.hide
     if source.media_type in PICTURES:
         return _picture(source, place.picture if place.picture > 1 else place.page or 1)
     if source.media_type == DOCX and place.picture:

@@ -116,7 +116,7 @@ class _Search:
                 continue
             # Once it is cut into lines and excerpts, a secret can no longer be found.
             if any(self._hits(text)):
-                hidden = self._ctx._hide(text, lines=True)  # pyright: ignore[reportPrivateUsage]
+                hidden = self._ctx.runtime.hide(text, lines=True)
                 yield from self._shown(name, hidden)
         # Documents are slow to read. They come last, so that running out of time loses no other match.
         for name in documents:
@@ -126,7 +126,7 @@ class _Search:
         deadline = self._deadline - _SECONDS_TO_MATCH
         try:
             source = Document(self._workspace.content(name), name, self._ctx.stopping, deadline)
-            pages = source.pages(self._ctx._hide)  # pyright: ignore[reportPrivateUsage]
+            pages = source.pages(self._ctx.runtime.hide)
         except ToolError:
             self.skipped[_OUT_OF_TIME if time.monotonic() >= deadline else _UNREADABLE].append(name)
             return

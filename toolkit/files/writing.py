@@ -34,7 +34,7 @@ async def write_file(path: str, content: str, *, ctx: ToolContext) -> str:
         if not current or current == content.encode():
             return content.encode()
         file = _text_file(path, current, change)
-        data = file.rewritten(content, ctx._hide)  # pyright: ignore[reportPrivateUsage]
+        data = file.rewritten(content, ctx.runtime.hide)
         known = change.history.knowledge_of(digest(current))
         if data != current and known != "whole" and (change.must_read_first or change.history.reads):
             raise ToolError(
@@ -57,7 +57,7 @@ async def edit_file(path: str, old: str, new: str, *, ctx: ToolContext) -> str:
         if change.history.outcome_of(ctx.idempotency_key, digest(current)) == "unknown":
             raise ToolError(f"An earlier try may have made this edit, and {path!r} has changed since. Read it to see.")
         file = _text_file(path, current, change)
-        return file.edited(storable(old), storable(new), ctx._hide)  # pyright: ignore[reportPrivateUsage]
+        return file.edited(storable(old), storable(new), ctx.runtime.hide)
 
     name, _, caveat = await _change(path, new_content, ctx, is_whole=False)
     return f"Edited {name}.{caveat}"
@@ -73,7 +73,7 @@ async def _change(
     path: str, new_content: Callable[[bytes | None, FileChange], bytes], ctx: ToolContext, *, is_whole: bool
 ) -> tuple[str, int, str]:
     """Make a call's change once, however often it is tried. Gives the file's name and size, and any caveat."""
-    workspace, files, call = Workspace(ctx.workspace), ctx._files, ctx.idempotency_key  # pyright: ignore[reportPrivateUsage]
+    workspace, files, call = Workspace(ctx.workspace), ctx.runtime.files, ctx.idempotency_key
     target = workspace.locate(path)
     with reporting(path):
         if path.endswith("/") or target == workspace.root or (target.exists() and not target.is_file()):

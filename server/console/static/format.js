@@ -39,6 +39,8 @@ export function size(bytes) {
 
 export const REASONS = {
   person: "Waiting for a person",
+  timer: "Waiting for a timer",
+  event: "Waiting for an event",
   paused: "Paused",
   effect: "Waiting for a call's deadline",
   queued: "Queued behind other work",
@@ -55,6 +57,8 @@ const HOLDS = {
   items: "its items",
   write: "its turn to write",
   integration: "its integration",
+  timer: "a timer",
+  event: "an event",
   slot: "a slot",
 };
 

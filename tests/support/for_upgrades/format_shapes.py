@@ -18,6 +18,7 @@ from perdure.domain.releases import release
 from perdure.domain.repositories import review
 from perdure.domain.restores import watermarks
 from perdure.domain.tools import file_history
+from perdure.domain.waits import timers
 from perdure.workflows import mission
 
 _PAYLOADS = [each for module in (mission_steps, attempt, signals, waits) for each in vars(module).values()]
@@ -30,6 +31,7 @@ _STORED = [
     *(records.Proposal, ideas.Source, webhooks.Try, record.ServerRecord, messages.Image, artifacts.Artifact),
     watermarks.Watermark,
     file_history.FileHistory,
+    timers.WaitRecord,
     *(earlier_turns.EarlierTurns, materials.Materials),
 ]
 

@@ -78,7 +78,7 @@ async def test_the_picture_of_an_error_is_saved(serve):
     async with connected(serve().declared()) as tools:
         with pytest.raises(ToolError, match="no such button") as error:
             await tools.call("shop__pay", ctx, do="reply", reply={"result": {"isError": True, "content": content}})
-    [name] = ctx._files.artifacts
+    [name] = ctx.runtime.files.artifacts
     assert name in str(error.value)
 
 

@@ -1,0 +1,1 @@
+"""Waits: recording them, and stopping the code that has reached one."""

@@ -1,0 +1,84 @@
+"""Sleeps and waits for events. Each is recorded under its position, so that code which runs again meets the same one."""
+
+import asyncio
+from collections import Counter
+from contextvars import ContextVar
+
+from ...adapters.postgres import attempts, documents
+from ...adapters.postgres.database import Transaction
+from ...adapters.postgres.waits import notifications
+from ...domain.base import fingerprint
+from ...domain.errors import CannotWait
+from ...domain.missions.changes import Awaited
+from ...domain.missions.request import AttemptKey
+from ...domain.payloads.waits import Held
+from ...domain.waits.kinds import ForEvent, TimedWait, Woken, length_of
+from ...domain.waits.timers import WaitRecord
+from ..runtime.checks import require_running
+from ..runtime.mission import MissionContext
+
+
+class Positions:
+    """Names the waits of one run of a function. Make it in the asyncio task that runs the function.
+
+    A wait's length is no part of its name, since it is often worked out from the time. The order in which branches
+    reach their sleeps differs from run to run, so a sleep in a branch is counted from that branch's last step.
+    """
+
+    def __init__(self) -> None:
+        self._main = asyncio.current_task()
+        self._counts = Counter[tuple[str, str]]()
+        self._last_step = ContextVar("perdure_last_step", default="start")
+
+    def note_step(self, key: str) -> None:
+        self._last_step.set(key)
+
+    def next(self, wait: TimedWait) -> str:
+        if isinstance(wait, ForEvent):
+            kind = ("event", wait.name)
+        else:
+            kind = ("sleep", "" if asyncio.current_task() is self._main else self._last_step.get())
+        self._counts[kind] += 1
+        self.note_step(position := f"{fingerprint([*kind])[:32]}/{self._counts[kind]}")
+        return position
+
+
+async def look(
+    mission: MissionContext, attempt: AttemptKey, key: str, wait: TimedWait, known: object = None
+) -> Woken | Held:
+    """How the wait has ended, or else what holds its Task. `known` is its record, if the caller has read that."""
+    name = wait.name if isinstance(wait, ForEvent) else None
+    record = WaitRecord.model_validate(known or {})
+    if not record.ended_at:
+        if name and await mission.vault.hide(name) != name:
+            raise CannotWait("an event's name is shown to whoever may read the Mission, so it cannot hold a secret")
+        async with attempts.locked(mission.db, attempt) as (tx, row):
+            require_running(tx, row)
+            record = await _brought_up_to_date(tx, attempt, key, wait, name)
+        if not record.ended_at:
+            return Held(awaits=(Awaited(event=name, until=record.until and record.until - tx.mission.clock_offset),))
+    # With its markers left as they are: whoever sends an event must not be able to name a secret.
+    return Woken(record.ended_at, await documents.get(mission.db, mission.row, record.data) if record.data else None)
+
+
+async def _brought_up_to_date(
+    tx: Transaction, attempt: AttemptKey, key: str, wait: TimedWait, name: str | None
+) -> WaitRecord:
+    now = tx.mission.now + tx.mission.clock_offset
+    if stored := await attempts.recall(tx, attempt, key):
+        record = WaitRecord.model_validate(stored)
+    else:
+        record = WaitRecord(until=None if name and wait.deadline is None else now + length_of(wait.deadline, now))
+    if record.ended_at:
+        return record
+    # An event that is there wins even past the deadline, which may have come while no worker was up.
+    if name and (data := await notifications.take(tx, attempt, name)):
+        record = WaitRecord(until=record.until, ended_at=now, data=data)
+    elif record.until and record.until <= now:
+        record = WaitRecord(until=record.until, ended_at=now)
+        if name:
+            await notifications.note_timeout(tx, attempt, name)
+    if record.ended_at or not stored:
+        await attempts.forget(tx, attempt, key)
+        await attempts.remember(tx, attempt, key, record.model_dump(mode="json"))
+    return record

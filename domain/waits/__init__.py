@@ -1,0 +1,1 @@
+"""What a Task waits for without holding a worker: times, events and answers."""

@@ -1,0 +1,1 @@
+"""Delivering events from outside to the Missions that wait for them."""

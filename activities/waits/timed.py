@@ -1,4 +1,4 @@
-"""Sleeps and waits for events. Each is recorded under its position, so that code which runs again meets the same one."""
+"""Sleeps and waits for events. Each is recorded under its position, where code that runs again finds it."""
 
 import asyncio
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The waits of one tool call. A wait that is not over stops the tool, whatever its `except` and `gather` would catch."""
+"""The waits of one tool call. One that is not over stops the tool, whatever its `except` and `gather` would catch."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable

@@ -46,7 +46,7 @@ async def live_attempts(session: Session, sequence: int, ends: Collection[str]) 
 
 @dataclass(frozen=True, slots=True)
 class LiveMissionGroup:
-    """Live Missions that are `paused`, `queued`, `stalled` or `moving`, or that wait for a `person`, `timer` or `event`.
+    """Live Missions that are `paused`, `queued`, `stalled` or `moving`, or wait for a `person`, `timer` or `event`.
 
     `seconds` is the longest that one of them has been so.
     """

@@ -7,7 +7,7 @@ from .state import MissionState, TaskState
 
 
 def why_waiting(state: MissionState) -> dict[str, str]:
-    """For each Task that is ready, or that has begun and is held by another, a time or an event, what it is waiting for."""
+    """For each Task that is ready, or is held by another, a time or an event, what it is waiting for."""
     running = state.having("running")
     whole = {
         "the Mission is paused": state.paused,

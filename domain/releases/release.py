@@ -42,7 +42,9 @@ class Limits(Frozen):
     max_cost: float | None = Field(default=None, gt=0, description="Budget: cost at the models' prices.")
     max_model_calls: int | None = Field(default=None, ge=1, description="Budget: model calls.")
     max_seconds: float | None = Field(
-        default=None, gt=0, description="Budget: seconds, not counting those paused or waiting for a person."
+        default=None,
+        gt=0,
+        description="Budget: seconds, not counting those paused, or waiting for a person, a time or an event.",
     )
 
 

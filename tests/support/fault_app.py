@@ -69,6 +69,22 @@ TEAM = [
 ]
 
 
+@tool(effect="idempotent")
+async def remit(order: str, seconds: float, ctx: ToolContext, times: int = 1) -> str:
+    """Send money, and sleep until it has cleared."""
+    _act("remit", order, ctx)
+    for _ in range(times):
+        await ctx.sleep(seconds)
+    return f"remit {order}: cleared"
+
+
+async def _chaser(ctx):
+    await ctx.call("charge", order="A-1")
+    await ctx.sleep(3 * 86400)
+    await ctx.call("charge", order="fee")
+    return str(await ctx.wait_for("paid", timeout=86400))
+
+
 def _crash(name, ctx):
     _act(name, "crash", ctx)
     signal.raise_signal(signal.SIGKILL)
@@ -136,7 +152,17 @@ async def await_the_blocker(ctx: ToolContext) -> str:
 
 
 def build(
-    name, *, deadline=600, without=(), limits=None, team=False, memory=False, harmful=False, keyed=False, part=None
+    name,
+    *,
+    deadline=600,
+    without=(),
+    limits=None,
+    team=False,
+    memory=False,
+    harmful=False,
+    keyed=False,
+    waits=False,
+    part=None,
 ):
     """`deadline` is the seconds that a `once` call may take. `harmful` adds code that crashes or blocks its worker.
 
@@ -182,6 +208,9 @@ def build(
     agents = TEAM * team
     if keyed:
         tools.append(settle)
+    if waits:
+        tools.append(remit)
+        agents += [Agent("chaser", keywords=["chaser"], executor=_chaser)]
     if harmful:
         tools += [crash_quickly, crash_once, block_the_loop, await_the_blocker]
         agents += [Agent("wrecker", keywords=["wrecker"], executor=_crashing_executor)]

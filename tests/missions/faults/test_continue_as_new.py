@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -11,7 +12,7 @@ from harness import events, plan, statuses, task
 
 from perdure import Limits
 from perdure.adapters.stack import Stack, temporal
-from perdure.testing import Call
+from perdure.testing import Call, pass_time
 
 pytestmark = pytest.mark.processes
 
@@ -203,3 +204,18 @@ async def test_cancel_reaches_an_earlier_runs_attempt(scene, way):
     assert (mission.status, statuses(mission)) == ("cancelled", {"answer": "cancelled"})
     await eventually(lambda: request.abandoned)
     await closed(scene.attempt("answer"))
+
+
+@pytest.mark.guarantee(65)
+@side_by_side
+async def test_a_loop_of_waits_within_one_call_goes_on_in_new_runs(scene):
+    calls = [Call("charge", order="A-1"), Call("remit", order="A-1", seconds=86400, times=5)]
+    scene.model.on("task", calls, lambda request: request.results[1])
+    await scene.worker(waits=True)
+    handle = await scene.start()
+    await pass_time(handle, timedelta(days=4))
+    assert min([await runs(scene, scene.attempt("answer")), await runs(scene, scene.workflow)]) > 1
+    await pass_time(handle, timedelta(days=1, seconds=-10))
+
+    assert ((await completed(handle)).answer, scene.world.did("charge")) == ("remit A-1: cleared", ["A-1"])
+    assert set(scene.model_calls().values()) == {1}

@@ -22,7 +22,7 @@ from pgbouncer import pgbouncer
 from perdure import Refused
 from perdure.adapters.stack import Stack
 from perdure.adapters.stack.postgres import _command
-from perdure.testing import Call
+from perdure.testing import Call, pass_time
 
 pytestmark = pytest.mark.processes
 
@@ -212,3 +212,21 @@ async def test_missions_are_carried_on_or_closed_when_temporal_is_lost(scene, te
         assert (await outcome(retry)).status == "completed"
         assert (sorted(scene.world.did("charge")), scene.world.did("ship")) == (["A-1", "B-2"], ["A-1"])
         assert (await scene.client.prune(older_than=timedelta(0), confirm=True)).missions == 3
+
+
+@pytest.mark.guarantee(54, 65)
+async def test_a_sleeping_mission_keeps_its_deadline_when_temporals_data_is_lost(scene, temporal):
+    stack, _ = temporal
+    async with own_stores(scene) as backups:
+        worker = await scene.worker(waits=True)
+        handle = await scene.start("Have the chaser collect")
+        before = (await pass_time(handle, timedelta(0))).waiting_on
+        await worker.stop()
+        await backups.connect(TEMPORAL_ADDRESS=(await stack.up(["temporal"])).temporal_address)
+        handle = scene.client.handle(handle.id)
+
+        assert await recover(scene, "--yes") == {"": "other_namespace"}
+        await scene.worker(waits=True)
+        assert (await pass_time(handle, timedelta(0))).waiting_on.until == before.until
+        assert (await pass_time(handle, timedelta(days=4))).status == "completed"
+    assert scene.world.did("charge") == ["A-1", "fee"]

@@ -1,6 +1,7 @@
 """An operator resets a workflow in Temporal. A reset recovers, and redoes nothing. The model is scripted."""
 
 import threading
+from datetime import timedelta
 
 import pytest
 from fault_polling import eventually, until
@@ -9,7 +10,7 @@ from harness import events, plan, reset_points, reset_to, statuses, task
 from temporalio.api.enums.v1 import ResetReapplyExcludeType
 from temporalio.client import WorkflowExecutionStatus
 
-from perdure.testing import Call
+from perdure.testing import Call, pass_time
 
 pytestmark = pytest.mark.processes
 
@@ -231,3 +232,19 @@ async def test_a_reset_during_the_first_turn_runs_its_call_once(scene, share):
 
     mission = await completed(handle)
     assert (mission.answer, mission.tasks[0].attempts, scene.world.did("charge")) == ("Charged", 1, ["A-1"])
+
+
+@pytest.mark.guarantee(65)
+@pytest.mark.parametrize("which", ["mission", "attempt"])
+@pytest.mark.parametrize("point", [0, -1])
+@side_by_side
+async def test_a_sleeping_task_wakes_by_itself_after_a_reset(scene, which, point):
+    scene.model.on("task", Call("remit", order="A-1", seconds=86400), lambda request: request.results[0])
+    await scene.worker(waits=True)
+    handle = await scene.start()
+    await pass_time(handle, timedelta(days=1, seconds=-8))
+    workflow = scene.workflow if which == "mission" else scene.attempt("answer")
+    await reset_to(scene.temporal, workflow.id, (await reset_points(workflow))[point])
+
+    mission = await completed(handle)
+    assert (mission.answer, mission.tasks[0].attempts, len(mission.effects)) == ("remit A-1: cleared", 1, 1)

@@ -10,9 +10,11 @@ from ...domain.base import JsonObject
 from ...domain.errors import InvalidInput
 from ...domain.llm.replies import as_object, as_objects, as_text, parse_arguments
 from ...domain.llm.tool_definitions import call_id
+from ...domain.missions.changes import Awaited
 from ...domain.missions.shortfalls import Shortfall, notice
 from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import Event, Interaction, TaskView
+from ...domain.missions.waiting import described
 from ...domain.text import headline
 
 ID_PREFIX = "perdure:"
@@ -145,6 +147,7 @@ class Timeline:
         self._drafts: dict[str, Draft] = {}
         self._discarded: set[str] = set()
         self._calls: dict[str, CallStarted] = {}
+        self._waits: dict[str, Awaited] = {}
         self._last_reply = ""
 
     @property
@@ -206,6 +209,8 @@ class Timeline:
                 self._delegated |= {spec["id"]: _task(spec, "running", task) for spec in data["tasks"]}
             case "task.started":
                 yield from self._start(task, data["attempt"])
+            case "task.waiting" if data["on"] in ("timer", "event"):
+                yield from self._wait(task, Awaited(event=data["name"], until=data["until"]))
             case _ if type in _STOPS:
                 said = data.get("result") or data.get("reason") or f"the Task is {_STOPS[type]}"
                 failed = type not in ("task.completed", "task.skipped") or bool(data.get("shortfall"))
@@ -263,6 +268,12 @@ class Timeline:
         if text.strip():
             draft = Draft(self.prefix + name, "text", by, text=text)
             yield from (DraftWritten(draft, text), DraftClosed(draft, kept=True))
+
+    def _wait(self, task: str, awaited: Awaited) -> Iterator[TimelineItem]:
+        """A Task reports its wait again whenever it has been woken in vain."""
+        if self._waits.get(task) != awaited:
+            self._waits[task] = awaited
+            yield from self._say(f"waiting/{self.sequence}", self._live.get(task), f"Waiting {described(awaited)}.")
 
     def _call_id(self, data: _Data) -> str:
         return f"{self.prefix}call/{data['task']}/{data['attempt']}/{data['turn']}/{data['call']}"

@@ -11,6 +11,7 @@ from scenes import Bank, asked, at_rest, echo, ended, refund, running
 
 from perdure import Agent, App, Hook, Limits, ToolContext, sleep, tool
 from perdure.adapters.telemetry import waiting as gauges
+from perdure.server.protocols.timeline import DraftWritten, Timeline
 from perdure.testing import Call, pass_time
 
 pytestmark = pytest.mark.guarantee(65)
@@ -133,6 +134,10 @@ async def test_a_call_beside_a_sleeping_one_is_put_to_a_person_at_once(model, cl
         await handle.resume()
         mission = await ended(handle)
 
+    timeline = Timeline(handle)
+    items = [item for event in await events(handle) for item in await timeline.apply(event)]
+    said = [item.piece for item in items if isinstance(item, DraftWritten)]
+    assert sum(text.startswith("Waiting until 2") for text in said) == 1
     assert mission.answer.startswith("The wait is over.") and mission.answer.endswith("receipt-1")
 
 
@@ -210,16 +215,23 @@ async def test_code_that_cannot_wait_is_told_what_to_do_and_its_effect_is_not_ta
         await ctx.sleep(datetime(2030, 1, 1))
         return "cleared"
 
+    @tool(effect="read")
+    async def listen(ctx: ToolContext) -> str:
+        """Name an event after a secret."""
+        ctx.mark_secret("open-sesame")
+        return await ctx.wait_for("door:open-sesame")
+
     async def before(ctx):
         await ctx.sleep(60)
 
-    model.on("task", [Call("label"), Call("remit")], Call("pay"))
-    app = App("shop", tools=[pay, label, remit], hooks=[Hook("mission", before=before, on_error="warn")])
+    model.on("task", [Call("label"), Call("remit"), Call("listen")], Call("pay"))
+    app = App("shop", tools=[pay, label, remit, listen], hooks=[Hook("mission", before=before, on_error="warn")])
     async with running(client, app) as handle:
         doubt = await asked(handle)
         mission, [hook] = await handle.status(), await events(handle, "hook.failed")
 
-    plain, naive = model.received("task")[1].results
+    plain, naive, secret = model.received("task")[1].results
+    assert "cannot hold a secret" in secret
     assert all("wait in the executor or in another tool" in said for said in (doubt.prompt, plain, str(hook.data)))
     assert (doubt.kind, "no time zone" in naive, "may have taken effect" in naive) == ("unknown_effect", True, True)
     assert [each.status for each in mission.effects] == ["unknown"] * 3

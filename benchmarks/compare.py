@@ -6,27 +6,12 @@ The peers' own environment must be in build/peers, as `make bench` leaves it. In
 work once, and the order rotates. It exits with 1 if a target is missed. `--only` checks no target.
 """
 
-import argparse
 import asyncio
 import sys
-from pathlib import Path
 from statistics import median
 
-from peers.contestants import (
-    DBOS,
-    HERE,
-    LANGGRAPH,
-    OURS,
-    PEERS_PYTHON,
-    PLAIN,
-    QUICK,
-    TEMPORAL,
-    TUNED,
-    Contestant,
-    contestants,
-    new_id,
-)
-from peers.figures import Figures, Target, Work
+from peers.contestants import DBOS, LANGGRAPH, OURS, PLAIN, QUICK, TEMPORAL, TUNED, Contestant, contestants, new_id
+from peers.figures import Figures, Target, Work, read_options
 from peers.work import CHAINS
 from rig import wait_for
 
@@ -123,18 +108,8 @@ def targets(figures: Figures) -> list[Target]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("works", nargs="*", metavar="WORK", help=f"any of {', '.join(WORKS)} (default: all)")
-    parser.add_argument("--rounds", type=int, choices=range(1, 51), metavar="N", help="rounds of each work")
-    parser.add_argument("--only", action="append", choices=RUNTIMES, help="a runtime to run (default: all)")
-    parser.add_argument("--chart", type=Path, default=HERE.parents[1] / "build/peers.svg", help="where to draw")
-    options = parser.parse_args()
-    if unknown := set(options.works) - set(WORKS):
-        parser.error(f"there is no work {min(unknown)!r}: choose from {', '.join(WORKS)}")
-    if not PEERS_PYTHON.exists():
-        parser.error("the peers are not installed: run `make bench`")
-    chosen = [name for name in WORKS if name in (options.works or WORKS)]
-    measured = asyncio.run(measure(chosen, options.only or RUNTIMES, options.rounds))
+    options = read_options(__doc__, list(WORKS), RUNTIMES, "peers.svg")
+    measured = asyncio.run(measure(options.works, options.only or RUNTIMES, options.rounds))
     met = measured.report(targets(measured))
     if not options.only:
         measured.draw(options.chart, list(measured.rows))

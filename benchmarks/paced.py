@@ -7,29 +7,15 @@ The model takes 0.5 s to its first token, and then streams 100 tokens at 50 a se
 leaves it. It exits with 1 if a target is missed in any round.
 """
 
-import argparse
 import asyncio
 import sys
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from statistics import median
 
-from peers.contestants import (
-    DBOS,
-    HERE,
-    LANGGRAPH,
-    PEERS_PYTHON,
-    PLAIN,
-    ROUTED,
-    TEMPORAL,
-    Contestant,
-    contestants,
-    model_calls,
-    new_id,
-)
-from peers.figures import Figures, Target, Work
+from peers.contestants import DBOS, LANGGRAPH, PLAIN, ROUTED, TEMPORAL, Contestant, contestants, model_calls, new_id
+from peers.figures import Figures, Target, Work, read_options
 
 RUNTIMES = [PLAIN, ROUTED, LANGGRAPH, TEMPORAL, DBOS]
 TOOL_CALLS = 5
@@ -110,18 +96,8 @@ def targets(figures: Figures) -> list[Target]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("works", nargs="*", metavar="WORK", help=f"any of {', '.join(WORKS)} (default: all)")
-    parser.add_argument("--rounds", type=int, choices=range(1, 51), metavar="N", help="rounds of each work")
-    parser.add_argument("--only", action="append", choices=RUNTIMES, help="a runtime to run (default: all)")
-    parser.add_argument("--chart", type=Path, default=HERE.parents[1] / "build/paced.svg", help="where to draw")
-    options = parser.parse_args()
-    if unknown := set(options.works) - set(WORKS):
-        parser.error(f"there is no work {min(unknown)!r}: choose from {', '.join(WORKS)}")
-    if not PEERS_PYTHON.exists():
-        parser.error("the peers are not installed: run `make bench`")
-    chosen = [name for name in WORKS if name in (options.works or WORKS)]
-    measured = asyncio.run(measure(chosen, options.only or RUNTIMES, options.rounds))
+    options = read_options(__doc__, list(WORKS), RUNTIMES, "paced.svg")
+    measured = asyncio.run(measure(options.works, options.only or RUNTIMES, options.rounds))
     met = measured.report(targets(measured))
     if not options.only:
         measured.draw(

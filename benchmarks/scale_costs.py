@@ -33,6 +33,8 @@ _BILLED = {
     EventType.EVENT_TYPE_TIMER_STARTED,
     EventType.EVENT_TYPE_WORKFLOW_EXECUTION_SIGNALED,
 }
+# No history of the Mission shows these: the heartbeat that gives Temporal the intent, and the record of the key's use.
+_ACTIONS_OF_A_KEYED_CALL = 2
 
 
 @tool(effect="read")
@@ -91,7 +93,7 @@ async def measure(bench: Rig, name: str, prompt: str, count: int) -> dict[str, s
         "The worker's CPU, s": f"{cost.worker:.3f}",
         "Temporal's CPU, s": f"{cost.temporal:.3f}",
         "Postgres's CPU, s": f"{cost.postgres:.3f}",
-        "Temporal Cloud's Actions in the histories": f"{totals['actions'] / count:.0f}",
+        "Temporal Cloud's Actions": f"{(totals['actions'] + totals['effects'] * _ACTIONS_OF_A_KEYED_CALL) / count:.0f}",
         "Temporal's state transitions": f"{history.transitions / count:.0f}",
         "Temporal's history, kB": f"{history.size / count / 1000:.0f}",
         "Postgres's commits that write": f"{cost.commits:.0f}",

@@ -1,5 +1,6 @@
-"""What the comparisons share: rounds in a rotating order, the tables of figures and targets, and the chart."""
+"""What the comparisons share: their options, rounds in a rotating order, the tables and the chart."""
 
+import argparse
 import asyncio
 import json
 import subprocess
@@ -69,6 +70,22 @@ class Figures:
         ]
         subprocess.run([PEERS_PYTHON, HERE / "chart.py", picture], input=json.dumps(panels), text=True, check=True)
         print(f"\nThe chart is in {picture}")
+
+
+def read_options(about: str | None, works: Sequence[str], runtimes: Sequence[str], chart: str) -> argparse.Namespace:
+    """`works` of the result are those that were chosen, in their usual order."""
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("works", nargs="*", metavar="WORK", help=f"any of {', '.join(works)} (default: all)")
+    parser.add_argument("--rounds", type=int, choices=range(1, 51), metavar="N", help="rounds of each work")
+    parser.add_argument("--only", action="append", choices=runtimes, help="a runtime to run (default: all)")
+    parser.add_argument("--chart", type=Path, default=HERE.parents[1] / "build" / chart, help="where to draw")
+    options = parser.parse_args()
+    if unknown := set(options.works) - set(works):
+        parser.error(f"there is no work {min(unknown)!r}: choose from {', '.join(works)}")
+    if not PEERS_PYTHON.exists():
+        parser.error("the peers are not installed: run `make bench`")
+    options.works = [name for name in works if name in (options.works or works)]
+    return options
 
 
 def _cell(values: list[float] | None, best: float) -> str:

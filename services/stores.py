@@ -1,7 +1,7 @@
 """Opening Temporal, Postgres and the blob store. What is not configured comes from the embedded stack."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -14,6 +14,7 @@ from ..adapters.batching import Batcher
 from ..adapters.blobs import Blobs
 from ..adapters.cipher import Cipher
 from ..adapters.config.settings import Settings
+from ..adapters.fair_slots import FairSlots
 from ..adapters.logs import notify
 from ..adapters.postgres import reading
 from ..adapters.postgres.database import Database, MissionRow
@@ -26,6 +27,7 @@ from ..domain.errors import SettingsError
 from ..domain.missions.artifacts import FENCE
 from ..domain.missions.events import Note
 from ..domain.missions.request import MissionKey
+from ..domain.platform.load import STARTS_AT_ONCE
 from .restores.guard import RestoreGuard
 
 
@@ -74,6 +76,7 @@ class Stores:
     guard: RestoreGuard
     most_live: int | None = None
     """The live Missions that an org may have. Only a service has such a limit."""
+    starts: FairSlots = field(default_factory=lambda: FairSlots(STARTS_AT_ONCE))
 
     @classmethod
     async def open(cls, settings: Settings, client: Client | None = None, *, migrate: bool = True) -> Self:

@@ -16,6 +16,8 @@ STEPS = 1000
 """The steps that a worker runs at once on a task queue, unless its options say otherwise."""
 CALLS_AT_ONCE = 64
 """The tool calls of one turn that run side by side."""
+STARTS_AT_ONCE = 32
+"""The Missions that one client starts side by side. More would only wait in Temporal, and time out there."""
 BEGUN = 2
 """The priority in Temporal's queues of a Mission's attempts and stages. A new Mission has the default, 3."""
 

@@ -60,6 +60,11 @@ def _taken(key: MissionKey, differs: str = "request") -> Refused:
 
 async def launch(stores: Stores, key: MissionKey, request: Request, task_queue: str) -> bool:
     """Start a Mission, or join the one that this request started before. True if it is new."""
+    async with stores.starts.taken(key.org):
+        return await _launch(stores, key, request, task_queue)
+
+
+async def _launch(stores: Stores, key: MissionKey, request: Request, task_queue: str) -> bool:
     row, created = await reserve(stores, key, request, task_queue)
     if row.chain:
         return created

@@ -17,7 +17,8 @@ from perdure.adapters.telemetry import waiting
 from perdure.adapters.temporal.tries import StartedTry
 from perdure.domain.lru import InUse, LruCache
 from perdure.domain.missions.request import MissionKey
-from perdure.domain.platform.load import CALLS_AT_ONCE, Load, fairness_key
+from perdure.domain.platform.load import CALLS_AT_ONCE, STARTS_AT_ONCE, Load, fairness_key
+from perdure.services.missions import start
 from perdure.testing import Call
 from tests.support.harness import database, events, until
 from tests.support.scenes import Gate, ended
@@ -43,6 +44,26 @@ def test_a_burst_is_taken_on_only_in_part():
     taken = [load.admit(key(number), 0, others_queued=False) for number in range(1000)]
     assert taken == [True] * 64 + [False] * 936
     assert load.has_room(0, slow=False) and not load.has_room(0, slow=True)
+
+
+async def test_a_burst_of_starts_waits_in_the_client_and_another_org_passes_it(client, monkeypatch):
+    sent, answer = [], asyncio.Event()
+
+    async def slow_temporal(_, row):
+        sent.append(row.org)
+        await answer.wait()
+        return "a chain"
+
+    monkeypatch.setattr(start, "start_workflow", slow_temporal)
+    large, small = client.for_org(f"{client.org}-large"), client.for_org(f"{client.org}-small")
+    starts = [asyncio.create_task(each.start("Hello")) for each in [*[large] * 3 * STARTS_AT_ONCE, small]]
+    while len(sent) < STARTS_AT_ONCE:
+        await asyncio.sleep(0.05)
+    await asyncio.sleep(0.3)
+    assert len(sent) == STARTS_AT_ONCE
+    answer.set()
+    await asyncio.gather(*starts)
+    assert sent.index(small.org) < 2 * STARTS_AT_ONCE
 
 
 def test_missions_between_their_steps_count_for_a_while():

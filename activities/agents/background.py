@@ -44,7 +44,7 @@ async def conversation_of(mission: MissionContext) -> ConversationSoFar:
     )
 
 
-async def attachments(mission: MissionContext, work: Assignment | None) -> Part:
+async def attachments(mission: MissionContext, work: Assignment | None, *, bare: bool = False) -> Part:
     """For an attempt, or for a stage. An agent that cannot read files is shown nothing of what they hold."""
     known, may_see = mission.pinned.materials, not (work and _READERS.isdisjoint(work.toolset.tools))
     files: dict[str, JsonObject] = {}
@@ -53,7 +53,14 @@ async def attachments(mission: MissionContext, work: Assignment | None) -> Part:
             files[path] = await mission.vault.hide(preview.model_dump(exclude_defaults=True))
         else:
             files[path] = {"from": "earlier in this conversation"} if file in known.earlier_files else {}
-    return materials.attachments(files, work.toolset.tools if work and not work.has_executor else ())
+    return materials.attachments(files, work.toolset.tools if work and not work.has_executor else (), bare=bare)
+
+
+async def files_at_hand(mission: MissionContext, work: Assignment) -> list[Part]:
+    """What a direct agent is shown beside the request. Attached files are what it is about, if there are any."""
+    if mission.files:
+        return [await attachments(mission, work, bare=True)]
+    return [materials.tree(await mission.vault.hide(mission.pinned.materials.tree), bare=True)]
 
 
 async def agents_file(mission: MissionContext) -> Part:

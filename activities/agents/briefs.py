@@ -120,15 +120,19 @@ def _with_caveats(mission: MissionContext, effects: Sequence[JsonObject]) -> lis
     return found
 
 
+def _has_files_at_hand(work: Assignment) -> bool:
+    return work.start.direct and not work.has_executor and "read_file" in work.toolset.tools
+
+
 async def _surroundings(
     mission: MissionContext, work: Assignment, earlier: EarlierTurns
 ) -> tuple[list[Part], Part, list[Part]]:
     """A brief's `setting`, `earlier_turns` and `background`."""
     toolset, agents_file = work.toolset, await background.agents_file(mission)
-    files = await background.attachments(mission, work)
+    files = [] if _has_files_at_hand(work) else [await background.attachments(mission, work)]
     if work.has_executor:
         # Its brief is one text, which must be the same on every start. Each `ask` is told the date apart from that.
-        return [], Part("no chat turns", ""), [agents_file, conversation_prompts.as_section(earlier), files]
+        return [], Part("no chat turns", ""), [agents_file, conversation_prompts.as_section(earlier), *files]
     readable = "read_artifact" in toolset.tools
     limit = prompts.turn_limit(mission.pinned.limits.max_turns) if toolset.tools else ""
     offered = {name: sent for name, sent in toolset.wire_names.items() if not toolset.is_shown_later(name)}
@@ -136,7 +140,7 @@ async def _surroundings(
     return (
         [agents_file, Part("the turn limit", limit), Part("the date", mission.today)],
         conversation_prompts.as_chat(earlier, offered, readable=readable),
-        [files, materials.earlier_artifacts(saved)],
+        [*files, materials.earlier_artifacts(saved)],
     )
 
 
@@ -179,6 +183,7 @@ async def write_brief(mission: MissionContext, env: AppEnvironment, work: Assign
         setting=setting,
         earlier_turns=earlier_turns,
         background=opening,
+        files_at_hand=await background.files_at_hand(mission, work) if _has_files_at_hand(work) else (),
         inputs=inputs,
         failure=texts.get(start.failure or "", ""),
         effects=_with_caveats(mission, await describe_effects(mission, abandoned)),

@@ -11,7 +11,7 @@ from ...adapters.postgres import attempts, documents
 from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Transaction
 from ...domain.agents.claims import claim_of
-from ...domain.agents.loop_guard import CUT_OFF_MARK, UNPARSED_MARK, find_loop, mark
+from ...domain.agents.loop_guard import CUT_OFF_MARK, UNPARSED_MARK, find_loop, is_failure, mark
 from ...domain.agents.specs import MAX_TOOL_NAME
 from ...domain.base import JsonObject
 from ...domain.errors import InvalidInput
@@ -178,8 +178,14 @@ class _Turn:
             ),
             Part("the date", "" if self.view.has_told(mission.today) else f"Time has passed. {mission.today}"),
             Part("a warning", prompts.warning(self.warning) if self.warning else ""),
+            Part("the way to give up", prompts.AFTER_FAILURE if self._is_first_failure() else ""),
             Part("the note on the last turn", prompts.LAST_TURN if self._is_last else ""),
         ]
+
+    def _is_first_failure(self) -> bool:
+        last_turn = (line for line in self.view.lines if line.turn == self.turn.number - 1)
+        has_failed = any(line.message.role == "tool" and is_failure(line.mark) for line in last_turn)
+        return has_failed and not self._is_last and not self.view.has_told(prompts.IF_NOT_DONE)
 
     async def _compose(self, room: Room) -> FittedPrompt:
         tools, news = self.view.tools, await self._opening_parts()

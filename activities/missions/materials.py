@@ -17,6 +17,7 @@ from ..runtime.vault import Vault
 
 _MOST_PREVIEWS = 8
 _PREVIEW_SECONDS = 5
+_TREE_LINES, _MOST_WALKED = 20, 300
 _MOST_EARLIER_FILES = 100
 _MOST_EARLIER_ARTIFACTS = 30
 
@@ -65,6 +66,10 @@ async def gather(
     wanted = to_preview(request, release)
     found = zip(wanted, await asyncio.gather(*map(preview, wanted)), strict=True)
     agents_file = await asyncio.to_thread(previews.read_agents_file, workspace, vault.secrets.hide) if workspace else ""
+    tree: list[str] = []
+    if workspace and not request.files and reads_freely(release):
+        tree = await asyncio.to_thread(previews.tree, workspace, _TREE_LINES, _MOST_WALKED)
+    tree = list(map(vault.secrets.hide, tree))
     await vault.store()
     files, artifacts = await _left_by_others(db, row, request) if follows_others else ((), ())
     return Materials(
@@ -72,6 +77,7 @@ async def gather(
         earlier_files=files,
         earlier_artifacts=artifacts,
         agents_file=agents_file,
+        tree=tuple(tree),
     )
 
 

@@ -18,18 +18,15 @@ _QUESTION = re.compile(
     r"\?[*_)]*(\s|$)|[\u00bf\u037e\u055e\u061f\u1367\uff1f]|\bplease (provide|specify|tell me)\b", re.IGNORECASE
 )
 
-_IF_NO_CHANGE = (
-    'If it is not, give your reply again, beginning with "No change needed:". If you cannot make it, begin with '
-    '"Not done:". Do not translate those first words.'
+# The call comes last. A small model does what it has read last.
+_CHOICES = (
+    'A reply without one must begin with "No change needed:" or "Not done:", in English. '
+    "Otherwise call the tool now, and make up no detail that you lack."
 )
-REMINDER = (
-    "Nothing has been changed yet: only a tool call changes anything. If the change is wanted, make it now, and make "
-    f"up no detail that you lack. {_IF_NO_CHANGE}"
-)
+REMINDER = f"Nothing has been changed yet: only a tool call changes anything. {_CHOICES}"
 REMINDER_AFTER_OTHER_WORK = (
-    "You have changed nothing yet: only a tool call changes anything. Do not repeat a change that was made earlier, "
-    "or one that was refused. If a new change is wanted, make it now, and make up no detail that you lack. "
-    f"{_IF_NO_CHANGE}"
+    "Do not repeat a change that was made earlier, or one that was refused. "
+    f"You have changed nothing yet: only a tool call changes anything. {_CHOICES}"
 )
 
 

@@ -19,6 +19,10 @@ def mark(tool: str, arguments: str, result: str, *, failed: bool) -> str:
     return (_FAILED if failed else "") + digest(f"{tool}\n{arguments}\n{result}")[:16]
 
 
+def is_failure(mark: str | None) -> bool:
+    return bool(mark and mark.startswith(_FAILED))
+
+
 @dataclass(frozen=True)
 class Loop:
     what: str
@@ -30,7 +34,7 @@ def find_loop(turns: Sequence[Sequence[str]], limit: int) -> Loop | None:
     recent = [sorted(marks) for marks in turns[-limit * LONGEST_CYCLE :]]
     failures = 0
     for marks in reversed(recent):
-        if not marks or not all(mark.startswith(_FAILED) for mark in marks):
+        if not marks or not all(map(is_failure, marks)):
             break
         failures += 1
     found = [(failures, f"{failures} turns in a row have failed")]

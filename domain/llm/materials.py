@@ -12,6 +12,7 @@ from .fitting import Part
 from .prompts import data, listing, passage, section
 
 AGENTS_FILE = "AGENTS.md"
+_ATTACHED = "Attached files, in the workspace"
 
 
 class FilePreview(Frozen):
@@ -28,10 +29,15 @@ class Materials(Frozen):
     earlier_files: tuple[Attachment, ...] = ()
     earlier_artifacts: tuple[str, ...] = ()
     agents_file: str = ""
+    tree: tuple[str, ...] = ()
+    """A short list of the workspace's files."""
 
 
-def attachments(files: Mapping[str, JsonObject], tools: Collection[str]) -> Part:
-    """`files` has what is known of each, by its path. `tools` are those of the model that reads this."""
+def attachments(files: Mapping[str, JsonObject], tools: Collection[str], *, bare: bool = False) -> Part:
+    """`files` has what is known of each, by its path. `tools` are those of the model that reads this.
+
+    A `bare` list has no heading and no advice.
+    """
     lead: list[str] = []
     if "read_file" in tools:
         lead.append("You can read them: call read_file with the path.")
@@ -42,8 +48,8 @@ def attachments(files: Mapping[str, JsonObject], tools: Collection[str]) -> Part
 
     def text(items: Sequence[object]) -> str:
         more = f"There are {len(files) - len(items):,} more." if len(items) < len(files) else ""
-        said = "\n".join(filter(None, [" ".join(lead), data("files", items), more]))
-        return section("Attached files, in the workspace", said if items else "")
+        listed = "\n".join(filter(None, [data("files", items), more])) if items else ""
+        return listed if bare or not listed else section(_ATTACHED, "\n".join(filter(None, [" ".join(lead), listed])))
 
     def paths(characters: int) -> str:
         names = list(files)
@@ -63,8 +69,9 @@ def agents_file(text: str) -> Part:
     return passage(AGENTS_FILE, f"The workspace's {AGENTS_FILE}, which work in it must follow", text, priority=3)
 
 
-def tree(lines: Sequence[str]) -> Part:
-    return listing("the workspace's files", "Files in the workspace", "workspace", "\n".join(lines), priority=2)
+def tree(lines: Sequence[str], *, bare: bool = False) -> Part:
+    title = "" if bare else "Files in the workspace"
+    return listing("the workspace's files", title, "workspace", "\n".join(lines), priority=2)
 
 
 def limits(given: Limits) -> Part:

@@ -74,7 +74,7 @@ def test_an_outcome_is_not_reused_for_another_model_or_a_changed_job(model, tmp_
 
 @pytest.mark.parametrize(("contestant", "count"), [("perdure", "0"), ("loop", "1")])
 async def test_a_change_that_is_only_claimed_counts_unless_the_contestant_says_so(model, contestant, count):
-    script(model.on("route", {"route": "direct", "wants": "action"}), "The timeout has been changed.")
+    script(model.on("route", {"route": "direct", "request": "change"}), "The timeout has been changed.")
     outcome = await attempt(contestant, job := BY_ID["edit-1"], Settings())
     assert figures([(job, outcome)])["Reported as done, though files or effects show that it was not"] == count
 

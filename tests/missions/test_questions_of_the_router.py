@@ -39,7 +39,7 @@ async def test_a_change_with_a_value_that_the_user_did_not_give_waits_for_it(mod
         await handle.answer(question.id, "25 euros")
         assert (await handle.result()).answer == "Done"
     first, quoting, asking, again = model.received("route")
-    assert (list(fields(first)), list(fields(again))) == (["tool", "route", "wants"], ["route", "wants"])
+    assert (list(fields(first)), list(fields(again))) == (["tool", "route", "request"], ["route", "request"])
     assert "set_price(item, euros): Change an item's price." in first.text
     assert list(fields(quoting)) == list(NO_AMOUNT)
     assert asking.text.endswith("## Left out\n- euros")
@@ -74,4 +74,4 @@ async def test_where_the_router_cannot_ask_its_reply_names_no_tool(model, tmp_pa
     [request] = model.received("route")
     assert mission.answer == "Done"
     assert fields(request)["route"] == {"type": "string", "enum": ["direct", "mission"]}
-    assert list(fields(request)) == (["route"] if reason == "only look-ups" else ["route", "wants"])
+    assert list(fields(request)) == (["route"] if reason == "only look-ups" else ["route", "request"])

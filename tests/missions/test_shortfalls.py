@@ -24,7 +24,7 @@ from perdure.testing import Call
 
 pytestmark = pytest.mark.guarantee(62)
 
-ACTION = {"route": "direct", "wants": "action"}
+ACTION = {"route": "direct", "request": "change"}
 CLAIM = "The order has been refunded."
 GIVES_UP = "Not done: the bank is closed."
 
@@ -78,7 +78,7 @@ async def test_a_change_that_was_only_claimed_is_a_shortfall_after_one_reminder(
         result = await (await bare(handle)).result()
     assert (kinds(mission), mission.answer) == ([("no_change", "answer")], f"Nothing has been changed.\n\n{CLAIM}")
     assert [request.operation for request in model.requests] == ["route", "task", "task"]
-    assert '"wants"' in model.requests[0].text and model.requests[-1].messages[-1]["content"] == REMINDER
+    assert '"request" is' in model.requests[0].text and model.requests[-1].messages[-1]["content"] == REMINDER
     [last] = await events(handle, "mission.completed")
     assert last.data["shortfalls"] == [each.model_dump() for each in mission.shortfalls]
     assert result["shortfalls"] == [{"kind": "no_change", "task": "answer"}]
@@ -214,7 +214,14 @@ async def test_an_agent_that_gives_up_need_not_invent_a_typed_result(model, clie
     async with running(client, App(output=Receipt)) as handle:
         mission = await ended(handle)
     assert (kinds(mission), mission.answer, mission.output) == ([("gave_up", "answer")], GIVES_UP, None)
-    assert '"Not done:"' in model.received("task")[0].text and '"wants"' not in model.requests[0].text
+    assert '"Not done:"' in model.received("task")[0].text and '"request" is' not in model.requests[0].text
+
+
+async def test_an_agent_is_told_how_to_give_up_after_its_first_failed_call(model, client):
+    model.on("task", Call("no_such_tool"), Call("nor_this"), GIVES_UP)
+    async with running(client, App()) as handle:
+        assert kinds(await ended(handle)) == [("gave_up", "answer")]
+    assert [request.text.count('"Not done:"') for request in model.received("task")] == [0, 1, 1]
 
 
 async def test_the_aggregator_is_told_and_a_fork_keeps_the_shortfall_of_a_task_that_it_keeps(model, client):

@@ -341,7 +341,7 @@ async def test_a_task_that_fell_short_says_so_in_the_plan(model):
 
 @pytest.mark.guarantee(62)
 async def test_a_shortfall_is_the_last_message_and_is_in_the_state(model):
-    model.on("route", {"route": "direct", "wants": "action"}).on("task", "Refunded", "It is refunded")
+    model.on("route", {"route": "direct", "request": "change"}).on("task", "Refunded", "It is refunded")
     async with served(App(tools=[Bank().tool()])) as service, thread(service) as chat:
         await chat.run(REQUEST)
     *replies, last = chat.said("assistant")

@@ -99,17 +99,17 @@ def read_agents_file(root: Path, hide: Callable[..., str]) -> str:
     return text
 
 
-def tree(root: Path) -> list[str]:
+def tree(root: Path, most_lines: int = _TREE_LINES, most_walked: int = _MOST_WALKED) -> list[str]:
     """The files that `list_files` gives. Where they are too many, the deepest folders only say how many they hold."""
     workspace, names = Workspace(root), list[str]()
     with suppress(ToolError):
-        names += islice(workspace.walk(ignored=[]), _MOST_WALKED)
+        names += islice(workspace.walk(ignored=[]), most_walked)
     depth = max((name.count("/") for name in names), default=0)
-    while len(lines := _folded(names, depth)) > _TREE_LINES and depth:
+    while len(lines := _folded(names, depth)) > most_lines and depth:
         depth -= 1
-    if len(lines) > _TREE_LINES or len(names) == _MOST_WALKED:
+    if len(lines) > most_lines or len(names) == most_walked:
         # Folders say more of a workspace than its loose files do.
-        lines = [*sorted(lines, key=lambda line: "/" not in line)[:_TREE_LINES], "[There are more.]"]
+        lines = [*sorted(lines, key=lambda line: "/" not in line)[:most_lines], "[There are more.]"]
     return [storable(line) for line in lines]
 
 

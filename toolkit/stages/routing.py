@@ -31,19 +31,19 @@ _TOOL = '"tool" is the tool that does what the user wants in the end, or "none" 
 _ROUTES = """"route" is one of:
 - "direct": one agent can do it, from what it knows or with a few tool calls. Nearly all requests are direct.
 - "mission": it is a large job of several separate parts, which should be planned, run side by side and checked."""
-_WANTS = """"wants" is "action" if the user asks for something to be changed, sent, booked or saved with a tool, and \
-"answer" if a reply is all that they want."""
+_KIND = """"request" is "change" if the user asks for something to be changed, created, sent, booked or saved, and \
+"question" if they only want to be told something."""
 _CUSTOM = "Where one of these fits, choose it instead:"
 _CONFIDENCE = 'Add "confidence": how sure you are of your choice, from 0 to 1.'
 _SLOTS = 'Add "slots": an object with those of these details that the request states. Guess none.'
-_EXAMPLE_FIELDS = ("tool", "route", "wants")
+_EXAMPLE_FIELDS = ("tool", "route", "request")
 _EXAMPLES = {
-    "Which flight to Rome is the cheapest, and when does it land?": ("find_flights", "direct", "answer"),
-    "Why is the sky blue?": ("none", "direct", "answer"),
-    "Move it.": ("move_booking", "direct", "action"),
-    "Make this more polite: send me my ticket.": ("none", "direct", "answer"),
-    "Upgrade Ann Lee if she has enough points.": ("upgrade", "direct", "action"),
-    "Study five airlines, write a profile of each, and draft a contract.": ("search", "mission", "answer"),
+    "Which flight to Rome is the cheapest, and when does it land?": ("find_flights", "direct", "question"),
+    "Why is the sky blue?": ("none", "direct", "question"),
+    "Move it.": ("move_booking", "direct", "change"),
+    "Make this more polite: send me my ticket.": ("none", "direct", "question"),
+    "Upgrade Ann Lee if she has enough points.": ("upgrade", "direct", "change"),
+    "Study five airlines, write a profile of each, and draft a contract.": ("search", "mission", "question"),
 }
 
 _QUOTER = """A tool is to be called for a request. For each of its parameters, copy the user's own words that give \
@@ -111,9 +111,10 @@ def _instructions(ctx: StageContext, *, names_tool: bool) -> tuple[str, JsonObje
     if ctx.routes:
         lines += [_CUSTOM, *(f'- "{name}": {text}' for name, text in ctx.routes.items())]
     if can_change(ctx):
-        # A word, which a small model gets right more often than a boolean. It comes last, so as not to sway the route.
-        lines.append(_WANTS)
-        fields["wants"] = {"type": "string", "enum": ["answer", "action"]}
+        # A word, which a small model gets right more often than a boolean. It takes "action" to mean any tool call.
+        # The field comes last, so as not to sway the route.
+        lines.append(_KIND)
+        fields["request"] = {"type": "string", "enum": ["question", "change"]}
     required = [*fields, "confidence"] if ctx.routes else [*fields]
     lines.append("\nExamples, from another application:")
     for request, values in _EXAMPLES.items():
@@ -131,7 +132,7 @@ def _instructions(ctx: StageContext, *, names_tool: bool) -> tuple[str, JsonObje
 
 def _route_and_tool(value: JsonValue) -> tuple[Route, str]:
     chosen, reply = read_as(Route, to_json(value)), as_object(value)
-    if lower(reply.get("wants")) == "action":
+    if lower(reply.get("request")) == "change":
         chosen = chosen.model_copy(update={"changes": True})
     return chosen, as_text(reply.get("tool"))
 

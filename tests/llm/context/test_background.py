@@ -120,6 +120,25 @@ async def test_the_workspace_reaches_the_planner_the_agents_and_the_reviewers(mo
     assert '\n-fee = "1"\n+fee = "2"\n' in reviewer and "12 of 12 passed" in reviewer
 
 
+@pytest.mark.parametrize("has_policy", [False, True])
+async def test_a_direct_agent_is_shown_the_workspaces_files_unless_a_policy_may_hide_them(
+    model, client, tmp_path, has_policy
+):
+    for name in ("config.ini", "old.log"):
+        (tmp_path / name).touch()
+    (tmp_path / ".gitignore").write_text("*.log")
+    model.on("task", "It is empty")
+    app = App(policy=(lambda: None) if has_policy else None)
+    async with serving(app, workspace=tmp_path):
+        await ended(await client.start(REQUEST, app=app, workspace=tmp_path))
+    asked_of_it = model.received("task")[0].messages[-1]["content"]
+    if has_policy:
+        assert asked_of_it == REQUEST
+    else:
+        assert "config.ini" in asked_of_it and "old.log" not in asked_of_it
+        assert asked_of_it.endswith(f"{REQUEST}\n\n{prompts.READ_THE_FILES}")
+
+
 @pytest.mark.parametrize(
     "app", [App(policy=lambda: Decision()), App(agents=[Agent("writer", tools=[])])], ids=["policy", "no tools"]
 )

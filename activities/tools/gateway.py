@@ -11,9 +11,6 @@ from temporalio import activity
 from ...adapters import stalls
 from ...adapters.logs import log
 from ...adapters.postgres import attempts, effects
-from ...adapters.postgres.attempts import AttemptRow
-from ...adapters.postgres.database import Session
-from ...adapters.stopwatch import Stopwatch
 from ...authoring.tools import AnyTool
 from ...domain.agents.specs import ToolSpec
 from ...domain.errors import (
@@ -41,9 +38,8 @@ from ..runtime.checks import check_may_run, check_workflow, still_open
 from ..runtime.endings import EndStep, RunAgain
 from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
-from ..runtime.watermarks import NOT_ANNOUNCED, announce
 from ..runtime.worker_state import WorkerState
-from ..waits.tool_waits import Interrupted, ToolWaits, has_waited
+from ..waits.tool_waits import Interrupted, ToolWaits, check_may_start
 from . import policy
 from .call import Arguments, Overtaken, PendingCall
 from .calling_agent import CallingAgent
@@ -121,16 +117,16 @@ async def _repeatable(call: PendingCall, tool: AnyTool, running: RunningTools, s
     concerns_a_person = call.why_ask is not None or call.row.auth or call.row.earlier_shown
     approved = await policy.approved_arguments(call, tool, asked) if concerns_a_person else None
     arguments = approved or asked
-    if spec.effect == "idempotent" and tool.undo:
-        await idempotent.ask_if_maybe_undone(call, arguments, approved=approved is not None)
     if call.why_ask is not None and not approved:
+        if spec.effect == "idempotent" and tool.undo:
+            await idempotent.ask_if_maybe_undone(call, asked)
         async with call.mission.db.reading(call.attempt.mission) as session:
             await call.check_current(session)
         raise await call.ask_approval(asked)
     await call.wait_for_write_access()
     await call.files.prepare()
     async with running.slot(tool, call.mission.row.org):
-        begun = await _begin(call, spec, arguments, stores)
+        begun = await _begin(call, spec, arguments, stores, approved=approved is not None)
         effect, waits = begun.effect, ToolWaits(call, arguments)
         try:
             async with waits.stopping_the_tool():
@@ -172,15 +168,6 @@ async def _commit_waiting(call: PendingCall) -> None:
         await attempts.update_call(tx, call.at, starts=1)
 
 
-async def _check_may_start(session: Session, call: PendingCall, attempt: AttemptRow | None = None) -> None:
-    """A call that has begun to wait has run, so its wait decides what new guidance means for it."""
-    try:
-        await call.check_current(session, attempt)
-    except Overtaken:
-        if not await has_waited(session, call):
-            raise
-
-
 async def _commit_missing_credentials(call: PendingCall, effect: int | None, said: str) -> None:
     async with call.mission.db.locked(call.attempt.mission) as tx:
         await call.record_missing_credentials(tx, said)
@@ -190,26 +177,21 @@ async def _commit_missing_credentials(call: PendingCall, effect: int | None, sai
             await attempts.update_call(tx, call.at, effect=None)
 
 
-async def _begin(call: PendingCall, spec: ToolSpec, arguments: Arguments, stores: Stores) -> _Begun:
+async def _begin(call: PendingCall, spec: ToolSpec, arguments: Arguments, stores: Stores, *, approved: bool) -> _Begun:
     """Check that the call may start, and commit its intent if it needs one."""
     mission = call.mission
     if spec.effect == "read" and activity.info().attempt == 1:
         async with attempts.reading(mission.db, call.attempt) as (session, attempt):
-            await _check_may_start(session, call, attempt)
+            await check_may_start(session, call, attempt)
         return _Begun(None, call.idempotency_key)
     await check_workflow(stores, mission)
-    stopwatch = Stopwatch()
-    async with mission.db.locked(mission.key, for_effect=spec.effect != "read") as tx:
-        row = await attempts.get_call(tx, call.at)
-        # A change that has begun is carried through, whatever guidance has come since.
-        await (check_may_run(tx, call.attempt) if row.effect else _check_may_start(tx, call))
-        if spec.effect == "read":
-            await attempts.start_call(tx, call.at, None)
-            return _Begun(None, call.idempotency_key)
-        intent, is_repeat = await idempotent.begin(tx, call, row.effect, arguments)
-    if not await announce(stores, mission, intent, stopwatch):
-        raise Unavailable(NOT_ANNOUNCED)
-    return _Begun(intent.id, intent.idempotency_key, is_repeat=is_repeat)
+    if spec.effect != "read":
+        intent, is_repeat = await idempotent.begin(stores, call, arguments, approved=approved)
+        return _Begun(intent.id, intent.idempotency_key, is_repeat=is_repeat)
+    async with mission.db.locked(mission.key) as tx:
+        await check_may_start(tx, call)
+        await attempts.start_call(tx, call.at, None)
+    return _Begun(None, call.idempotency_key)
 
 
 async def _try(

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any, cast
 
 from ...adapters.postgres import attempts, interactions
+from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Session
 from ...adapters.stalls import StallFreeTimeout
 from ...domain.base import JsonObject, Ref
@@ -55,6 +56,15 @@ async def has_waited(session: Session, call: PendingCall) -> bool:
         or await interactions.find(session, _question_id(call))
         or await attempts.recall(session, call.attempt, _scope_key(call))
     )
+
+
+async def check_may_start(session: Session, call: PendingCall, attempt: AttemptRow | None = None) -> None:
+    """A call that has begun to wait has run, so its wait decides what new guidance means for it."""
+    try:
+        await call.check_current(session, attempt)
+    except Overtaken:
+        if not await has_waited(session, call):
+            raise
 
 
 class ToolWaits:

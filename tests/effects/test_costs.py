@@ -38,6 +38,13 @@ async def test_a_once_call_takes_two_transactions(model, client, statements, key
     assert (statements.count("COMMIT"), len(statements)) == (2, 15), "\n".join(sql[:80] for sql in statements)
 
 
+async def test_an_idempotent_call_with_an_undo_looks_for_earlier_effects_once(model, client, statements):
+    model.on("task", refund("A"), echo)
+    async with running(client, App(tools=[Bank().tool(effect="idempotent", undo=lambda order: None)])) as handle:
+        assert (await ended(handle)).answer == "receipt-1"
+    assert sum("related AS" in sql for sql in statements) == 1
+
+
 async def test_a_key_is_looked_up_without_reading_other_effects(model, client, monkeypatch):
     looks, fetch = [], PostgresConnection.fetch
 

@@ -15,7 +15,7 @@ from ...domain.restores.watermarks import RecordedIntent
 from ...services.stores import Stores
 from ..runtime.checks import check_may_run
 from ..runtime.endings import EndStep
-from ..runtime.watermarks import NOT_ANNOUNCED, announce
+from ..runtime.watermarks import NOT_ANNOUNCED, announce, announce_conversation
 from ..tools.call import Arguments, PendingCall
 from ..waits.tool_waits import check_may_start
 
@@ -39,7 +39,10 @@ async def begin(
 
     Raises what holds the Task, if the call repeats an effect whose undo may have worked.
     """
-    mission, stopwatch = call.mission, Stopwatch()
+    mission = call.mission
+    if _is_compared(call):
+        await announce_conversation(stores, mission)
+    stopwatch = Stopwatch()
     async with mission.db.locked(mission.key, for_effect=True) as tx:
         begun = await _decide(tx, call, arguments, approved=approved)
     if isinstance(begun, EarlierRow):

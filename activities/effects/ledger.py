@@ -18,7 +18,7 @@ from ...domain.payloads.attempt import Done
 from ...services.stores import Stores
 from ..runtime.checks import check_may_run, check_workflow
 from ..runtime.endings import RunAgain
-from ..runtime.watermarks import NOT_ANNOUNCED, announce, announce_key
+from ..runtime.watermarks import NOT_ANNOUNCED, announce, announce_conversation, announce_key
 from ..tools.call import PendingCall
 from ..tools.running import EffectSignals, RunningEffect, RunningTools
 from .intent import NeedsReview, PreparedCall
@@ -105,8 +105,7 @@ class OnceCall:
 
     async def _start_prepared(self, prepared: PreparedCall) -> bool:
         call, running_effects = prepared.call, self.running.effects
-        # The intent's transaction would wait for this too, but within the call's time-out.
-        await self.stores.guard.finish_comparing()
+        await announce_conversation(self.stores, call.mission)
         async with self.running.slot(self.tool, call.mission.row.org):
             await check_workflow(self.stores, call.mission, now=True)
             signals = EffectSignals()

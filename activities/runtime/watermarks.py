@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import datetime
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
@@ -14,7 +15,7 @@ from temporalio.service import RPCError
 from ...adapters.postgres import effects
 from ...adapters.postgres.effects import EffectRow
 from ...adapters.postgres.journal import BehindHistory
-from ...adapters.postgres.restores import gaps, progress
+from ...adapters.postgres.restores import comparisons, gaps, progress
 from ...adapters.postgres.restores.progress import StepProgress
 from ...adapters.postgres.restores.texts import DocumentBodies, ResultTexts
 from ...adapters.stopwatch import Stopwatch
@@ -35,6 +36,7 @@ from .retry import retried_in_outage
 
 NOT_ANNOUNCED = "Temporal could not be told of the call, so its worker did not make it"
 _KEY_IN_GAP = "a restore of Postgres may have lost a call with the same key, so its worker did not make this one"
+_CONVERSATION_IN_GAP = "a restore of Postgres had lost an earlier Mission of the conversation, so the call starts again"
 # How a step fails when Postgres lacks a row or a journal entry that the history speaks of, or has replaced its run.
 _LACKS = (NotFound, BehindHistory, AssertionError, Refused)
 _REF = re.compile("[0-9a-f]{64}")
@@ -120,6 +122,23 @@ async def announce(stores: Stores, mission: MissionContext, intent: RecordedInte
     return is_stored
 
 
+async def announce_conversation(stores: Stores, mission: MissionContext) -> None:
+    """Have Temporal record that this run makes effects in its conversation. Call it before the intent is committed.
+
+    Raises `Unavailable` if the ledger lacked those of an earlier run, which it then has.
+    """
+    row, guard = mission.row, stores.guard
+    # The intent's transaction would wait for this too, but within the call's time-out.
+    await guard.finish_comparing()
+    # A fork has a conversation of its own, and its calls are also matched within its original's.
+    is_original = row.lineage == row.uid
+    for conversation in [row.conversation] if is_original else await comparisons.conversations_of(mission.db, row):
+        name = fingerprint([guard.deployment, "conversation", row.org, conversation])
+        if not await guard.record_conversation_use(name, _use_at(row.now)):
+            await guard.compare()
+            raise Unavailable(_CONVERSATION_IN_GAP)
+
+
 async def announce_key(stores: Stores, mission: MissionContext, intent: RecordedIntent) -> str | None:
     """Have Temporal record the use of a declared key. Gives the reason if the call must not be made."""
     row = mission.row
@@ -127,15 +146,15 @@ async def announce_key(stores: Stores, mission: MissionContext, intent: Recorded
     whose = [stores.guard.deployment, row.org, row.app, owners.get(intent.key_scope or "")]
     name = fingerprint([*whose, intent.tool, intent.identity])
     try:
-        is_recorded = await stores.guard.record_key_use(name, _use_of(intent))
+        is_recorded = await stores.guard.record_key_use(name, _use_at(intent.time))
     except PerdureError:
         return NOT_ANNOUNCED
     return None if is_recorded else _KEY_IN_GAP
 
 
-def _use_of(intent: RecordedIntent) -> KeyUse:
+def _use_at(time: datetime) -> KeyUse:
     info = activity.info()
-    return KeyUse(workflow_id=info.workflow_id or "", run_id=info.workflow_run_id or "", time=intent.time)
+    return KeyUse(workflow_id=info.workflow_id or "", run_id=info.workflow_run_id or "", time=time)
 
 
 async def announce_undo(stores: Stores, mission: MissionContext, effect: EffectRow, stopwatch: Stopwatch) -> bool:
@@ -159,7 +178,7 @@ async def _record_undo(stores: Stores, effect: EffectRow, intent: RecordedIntent
     # An undo changes its effect's row after the time that is recorded for it.
     if any(use.time > (effect.settled_at or effect.time) for use in await key_uses.latest(stores.temporal, name)):
         return False
-    await key_uses.record(stores.temporal, name, _use_of(intent))
+    await key_uses.record(stores.temporal, name, _use_at(intent.time))
     return True
 
 

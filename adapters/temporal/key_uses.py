@@ -1,4 +1,4 @@
-"""The latest uses of each declared key, which Temporal holds under an id that is made from the key.
+"""The uses of each declared key and conversation, which Temporal holds under an id that is made from its name.
 
 A look-up by id is always up to date, which Temporal's list of workflows is not.
 """
@@ -29,18 +29,24 @@ async def record(temporal: Temporal, name: str, use: KeyUse) -> None:
             start_signal="used",
             start_signal_args=[use],
             execution_timeout=timedelta(seconds=1),
-            static_summary="Records which Mission used a tool's key. It is meant to time out",
+            static_summary="Records which Mission used a key or a conversation. It is meant to time out",
             rpc_timeout=RPC_TIMEOUT,
         )
 
 
 async def latest(temporal: Temporal, name: str) -> list[KeyUse]:
+    return (await read(temporal, name, None))[1]
+
+
+async def read(temporal: Temporal, name: str, run_id: str | None) -> tuple[str | None, list[KeyUse]]:
+    """The id and the uses of one run of the record, or else of its latest. A run holds the uses of one second."""
     async with temporal.client() as client:
         try:
-            history = await client.get_workflow_handle(_workflow_id(name)).fetch_history(rpc_timeout=RPC_TIMEOUT)
+            handle = client.get_workflow_handle(_workflow_id(name), run_id=run_id)
+            history = await handle.fetch_history(rpc_timeout=RPC_TIMEOUT)
         except RPCError as error:
             if error.status is RPCStatusCode.NOT_FOUND:
-                return []
+                return None, []
             raise
         payloads = [
             payload
@@ -49,5 +55,6 @@ async def latest(temporal: Temporal, name: str) -> list[KeyUse]:
         ]
         # With an encryption key that has been given up, the history of that use could not be read either.
         with suppress(CannotDecrypt):
-            return [KeyUse.model_validate(each) for each in await client.data_converter.decode(payloads)]
-    return []
+            uses = [KeyUse.model_validate(each) for each in await client.data_converter.decode(payloads)]
+            return history.run_id, uses
+    return None, []

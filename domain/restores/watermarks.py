@@ -51,8 +51,10 @@ class Watermark(Frozen):
 
 
 class KeyUse(Frozen):
-    """The run whose step was about to make a call with a declared key, or an undo. `time` is Postgres's."""
+    """The run whose step was about to make an effect, or an undo. `time` is Postgres's."""
 
     workflow_id: str
     run_id: str
     time: datetime
+    previous: str | None = None
+    """For a conversation: the run of the record that holds the uses before this one."""

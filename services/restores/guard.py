@@ -22,6 +22,7 @@ from ...adapters.postgres.restores.comparisons import ComparisonClaim
 from ...adapters.temporal import evidence, key_uses
 from ...adapters.temporal.connection import Temporal
 from ...domain.errors import PerdureError, Unavailable
+from ...domain.lru import LruCache
 from ...domain.missions.request import MissionKey
 from ...domain.restores.evidence import mission_of, subject_of
 from ...domain.restores.watermarks import KeyUse
@@ -35,6 +36,7 @@ _PATIENCE_SECONDS = 2 * SETTLING_SECONDS
 _LOOK_AGAIN_SECONDS = (60.0, 600.0)
 _WATCH_SECONDS = 3.0
 _WAIT_SECONDS = 0.2
+_MOST_RECORDED = 10_000
 
 
 class RestoreGuard:
@@ -57,6 +59,8 @@ class RestoreGuard:
         self._clearing = asyncio.Semaphore(4)
         self._later_looks: list[tuple[float, datetime]] = []
         """When to look at Temporal's list again, and from what time on."""
+        self._recorded = LruCache[tuple[str | None, ...], bool](_MOST_RECORDED)
+        """The uses of conversations that need no second record or look, until the next comparison."""
         self.deployment = ""
         self.mends = False
 
@@ -164,6 +168,34 @@ class RestoreGuard:
                 return False
         await key_uses.record(self._temporal, name, use)
         return True
+
+    async def record_conversation_use(self, name: str, use: KeyUse) -> bool:
+        """Have Temporal record a use, unless the ledger lacks an earlier one, which the next comparison then mends."""
+        recorded = (name, use.run_id, self._incarnation, self._standing)
+        if self._recorded.get(recorded):
+            return True
+        latest, uses = await key_uses.read(self._temporal, name, None)
+        if runs := await self._runs_in_gaps(name, latest, uses):
+            async with self._comparison() as comparison:
+                lacks = [await self._look_at(comparison, key, runs[key]) for key in runs]
+            if any(lacks):
+                return False
+        await key_uses.record(self._temporal, name, use.model_copy(update={"previous": latest}))
+        return self._recorded.put(recorded, True)
+
+    async def _runs_in_gaps(self, name: str, latest: str | None, uses: list[KeyUse]) -> dict[MissionKey, list[RunId]]:
+        """Going back from `uses`. One that no restore may have lost was recorded after a look at all before it."""
+        namespace, pending, seen = await self._temporal.namespace_id(), [*uses], {None, latest}
+        found: dict[MissionKey, list[RunId]] = {}
+        while pending:
+            use = pending.pop()
+            subject = subject_of(use.workflow_id)
+            if subject and await comparisons.may_have_lost(self._db, namespace, use.time):
+                found.setdefault(mission_of(subject), []).append((use.workflow_id, use.run_id))
+                if use.previous not in seen:
+                    seen.add(use.previous)
+                    pending += (await key_uses.read(self._temporal, name, use.previous))[1]
+        return found
 
     async def _look_at(self, comparison: StoreComparison, key: MissionKey, runs: Sequence[RunId]) -> bool:
         """True if the Mission lacks something, which the next comparison then mends."""

@@ -145,6 +145,13 @@ async def rows_of(db: Database, keys: Collection[MissionKey]) -> dict[MissionKey
     return {row.key: row for row in (MissionRow(*values) for values in rows)}
 
 
+async def conversations_of(db: Database, row: MissionRow) -> list[str]:
+    """Those of every Mission in its lineage."""
+    sql = "SELECT DISTINCT conversation FROM perdure.missions WHERE org = $1 AND lineage = $2"
+    async with db.connection(row.org) as connection:
+        return [conversation for (conversation,) in await connection.fetch(sql, row.org, row.lineage)]
+
+
 async def live_attempts(db: Database, key: MissionKey) -> list[AttemptKey]:
     async with db.connection() as connection:
         rows = await connection.fetch(

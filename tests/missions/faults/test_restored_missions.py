@@ -121,6 +121,44 @@ async def test_a_key_is_not_used_again_though_one_shard_never_lists_its_mission(
     assert ((await outcome(later)).status, scene.world.did("settle")) == ("completed", ["A-1"])
 
 
+async def lost_unlisted(scene, *calls, **start):
+    """A Mission for each call begins and ends in the gap, and no list ever shows it."""
+    lag = LaggingList(scene.folder / "lag", shard=scene.name)
+    await scene.worker(lag)
+    await scene.backups.dump()
+    lag.flag.touch()
+    for number, call in enumerate(calls):
+        scene.model.on("task", call, "Done")
+        handle = await scene.start(id=f"{scene.name}-{number}", **start)
+        await closed(scene.temporal.get_workflow_handle(handle.id))
+        # The next Mission's use then goes into another run of the conversation's record.
+        await asyncio.sleep(1.2)
+    await scene.backups.restore()
+    scene.model.on("task", calls[0], "Done")
+
+
+@pytest.mark.parametrize("same", ["id", "conversation"])
+@restorable
+async def test_a_call_without_a_key_is_not_made_again_though_one_shard_never_lists_its_mission(scene, same):
+    orders = ["A-1"] if same == "id" else ["A-1", "B-2"]
+    start = {} if same == "id" else {"conversation": "chat"}
+    await lost_unlisted(scene, *(Call("charge", order=order) for order in orders), **start)
+    later = await patiently(lambda: scene.start(id=f"{scene.name}-{0 if same == 'id' else 'later'}", **start))
+
+    await answer(later, "unknown_effect", "happened")
+    assert ((await outcome(later)).status, scene.world.did("charge")) == ("completed", orders)
+
+
+@restorable
+async def test_an_idempotent_call_keeps_its_key_though_one_shard_never_lists_its_mission(scene):
+    await lost_unlisted(scene, Call("label", order="A-1"), conversation="chat")
+    later = await patiently(lambda: scene.start(id=f"{scene.name}-later", conversation="chat"))
+
+    assert (await outcome(later)).status == "completed"
+    first, second = scene.world.calls("label")
+    assert first["key"] == second["key"]
+
+
 @restorable
 async def test_a_replaced_run_that_is_brought_back_is_replaced_again(scene):
     _, handle = await backed_up_before(scene, Call("charge", order="A-1"))

@@ -21,6 +21,7 @@ from ...domain.llm.fitting import Part, Room, fit
 from ...domain.llm.json_replies import read_json
 from ...domain.llm.messages import Message
 from ...domain.llm.replies import as_object
+from ...domain.llm.tokens import unquoted
 from ...domain.missions.changes import TaskStarted
 from ...domain.missions.items import LIST, list_in
 from ...domain.missions.view import whole_goal
@@ -202,10 +203,8 @@ async def write_brief(mission: MissionContext, env: AppEnvironment, work: Assign
 
 def opening_prompt(brief: prompts.Brief, news: Sequence[Part], tools: str | None, room: Room) -> FittedPrompt:
     """The prompt of an attempt's first turn. Raises `DoesNotFit`."""
-    # Parts are measured as quoted text, and the tools are sent as they are.
-    unquoted = (tools or "").replace('"', "'").replace("\\", "/")
     system = brief.system()
-    parts = [Part(TOOLS, unquoted), brief.earlier_turns, *system, *brief.user(), *news]
+    parts = [Part(TOOLS, unquoted(tools or "")), brief.earlier_turns, *system, *brief.user(), *news]
     found = fit(parts, room, _BRIEF_SHARE if tools else 1)
     _, earlier, *texts = found.texts
     new = [

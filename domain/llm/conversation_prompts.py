@@ -10,6 +10,7 @@ from .earlier_turns import WHOLE_CONVERSATION, EarlierCall, EarlierTurn, Earlier
 from .fitting import Part
 from .messages import Message, TextPart, ToolCall
 from .prompts import data, joined, section
+from .tokens import unquoted
 from .tool_definitions import earlier_call_id
 
 _NAME = "the conversation's earlier turns"
@@ -26,9 +27,7 @@ class ChatTurns(str):
     messages: Sequence[Message]
 
     def __new__(cls, messages: Sequence[Message]) -> Self:
-        # Parts are measured as quoted text, and messages are sent as they are.
-        measured = "".join(message.dump() for message in messages).replace('"', "'").replace("\\", "/")
-        turns = super().__new__(cls, measured)
+        turns = super().__new__(cls, unquoted("".join(message.dump() for message in messages)))
         turns.messages = messages
         return turns
 

@@ -30,6 +30,11 @@ def quoted_tokens(text: str) -> int:
     return tokens(to_json(text)) if text else 0
 
 
+def unquoted(json: str) -> str:
+    """A stand-in for JSON that is sent as it is, so that `quoted_tokens` counts no escapes in it."""
+    return json.replace('"', "'").replace("\\", "/")
+
+
 def prose_tokens(characters: int) -> int:
     """The estimate for a text of which only the length was kept."""
     return -(-characters // PROSE_CHARACTERS_PER_TOKEN)

@@ -8,6 +8,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from ....domain.base import Ref
+from ....domain.lru import LruCache
 from ....domain.missions.request import MissionKey
 from ..driver.connection import PostgresConnection
 
@@ -42,21 +43,20 @@ class ResultTexts:
 
 class RecentResults:
     def __init__(self) -> None:
-        self._by_uid: dict[str, deque[ResultTexts]] = {}
+        self._by_uid = LruCache[str, deque[ResultTexts]](_MOST_MISSIONS)
 
     def keep(self, uid: str, result: ResultTexts) -> None:
-        kept = self._by_uid[uid] = self._by_uid.pop(uid, None) or deque(maxlen=_MOST_RESULTS)
-        kept.append(result)
-        if len(self._by_uid) > _MOST_MISSIONS:
-            del self._by_uid[next(iter(self._by_uid))]
+        (self._by_uid.get(uid) or self._by_uid.put(uid, deque(maxlen=_MOST_RESULTS))).append(result)
 
     def texts_due(self, uid: str, incarnation: str | None) -> DocumentBodies:
-        earlier = (each for each in self._by_uid.get(uid, ()) if each.incarnation != incarnation)
+        earlier = (each for each in self._by_uid.peek(uid) or () if each.incarnation != incarnation)
         return {ref: body for each in earlier for ref, body in each.texts.items()}
 
     def not_in(self, incarnation: str | None) -> list[ResultTexts]:
-        return [each for kept in self._by_uid.values() for each in kept if each.incarnation != incarnation]
+        return [each for _, kept in self._by_uid.items() for each in kept if each.incarnation != incarnation]
 
     def forget_old(self) -> None:
         oldest = time.monotonic() - _KEPT_SECONDS
-        self._by_uid = {uid: kept for uid, kept in self._by_uid.items() if kept[-1].since > oldest}
+        for uid, kept in self._by_uid.items():
+            if kept[-1].since <= oldest:
+                self._by_uid.drop(uid)

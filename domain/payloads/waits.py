@@ -27,12 +27,12 @@ class Held(Frozen):
     @classmethod
     def of(cls, holds: Sequence["Held"]) -> "Held":
         """The wait of several steps together."""
-        awaits = sorted({each for held in holds for each in held.awaits}, key=lambda each: each.order)
+        awaits = {each.order: each for held in holds for each in held.awaits}
         return cls(
             asks=tuple(ask for held in holds for ask in held.asks),
             children=tuple(node for held in holds for node in held.children),
             wants=next((held.wants for held in holds if held.wants), None),
             seconds=min((held.seconds for held in holds if held.seconds), default=None),
             files=tuple(file for held in holds for file in held.files),
-            awaits=tuple(awaits[: c.MOST_AWAITED]),
+            awaits=tuple(awaits[order] for order in sorted(awaits)[: c.MOST_AWAITED]),
         )

@@ -166,7 +166,7 @@ class Transaction(Session):
     changed: set[str] = field(default_factory=set[str])
     has_deliveries: bool = False
 
-    def emit(self, type: str, data: Mapping[str, object], **refs: Ref | list[Ref] | None) -> None:
+    def emit(self, type: str, data: Mapping[str, object], /, **refs: Ref | list[Ref] | None) -> None:
         self.notes.append(Note(type, redact(dict(data)), refs))
 
     def update(self, **values: object) -> None:

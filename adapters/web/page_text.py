@@ -1,19 +1,8 @@
 """A web page as text that keeps its headings, lists, tables and links."""
 
-import codecs
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 from importlib import import_module
 from urllib.parse import quote, urljoin
-
-_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-# Python also has codecs such as punycode, which no page uses and which take quadratic time.
-_WEB_CODECS = re.compile(r"utf-(8|16.*)|iso8859-.*|iso2022_jp|cp\d+|koi8-.|mac-.*|gb.*|big5.*|euc_.*|shift_jis|tis-620")
-# Pages that name the first mean the second, which has more characters.
-_SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
-_DECLARED = re.compile(rb"""<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
-_DECLARED_WITHIN = 2048
 
 _UNSEEN = {"script", "style", "template", "svg", "iframe"}
 _BLOCKS = {
@@ -27,24 +16,10 @@ _MOST_LINK_CHARACTERS = 5_000_000
 
 
 def decode_page(content: bytes, charset: str | None) -> str:
-    """By its byte order mark, the server's `charset` or the page's own. With none, as UTF-8 or else Windows-1252."""
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
-    declared = _DECLARED.search(content[:_DECLARED_WITHIN])
-    # A declaration that could be read as ASCII is not in UTF-16.
-    own = declared[1].decode().lower().replace("utf-16", "utf-8") if declared else None
-    if codec := marked or _codec(charset) or _codec(own):
-        return content.decode(codec, errors="replace")
-    try:
-        return content.decode()
-    except UnicodeError:
-        return content.decode("cp1252", errors="replace")
+    """As a browser would. `charset` is the server's."""
+    from w3lib.encoding import html_to_unicode
 
-
-def _codec(label: str | None) -> str | None:
-    with suppress(LookupError, ValueError):
-        name = codecs.lookup(label or "").name
-        return _SUPERSETS.get(name) or (name if _WEB_CODECS.fullmatch(name) else None)
-    return None
+    return html_to_unicode(charset and f"charset={charset}", content)[1]
 
 
 class _PageWriter:

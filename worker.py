@@ -41,6 +41,7 @@ from .adapters.local_files import StrPath, find_workspace
 from .adapters.logs import log, notify
 from .adapters.postgres import attempts, workers
 from .adapters.postgres.platform.encrypting import encrypt_stored
+from .adapters.sandbox import clean_up_after_crash
 from .adapters.stack import Stack
 from .adapters.temporal.connection import RPC_TIMEOUT, is_open
 from .adapters.temporal.isolated_worker import IsolatedWorker
@@ -176,6 +177,7 @@ class Worker:
 
     async def _assemble(self, exits: AsyncExitStack) -> WorkerState:
         app = self._app
+        await asyncio.to_thread(clean_up_after_crash, self._settings.perdure_home)
         installed = await install(app, self._settings, exits)
         models = await Models.open(self._profiles, Stack(self._settings.perdure_home, notify))
         exits.push_async_callback(models.close)

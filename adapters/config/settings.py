@@ -27,6 +27,7 @@ from ...authoring.models import (
 from ...domain.base import faults_of
 from ...domain.errors import SettingsError
 from ...domain.secrets import SHORTEST
+from ..command_records import was_made_by_command
 from .database_url import passwords_in
 from .timezones import check_timezone
 
@@ -45,10 +46,24 @@ _CREDENTIALS = (
 )
 
 
+def _default_home() -> Path:
+    return user_data_path("perdure", appauthor=False)
+
+
+def _env_file() -> str | None:
+    """None if a sandboxed command has made the file, which a worker is yet to disable. It cannot name the home."""
+    home = Path(os.path.expanduser(os.environ.get("PERDURE_HOME") or _default_home()))  # noqa: PTH111
+    return None if was_made_by_command(Path(_ENV_FILE), home) else _ENV_FILE
+
+
+def _in_env_file() -> dict[str, str | None]:
+    return dotenv_values(file, encoding=_ENCODING) if (file := _env_file()) else {}
+
+
 def sources() -> list[dict[str, str]]:
     """The variables of the environment, and those of `.env`."""
     exported = {name.upper(): value for name, value in os.environ.items()}
-    in_file = {name.upper(): value for name, value in dotenv_values(_ENV_FILE, encoding=_ENCODING).items()}
+    in_file = {name.upper(): value for name, value in _in_env_file().items()}
     return [{name: value for name, value in source.items() if value} for source in (exported, in_file)]
 
 
@@ -155,7 +170,7 @@ class Settings(BaseSettings):
     )
     perdure_blob_secret_access_key: SecretStr | None = Field(default=None, description="That key's secret.")
     perdure_home: Path = Field(
-        default_factory=lambda: user_data_path("perdure", appauthor=False),
+        default_factory=_default_home,
         description="The embedded stack's data and Missions' own folders. Else the user's data folder.",
     )
     perdure_timezone: Annotated[str, AfterValidator(check_timezone)] | None = Field(
@@ -195,6 +210,7 @@ class Settings(BaseSettings):
     def __init__(self, **values: Any) -> None:
         if unknown := [name for name in values if name not in Settings.model_fields and name[0] != "_"]:
             raise SettingsError(f"there is no setting {unknown[0]!r}: choose from {', '.join(Settings.model_fields)}")
+        values.setdefault("_env_file", _env_file())
         try:
             super().__init__(**values)
         except ValidationError as error:
@@ -233,7 +249,7 @@ class Settings(BaseSettings):
 
     def variables(self, prefix: str) -> dict[str, str]:
         """The variables that another library reads for itself, with those in `.env`, which it would miss."""
-        found = {**dotenv_values(_ENV_FILE, encoding=_ENCODING), **os.environ}
+        found = {**_in_env_file(), **os.environ}
         return {name.upper(): value for name, value in found.items() if value and name.upper().startswith(prefix)}
 
     def blob_variables(self) -> dict[str, str]:

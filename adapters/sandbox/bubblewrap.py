@@ -77,10 +77,10 @@ def _stand_in_for(entry: Path, git: GitCopy) -> Path:
     if not entry.is_dir():
         (file := git.folder.with_name("gitfile")).write_bytes(b"gitdir: " + os.fsencode(git.folder) + b"\n")
         return file
-    # In the original's place, these links would lead to themselves. Their targets are mounted on the folders.
-    for link in (git.folder / target.name for target in git.linked if target.parent == entry):
+    # In the original's place, these links would lead to themselves. Their targets are mounted on empty files.
+    for link in (git.folder / target.relative_to(entry) for target in git.linked if git.original == entry):
         link.unlink()
-        link.mkdir()
+        link.touch()
     return git.folder
 
 

@@ -14,6 +14,7 @@ from ...authoring.context import CommandResult, Lease
 from ...domain.errors import NoSandbox, ToolError
 from ...domain.text import storable
 from ...domain.tools.sandbox import Sandbox
+from ..command_records import CommandRecord, target_of
 from ..git import GitFailed
 from . import bubblewrap, cleanup, seatbelt
 from .git_copy import copy_git_dir
@@ -95,21 +96,24 @@ async def _run_inside(
     with ExitStack() as exits:
         try:
             own = Path(exits.enter_context(TemporaryDirectory(prefix="perdure-", ignore_cleanup_errors=True))).resolve()
+            await asyncio.to_thread(cleanup.prepare_home, folders.home)
             git = await copy_git_dir(workspace, folders.repository, own / "git")
             view = await asyncio.to_thread(view_of, sandbox, folders, git)
             if git:
                 hidden = [path for path in view.private if view.access.get(path) == "hidden"]
                 await git.overlook(workspace, [path for path in hidden if path.name != ".git"])
-            cleanup.watch(own, workspace, view.private, exits, is_leased=bool(folders.repository))
+            settings = {str(path): target_of(path) for path in view.settings}
+            record = CommandRecord(str(workspace), settings, [*map(str, view.protected())], bool(folders.repository))
             if sys.platform == "darwin":
                 (own / "tmp").mkdir()
                 spec = seatbelt.confine(command, variables, view, own / "tmp", network=sandbox.network)
             else:
                 spec = bubblewrap.confine(command, variables, view, folders.repository, exits, network=sandbox.network)
+            record_file = cleanup.watch(record, folders.home, own, exits)
         except (OSError, GitFailed) as error:
             raise ToolError(f"The command was not run, because its sandbox could not be set up: {error}") from None
         try:
             result = await run_process(spec, workspace, timeout, stopping)
         finally:
-            notes = await asyncio.to_thread(cleanup.disable_new_settings, own)
+            notes = await asyncio.to_thread(cleanup.disable_new_settings, record_file)
     return replace(result, report=result.report + storable(notes))

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..git import Repository, Worktree, submodules
 from ..git.program import Git, nul_separated
 from ..git.repository import read
-from .git_history import credential_blobs, detach_without
+from .git_history import detach
 
 # What git needs to read the repository and its files rightly. None of these names a program or a server.
 _SETTINGS = (
@@ -24,7 +24,7 @@ class GitCopy:
     original: Path
     """The git dir that all the repository's work trees share."""
     linked: list[Path]
-    """The folders of the original to which the copy has links."""
+    """The files of the original to which the copy has links."""
     submodules: list[Path]
 
     async def overlook(self, workspace: Path, hidden: list[Path]) -> None:
@@ -48,20 +48,17 @@ async def copy_git_dir(workspace: Path, repository: Path | None, folder: Path) -
         if file.is_file():
             # With its time, by which git tells whether a file of the same size may have changed.
             shutil.copy2(file, folder / name)
-    linked = {name: path for name in _LINKED if (path := common / name).is_dir() and not path.is_symlink()}
-    for name, target in linked.items():
-        (folder / name).symlink_to(target)
+    for name in _LINKED:
+        if (common / name).is_dir():
+            (folder / name).symlink_to(common / name)
     settings = await Git(folder.parent).attempt("config", "--file", str(common / "config"), "--get-regexp", _SETTINGS)
     with (folder / "config").open("w") as config:
         for name, _, value in (line.partition(" ") for line in settings.line.splitlines()):
             section, _, key = name.partition(".")
             config.write(f"[{section}]\n{key} = {value or 'true'}\n")
     copy = Git(workspace, folder)
-    if blobs := await credential_blobs(copy, common):
-        await detach_without(blobs, copy, folder)
-        linked.clear()
-    inner = await submodules.below(copy)
-    return GitCopy(folder, common, [*linked.values()], [workspace / name for name in inner])
+    linked, inner = await detach(copy, folder, common), await submodules.below(copy)
+    return GitCopy(folder, common, linked, [workspace / name for name in inner])
 
 
 def _git_dir(workspace: Path, repository: Path | None) -> Path | None:

@@ -17,7 +17,7 @@ from ..git.files import delete
 _DEPENDENCIES = (*BULKY_FOLDERS, "site-packages")
 
 
-def private_in(top: Path, *, bounded: bool = True) -> Iterator[Path]:
+def private_in(top: Path) -> Iterator[Path]:
     """What the file tools refuse, and sockets and pipes, which lead to other processes. Dependencies are skipped."""
     pending, seen = [top], 0
     while pending:
@@ -31,7 +31,7 @@ def private_in(top: Path, *, bounded: bool = True) -> Iterator[Path]:
             # Its owner could open it again.
             yield folder
             continue
-        if (seen := seen + len(entries)) > MAX_ENTRIES and bounded:
+        if (seen := seen + len(entries)) > MAX_ENTRIES:
             raise ToolError(
                 f"The workspace holds more than {MAX_ENTRIES:,} files, too many to check for credentials. "
                 "Ask the user for a smaller one."
@@ -63,22 +63,26 @@ def _is_channel(entry: os.DirEntry[str]) -> bool:
     return stat.S_ISSOCK(mode) or stat.S_ISFIFO(mode)
 
 
-def settings_among(private: Collection[Path], workspace: Path) -> set[tuple[Path, str]]:
-    """Git runs what a `.git` names, and Perdure obeys a `.env`. Each comes with its target, if it is a link."""
-    # The search does not enter a private folder, or one that it cannot list, and git would.
-    unsearched = [workspace / ".env", *(path / ".git" for path in private if _is_plain_folder(path))]
-    found = [
-        path
-        for path in (*private, *filter(os.path.lexists, unsearched))
-        if path.name.casefold() == ".git" or (path.name.casefold() == ".env" and path.parent == workspace)
-    ]
-    return {(path, str(path.readlink()) if path.is_symlink() else "") for path in found}
+def settings_in(workspace: Path, protected: Collection[Path], *, opening: bool = False) -> Iterator[Path]:
+    """Git runs what a `.git` names, and Perdure obeys a `.env` at the top. Only `protected` folders are not entered.
 
-
-def _is_plain_folder(path: Path) -> bool:
-    with suppress(OSError):
-        return path.name.casefold() != ".git" and stat.S_ISDIR(path.lstat().st_mode)
-    return False
+    With `opening`, so are those whose permissions a command may have taken away.
+    """
+    pending = [workspace]
+    while pending:
+        folder = pending.pop()
+        # It has gone, or is another user's.
+        with suppress(OSError):
+            if opening and not os.access(folder, os.R_OK | os.X_OK):
+                folder.chmod(folder.stat().st_mode | stat.S_IRUSR | stat.S_IXUSR)
+            with os.scandir(folder) as listing:
+                entries = list(listing)
+            for entry in entries:
+                name = entry.name.casefold()
+                if name == ".git" or (name == ".env" and folder == workspace):
+                    yield Path(entry)
+                elif entry.is_dir(follow_symlinks=False) and (inner := Path(entry)) not in protected:
+                    pending.append(inner)
 
 
 def disable(path: Path, *, is_leased: bool) -> str:

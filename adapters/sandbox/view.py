@@ -9,7 +9,7 @@ from typing import Literal
 
 from ...domain.tools.sandbox import Sandbox
 from .git_copy import GitCopy
-from .private_files import private_in
+from .private_files import private_in, settings_in
 from .toolchain import Toolchain, follow, is_inside
 
 PathAccess = Literal["read", "write", "hidden", "temporary"]
@@ -52,6 +52,8 @@ class FileView:
     """The symbolic links by which those paths are known."""
     private: list[Path] = field(default_factory=list[Path])
     """What was found in the workspace that a command must not see."""
+    settings: list[Path] = field(default_factory=list[Path])
+    """Each `.git` and `.env` that was there before the command, and that it could otherwise have made."""
     git: GitCopy | None = None
 
     def access_to(self, path: Path) -> PathAccess | None:
@@ -59,6 +61,12 @@ class FileView:
 
     def shows(self, path: Path) -> bool:
         return self.access_to(path) in ("read", "write")
+
+    def protected(self) -> set[Path]:
+        """The paths in the workspace below which a command can change nothing."""
+        above_writable = {each for path, access in self.access.items() if access == "write" for each in path.parents}
+        closed = (path for path, access in self.access.items() if access in ("read", "hidden"))
+        return {path for path in closed if self.workspace in path.parents} - above_writable
 
     def outermost_first(self) -> list[tuple[Path, PathAccess]]:
         return sorted(self.access.items(), key=lambda item: item[0].parts)
@@ -105,6 +113,9 @@ def view_of(sandbox: Sandbox, folders: CommandFolders, git: GitCopy | None) -> F
     # A link with such a name hides its target, as for the file tools. That must not take a whole folder away.
     targets = [_real(path) for path in private if not (path.is_symlink() and path.is_dir())]
     view.hide(path for path in targets if not is_inside(path, inside) or path.name == ".git")
+    view.settings = list(settings_in(workspace, view.protected()))
+    # The search for credentials leaves out the folders of dependencies.
+    view.hide(path for path in view.settings if path.name.casefold() == ".git" and not path.is_symlink())
     if git:
         view.access |= dict.fromkeys([git.folder, *git.linked], "read")
     return view

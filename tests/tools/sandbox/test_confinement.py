@@ -1,50 +1,27 @@
 """What a command can reach from inside the real sandbox. Every file, socket and server here is the test's own."""
 
-import asyncio
 import os
 import socket
 import sys
-import threading
 import venv
 from pathlib import Path
 
 import pytest
-from harness import eventually
 from repos import add_submodule, commit, git, repository, write
+from sandboxed import lease_on, run
 
-from perdure import Sandbox
-from perdure.adapters.git import GitFailed, Worktree
-from perdure.adapters.sandbox import CommandFolders, bubblewrap, git_history, run_command
+from perdure.adapters.git import GitFailed
+from perdure.adapters.sandbox import bubblewrap
 from perdure.domain.errors import NoSandbox
 from perdure.domain.missions.artifacts import FENCE
 
-pytestmark = [pytest.mark.guarantee(64), pytest.mark.skipif(sys.platform != "linux", reason="these need bubblewrap")]
+pytestmark = [
+    pytest.mark.guarantee(64),
+    pytest.mark.usefixtures("home"),
+    pytest.mark.skipif(sys.platform != "linux", reason="these need bubblewrap"),
+]
 
 CONNECT = """{python} -c "import socket; socket.socket(socket.{family}).connect({address!r}); print('reached')" """
-
-
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("PATH", os.defpath)
-    write(tmp_path, {"home/notes.txt": "classified"})
-    return tmp_path / "home"
-
-
-@pytest.fixture
-def work(tmp_path):
-    (tmp_path / "work").mkdir()
-    return tmp_path / "work"
-
-
-async def run(command, workspace, *, lease_on=None, perdure_home=None, **sandbox):
-    folders = CommandFolders(workspace=workspace, home=perdure_home or workspace.parent / "data", repository=lease_on)
-    return (await run_command(command, Sandbox(**sandbox), folders, None, (), 60, threading.Event())).report
-
-
-async def lease_on(repo):
-    await (tree := Worktree(repo, "trunk", repo.parent / "data/leases/one/tree", "perdure/one")).create()
-    return tree
 
 
 def connect(family, address):
@@ -121,96 +98,6 @@ async def test_git_shows_the_work_and_neither_its_settings_nor_its_hooks_can_be_
     assert git(place["workspace"], "status", "--short") == " M a.txt"
 
 
-async def test_a_repository_or_an_env_file_that_a_command_makes_is_disabled(work):
-    said = await run("git init -q; git init -q inner; echo PERDURE_APP=mine:app > .env", work)
-    assert "[inner/.git was renamed to .git.disabled-1" in said
-    assert {path.name for path in work.iterdir()} == {".env.disabled-1", ".git.disabled-1", "inner"}
-
-
-async def test_settings_in_a_folder_that_is_not_searched_are_disabled(work):
-    await run("touch .env; chmod 311 .", work)
-    work.chmod(0o755)
-    assert not (work / ".env").exists()
-    await run(f"git init -q .kube; git init -q marked; touch marked/{FENCE}", work)
-    assert not (work / ".kube/.git").exists() and not (work / "marked/.git").exists()
-
-
-@pytest.mark.processes
-async def test_what_a_command_has_made_is_disabled_when_its_worker_is_killed(work, tmp_path):
-    repository(work / "users")
-    (temporary := tmp_path / "temporary").mkdir()
-    script = f"""
-import asyncio, pathlib, threading
-from perdure import Sandbox
-from perdure.adapters.sandbox import CommandFolders, run_command
-folders = CommandFolders(workspace=pathlib.Path({str(work)!r}), home=pathlib.Path({str(tmp_path / "data")!r}))
-command = "git init -q; touch .env ready; sleep 600"
-asyncio.run(run_command(command, Sandbox(), folders, None, (), 600, threading.Event()))
-"""
-    env = {**os.environ, "TMPDIR": str(temporary)}
-    worker = await asyncio.create_subprocess_exec(sys.executable, "-c", script, cwd=tmp_path, env=env)
-    try:
-        await eventually((work / "ready").exists)
-    finally:
-        worker.kill()
-        await worker.wait()
-    await eventually(lambda: not any(temporary.glob("perdure-*")))
-    assert {path.name for path in work.iterdir()} == {".env.disabled-1", ".git.disabled-1", "ready", "users"}
-    assert (work / "users/.git").is_dir()
-
-
-@pytest.mark.parametrize(
-    ("where", "is_leased"),
-    [("tracked", True), ("tracked", False), ("deleted", True), ("amended", False), ("stashed", True)],
-)
-async def test_git_holds_no_version_of_a_credential_file(tmp_path, monkeypatch, where, is_leased):
-    monkeypatch.setattr(git_history, "MOST_COMMITS", 3)
-    repo = repository(tmp_path / "repo", {"a.txt": "a\n", ".env.example": "same\n", ".npmrc": "same\n"})
-    assert "Start" in await run("git log", repo)
-    for number in "123":
-        commit(repo, f"Step {number}", {"b.txt": number})
-    git(repo, "tag", "--annotate", "--message=One", "v1")
-    if where == "stashed":
-        write(repo, {"app/.env": "classified\n"})
-        git(repo, "stash", "--include-untracked")
-    else:
-        commit(repo, "Keys", {"app/.env": "classified\n"})
-    if where in ("deleted", "amended"):
-        git(repo, "rm", "app/.env")
-        git(repo, "commit", "--allow-empty", "--message=No keys", *(["--amend"] if where == "amended" else []))
-    place = {"workspace": (await lease_on(repo)).path, "lease_on": repo} if is_leased else {"workspace": repo}
-
-    work = "git status --short && git diff trunk && git log -p && git describe --tags && git show HEAD:.env.example"
-    said = await run(f"echo b > a.txt && {work}", **place)
-    assert said.startswith("Exit code: 0\n M a.txt\ndiff") and "Step 3" in said and said.endswith("\nsame\n")
-    stored = await run("git --no-replace-objects cat-file --batch-all-objects --batch", **place)
-    assert "Step 3" in stored and "classified" not in said + stored
-
-
-async def test_git_keeps_its_whole_history_if_that_has_no_credential_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(git_history, "MOST_COMMITS", 1)
-    commit(repo := repository(tmp_path / "repo"), "Next", {".env": "", "credentials/load.py": "pass"})
-    assert await run("git log --format=%s", repo) == "Exit code: 0\nNext\nStart\n"
-
-
-@pytest.mark.parametrize("part", ["--filter=tree:0", "--filter=blob:none", "--depth=1"])
-async def test_git_works_in_a_clone_that_lacks_some_history(tmp_path, part):
-    source = repository(tmp_path / "source", {"a.txt": "a\n", ".env": "classified once"})
-    commit(source, "Next", {".env": "classified"})
-    git(source, "config", "uploadpack.allowFilter", "true")
-    git(tmp_path, "clone", part, source.as_uri(), "clone")
-    said = await run("echo b > a.txt; git diff && git log --format=%s && git show HEAD:.env", tmp_path / "clone")
-    assert said.startswith("Exit code: 0") and "-a\n+b\nNext\n" in said and "classified" not in said
-
-
-async def test_a_staged_credential_file_is_left_out_before_the_first_commit(work):
-    write(work, {".env": "classified", "a.txt": "plain"})
-    git(work, "init")
-    git(work, "add", ".")
-    said = await run("git diff --cached", work)
-    assert said.startswith("Exit code: 0") and "+plain" in said and "classified" not in said
-
-
 async def test_a_command_leaves_no_repository_in_a_lease_for_perdures_git_to_enter(tmp_path):
     repo = repository(tmp_path / "repo")
     add_submodule(repo, "vendor/lib")
@@ -220,6 +107,9 @@ async def test_a_command_leaves_no_repository_in_a_lease_for_perdures_git_to_ent
     said = await run(f"git init -q vendor/lib; mv vendor old; git init -q new; {nest}", tree.path, lease_on=repo)
     assert "[new/.git was removed" in said and not (tree.path / "new/.git").exists()
     assert list((tree.path / "vendor/lib").iterdir()) == []
+    assert "[venv/.git was removed" in said
+    # As if the host had stopped during the command.
+    await run(nest, tree.path, lease_on=repo, enabled=False)
     with pytest.raises(GitFailed, match=r"venv in .* is a repository of its own"):
         await tree.commit("Work", squash=True)
 

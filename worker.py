@@ -194,6 +194,7 @@ class Worker:
             workspace=self._workspace,
             home=stores.settings.perdure_home,
             timezone=stores.settings.perdure_timezone or host_timezone(),
+            public_url=stores.settings.perdure_public_url,
         )
         intake = Intake(self._options.get("max_concurrent_activities") or STEPS)
         calls = ModelGateway(models, env, stores, self._own_missions())

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Awaitable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,7 +17,8 @@ from ..domain.missions.artifacts import Artifact
 from ..domain.missions.view import BoardNote
 from ..domain.text import storable
 from ..domain.tools.file_history import FileHistory, FileWrite
-from ..domain.waits.kinds import WHO_MAY_WAIT, Deadline, ForEvent, Sleep, TimedWait, Wait, Woken
+from ..domain.waits.callbacks import USUAL_LIFETIME, check_lifetime
+from ..domain.waits.kinds import WHO_MAY_WAIT, Deadline, ForEvent, Sleep, TimedWait, Wait, Woken, check_event_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,6 +141,8 @@ class ToolRuntime(Protocol):
         """The wait's result. If it has none yet, the tool is cancelled here, and runs again from the top later."""
         ...
 
+    async def callback_url(self, call: str, name: str, lifetime: timedelta) -> str: ...
+
 
 @dataclass(frozen=True, kw_only=True)
 class ToolContext(Caller):
@@ -194,6 +198,13 @@ class ToolContext(Caller):
     def wait_for(self, name: str, timeout: Deadline | None = None) -> Coroutine[Any, Any, Any]:
         """The data of the next event with this name, or None at the time-out. Await this, as with `sleep`."""
         return self._wait(ForEvent(name, timeout))
+
+    async def callback_url(self, name: str, *, expires: float | timedelta = USUAL_LIFETIME) -> str:
+        """A secret [URL](events.md#callback-urls) at which a third party can send the Mission events of this name.
+
+        Every try of this call gets the same one. A `once` tool may make one, too.
+        """
+        return await self.runtime.callback_url(self.idempotency_key, check_event_name(name), check_lifetime(expires))
 
     def _wait(self, wait: TimedWait) -> Coroutine[Any, Any, Any]:
         # Refused at the call: a plain function would drop the coroutine, and go on as if it had waited.

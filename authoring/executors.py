@@ -2,13 +2,15 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, Protocol
 
 from pydantic import BaseModel
 
 from ..domain.missions.artifacts import Artifact
 from ..domain.missions.plan import Task
-from ..domain.waits.kinds import Deadline, ForEvent, Sleep, TimedWait, Woken
+from ..domain.waits.callbacks import USUAL_LIFETIME, check_lifetime
+from ..domain.waits.kinds import Deadline, ForEvent, Sleep, TimedWait, Woken, check_event_name
 from .media import Media
 from .stages import Asking
 from .tools import AnyTool
@@ -22,6 +24,8 @@ class RecordedCalls(Protocol):
     async def remember(self, name: str, produce: Callable[[], Any]) -> Any: ...
 
     async def wait(self, wait: TimedWait) -> Woken: ...
+
+    async def callback_url(self, name: str, lifetime: timedelta) -> str: ...
 
     async def save(self, name: str, content: bytes) -> Artifact: ...
 
@@ -67,6 +71,10 @@ class AgentContext(Asking):
     async def wait_for(self, name: str, timeout: Deadline | None = None) -> Any:
         """The data of the next event with this name, or None at the time-out."""
         return (await self._recorded.wait(ForEvent(name, timeout))).data
+
+    async def callback_url(self, name: str, *, expires: float | timedelta = USUAL_LIFETIME) -> str:
+        """A secret [URL](events.md#callback-urls) at which a third party can send the Mission events of this name."""
+        return await self._recorded.callback_url(check_event_name(name), check_lifetime(expires))
 
     async def save_artifact(self, name: str, content: str | bytes) -> Artifact:
         """Store a file with the Mission."""

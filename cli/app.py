@@ -56,6 +56,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         steer_commands.guide,
         steer_commands.revise,
         steer_commands.say,
+        steer_commands.notify,
     ],
     "Operate": [
         operate_commands.up,

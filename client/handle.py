@@ -18,6 +18,7 @@ from ..domain.numbers import read_number
 from ..domain.typed_json import read_typed
 from ..services.missions import following, steering
 from ..services.stores import Stores
+from ..services.waits import notifying
 
 
 def new_id() -> str:
@@ -136,6 +137,14 @@ class MissionHandle:
     async def say(self, text: str, *, by: str | None = None) -> Receipt:
         """Send free text. The receipt's `kind` is what the model took it to mean."""
         return await steering.send(self._stores, self._key, "message", text, by=by)
+
+    async def notify(self, name: str, data: object = None, *, id: str | None = None, by: str | None = None) -> Receipt:
+        """Send the event that `ctx.wait_for(name)` waits for, now or later. It needs no worker, and approves nothing.
+
+        One that repeats a name and an `id` is `ignored`. One is `late` if the Mission has ended or its wait has timed
+        out. Without `data`, the wait gives `{}`.
+        """
+        return await notifying.notify(self._stores, self._key, name, data, id, by)
 
     async def retry(
         self, *, id: str | None = None, release: Literal["pinned", "current"] = "pinned"

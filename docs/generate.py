@@ -24,6 +24,7 @@ from perdure.domain.missions.request import Order
 from perdure.domain.missions.steering import Signal
 from perdure.domain.platform import access, webhooks
 from perdure.domain.releases import channels, diff
+from perdure.domain.waits.notifications import NotifySignal
 from perdure.services.memory.experience import Experience
 from perdure.services.memory.ideas import Ideas
 from perdure.services.memory.records import Memory
@@ -165,6 +166,8 @@ def reference():
         field_table(Order),
         "### A signal's argument",
         field_table(Signal),
+        "### The argument of `notify`",
+        field_table(NotifySignal),
     ]
     return "\n\n".join(part for part in parts if part) + "\n"
 

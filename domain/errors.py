@@ -17,6 +17,10 @@ class NotFound(PerdureError, LookupError):
     """The org has no such Mission, Task, Interaction or artifact."""
 
 
+class CallbackGone(NotFound):
+    """A callback URL has expired, or its Mission has been pruned. Only third parties meet this, as a 410."""
+
+
 class Refused(PerdureError):
     """The input is well formed, but conflicts with what has already happened."""
 

@@ -36,6 +36,7 @@ _SHAPES = [
         (("sk-",), rf"{_START}(sk(?!{_WORDS})-(?=[\w-]{{0,200}}[0-9A-Z])[A-Za-z0-9_-]{{20,}})"),
         (("k_live_", "k_test_"), rf"{_START}([sr]k_(?:live|test)_[A-Za-z0-9]{{16,}})"),
         (("pdk_",), rf"{_START}(pdk_[0-9a-f]{{64}})"),
+        (("pdc_",), rf"{_START}(pdc_[A-Za-z0-9_-]{{42,1200}}[0-9a-f]{{32}})"),
         (("whsec_",), rf"{_START}(whsec_[A-Za-z0-9+/]{{24,}}={{0,2}})"),
         (("AKIA", "ASIA"), rf"{_START}(A[KS]IA[A-Z0-9]{{16}})(?![A-Za-z0-9])"),
         (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), rf"{_START}(gh[pousr]_[A-Za-z0-9]{{30,}})"),

@@ -15,8 +15,9 @@ from starlette.exceptions import HTTPException
 
 from ..client import ServerClient
 from ..domain.errors import PerdureError, SettingsError
+from ..domain.waits.callbacks import CALLBACKS
 from . import problems, streams
-from .api import access, conversations, memory, missions, releases, steering, webhooks
+from .api import access, callbacks, conversations, memory, missions, releases, steering, webhooks
 from .console import pages
 from .middleware import AuthMiddleware
 from .protocols import a2a
@@ -57,6 +58,7 @@ def build(client: ServerClient) -> FastAPI:
     for part in (missions, steering, streams, conversations, releases, memory, access, webhooks, routes, pages):
         api.include_router(part.router)
     api.include_router(a2a.router(client))
+    api.include_router(callbacks.router(client))
 
     @api.get("/healthz", tags=["Service"])
     async def health() -> dict[str, str]:  # pyright: ignore[reportUnusedFunction]
@@ -67,8 +69,8 @@ def build(client: ServerClient) -> FastAPI:
     return api
 
 
-def _is_public(path: str) -> bool:
-    return path in _PUBLIC or pages.is_public(path)
+def _is_public(method: str, path: str) -> bool:
+    return path.startswith(CALLBACKS) or (method in ("GET", "HEAD") and (path in _PUBLIC or pages.is_public(path)))
 
 
 class _Server(uvicorn.Server):

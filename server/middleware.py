@@ -62,9 +62,9 @@ def if_cut_off(request: HTTPConnection, final_event: Callable[[HTTPException], s
 
 
 class AuthMiddleware:
-    """`is_public` says which paths need no key."""
+    """`is_public` says which methods and paths need no key."""
 
-    def __init__(self, app: ASGIApp, client: ServerClient, is_public: Callable[[str], bool]) -> None:
+    def __init__(self, app: ASGIApp, client: ServerClient, is_public: Callable[[str, str], bool]) -> None:
         self._app = app
         self._client = client
         self._is_public = is_public
@@ -77,7 +77,7 @@ class AuthMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        if scope["method"] in ("GET", "HEAD") and self._is_public(scope["path"]):
+        if self._is_public(scope["method"], scope["path"]):
             return await self._app(scope, receive, send)
         try:
             key = await self._identify(Headers(scope=scope))

@@ -10,7 +10,16 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from ..domain.errors import CannotServe, Forbidden, InvalidInput, NotFound, Overloaded, Refused, Unavailable
+from ..domain.errors import (
+    CallbackGone,
+    CannotServe,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    Overloaded,
+    Refused,
+    Unavailable,
+)
 from ..domain.text import clip
 
 MEDIA_TYPE = "application/problem+json"
@@ -18,6 +27,7 @@ MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[Exception], int] = {
     Forbidden: 403,
     Overloaded: 429,
+    CallbackGone: 410,
     NotFound: 404,
     Refused: 409,
     InvalidInput: 422,

@@ -13,9 +13,10 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from ..authoring.context import ToolContext
-from ..domain.base import DEFAULT_ORG
+from ..domain.base import DEFAULT_ORG, fingerprint
 from ..domain.llm.fitting import LONGEST_RESULT
 from ..domain.secrets import Secrets
+from ..domain.waits.callbacks import CALLBACKS
 from ..domain.waits.kinds import ForEvent, Sleep, Wait, Woken, check_event_name, length_of
 from .files import FolderFiles
 
@@ -61,6 +62,9 @@ class _TestRuntime:
             raise AssertionError(f"the tool would wait for {name!r} for ever: call ctx.notify before you call the tool")
         self.passed += length
         return Woken(now + length)
+
+    async def callback_url(self, call: str, name: str, lifetime: timedelta) -> str:
+        return f"https://perdure.invalid{CALLBACKS}{fingerprint([call, name])}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -352,6 +352,10 @@ class MissionWorkflow:
     def answer(self, *payload: Any) -> None:
         self.inbox.post("answer", payload)
 
+    @workflow.signal(description='An event for a wait: "name", or {"name": "...", "data": ..., "id": "..."}.')
+    def notify(self, *payload: Any) -> None:
+        self.inbox.post("notify", payload)
+
     @workflow.signal(description="Leave the queue, and begin now. A worker sends this when it has room.")
     def begin(self, *_: Any) -> None:
         self.may_begin = True
@@ -362,5 +366,5 @@ class MissionWorkflow:
 
     @workflow.signal(dynamic=True)
     def unknown(self, name: str, _: Sequence[RawValue]) -> None:
-        known = "cancel, pause, resume, guide, revise_goal, message or answer"
+        known = "cancel, pause, resume, guide, revise_goal, message, answer or notify"
         self.inbox.post("message", [], f"there is no signal {headline(name, 40)!r}: send {known}")

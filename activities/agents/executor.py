@@ -7,6 +7,7 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -45,7 +46,7 @@ from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..tools.files import TaskFiles
 from ..tools.gateway import call_tool
 from ..tools.media import with_media
-from ..waits import timed
+from ..waits import callbacks, timed
 from ..workers.attribution import named
 from ..workers.crashes import note_progress
 from .briefs import task_output, write_brief
@@ -365,6 +366,14 @@ class _Run:
             return found
 
         return await self._step("wait", self.positions.next(wait), look)
+
+    async def callback_url(self, name: str, lifetime: timedelta) -> str:
+        async def make(key: str, _: int) -> str:
+            attempt = self.turn.attempt
+            call = digest(to_json([self.mission.row.uid, attempt.task, attempt.number, key]))
+            return await callbacks.callback_url(self.mission, self.env.public_url, attempt, call, name, lifetime)
+
+        return await self._step("callback_url", name, make)
 
     async def save(self, name: str, content: bytes) -> Artifact:
         async def save(key: str, _: int) -> Artifact:

@@ -32,6 +32,7 @@ from ..runtime.endings import CallFailed
 from ..runtime.vault import Vault
 from ..runtime.worker_state import WorkerState
 from ..tools.call import PendingCall
+from ..waits.notify import receive_notification
 from .edits import check_edit
 
 _SURE_ENOUGH = 0.7
@@ -64,6 +65,8 @@ async def receive(worker: WorkerState, received: SignalInput) -> SteeringMessage
     vault = Vault(worker.db, row)
     await vault.open(row)
     try:
+        if raw.kind == "notify":
+            return await receive_notification(worker.stores, row, raw)
         signal = _signal(raw)
         message = message.model_copy(
             update={"id": signal.id or raw.id, "task": signal.task, "by": signal.by, "undo": signal.undo}

@@ -32,6 +32,8 @@ class AppEnvironment:
     home: Path
     timezone: str
     """For a Mission whose request names none."""
+    public_url: str | None
+    """Where third parties reach the service."""
 
     def context_fields(self, mission: MissionContext) -> dict[str, Any]:
         """What every `ctx` that an author's function gets has in common."""

@@ -3,11 +3,13 @@
 import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from ...authoring.context import AgentAccess, ToolContext
 from ...domain.errors import CannotWait
 from ...domain.waits.kinds import WHO_MAY_WAIT, Wait
+from ..waits.callbacks import callback_url
 from .files import TaskFiles
 
 Waiter = Callable[[Wait], Awaitable[Any]]
@@ -33,6 +35,10 @@ class TaskRuntime:
         if not self.waiter:
             raise CannotWait(WHO_MAY_WAIT)
         return self.waiter(wait)
+
+    async def callback_url(self, call: str, name: str, lifetime: timedelta) -> str:
+        files = self.files
+        return await callback_url(files.mission, files.env.public_url, files.attempt, call, name, lifetime)
 
 
 def tool_context(

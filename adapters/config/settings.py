@@ -195,7 +195,9 @@ class Settings(BaseSettings):
         default=(), description="The private addresses and networks that webhooks may reach, such as `10.1.0.0/16`."
     )
     perdure_public_url: Url | None = Field(
-        default=None, description="`serve`: the address at which callers reach it. Else the one that they asked for."
+        default=None,
+        description="The address at which callers reach `serve`. Else the one that they asked for. "
+        "Workers need it for [callback URLs](events.md#callback-urls).",
     )
     perdure_temporal_ui: Url | None = Field(
         default=None, description="`serve`: the Temporal UI to which the console links. Else the embedded one."

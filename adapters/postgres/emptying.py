@@ -41,4 +41,6 @@ async def delete_everything(db: Database) -> None:
         for table in _TABLES:
             await connection.execute(f"DELETE FROM perdure.{table}")
         # Temporal keeps the histories, and a restart would take their Missions for ones that a restore had lost.
-        await connection.execute("UPDATE perdure.deployment SET watermark_id = gen_random_uuid()")
+        await connection.execute(
+            "UPDATE perdure.deployment SET watermark_id = gen_random_uuid(), callback_key = DEFAULT"
+        )

@@ -1,5 +1,6 @@
-"""The commands `answer`, `pause`, `resume`, `cancel`, `guide`, `revise` and `say`."""
+"""The commands `answer`, `pause`, `resume`, `cancel`, `guide`, `revise`, `say` and `notify`."""
 
+import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated
 
@@ -107,3 +108,25 @@ def say(
 ) -> None:
     """Send free text. The model works out what it means."""
     _send(id, by, org, as_json, lambda handle, by: handle.say(text, by=by), free_text=True)
+
+
+def notify(
+    id: MissionId,
+    name: Annotated[str, Argument(metavar="NAME", help="The name that the Mission waits for.")],
+    data: Annotated[str, Argument(metavar="JSON", help="What the wait gives. With -, it is read from stdin.")] = "{}",
+    event_id: Annotated[
+        str | None, Option("--id", metavar="EVENT_ID", help="An event that repeats a name and an id counts once.")
+    ] = None,
+    by: ByOption = None,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
+) -> None:
+    """Send an event that the Mission waits for, now or later. Exits with 1 if it comes too late."""
+    from ...domain.waits.notifications import read_json
+
+    async def message(handle: "MissionHandle", by: str) -> "Receipt":
+        return await handle.notify(
+            name, read_json(sys.stdin.buffer.read() if data == "-" else data), id=event_id, by=by
+        )
+
+    _send(id, by, org, as_json, message)

@@ -12,6 +12,7 @@ _KINDS = {
     "follow_up": "follow-up goal",
     "status": "status question",
     "new": "request",
+    "notify": "event",
 }
 _FATES = {
     "applied": "was applied",
@@ -20,13 +21,19 @@ _FATES = {
     "rejected": "was rejected",
     "late": "came too late",
 }
+_APPLIED_AS = {
+    "answer": "was accepted",
+    "status": "was answered",
+    "follow_up": "was accepted",
+    "notify": "was received",
+}
 
 
 def describe(receipt: Receipt, *, free_text: bool = False) -> str:
     kind = _KINDS.get(receipt.kind, receipt.kind)
     detail = f": {receipt.detail}" if receipt.detail else ""
-    fate = {"answer": "was accepted", "status": "was answered", "follow_up": "was accepted"}.get(receipt.kind)
-    fate = fate if fate and receipt.status == "applied" else _FATES[receipt.status]
+    fate = _APPLIED_AS.get(receipt.kind) if receipt.status == "applied" else None
+    fate = fate or _FATES[receipt.status]
     if free_text and receipt.kind != "message":
         return f"Mission {receipt.mission}: the message was classified as {kind}, and {fate}{detail}"
     return f"Mission {receipt.mission}: the {kind} {fate}{detail}"

@@ -13,7 +13,9 @@ from .plan import Node
 
 RouteKind = Literal["direct", "clarify", "mission"]
 PlanReason = Literal["request", "direct", "given", "carried", "failure", "goal", "review", "handover"]
-MessageKind = Literal["cancel", "pause", "resume", "guide", "revise_goal", "answer", "status", "follow_up", "message"]
+MessageKind = Literal[
+    "cancel", "pause", "resume", "guide", "revise_goal", "answer", "status", "follow_up", "message", "notify"
+]
 Want = Literal["write", "integration", "items"]
 WaitKind = Literal["person", "delegate", "write", "integration", "items", "timer", "event"]
 Fate = Literal["applied", "ignored", "rejected", "late"]

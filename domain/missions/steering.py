@@ -7,6 +7,7 @@ from pydantic import AliasChoices, ConfigDict, Field, JsonValue
 from ..base import Frozen, Id, JsonObject, Ref, Text
 from ..interactions.kinds import KINDS
 from ..payloads.signals import SteeringMessage
+from ..waits.timers import wake_for_event
 from . import changes as c
 from .request import MAX_NAME
 from .scheduler import end, interrupt, stop_work
@@ -75,6 +76,9 @@ def on_message(state: MissionState, message: SteeringMessage) -> list[c.Change]:
         return [handled("applied"), c.FollowUp(message=message.id, text=message.text, sender=message.sender)]
     if message.kind == "status":
         return [handled("applied")]
+    if message.event:
+        # The log has told of it, and of its coming late, where it was stored.
+        return [handled("applied"), *wake_for_event(state, message.event)]
     if state.end and message.undoes_ended:
         if message.fault:
             return [handled("rejected", message.fault)]

@@ -34,6 +34,8 @@ class SteeringMessage(Frozen):
     """Its answer edits a call's arguments, which the App's own code has yet to check."""
     undoes_ended: bool = False
     """It asks for the undo of a Mission that has failed or been cancelled."""
+    event: str | None = None
+    """The name of the notification that it tells of, which is stored by now."""
 
 
 class SignalInput(Frozen):

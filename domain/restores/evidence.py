@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from ..base import DEFAULT_ORG, JsonObject, Ref, fingerprint, is_id
 from ..missions.request import AttemptKey, MissionKey
+from ..waits.notifications import to_send_again
 from .watermarks import Watermark
 
 RunStatus = Literal["open", "completed", "failed", "cancelled", "terminated", "replaced"]
@@ -114,9 +115,11 @@ def unapplied(runs: Iterable[Run], receipts: Collection[str], documents: Collect
     for run in own_runs(runs):
         meanings = {message["id"]: message["kind"] for message in run.messages}
         for signal, id in _with_ids(run):
-            if id in receipts or signal.name not in (*_WITHOUT_TEXT, *_WITH_TEXT):
+            if id in receipts or signal.name not in (*_WITHOUT_TEXT, *_WITH_TEXT, "notify"):
                 continue
-            if signal.name in _WITHOUT_TEXT:
+            if signal.name == "notify" and signal.refs <= {*documents}:
+                again.append((signal.name, to_send_again(signal.payload, mission_of(run.key).id, id)))
+            elif signal.name in _WITHOUT_TEXT:
                 again.append((signal.name, signal.fields | {"id": id}))
             elif (meaning := meanings.get(id)) in _WITHOUT_TEXT:
                 again.append((str(meaning), {"id": id, "by": signal.fields.get("by")}))
@@ -134,7 +137,8 @@ def _with_ids(run: Run) -> Iterable[tuple[SentSignal, str]]:
     read = list(dict.fromkeys(str(message["id"]) for message in run.messages))
     repeats = Counter[str]()
     for number, signal in enumerate(run.signals):
-        if isinstance(id := signal.fields.get("id"), str):
+        # The id that a sender gives to an event is not that of the message.
+        if isinstance(id := signal.fields.get("id"), str) and (signal.name != "notify" or "key" in signal.fields):
             yield signal, id
             continue
         mark = fingerprint([signal.name, signal.payload])[:8]

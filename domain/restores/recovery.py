@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import cast
 
-from ..base import JsonObject, Ref
+from ..base import JsonObject, Ref, to_json
 from ..missions import changes as c
 from ..missions.scheduler import withdraw
 from ..missions.state import MissionState
@@ -75,10 +75,16 @@ def report_as_late(messages: Sequence[tuple[str, JsonObject]]) -> list[c.Change]
 def question_about(lost: Sequence[SentSignal]) -> str:
     """A lost message may have forbidden the very thing that comes next, so the Mission waits for it."""
     listed = "; ".join(
-        f"`{signal.name}` from {signal.fields.get('by') or 'somebody'} at {signal.time:%Y-%m-%d %H:%M:%S} UTC"
+        f"{_named(signal)} from {signal.fields.get('by') or 'somebody'} at {signal.time:%Y-%m-%d %H:%M:%S} UTC"
         for signal in lost[:20]
     )
+    has_events = any(signal.name == "notify" for signal in lost)
+    resend = "First send each event again, as with `perdure notify`. " if has_events else ""
     return (
-        f"A restore of Postgres lost the text of these messages to the Mission: {listed}. "
+        f"A restore of Postgres lost the text of these messages to the Mission: {listed}. {resend}"
         "What did they say? Answer with whatever still applies, or cancel the Mission."
     )
+
+
+def _named(signal: SentSignal) -> str:
+    return f"the event {to_json(signal.fields.get('name'))}" if signal.name == "notify" else f"`{signal.name}`"

@@ -1,6 +1,6 @@
 """The routes that steer a Mission. Each is named for the signal that it sends."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
@@ -30,6 +30,12 @@ class Guidance(Said):
 class AnswerBody(Signed):
     interaction: Id
     answer: Text | JsonObject = Field(description="Text, an option such as `approve`, or a call's edited arguments.")
+
+
+class NotifyBody(Signed):
+    name: str = Field(description="The name that the Mission waits for.")
+    data: Any = Field(default=None, description="Any JSON, which the wait gives. Without it, the wait gives `{}`.")
+    id: str | None = Field(default=None, description="An event that repeats a name and an id counts once.")
 
 
 class Retry(Body):
@@ -83,6 +89,14 @@ async def revise_goal(client: Starter, caller: Who, id: str, body: Said) -> Rece
 async def message(client: Starter, caller: Who, id: str, body: Said) -> Receipt:
     """Free text, whose meaning the model works out. It never approves anything."""
     return await client.remote.send(id, "message", body.text, by=caller.by(body.by), id=body.id)
+
+
+@router.post("/notify")
+async def notify(request: Request, client: Starter, caller: Who, id: str, body: NotifyBody) -> Receipt:
+    """An event for a wait, now or later. It never approves anything."""
+    # FastAPI has read its numbers as floats.
+    data = read_with_digits(await request.body()).get("data")
+    return await client.handle(id).notify(body.name, data, id=body.id, by=caller.by(body.by))
 
 
 @router.post("/retry", status_code=201, responses={**JOINED})

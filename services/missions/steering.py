@@ -16,7 +16,8 @@ from ..stores import Stores
 from . import following, liveness, start, unadmitted, waiting_on
 
 
-async def _current(stores: Stores, key: MissionKey) -> MissionRow:
+async def steerable(stores: Stores, key: MissionKey) -> MissionRow:
+    """The Mission's row, once it is known that a signal from here would reach it if it is live."""
     row = await unadmitted.find(stores, key)
     if not row.ended_at and row.namespace != await stores.temporal.namespace_id():
         raise Refused(f"Mission {key.id!r} runs in another Temporal namespace: {liveness.OTHER_NAMESPACE}")
@@ -43,7 +44,7 @@ async def send(
 ) -> Receipt:
     """A message whose `id` has been applied gets that receipt again."""
     text, by = text if text is None else check_text(text), check_name(by)
-    row = await _current(stores, key)
+    row = await steerable(stores, key)
     if id:
         async with stores.db.session(row) as session:
             is_repeat = await reading.receipt(session, id)
@@ -55,7 +56,7 @@ async def send(
             raise Refused(fault)
         if await start.post(stores, row, kind, text, id=id, task=task, undo=undo, by=by):
             return await following.receipt(stores, key, id, kind)
-        row = await _current(stores, key)
+        row = await steerable(stores, key)
     if kind == "message" and text and row.release:
         async with stores.db.connection() as connection:
             await missions.check_room(connection, key.org, stores.most_live, 1)
@@ -78,7 +79,7 @@ async def answer(
     stores: Stores, key: MissionKey, interaction: str, given: str | Mapping[str, Any], by: str | None
 ) -> Receipt:
     check_id(interaction, "Interaction id")
-    row = await _current(stores, key)
+    row = await steerable(stores, key)
     value = check_text(given) if isinstance(given, str) else storable_json(given)
     taken = await interactions.take_answer(stores.db, row, interaction, value, check_name(by))
     answered = taken.answered
@@ -111,7 +112,7 @@ async def _status_of(stores: Stores, row: MissionRow, interaction: str) -> str |
 
 
 async def retry(stores: Stores, key: MissionKey, id: str | None, *, moved: bool) -> tuple[MissionKey, bool]:
-    row = await _current(stores, key)
+    row = await steerable(stores, key)
     id = retry_id(key.id) if id is None else check_id(id, "Mission id")
     if moved and not row.ended_at:
         row = await _give_up(stores, row, id)
@@ -139,7 +140,7 @@ async def _give_up(stores: Stores, row: MissionRow, heir: str) -> MissionRow:
 
 
 async def fork(stores: Stores, key: MissionKey, task: str, guidance: str | None, id: str) -> tuple[MissionKey, bool]:
-    row = await _current(stores, key)
+    row = await steerable(stores, key)
     known = (await reading.state_of(stores.db, row)).tasks
     tasks = [id for id, each in known.items() if each.status != "superseded" and not each.node.callers]
     if task not in tasks:

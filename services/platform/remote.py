@@ -26,6 +26,7 @@ from ...domain.schemas import check_schema
 from ..missions import start, steering, unadmitted
 from ..releases.installed import Installed, install
 from ..stores import Stores
+from ..waits.callbacks import OpenCallback, open_callback
 from . import keys
 
 
@@ -52,6 +53,9 @@ class ServedApp:
 
     async def authenticate(self, secret: str) -> Key | None:
         return await keys.authenticate(self.stores.db, secret)
+
+    async def open_callback(self, token: str) -> OpenCallback:
+        return await open_callback(self.stores, token)
 
     async def still_valid(self, ids: Collection[str]) -> set[str]:
         return await api_keys.still_valid(self.stores.db, ids)

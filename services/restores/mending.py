@@ -121,7 +121,7 @@ async def _question(db: Database, row: MissionRow, lost: Mapping[str, SentSignal
         id=interaction_id("question", row.uid, *lost),
         kind="question",
         headline="What did the messages say that a restore lost?",
-        revises_goal=any(signal.name != "guide" for signal in lost.values()),
+        revises_goal=any(signal.name not in ("guide", "notify") for signal in lost.values()),
         question=await documents.put(db, row, question.model_dump(mode="json")),
     )
 

@@ -1,1 +1,1 @@
-"""Delivering events from outside to the Missions that wait for them."""
+"""Delivering events from outside, and moving a Mission's clock in tests."""

@@ -30,8 +30,16 @@ async def test_each_message_reaches_the_mission_and_its_sender_hears_what_became
         await perdure("resume", "m")
         said, _ = await together(perdure("say", "m", "How is it going?"), perdure("revise", "m", "Only March"))
         assert "classified as status question" in said.out and "0 of " in said.out
+        received, malformed = await together(
+            perdure("notify", "m", "paid", '{"cents": 900}', "--id", "transfer-1"),
+            perdure("notify", "m", "paid", "{cents: 900}", exits=2),
+        )
+        assert "the event was received" in received.out and "not JSON" in malformed.err
         await perdure("cancel", "m")
-        assert "too late" in (await perdure("pause", "m", exits=1)).err
+        too_late = await together(perdure("pause", "m", exits=1), perdure("notify", "m", "paid", exits=1))
+        assert all("too late" in each.err for each in too_late)
+
+    assert [each.data["data"] for each in await events(handle, "event.received", "event.late")] == [{"cents": 900}, {}]
 
     kinds = ["mission.paused", "guidance.added", "mission.resumed", "goal.revised", "mission.cancelled"]
     told, me = await events(handle, *kinds), getpass.getuser()

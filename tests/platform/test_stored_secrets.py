@@ -73,7 +73,7 @@ async def test_migrate_turns_encryption_off_and_says_if_it_lacks_a_key(model, mo
         hook = await client.webhooks.create("http://127.0.0.1:9/", events=["mission.failed"])
         await ended(await client.start("Log in", app=APP))
     monkeypatch.setenv("PERDURE_ENCRYPTION_KEY", NEW)
-    assert "lacks the key of some secrets (2)" in " ".join((await command("migrate", exits=2)).err.split())
+    assert "lacks the key of some secrets (3)" in " ".join((await command("migrate", exits=2)).err.split())
     monkeypatch.setenv("PERDURE_ENCRYPTION_KEY", OLD)
     await command("migrate", "--decrypt")
     async with database() as db:

@@ -42,6 +42,7 @@ async def furnished(service, model, hook):
         "start_mission": {"json": {"request": "Go", "id": "m2", "files": [file]}},
         "answer": {"json": {"interaction": approval["id"], "answer": "approve"}},
         **{name: {"json": text} for name in ("guide", "revise_goal", "message", "send_message", "add_record")},
+        "notify": {"json": {"name": "paid"}},
         "fork": {"json": {"from_task": "a"}},
         "import_turns": {"json": {"turns": [{"role": "user", "content": "Hello"}]}},
         "upload_file": {"params": {"name": "in.txt"}, "content": b"mine"},

@@ -11,6 +11,7 @@ from perdure import Agent, App, ToolContext, ToolError, tool
 
 # Longer than it takes to give up on a frozen worker, so that one can thaw between that and its deadline.
 DEADLINE_SECONDS = 15
+WAIT_SECONDS = 2
 
 CRASH = "tool crashed its worker"
 TOOL_FAULTS = {
@@ -130,6 +131,28 @@ def pay(order: str, cents: int, ctx: ToolContext) -> str:
     return _serve("pay", ctx, order, cents=cents)
 
 
+async def _wait(name, ctx, order, wait):
+    """A tool that waits is stopped there, and runs again from the top. So `began` may be written many times."""
+    recorder = Recorder(ctx.context["recorder"])
+    facts = {"tool": name, "mission": ctx.mission, "task": ctx.task, "key": ctx.idempotency_key}
+    recorder.write("began", **facts, arguments={"order": order})
+    got = await wait()
+    recorder.write("woke", **facts, arguments={"order": order}, got=got)
+    return f"{name} {order}: {got}"
+
+
+@tool(effect="read")
+async def nap(order: str, ctx: ToolContext) -> str:
+    """Let an order rest."""
+    return await _wait("nap", ctx, order, lambda: ctx.sleep(WAIT_SECONDS))
+
+
+@tool(effect="read")
+async def hear(order: str, ctx: ToolContext) -> str:
+    """Wait for news of an order."""
+    return await _wait("hear", ctx, order, lambda: ctx.wait_for(order, timeout=WAIT_SECONDS))
+
+
 DISCARDED = "discarded"
 """The last word of the order in a call that must never run, since a planned Mission has no use for its first turn."""
 KEYED = ("ship", "pay")
@@ -138,6 +161,6 @@ TOOLS = ("look", "peek", "parse", "label", *ONCE)
 
 app = App(
     "soak",
-    tools=[look, peek, parse, label, charge, refund, ship, pay],
+    tools=[look, peek, parse, label, charge, refund, ship, pay, nap, hear],
     agents=[Agent("manager", description="Has help", delegates=["helper"]), Agent("helper", description="Helps")],
 )

@@ -63,6 +63,13 @@ def figures(evidence):
             "artifacts in S3": types["artifact.saved"],
             "events": types.total(),
         },
+        "Waits": {
+            "sleeps": sum(len({line["key"] for line in m.lines("woke", "nap")}) for m in missions),
+            "events taken": types["event.taken"],
+            "timed out": types["event.timed_out"],
+            "events that came late": types["event.late"],
+            "repeats ignored": sum(sent["receipt"] == "ignored" for m in missions for sent in m.notes["notified"]),
+        },
         "Restores": {
             "Missions that lost something": len({gap["mission"] for gap in evidence["gaps"]}),
             "events lost": sum(len(gap["events"]) for gap in evidence["gaps"]),

@@ -16,7 +16,8 @@ NUMBERS, VIEW = "26 events have no gap or repeat", "27 the view is what the log 
 TWICE, PAID = "28 nothing is told twice", "29 a stored reply is paid for once"
 ARTIFACTS, REPLAY = "30 artifacts read back whole", "32 histories replay"
 ENDS, LEFTOVERS = "every Mission ends, and none fails", "nothing is left over or crashes"
-DISCARDS = "a discarded turn runs nothing"
+DISCARDS, SLEEPS = "a discarded turn runs nothing", "65 no wait ends early"
+DELIVERIES, TAKINGS = "66 an event counts once, and is not lost", "66 a wait gets the event that is there"
 
 SHIPPED, RESULT = {"order": "o1", "cents": 100}, "Done, as in answer#1"
 
@@ -56,6 +57,9 @@ LOG = {
     150: ("effect.started", call(2, "label", effect=2, arguments={"order": "o2"})),
     160: ("artifact.saved", {"name": "long.txt", "sha256": "abc"}),
     170: ("tool.completed", call(2, "label")),
+    171: ("event.timed_out", {"task": "a-0", "name": "o5"}),
+    172: ("event.received", {"name": "o4"}),
+    173: ("event.taken", {"task": "a-0", "name": "o4"}),
     175: ("interaction.answered", {"interaction": "i3", "kind": "question", "answer": {"text": "answer#1"}}),
     180: ("model.text", reply(3, "Lost words") | {"try": 1}),
     181: ("model.failed", {"call": 3, "try": 1}),
@@ -73,6 +77,12 @@ def run(time, tool, steps=("entered", "acted", "left"), pid=1, **changes):
     facts = {"mission": "m", "task": "a-0", "tool": tool, "key": f"{tool} key", "run": time, "pid": pid}
     facts["arguments"] = SHIPPED if tool == "ship" else {"order": "o2"}
     return [facts | changes | {"step": step, "time": time + n / 10} for n, step in enumerate(steps)]
+
+
+def wait(tool, order, began, woke, got=None):
+    """The lines that a wait leaves in the recorder."""
+    facts = {"key": order, "arguments": {"order": order}}
+    return [*run(began, tool, ["began"], **facts), *run(woke, tool, ["woke"], got=got, **facts)]
 
 
 def intent(id, tool, order, time, status="happened"):
@@ -114,6 +124,9 @@ class Sample:
         self.script = {"planned": True, "fails": False, "conversation": None, "quirks": {}, "approvals": {}}
         self.artifacts, self.errors = {"long.txt": "abc"}, []
         self.recorder = [*run(71, "ship", ("entered", "acted")), *run(151, "label", pid=2), *run(155, "label", pid=2)]
+        self.waits = [*wait("nap", "o3", 161, 164), *wait("hear", "o4", 161, 173, {"about": "o4"})]
+        self.waits += wait("hear", "o5", 161, 171)
+        self.notified = [{"name": "o4", "receipt": "applied", "time": 171.9, "receipt_time": 172.1}]
         self.ledger = [intent(1, "ship", "o1", 70), intent(2, "label", "o2", 150)]
         self.requests = [request(39, 1), request(121, 2), request(179, 3, error="broken stream", answered=None)]
         self.requests.append(request(189, 3, quotes=["answer#1"], text=digest(RESULT)))
@@ -144,7 +157,9 @@ class Sample:
             {"sequence": number, "time": time, "type": type, "data": data}
             for number, (time, (type, data)) in zip(self.numbers, sorted(self.log.items()), strict=False)
         ]
-        mission = {name: getattr(self, name) for name in ("view", "sent", "rejoined", "artifacts", "errors")}
+        mission = {
+            name: getattr(self, name) for name in ("view", "sent", "notified", "rejoined", "artifacts", "errors")
+        }
         mission |= {"events": events, "answers": [self.answer]}
         mission["followed"] = [glimpse(event) for event in events if event["time"] != self.missed]
         mission["script"] = self.script | {"jobs": {"a": {"turns": self.turns}}}
@@ -152,6 +167,7 @@ class Sample:
             name: getattr(self, name)
             for name in ("recorder", "ledger", "requests", "faults", "gaps", "temporal_gaps", "replayed")
         }
+        parts["recorder"] = [*self.recorder, *self.waits]
         return self.rest | parts | {"missions": {"m": mission}, "workers": [self.worker]}
 
     def violations(self):

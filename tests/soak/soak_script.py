@@ -22,6 +22,7 @@ _FAULTS = {
 _STEERING = {"pause": 4, "guide": 4, "revise_goal": 3, "cancel": 1, "undo": 1}
 _SHARING_AN_INVOICE = 6
 _ONE_CRASH_LOOP_IN = 100
+_SENDINGS = ("early", "doubled", "missing", "awaited", "late")
 
 
 def pick(dice, weights):
@@ -57,6 +58,8 @@ class Script:
     quirks: dict[str, str] = field(default_factory=dict)
     faults: dict[str, tuple[str, ...]] = field(default_factory=dict)
     approvals: dict[str, str] = field(default_factory=dict)
+    events: dict[str, str] = field(default_factory=dict)
+    """For each order that is waited for, how its event is sent."""
     steering: list[tuple[int, str]] = field(default_factory=list)
     """Each message is sent when its user has read that many events."""
 
@@ -112,6 +115,8 @@ def write_script(seed, number):
         script.jobs["answer"].turns.insert(0, [("look", "m3-0")])
         script.faults["m3-0"] = ("crash before",)
     _add_repeats(script, dice)
+    if number % 3 == 2:
+        _add_waits(script, random.Random(f"{seed}/{number}/waits"))
     if number % _ONE_CRASH_LOOP_IN == 33:
         script.jobs["answer"].turns[0].append(("parse", f"{script.id}-papers"))
     for _ in range(pick(dice, {0: 3, 1: 3, 2: 2, 3: 1})):
@@ -119,6 +124,17 @@ def write_script(seed, number):
         # After an undo, the conversation's next Mission would be right to act again.
         script.steering.append((dice.randint(1, 40), "cancel" if is_chat and kind == "undo" else kind))
     return script
+
+
+def _add_waits(script, dice):
+    """A sleep and two waits for events, in any jobs. Each has a turn to itself, or shares one with other calls."""
+    script.events.update({f"{script.id}-news{n}": how for n, how in enumerate(dice.sample(_SENDINGS, 2))})
+    for call in [("nap", f"{script.id}-rest"), *(("hear", order) for order in script.events)]:
+        turns = dice.choice([job for name, job in script.jobs.items() if name != "extra"]).turns
+        if dice.random() < 0.5:
+            turns.insert(dice.randint(0, len(turns)), [call])
+        else:
+            dice.choice(turns).append(call)
 
 
 def _add_repeats(script, dice):

@@ -34,7 +34,7 @@ def _timeline(m):
     others = [act for order in set(map(order_of, m.recorder)) for act in m.effects[order] if act["mission"] != m.id]
     rows += [(line["time"], f"recorder {line['step']}", line) for line in [*m.recorder, *others]]
     rows += [(request["time"], "model request", request) for request in m.requests]
-    rows += [(note["time"], "person", note) for note in [*m.notes["sent"], *m.notes["answers"]]]
+    rows += [(note["time"], "person", note) for note in [*m.notes["sent"], *m.notes["answers"], *m.notes["notified"]]]
     times = [time for time, *_ in rows] or [0]
     pids = {None, *(each["pid"] for each in [*m.recorder, *m.requests])}
     for fault in m.run["faults"]:

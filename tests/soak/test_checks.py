@@ -15,6 +15,7 @@ from soak_sample import (
     ARTIFACTS,
     ATTEMPT,
     CANCEL,
+    DELIVERIES,
     DISCARDS,
     DOUBTS,
     ENDS,
@@ -32,6 +33,8 @@ from soak_sample import (
     REPLAY,
     REVISIONS,
     SHIPPED,
+    SLEEPS,
+    TAKINGS,
     TWICE,
     VIEW,
     Sample,
@@ -137,6 +140,16 @@ DOCTORED = [
     (DISCARDS, "was run", lambda s: s.recorder.extend(run(12, "look", arguments={"order": "m-discarded"}))),
     (DISCARDS, "was shown", lambda s: s.add(12, "model.text", call=9, text="m-discarded")),
     (ENDS, "the SDK raised", lambda s: s.errors.append("KeyError")),
+    (SLEEPS, "nap for o3 ended after 1.00 s", lambda s: s.waits[1].update(time=162)),
+    (SLEEPS, "hear for o5 ended after 0.50 s", lambda s: s.waits[5].update(time=161.5)),
+    (DELIVERIES, "counted 2 times", lambda s: s.add(174, "event.late", name="o4")),
+    (DELIVERIES, "accepted 2 times", lambda s: s.notified.extend(s.notified)),
+    (DELIVERIES, "o4 was lost", lambda s: s.log.pop(172)),
+    (DELIVERIES, "nobody was told", lambda s: s.restore(171.5, 174, events=[172, 173])),
+    (DELIVERIES, "got {'about': 'o9'}", lambda s: s.waits[3].update(got={"about": "o9"})),
+    (TAKINGS, "a second time", lambda s: s.log.update({174: s.log[173]})),
+    (TAKINGS, "timed out though o4 had come", lambda s: s.add(173, "event.timed_out", task="a-0", name="o4")),
+    (TAKINGS, "the log does not say so", lambda s: s.log.pop(171)),
     (LEFTOVERS, "time limit", lambda s: s.rest.update(in_time=False)),
     (LEFTOVERS, "still open", lambda s: s.rest.update(open_workflows=["default/m/a-0/1"])),
     (LEFTOVERS, "exited by itself", lambda s: s.worker.update(gave_up=True)),
@@ -220,6 +233,13 @@ def test_an_undo_that_was_cut_short_may_have_worked_if_that_is_reported():
     sample.recorder += run(225, "undo", ["undid"], arguments=SHIPPED)
     sample.add(226, "effect.not_undone", effect=1)
     assert sample.violations() == {}
+
+
+def test_an_event_is_free_again_once_the_work_that_took_it_has_been_given_up():
+    sample = Sample()
+    sample.add(173.5, "task.superseded", task="a-0")
+    sample.log[174] = sample.log[173]
+    assert TAKINGS not in sample.violations()
 
 
 def test_a_violation_leaves_its_missions_story_in_order_of_time(tmp_path):

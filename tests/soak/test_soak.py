@@ -41,7 +41,7 @@ def soak(folder, *options):
     return process.returncode, told, json.loads((folder / "evidence.json").read_text())
 
 
-@pytest.mark.guarantee(2, 6, 9, 12, 14, 15, 16, 17, 19, 20, 21, 22, 24, 26, 27, 28, 29, 30)
+@pytest.mark.guarantee(2, 6, 9, 12, 14, 15, 16, 17, 19, 20, 21, 22, 24, 26, 27, 28, 29, 30, 65, 66)
 def test_missions_keep_their_guarantees_under_every_kind_of_fault(tmp_path):
     status, told, evidence = soak(tmp_path / "soak", "--faults", "60")
     assert status == 0, told

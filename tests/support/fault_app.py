@@ -3,11 +3,15 @@
 import asyncio
 import json
 import os
+import runpy
 import signal
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from perdure import Agent, App, Hook, Limits, ToolContext, tool
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 class World:
@@ -163,11 +167,14 @@ def build(
     keyed=False,
     waits=False,
     part=None,
+    payables=False,
 ):
     """`deadline` is the seconds that a `once` call may take. `harmful` adds code that crashes or blocks its worker.
 
-    `part` names one of `PARTS`.
+    `part` names one of `PARTS`. With `payables` it is the App of that example instead.
     """
+    if payables:
+        return replace(runpy.run_path(str(EXAMPLES / "accounts_payable" / "payables.py"))["app"], name=name)
 
     @tool(effect="read", timeout=600)
     def look(order: str, ctx: ToolContext) -> str:

@@ -28,6 +28,7 @@ from perdure.cli.output import console
 from perdure.domain.missions.events import EVENT_TYPES
 from perdure.domain.missions.request import Order
 from perdure.domain.missions.steering import Signal
+from perdure.domain.waits.notifications import NotifySignal
 from perdure.server.app import build
 from perdure.server.protocols.mcp.built_in import BUILT_IN_TOOLS
 from perdure.services.releases.installed import Installed
@@ -45,13 +46,13 @@ HEAD = f"""# What Perdure promises to keep. tests/test_surface.py holds the code
 INTERNAL = {
     *("Agent.function", "Agent.spec", "App.definition", "App.servers", "CustomRoute.agents", "ModelProfile.cost"),
     *("Tool.bind", "Tool.spec", "Tool.validate", "Task.is_bounded", "Lenient.field_for"),
-    *("Signal.ref", "Signal.sender", "Lazy"),
+    *("Signal.ref", "Signal.sender", "NotifySignal.ref", "NotifySignal.key", "Lazy"),
 }
 # Users construct these, and only receive the others, which may therefore gain required fields.
 CONSTRUCTED = {
     *("Agent", "App", "Call", "Command", "CustomRoute", "Decision", "Expiry", "Failure", "Hook", "Leases", "Limits"),
     *("McpServer", "ModelProfile", "Order", "Oversight", "Plan", "Reflection", "Review", "Route", "ScriptedModel"),
-    *("Sandbox", "Signal", "Skill", "Task", "Verdict", "Worker"),
+    *("NotifySignal", "Sandbox", "Signal", "Skill", "Task", "Verdict", "Worker"),
 }
 PROTOCOL = ("__aenter__", "__aexit__", "__enter__", "__exit__")
 _CHOICE = re.compile(r"'[^']*'")
@@ -255,6 +256,7 @@ def temporal():
     facts = {f"workflow {definition.name}": "takes an Order"}
     # `report` is for a Mission's own attempts.
     facts |= {f"signal {name}": "takes text or a Signal" for name in definition.signals if name not in (None, "report")}
+    facts["signal notify"] = "takes a name or a NotifySignal"
     return facts | {f"query {name}": "gives the Mission" for name in definition.queries}
 
 
@@ -272,7 +274,7 @@ def surface():
     names = exported()
     # A built-in tool is listed with the other tools.
     own = [thing for thing in names.values() if thing is not perdure.Settings and not isinstance(thing, perdure.Tool)]
-    python = Python(*own, Order, Signal)
+    python = Python(*own, Order, Signal, NotifySignal)
     # Its fields are the settings, and its methods are Perdure's own.
     python_facts = {key: how for key, how in python.facts.items() if key.split(".")[0].split()[0] != "Settings"}
     used = [name for name, value in vars(fixtures).items() if hasattr(value, "_get_wrapped_function")]

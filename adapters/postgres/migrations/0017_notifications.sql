@@ -1,5 +1,6 @@
 -- An event from outside. `key` is the same for its repeats, and `data` refers to a document. `task` holds it while the
 -- work that took it stands. With `is_late`, its sender was told that nothing was waiting for it any longer.
+-- If it came to a callback URL, `call` is the start of the hash of the idempotency key of the call that made the URL.
 CREATE TABLE perdure.notifications (
     org text NOT NULL,
     mission text NOT NULL,
@@ -8,6 +9,7 @@ CREATE TABLE perdure.notifications (
     key text NOT NULL,
     data text NOT NULL,
     time timestamptz NOT NULL DEFAULT clock_timestamp(),
+    call text,
     task text,
     is_late boolean NOT NULL DEFAULT false,
     was_taken boolean NOT NULL DEFAULT false,

@@ -23,7 +23,21 @@ async def decrypt_stored(db: Database) -> int:
 
 async def _rewrite(db: Database, target: Cipher) -> int:
     async with db.connection() as connection:
-        return await _secrets(connection, db.cipher, target) + await _webhooks(connection, db.cipher, target)
+        return sum([await rewrite(connection, db.cipher, target) for rewrite in (_secrets, _webhooks, _callback_key)])
+
+
+async def _callback_key(connection: Connection, source: Cipher, target: Cipher) -> int:
+    stored: str = await connection.fetchval("SELECT callback_key FROM perdure.deployment")
+    if stored.startswith(target.prefix or ENCRYPTED) == bool(target.keys):
+        return 0
+    try:
+        rewritten = target.encrypt(source.decrypt(stored))
+    except SettingsError:
+        return 1
+    await connection.execute(
+        "UPDATE perdure.deployment SET callback_key = $2 WHERE callback_key = $1", stored, rewritten
+    )
+    return 0
 
 
 async def _secrets(connection: Connection, source: Cipher, target: Cipher) -> int:

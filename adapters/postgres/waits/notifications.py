@@ -15,6 +15,7 @@ from ..database import SELECT_MISSIONS, MissionRow, Session, Transaction
 
 _NAMED = "org = $1 AND mission = $2 AND name = $3"
 _MOST_NAMES_REPORTED = 100
+_CALL_OF_EFFECT = "encode(sha256(convert_to(e.idempotency_key, 'UTF8')), 'hex')"
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,15 @@ async def count_untaken(session: Session, name: str) -> int:
     return await session.value(f"SELECT count(*) FROM perdure.notifications WHERE {_NAMED} AND NOT was_taken", name)
 
 
-async def add(tx: Transaction, name: str, key: str, data: Ref, *, is_late: bool) -> NotificationRow:
-    time = await tx.insert("notifications", "RETURNING time", name=name, key=key, data=data, is_late=is_late)
+async def add(tx: Transaction, name: str, key: str, data: Ref, call: str | None, *, is_late: bool) -> NotificationRow:
+    time = await tx.insert("notifications", "RETURNING time", name=name, key=key, data=data, call=call, is_late=is_late)
     tx.update(notification_count=tx.mission.notification_count + 1)
     return NotificationRow(time, is_late, was_taken=False)
 
 
 async def take(tx: Transaction, attempt: AttemptKey, name: str) -> Ref | None:
     """Give the attempt's Task the oldest free notification of that name. The caller stores it with its wait."""
+    await _copy_answers_to_claimed_effects(tx, name)
     data: Ref | None = await tx.value(
         f"""WITH waiting_again AS (DELETE FROM perdure.timed_out_waits WHERE {_NAMED})
             UPDATE perdure.notifications SET task = $4, was_taken = true WHERE {_NAMED} AND key = (
@@ -52,6 +54,37 @@ async def take(tx: Transaction, attempt: AttemptKey, name: str) -> Ref | None:
     if data:
         tx.emit("event.taken", {"task": attempt.task, "attempt": attempt.number, "name": name}, data=data)
     return data
+
+
+async def _copy_answers_to_claimed_effects(tx: Transaction, name: str) -> None:
+    """A call that the ledger has matched with another Mission's made no callback URL of its own."""
+    added = await tx.fetch(
+        f"""WITH answers AS (
+                SELECT n.mission, n.key, n.data, n.time, n.call FROM perdure.claims c
+                JOIN perdure.effects e ON e.id = c.effect
+                JOIN perdure.notifications n ON (n.org, n.mission, n.name) = ($1, e.mission, $3)
+                WHERE c.org = $1 AND c.mission = $2 AND e.mission <> $2 AND starts_with({_CALL_OF_EFFECT}, n.call)),
+            texts AS (
+                INSERT INTO perdure.documents (org, mission, user_id, hash, body)
+                SELECT $1, $2, $4, hash, body FROM perdure.documents
+                WHERE org = $1 AND (mission, hash) IN (SELECT mission, data FROM answers) ON CONFLICT DO NOTHING)
+            INSERT INTO perdure.notifications (org, mission, user_id, name, key, data, time, call)
+            SELECT $1, $2, $4, $3, key, data, time, call FROM answers ON CONFLICT DO NOTHING RETURNING true""",
+        *(name, tx.mission.user_id),
+    )
+    if added:
+        tx.update(notification_count=tx.mission.notification_count + len(added))
+
+
+async def claiming_call(session: Session, call: str) -> list[MissionRow]:
+    """The other live Missions that have taken over the effect of this Mission's call."""
+    rows = await session.fetch(
+        f"""{SELECT_MISSIONS} WHERE org = $1 AND id <> $2 AND ended_at IS NULL AND id IN (
+                SELECT c.mission FROM perdure.effects e JOIN perdure.claims c ON c.effect = e.id
+                WHERE e.org = $1 AND e.mission = $2 AND starts_with({_CALL_OF_EFFECT}, $3))""",
+        call,
+    )
+    return [MissionRow(*row) for row in rows]
 
 
 async def note_timeout(tx: Transaction, attempt: AttemptKey, name: str) -> None:
@@ -96,8 +129,8 @@ async def inherit(tx: Transaction, original: str, kept: Sequence[str]) -> None:
                SELECT org, $2, user_id, hash, body FROM perdure.documents WHERE org = $1 AND mission = $3
                AND hash IN (SELECT data FROM perdure.notifications WHERE org = $1 AND mission = $3)
                ON CONFLICT DO NOTHING)
-           INSERT INTO perdure.notifications (org, mission, user_id, name, key, data, time, task, is_late, was_taken)
-           SELECT org, $2, user_id, name, key, data, time, heir, false, heir IS NOT NULL
+           INSERT INTO perdure.notifications (org, mission, user_id, name, key, data, time, call, task, was_taken)
+           SELECT org, $2, user_id, name, key, data, time, call, heir, heir IS NOT NULL
            FROM perdure.notifications LEFT JOIN kept USING (task) WHERE org = $1 AND mission = $3
            ON CONFLICT DO NOTHING RETURNING true""",
         *(original, kept),

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from soak_evidence import stories
 
-from . import effects, endings, events, steering
+from . import effects, endings, events, steering, waits
 from .registry import OF_A_MISSION, OF_THE_RUN
 
-__all__ = ["Finding", "check", "check_missions", "effects", "endings", "events", "steering"]
+__all__ = ["Finding", "check", "check_missions", "effects", "endings", "events", "steering", "waits"]
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ import json
 import random
 import time
 import traceback
+from contextlib import suppress
 from itertools import count
 
-from perdure import Limits, Refused, Unavailable
+from perdure import Limits, NotFound, Refused, Unavailable
 from perdure.domain.base import digest
 from perdure.domain.missions.events import MISSION_ENDS
 from perdure.domain.missions.request import retry_id
@@ -32,12 +33,21 @@ def glimpse(event):
     return [event["sequence"], event["type"], digest(json.dumps(event["data"], sort_keys=True))[:12]]
 
 
+def _is_cue(event, order, how):
+    """Whether to send the event of an order now."""
+    if how == "early":
+        return event.type == "mission.started"
+    if how == "late":
+        return event.type == "event.timed_out" and event.data["name"] == order
+    return how != "missing" and event.type == "tool.called" and f'"{order}"' in event.data["arguments"]
+
+
 class Person:
     """Sees one Mission through: the script's own, or the retry of `original`."""
 
     def __init__(self, rig, script, original=None):
         self.script, self.id = script, retry_id(original) if original else script.id
-        self.notes = {"sent": [], "answers": [], "errors": [], "rejoined": None}
+        self.notes = {"sent": [], "answers": [], "notified": [], "errors": [], "rejoined": None}
         self.events, self.is_done, self.heard_at = [], False, time.time()
         self._rig, self._original, self._handle = rig, original, rig.client.handle(self.id)
         self._steering = [] if original else list(script.steering)
@@ -138,6 +148,9 @@ class Person:
             yield self._answer(event.data)
         if event.type == "mission.paused":
             yield self._resume()
+        for order, how in self.script.events.items():
+            if _is_cue(event, order, how):
+                yield from (self._notify(order) for _ in range(2 if how == "doubled" else 1))
         for position, kind in list(self._steering):
             if position == event.sequence:
                 self._steering.remove((position, kind))
@@ -174,6 +187,15 @@ class Person:
                 finally:
                     sent["receipt_time"] = time.time()
                 return
+
+    async def _notify(self, order):
+        """Its id makes it safe to send again after an outage."""
+        sent = {"name": order, "receipt": "unsure", "time": time.time()}
+        self.notes["notified"].append(sent)
+        # A restore may have lost the whole Mission.
+        with suppress(NotFound):
+            receipt = await patiently(lambda: self._handle.notify(order, {"about": order}, id="news", by="outside"))
+            sent.update(receipt=receipt.status, receipt_time=time.time())
 
     async def _answer(self, asked):
         id, tried = asked["interaction"], []

@@ -18,7 +18,7 @@ from perdure.domain.releases import release
 from perdure.domain.repositories import review
 from perdure.domain.restores import watermarks
 from perdure.domain.tools import file_history
-from perdure.domain.waits import timers
+from perdure.domain.waits import notifications, timers
 from perdure.workflows import mission
 
 _PAYLOADS = [each for module in (mission_steps, attempt, signals, waits) for each in vars(module).values()]
@@ -28,6 +28,7 @@ _STORED = [
     *(release.Release, specs.AgentVersion, specs.Selection, request.Request, verdicts.Ruling, review.Raised),
     *(answers.Question, answers.Answer, call_record.PromptRecord, replies.Reply, compaction.Compaction, budget.Spend),
     answers.Approval,
+    notifications.NotifySignal,
     *(records.Proposal, ideas.Source, webhooks.Try, record.ServerRecord, messages.Image, artifacts.Artifact),
     watermarks.Watermark,
     file_history.FileHistory,

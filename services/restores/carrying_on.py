@@ -13,6 +13,7 @@ from ...domain.missions.request import MissionKey
 from ...domain.restores.evidence import Run, own_runs
 from ..missions import liveness
 from ..stores import Stores
+from ..waits import notifying
 from . import replacing
 from .comparing import StoreComparison, has_revived_run
 
@@ -47,6 +48,8 @@ async def recover(
     if confirm:
         for each in found:
             await _carry_on(stores, comparison, each, close=close)
+        for row in await comparisons.unfinished(db, namespace):
+            await notifying.signal_again(stores, row)
         if not only:
             await comparisons.move_ended(db, namespace)
     return found

@@ -82,6 +82,19 @@ async def _deliver_to(stores: Stores, row: MissionRow, notification: Notificatio
     return stored.receipt
 
 
+async def signal_again(stores: Stores, row: MissionRow) -> None:
+    """Temporal may have lost the signal for a stored event, whose sender was told that it had been received."""
+    if not row.notification_count:
+        return
+    async with stores.db.session(row) as session:
+        free, state = await notifications.oldest_free(session), await journal.current(session)
+    for name, key, ref in free:
+        if is_awaited(state, name):
+            await start.post(
+                stores, row, "notify", None, id=f"event-{secrets.token_hex(12)}", name=name, key=key, ref=ref
+            )
+
+
 async def store(db: Database, row: MissionRow, notification: Notification) -> StoredNotification:
     name, key = notification.name, notification.key
     staged = await documents.stage(db, row.org, notification.data)

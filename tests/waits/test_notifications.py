@@ -14,7 +14,8 @@ from perdure.cli.output import render
 from perdure.domain.missions.request import MissionKey
 from perdure.domain.restores.evidence import Run, SentSignal, unapplied
 from perdure.domain.restores.recovery import question_about
-from perdure.domain.waits.notifications import MAX_DATA_BYTES, check_data, key_of_signal, read_json
+from perdure.domain.waits.notifications import MAX_DATA_BYTES, check_data, key_of_id, key_of_signal, read_json
+from perdure.services.restores.carrying_on import recover
 from perdure.services.waits import notifying
 from perdure.testing import Call, Failure
 
@@ -143,6 +144,21 @@ async def test_a_second_attempt_gets_the_event_that_the_first_had_taken(client, 
         await handle.notify("paid", 1)
         await ended(handle)
     assert [(each["attempt"], each["data"]) for each in await logged(handle, "event.taken")] == [(1, 1), (2, 1)]
+
+
+async def test_an_event_whose_signal_was_lost_is_signalled_by_a_repeat_or_by_recover(client, model):
+    model.on("task", PAID, Call("hear", name="shipped"), echo)
+    async with running(client, APP) as handle:
+        stores = client._stores
+        for name in ("paid", "shipped"):
+            await until(handle, lambda mission, name=name: mission.waiting_on and mission.waiting_on.name == name)
+            event = notifying.Notification(name, key_of_id("a"), name, None)
+            await notifying.store(stores.db, await stores.db.mission(handle._key), event)
+            if name == "paid":
+                assert (await handle.notify(name, id="a")).status == "ignored"
+            else:
+                await recover(stores)
+        assert (await ended(handle)).answer == "'paid' | 'shipped'"
 
 
 async def test_limits_are_refused_with_nothing_stored_and_pruning_takes_the_rest(client, monkeypatch):

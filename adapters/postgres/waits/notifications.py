@@ -35,6 +35,15 @@ async def count_untaken(session: Session, name: str) -> int:
     return await session.value(f"SELECT count(*) FROM perdure.notifications WHERE {_NAMED} AND NOT was_taken", name)
 
 
+async def oldest_free(session: Session) -> list[tuple[str, str, Ref]]:
+    """For each name that has a free notification: the name, and the oldest one's key and data."""
+    rows = await session.fetch(
+        """SELECT DISTINCT ON (name) name, key, data FROM perdure.notifications
+           WHERE org = $1 AND mission = $2 AND task IS NULL ORDER BY name, time"""
+    )
+    return [(name, key, data) for name, key, data in rows]
+
+
 async def add(tx: Transaction, name: str, key: str, data: Ref, call: str | None, *, is_late: bool) -> NotificationRow:
     time = await tx.insert("notifications", "RETURNING time", name=name, key=key, data=data, call=call, is_late=is_late)
     tx.update(notification_count=tx.mission.notification_count + 1)

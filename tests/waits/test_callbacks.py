@@ -110,7 +110,7 @@ async def test_a_url_expires_and_is_the_same_on_every_try_and_for_an_inherited_k
 
 @pytest.mark.service
 @pytest.mark.parametrize("calls_back", ["before", "after"])
-@pytest.mark.parametrize("successor", ["retry", "new Mission"])
+@pytest.mark.parametrize("successor", ["retry", "next in the conversation"])
 async def test_the_url_that_a_failed_mission_gave_reaches_whichever_takes_its_payment_over(
     client, model, successor, calls_back
 ):
@@ -118,12 +118,16 @@ async def test_the_url_that_a_failed_mission_gave_reaches_whichever_takes_its_pa
     model.on("task", pay(), Failure(400, "the model has broken down"))
     async with served(provider.app, perdure_public_url=PUBLIC) as service:
         limits = Limits(max_attempts=1, max_plan_versions=1)
-        await ended(failed := await client.start(REQUEST, app=provider.app, limits=limits), "failed")
+        await ended(
+            failed := await client.start(REQUEST, app=provider.app, conversation="chat", limits=limits), "failed"
+        )
         bank, path = await service.using(None), await provider.path()
         if calls_back == "before":
             assert await bank.ok("POST", path, "settled") == {"status": "late"}
         model.on("task", pay(), PAID, lambda request: request.results[-1])
-        handle = await (failed.retry() if successor == "retry" else client.start(REQUEST, app=provider.app))
+        handle = await (
+            failed.retry() if successor == "retry" else client.start(REQUEST, app=provider.app, conversation="chat")
+        )
         if calls_back == "after":
             await logged(handle, "task.waiting")
             assert await bank.ok("POST", path, "settled") == {"status": "received"}

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .authoring.media import Media
     from .authoring.models import ModelProfile
     from .authoring.stages import StageContext
+    from .authoring.tool_functions import ToolFunction
     from .authoring.tools import Tool, tool
     from .client import Client, Conversation, MissionHandle, run
     from .domain.agents.skills import Skill
@@ -64,6 +65,7 @@ _HOMES = {
     "authoring.media": ["Media"],
     "authoring.models": ["ModelProfile"],
     "authoring.stages": ["StageContext"],
+    "authoring.tool_functions": ["ToolFunction"],
     "authoring.tools": ["Tool", "tool"],
     "client": ["Client", "Conversation", "MissionHandle", "run"],
     "domain.agents.specs": ["Reflection"],
@@ -143,6 +145,7 @@ __all__ = [
     "Tool",
     "ToolContext",
     "ToolError",
+    "ToolFunction",
     "Unavailable",
     "Verdict",
     "Worker",

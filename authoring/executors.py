@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pydantic import BaseModel
 
@@ -13,7 +13,11 @@ from ..domain.waits.callbacks import USUAL_LIFETIME, check_lifetime
 from ..domain.waits.kinds import Deadline, ForEvent, Sleep, TimedWait, Woken, check_event_name
 from .media import Media
 from .stages import Asking
+from .tool_functions import ToolFunction
 from .tools import AnyTool
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
 
 
 class RecordedCalls(Protocol):
@@ -30,6 +34,14 @@ class RecordedCalls(Protocol):
     async def save(self, name: str, content: bytes) -> Artifact: ...
 
     async def read(self, name: str) -> bytes: ...
+
+
+class ForFrameworks(Protocol):
+    """The same calls, in the forms that another framework's agent takes."""
+
+    def openai(self) -> "AsyncOpenAI": ...
+
+    def functions(self, names: Sequence[str]) -> list[ToolFunction]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +63,7 @@ class AgentContext(Asking):
     failure: str
     """Why the last attempt failed, if one did."""
     _recorded: RecordedCalls = field(repr=False)
+    _frameworks: ForFrameworks = field(repr=False)
 
     async def call(self, tool: AnyTool | str, /, **arguments: Any) -> str:
         """Call one of the agent's tools, and give the result as a model would get it. A failure is a `ToolError`."""
@@ -83,6 +96,17 @@ class AgentContext(Asking):
     async def read_artifact(self, name: str) -> bytes:
         """The content of one of the Mission's artifacts."""
         return await self._recorded.read(name)
+
+    def openai(self) -> "AsyncOpenAI":
+        """A client for another framework's agent, whose chat completions and responses are recorded as `ask` is.
+
+        They go to this agent's model, unless a request's `model` names one of the App's profiles.
+        """
+        return self._frameworks.openai()
+
+    def functions(self, *tools: AnyTool | str) -> list[ToolFunction]:
+        """These of the agent's tools, for another framework's agent. By default all but the built-in ones."""
+        return self._frameworks.functions([tool if isinstance(tool, str) else tool.name for tool in tools])
 
 
 Executor = Callable[[AgentContext], Awaitable[str | Media | BaseModel | Mapping[str, Any] | Sequence[Any]]]

@@ -1,5 +1,6 @@
 """`Tool` and the `tool` decorator, which make a tool of an annotated function with a declared effect."""
 
+import copy
 import inspect
 from collections.abc import Callable, Collection, Mapping, Set
 from dataclasses import KW_ONLY, dataclass
@@ -30,6 +31,8 @@ from ..domain.typed_json import as_input, excluded_from_dump, members_of, read_t
 from .callables import annotation_of, bound_keywords, check_takes, description_of, is_context, name_of, parameters_of
 from .callables import wanted_by as wanted_by
 from .context import ToolContext
+from .langchain_tools import LangChainTool, from_langchain
+from .schema_arguments import SchemaArguments
 
 P = ParamSpec("P")
 R = TypeVar("R", covariant=True)
@@ -51,6 +54,10 @@ class Tool(Generic[P, R]):
     _: KW_ONLY
     name: str
     effect: Effect
+    description: str = ""
+    """Without one, the function's docstring is used."""
+    declared: SchemaArguments | None = None
+    """Its arguments, if a JSON Schema describes them and not the function's annotations."""
     approval: bool = False
     trusts_sandbox: bool = False
     """It only runs commands, so `approval` does not apply in a lease whose sandbox contains all that they change."""
@@ -92,8 +99,9 @@ class Tool(Generic[P, R]):
         for rule, holds in rules.items():
             if not holds:
                 raise InvalidInput(f"tool {self.name!r}: {rule}")
+        given = self.declared.always_given if self.declared else self._parameters
         for role, helper in (("key", self.key), ("reconcile", self.reconcile), ("undo", self.undo)):
-            known = {*self._parameters, *bound_keywords(self.function), "ctx", *(["result"] if role == "undo" else [])}
+            known = {*given, *bound_keywords(self.function), "ctx", *(["result"] if role == "undo" else [])}
             check_takes(f"tool {self.name!r}: its {role} function", helper, known)
         _ = self.spec
 
@@ -127,8 +135,9 @@ class Tool(Generic[P, R]):
             fields[f"p{index}"] = (hint, default)
         return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
 
-    @cached_property
-    def spec(self) -> ToolSpec:
+    def _schema(self) -> JsonObject:
+        if self.declared:
+            return self.declared.schema
         try:
             schema = self._arguments.model_json_schema(schema_generator=_SchemaWithoutTitles)
         except PydanticUserError as error:
@@ -137,10 +146,14 @@ class Tool(Generic[P, R]):
                 "Use plain types or pydantic models, and pass other objects through ctx.deps"
             ) from error
         schema.pop("title", None)
+        return cast(JsonObject, storable_json(schema))
+
+    @cached_property
+    def spec(self) -> ToolSpec:
         return ToolSpec(
             name=self.name,
-            description=description_of(self.function),
-            parameters=cast(JsonObject, storable_json(schema)),
+            description=self.description or description_of(self.function),
+            parameters=self._schema(),
             effect=self.effect,
             approval=self.approval,
             trusts_sandbox=self.trusts_sandbox,
@@ -152,6 +165,9 @@ class Tool(Generic[P, R]):
 
     def validate(self, arguments: JsonObject, secret: Callable[[str], str] = str) -> tuple[dict[str, Any], JsonObject]:
         """The arguments as Python values, and as JSON with the defaults filled in and secrets written by `secret`."""
+        if self.declared:
+            read = self.declared.read(arguments)
+            return bound_keywords(self.function) | copy.deepcopy(read), read
         parsed = read_typed(self._arguments, arguments)
         values = {name: getattr(parsed, f"p{index}") for index, name in enumerate(self._parameters)}
         # `key`, `reconcile` and `undo` may ask for a bound value too.
@@ -159,6 +175,8 @@ class Tool(Generic[P, R]):
 
     def identifying(self, values: Mapping[str, Any], secret: Callable[[str], str] = str) -> JsonObject:
         """The JSON from which the identity of a call is worked out. Ledgers hold hashes of it: change it rarely."""
+        if self.declared:
+            return self._unbound(values)
         parsed = self._arguments.model_construct(None, **{name: values[name] for name in self._parameters})
         python, json = (parsed.model_dump(mode=mode, by_alias=True, warnings=False) for mode in ("python", "json"))
         if excluded := excluded_from_dump(parsed):
@@ -167,7 +185,13 @@ class Tool(Generic[P, R]):
         return telling(python, json, secret)
 
     def bind(self, values: Mapping[str, Any], ctx: ToolContext) -> dict[str, Any]:
+        if self.declared:
+            return self._unbound(values) | dict.fromkeys(self.declared.contexts, ctx)
         return {name: values.get(name, ctx) for name in parameters_of(self.function)}
+
+    def _unbound(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        bound = bound_keywords(self.function)
+        return {name: value for name, value in values.items() if name not in bound}
 
 
 AnyTool = Tool[..., Any]
@@ -205,6 +229,8 @@ def tool(
     *,
     effect: Effect | None = None,
     name: str | None = None,
+    description: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
     approval: bool = False,
     quick: bool = False,
     timeout: float = 60.0,
@@ -217,8 +243,10 @@ def tool(
     key_window: timedelta | None = None,
     reconcile: Callable[..., object] | None = None,
     undo: Callable[..., object] | None = None,
-) -> Callable[[Callable[P, R]], Tool[P, R]]:
+) -> Callable[[Callable[P, R] | LangChainTool], Tool[P, R]]:
     """Turn a sync or async function into a tool. Its docstring and annotations are what the model sees.
+
+    It also takes a LangChain tool, whose name, description and schema it keeps.
 
     `key`, `reconcile` and `undo` take, by name, any of the tool's arguments, and `ctx`.
 
@@ -226,6 +254,9 @@ def tool(
         effect: Required. `read` changes nothing, `idempotent` is safe to repeat with the same
             `ctx.idempotency_key`, and `once` must not be repeated.
         name: What the model calls it. The function's name by default.
+        description: What the model is told of it. The function's docstring by default.
+        parameters: A JSON Schema for its arguments, in place of the annotations. The function is then given them
+            by name, as JSON data.
         approval: Each call waits for a person to approve it.
         quick: The tool is a `read` that returns in milliseconds, so it may run as a local activity.
         timeout: Seconds that one try may take.
@@ -246,10 +277,20 @@ def tool(
     if effect is None or _bare is not None:
         raise InvalidInput(f"a tool must declare its effect: write @tool(effect=...) with {_EFFECTS}")
 
-    def declare(function: Callable[P, R]) -> Tool[P, R]:
+    def declare(given: Callable[P, R] | LangChainTool) -> Tool[P, R]:
+        if isinstance(given, LangChainTool):
+            named, described = name or given.name, description or given.description
+            if parameters is not None:
+                raise InvalidInput(f"tool {named!r}: a LangChain tool has its own schema: remove `parameters`")
+            function, declared = from_langchain(given, named)
+        else:
+            function, named, described = given, name or name_of(given), description or ""
+            declared = None if parameters is None else SchemaArguments(named, function, parameters)
         return Tool(
             function,
-            name=name or name_of(function),
+            name=named,
+            description=described,
+            declared=declared,
             effect=effect,
             approval=approval,
             quick=quick,

@@ -34,6 +34,7 @@ from ...domain.text import clip, storable
 from ...domain.waits.kinds import TimedWait, Woken
 from ...toolkit.results import Separator
 from ...toolkit.teamwork import chair, delegate
+from ..frameworks.calls import FrameworkCalls
 from ..runtime.assignment import Assignment
 from ..runtime.checks import check_may_run, still_open
 from ..runtime.definition import run_step
@@ -171,9 +172,10 @@ class _Run:
             _gateway=self._ask,
             _check_output=output.check,
             _recorded=self,
+            _frameworks=FrameworkCalls(self, self.worker.gateway, mission, work, self.turn.attempt),
         )
 
-    async def _step(self, kind: str, asked: object, step: Callable[[str, int], Awaitable[T]]) -> T:
+    async def step(self, kind: str, asked: object, step: Callable[[str, int], Awaitable[T]]) -> T:
         """Name a call before anything is awaited, so that equal ones are counted in the order of their making."""
         name = f"{kind}/{fingerprint(asked)[:32]}"
         if not (given_up := self._given_up[name]):
@@ -195,7 +197,7 @@ class _Run:
             given_up.append(key)
             raise
 
-    async def _check_guidance(self) -> None:
+    async def check_guidance(self) -> None:
         """If guidance has come, the executor starts again with it."""
         async with self.mission.db.reading(self.turn.attempt.mission) as session:
             if await attempts.unseen_guidance(session, still_open(await attempts.get(session, self.turn.attempt))):
@@ -212,7 +214,7 @@ class _Run:
         said = [("system", Sectioned(Part("the instructions", storable(opening)))), *rest, ("user", guided)]
 
         async def ask(key: str, number: int) -> str:
-            await self._check_guidance()
+            await self.check_guidance()
             headers = {"X-Perdure-Turn": str(number)}
             call = self.worker.gateway.call(
                 self.mission,
@@ -225,15 +227,15 @@ class _Run:
             )
             whole, images = await with_media(self.mission, said, media)
             text = await call.text(whole, schema, images)
-            await self._check_guidance()
+            await self.check_guidance()
             return text
 
-        return await self._step("ask", [said, schema, *([each.name, digest(each.content)] for each in media)], ask)
+        return await self.step("ask", [said, schema, *([each.name, digest(each.content)] for each in media)], ask)
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
         forms = _ANYTHING.dump_python(arguments), to_jsonable_python(arguments)
         given = storable_json(telling(*forms, self.mission.vault.secrets.mark))
-        return await self._step("call", [tool, given], partial(self._call, storable(tool), given))
+        return await self.step("call", [tool, given], partial(self._call, storable(tool), given))
 
     async def _call(self, tool: str, arguments: JsonValue, key: str, _: int) -> str:
         db = self.mission.db
@@ -293,7 +295,7 @@ class _Run:
         acts = tool == delegate.name or bool(spec and spec.effect == "once")
         if acts or any(row.status == "recorded" for row in unclaimed_calls()):
             await self._let_others_catch_up()
-        await self._check_guidance()
+        await self.check_guidance()
         strays = [
             row for row in unclaimed_calls() if row.ordinal >= self.since and (row.status == "recorded" or row.child)
         ]
@@ -355,7 +357,7 @@ class _Run:
         return self.memory[key]
 
     async def remember(self, name: str, produce: Callable[[], Any]) -> Any:
-        value = await self._step("remember", name, lambda key, _: self._remembered(key, partial(invoke, produce)))
+        value = await self.step("remember", name, lambda key, _: self._remembered(key, partial(invoke, produce)))
         return self.mission.vault.reveal(value)
 
     async def wait(self, wait: TimedWait) -> Woken:
@@ -365,7 +367,7 @@ class _Run:
                 raise EndStep(found)
             return found
 
-        return await self._step("wait", self.positions.next(wait), look)
+        return await self.step("wait", self.positions.next(wait), look)
 
     async def callback_url(self, name: str, lifetime: timedelta) -> str:
         async def make(key: str, _: int) -> str:
@@ -373,13 +375,13 @@ class _Run:
             call = digest(to_json([self.mission.row.uid, attempt.task, attempt.number, key]))
             return await callbacks.callback_url(self.mission, self.env.public_url, attempt, call, name, lifetime)
 
-        return await self._step("callback_url", name, make)
+        return await self.step("callback_url", name, make)
 
     async def save(self, name: str, content: bytes) -> Artifact:
         async def save(key: str, _: int) -> Artifact:
             return Artifact.model_validate(await self._remembered(key, partial(self.files.save, name, content)))
 
-        return await self._step("save_artifact", [name, digest(content)], save)
+        return await self.step("save_artifact", [name, digest(content)], save)
 
     async def without_files(self, result: object) -> object:
         """The executor's result, with its files saved. Its text is the deliverable, so bytes and base64 stay."""
@@ -395,4 +397,4 @@ class _Run:
                 raise NotFound(f"the Mission has no artifact named {clip(name, 100)!r}: check the name")
             return await self.mission.db.blobs.get(self.mission.row.org, sha256)
 
-        return await self._step("read_artifact", name, read)
+        return await self.step("read_artifact", name, read)

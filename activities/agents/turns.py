@@ -19,7 +19,7 @@ from ...domain.llm import prompts
 from ...domain.llm.compaction import Compaction, Line, result_room
 from ...domain.llm.fitting import Part, Room
 from ...domain.llm.messages import Message, Reasoning, TextPart, ToolCall
-from ...domain.llm.replies import Reply, arguments_or_empty
+from ...domain.llm.replies import UNPARSED, Reply, arguments_or_empty
 from ...domain.llm.tool_definitions import call_id, wire_names
 from ...domain.numbers import to_exact_json
 from ...domain.payloads.attempt import CallKey, Calls, Outcome, RequestedCall, StepResult, TurnKey
@@ -50,7 +50,6 @@ from .transcript import TranscriptView, catch_up, scale_of
 # Of the window, what a piece of guidance may take beyond its required parts.
 _GUIDANCE_SHARE = 0.15
 
-_UNPARSED = "it is a tool call written as text, which was not run: answer in words, or make a real call"
 _CUT_OFF = "it was cut off at the token limit, and nothing in it was run: be briefer, or work in parts"
 
 _STEP_RESULT: TypeAdapter[StepResult] = TypeAdapter(StepResult)
@@ -212,7 +211,7 @@ class _Turn:
         if reply.truncated:
             return None, _CUT_OFF
         if reply.unparsed:
-            return None, _UNPARSED
+            return None, UNPARSED
         if reply.calls:
             return None, "it calls a tool" if self._is_last else None
         if claim_of(reply.text, to_user=False) == "not_done":

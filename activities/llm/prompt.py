@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
@@ -30,6 +30,8 @@ class FittedPrompt:
     compaction: Ref | None = None
     tools: str | None = None
     schema: JsonObject | None = None
+    options: JsonObject = field(default_factory=JsonObject)
+    max_output_tokens: int | None = None
     left_out: Sequence[Omission] = ()
 
     @cached_property
@@ -38,7 +40,12 @@ class FittedPrompt:
 
     def prompt(self, mission: MissionContext) -> Prompt:
         return Prompt(
-            self.messages, self.tools, self.schema, lambda image: mission.db.blobs.get(mission.row.org, image.sha256)
+            self.messages,
+            self.tools,
+            self.schema,
+            lambda image: mission.db.blobs.get(mission.row.org, image.sha256),
+            self.options,
+            self.max_output_tokens,
         )
 
     @cached_property

@@ -1,10 +1,11 @@
 """One profile's model: a call to it, on the wire that its endpoint speaks."""
 
 import asyncio
+import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...authoring.models import DEFAULT_PROFILE, Api, ModelProfile
 from ...domain.base import JsonObject, digest
@@ -144,7 +145,8 @@ class Model:
     async def _complete(self, wire: Wire, quirks: Quirks, prompt: Prompt, exchange: Exchange) -> Reply:
         """A request that is refused over an optional part is sent again without it."""
         cap = self.output_cap(await self._window.get(again=False))
-        request = wire.request(self.name, prompt, cap, self.profile.options, quirks, self._source)
+        cap = min(cap, prompt.max_output_tokens or cap)
+        request = wire.request(self.name, prompt, cap, self.profile.options | prompt.options, quirks, self._source)
         tools = {as_text(each.get("name")): as_object(each.get("parameters")) for each in prompt.functions}
         unexplained: ModelError | None = None
         left = _MAX_REQUESTS
@@ -166,6 +168,8 @@ class Model:
             except Refusal as refusal:
                 if refusal.points_to_responses and self._may_switch(wire) and not decoder.size:
                     raise _UseResponses(refusal.said) from None
+                if not decoder.size and (plainer := _without_refused_options(prompt, refusal)):
+                    return await self._complete(wire, quirks, plainer, exchange)
                 error = self._wording.of_refusal(refusal, wire.api)
                 gives_way = self._gives_way(request, refusal, error)
                 # Once the listener has heard a part of one reply, another must be a try of its own.
@@ -273,6 +277,14 @@ class Model:
             "the prompt: give the server a larger window (for Ollama, OLLAMA_CONTEXT_LENGTH or num_ctx), or set "
             f"{self.setting('context_window')} to the one it has"
         )
+
+
+def _without_refused_options(prompt: Prompt, refusal: Refusal) -> Prompt | None:
+    """None if the refusal names none of the prompt's options. Anthropic calls `stop` `stop_sequences`."""
+    named = [name for name in prompt.options if re.search(rf"\b{name}(_sequences)?\b", refusal.words)]
+    if not named or refusal.status not in (400, 422):
+        return None
+    return replace(prompt, options={name: value for name, value in prompt.options.items() if name not in named})
 
 
 def _hash(prompt: Prompt, count: int) -> int:

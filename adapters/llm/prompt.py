@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ...domain.base import JsonObject
@@ -18,6 +18,10 @@ class Prompt:
     schema: JsonObject | None = None
     read_image: Callable[[Image], Awaitable[bytes]] | None = None
     """Needed if the messages have images."""
+    options: JsonObject = field(default_factory=JsonObject)
+    """Spelt as for chat completions. They win over the profile's, and are left out if the server refuses them."""
+    max_output_tokens: int | None = None
+    """It can only lower the model's cap."""
 
     @property
     def functions(self) -> list[JsonObject]:

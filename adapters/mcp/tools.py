@@ -3,18 +3,13 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any, cast, get_args
 
-from jsonschema import Draft202012Validator, ValidationError
-from jsonschema.validators import validator_for
 from mcp import types
-from pydantic import JsonValue
-from referencing import Registry
 
 from ...authoring.context import ToolContext
 from ...authoring.mcp import McpServer
@@ -23,8 +18,8 @@ from ...domain.agents.specs import MAX_TOOL_NAME, Effect, ToolSpec
 from ...domain.base import JsonObject, digest, storable_json
 from ...domain.errors import InvalidInput, Refused, SettingsError, ToolError, Unvouched
 from ...domain.llm.replies import as_object
-from ...domain.schemas import with_every_digit, without_defaults
 from ...domain.text import clip
+from ...domain.tools.arguments import argument_faults, checked_arguments
 from ...toolkit.results import Separated, Separator
 from ..logs import log
 from .calls import McpCall
@@ -39,7 +34,6 @@ _RISKS = get_args(Effect)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class McpTool(Tool[..., Any]):
-    description: str
     schema: JsonObject
 
     @cached_property
@@ -54,36 +48,15 @@ class McpTool(Tool[..., Any]):
         )
 
     def validate(self, arguments: JsonObject, secret: Callable[[str], str] = str) -> tuple[dict[str, Any], JsonObject]:
-        given = with_every_digit(self.schema, arguments)
-        if errors := _errors(self.schema, given):
-            given = without_defaults(self.schema, given, _names_in(errors))
-            if faults := _faults(self.schema, given):
-                raise InvalidInput(f"the arguments are not valid: {faults}")
-        return dict(as_object(given)), as_object(given)
+        # A schema may have a pattern that only JavaScript reads. The server is then the judge.
+        given = checked_arguments(self.schema, arguments, lenient=True)
+        return dict(given), given
 
     def identifying(self, values: Mapping[str, Any], secret: Callable[[str], str] = str) -> JsonObject:
         return dict(values)
 
     def bind(self, values: Mapping[str, Any], ctx: ToolContext) -> dict[str, Any]:
         return {"arguments": dict(values), "ctx": ctx}
-
-
-def _errors(schema: JsonObject, arguments: JsonValue) -> list[ValidationError]:
-    try:
-        # An empty registry keeps a `$ref` to a URL from being fetched.
-        validator = validator_for(schema, default=Draft202012Validator)(schema, registry=Registry[Any]())
-        return list(islice(validator.iter_errors(arguments), 1000))
-    except Exception:
-        # Such as a pattern that only JavaScript reads. The server is then the judge.
-        return []
-
-
-def _names_in(errors: Sequence[ValidationError]) -> set[str | int]:
-    return {name for error in errors for name in (*error.absolute_path, *_names_in(error.context))}
-
-
-def _faults(schema: JsonObject, arguments: JsonValue) -> str:
-    return "; ".join(f"{error.json_path}: {clip(error.message, 200)}" for error in _errors(schema, arguments)[:10])
 
 
 def _effect(server: McpServer, listed: types.Tool) -> Effect:
@@ -113,7 +86,7 @@ def _change(server: McpServer, then: types.Tool, now: types.Tool | None, argumen
     # Many servers pass over an argument that they do not know.
     before, after = (as_object(tool.input_schema.get("properties")) for tool in (then, now))
     dropped = [f"it no longer takes {name}" for name in arguments if name in before and name not in after]
-    faults = "; ".join(dropped) or _faults(now.input_schema, arguments)
+    faults = "; ".join(dropped) or argument_faults(now.input_schema, arguments, lenient=True)
     return f"has changed this tool's arguments ({faults})" if faults else None
 
 

@@ -7,9 +7,11 @@ of every earlier one are then declared void, so a reader never has two tries to 
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal
 
 from ...domain.base import JsonObject, to_json
+from ...domain.errors import Unavailable
 from ...domain.llm.call_record import PromptRecord
 from ...domain.llm.replies import Reply
 from ...domain.llm.tokens import prose_tokens
@@ -70,6 +72,17 @@ class _Row:
 async def stored_reply(session: Session, key: str, input_hash: str) -> Reply | None:
     reply = await session.value(f"SELECT reply FROM perdure.model_calls WHERE {_CALL}", key, input_hash)
     return Reply.model_validate(reply) if reply is not None else None
+
+
+async def receipt(session: Session, key: str, input_hash: str) -> tuple[str, datetime, dict[str, int]]:
+    """The model, the time and the tokens of a call that has been answered."""
+    row = await session.row(
+        f"SELECT model, time, {', '.join(_TOKENS)} FROM perdure.model_calls WHERE {_CALL}", key, input_hash
+    )
+    if not row:
+        raise Unavailable("the record of a model call has been lost, as by a restore of Postgres")
+    model, time, *counts = row
+    return model, time, {name: count or 0 for name, count in zip(_TOKENS, counts, strict=True)}
 
 
 def _facts(try_: ModelTry) -> dict[str, Any]:

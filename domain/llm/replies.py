@@ -10,6 +10,9 @@ from ..errors import InvalidInput
 from ..numbers import read_number
 from .messages import ToolCall
 
+UNPARSED = "it is a tool call written as text, which was not run: answer in words, or make a real call"
+"""What a model is told is wrong with a reply that is `unparsed`."""
+
 
 class Reply(Frozen):
     text: str = ""

@@ -63,10 +63,15 @@ def definitions(specs: Iterable[ToolSpec]) -> str | None:
     specs = list(specs)
     names = wire_names(spec.name for spec in specs)
     functions = [
-        {"name": names[spec.name], "description": spec.description, "parameters": _Schema(spec.parameters).top()}
+        {"name": names[spec.name], "description": spec.description, "parameters": sendable(spec.parameters)}
         for spec in specs
     ]
     return storable(to_json([{"type": "function", "function": each} for each in functions])) if specs else None
+
+
+def sendable(parameters: JsonObject) -> JsonObject:
+    """A tool's schema as a model gets it: an object with `properties`, and without references."""
+    return _Schema(parameters).top()
 
 
 def _list(value: JsonValue) -> list[JsonValue]:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import typer
 from fastapi.routing import iter_route_contexts
+from openai import AsyncOpenAI
 from pydantic import BaseModel
 from temporalio import workflow
 
@@ -47,6 +48,7 @@ INTERNAL = {
     *("Agent.function", "Agent.spec", "App.definition", "App.servers", "CustomRoute.agents", "ModelProfile.cost"),
     *("Tool.bind", "Tool.spec", "Tool.validate", "Task.is_bounded", "Lenient.field_for"),
     *("Signal.ref", "Signal.sender", "NotifySignal.ref", "NotifySignal.key", "Lazy"),
+    *("Tool.declared", "LangChainTool"),
 }
 # Users construct these, and only receive the others, which may therefore gain required fields.
 CONSTRUCTED = {
@@ -57,6 +59,8 @@ CONSTRUCTED = {
 PROTOCOL = ("__aenter__", "__aexit__", "__enter__", "__exit__")
 _CHOICE = re.compile(r"'[^']*'")
 _NONE = inspect.Parameter.empty
+# What an annotation may name without its module having imported it.
+_QUOTED = {"AsyncOpenAI": AsyncOpenAI, **{name: getattr(perdure, name) for name in perdure.__all__}}
 
 
 class Python:
@@ -96,7 +100,7 @@ class Python:
             self.facts[key] = self._type(hint) + ("" if default is _NONE else f" = {default}")
 
     def _function(self, name, function):
-        hints = typing.get_type_hints(function)
+        hints = typing.get_type_hints(function, localns=_QUOTED)
         given = [each for each in inspect.signature(function).parameters.values() if each.name not in ("self", "cls")]
         given = [each for each in given if not each.name.startswith("_")]
         stars = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}

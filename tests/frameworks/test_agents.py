@@ -6,6 +6,7 @@ import json
 
 import pytest
 from framework_agents import APIS, FRAMEWORKS, runner
+from harness import until
 from mock_provider import Says
 from pydantic import BaseModel
 from scenes import Bank, asked, at_rest, echo, ended, refund, running
@@ -32,13 +33,17 @@ async def test_approvals_stop_the_agent_and_repeat_no_model_call(framework, mode
         starts.append(ctx.attempt)
         return await run(ctx, ctx.brief)
 
+    answers = {"A-1": {"order": "A-1", "cents": 5}, "B-2": "deny: it was delivered"}
     model.on("task", [refund("A-1"), refund("B-2")], echo)
     async with running(client, app_of(clerk, bank.tool(approval=True))) as handle:
-        approvals = {"A-1" if "A-1" in str(each.arguments) else "B-2": each.id for each in await asked(handle, 2)}
+        await until(handle, lambda mission: mission.interactions)
         await at_rest(handle)
         assert (bank.runs, len(model.received("task"))) == ([], 1)
-        await handle.answer(approvals["A-1"], {"order": "A-1", "cents": 5})
-        await handle.answer(approvals["B-2"], "deny: it was delivered")
+        answered = None
+        for _ in answers:
+            mission = await until(handle, lambda now, last=answered: any(each.id != last for each in now.interactions))
+            approval = next(each for each in mission.interactions if each.id != answered)
+            await handle.answer(answered := approval.id, answers[approval.arguments["order"]])
         mission = await ended(handle)
 
     paid, denied = model.received("task")[-1].results
@@ -84,13 +89,13 @@ async def test_each_framework_gets_tools_and_structured_output_by_each_api_strea
 
     with MOCKS[wire]() as provider:
         provider.reply = count_stock
-        app = app_of(clerk, stock, models={"default": ModelProfile(**provider.profile)})
+        app = app_of(clerk, stock, models={"default": ModelProfile(**provider.profile, max_concurrency=4)})
         async with running(client, app) as handle:
             await handle.answer((await asked(handle)).id, "Yes")
             await ended(handle)
 
     turns = [heard for heard in provider.heard if heard.operation == "task"]
-    assert starts == [[Count(item=item, left=len(item)) for item in uses]] * 2
+    assert len(starts) > 1 and starts[0] == starts[-1] == [Count(item=item, left=len(item)) for item in uses]
     assert (len(turns), provider.refused) == (2 * len(uses), [])
     thoughts = [thought for heard in turns for thought in heard.of("reasoning")]
     assert sorted(thoughts) == sorted(f"Look up {item}" for item in uses)

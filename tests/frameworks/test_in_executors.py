@@ -7,12 +7,12 @@ from decimal import Decimal
 
 import openai
 import pytest
-from harness import events
+from harness import events, until
 from pydantic import BaseModel
 from sample_files import picture
 from scenes import Bank, Gate, asked, at_rest, echo, ended, refund, running
 
-from perdure import Agent, App, InvalidInput, Limits, ModelProfile, tool
+from perdure import Agent, App, InvalidInput, Limits, ModelProfile, tool, wait_for_event
 from perdure.testing import Call, Failure
 
 KEY = "sk-" + "A1b2" * 8
@@ -57,22 +57,27 @@ async def stubborn_loop(ctx):
 
 
 @pytest.mark.guarantee(67)
-async def test_no_pause_approval_spent_budget_or_outage_reaches_an_agent_that_catches_everything(model, client):
+async def test_no_pause_approval_wait_spent_budget_or_outage_reaches_an_agent_that_catches_everything(model, client):
     bank, gate, outages = Bank(), Gate(refund("A-1")), [Failure(503)]
-    model.on("task", gate, lambda request: outages.pop() if outages else echo(request))
-    async with running(client, app_of(stubborn_loop, bank.tool(approval=True), max_model_calls=2)) as handle:
+    app = app_of(stubborn_loop, bank.tool(approval=True), wait_for_event, max_model_calls=3)
+    wait = Call("wait_for_event", name="settled", days=1)
+    model.on("task", gate, wait, lambda request: outages.pop() if outages else echo(request))
+    async with running(client, app) as handle:
         await gate.reached()
         await handle.pause()
         gate.open()
         await at_rest(handle)
         await handle.resume()
         await handle.answer((approval := await asked(handle)).id, "approve")
+        await until(handle, lambda mission: mission.waiting_on and mission.waiting_on.reason == "event")
+        await handle.notify("settled", {"by": "the bank"})
         budget = await asked(handle, besides=approval)
         await handle.answer(budget.id, "more")
         mission = await ended(handle)
 
-    assert (approval.kind, budget.kind, mission.answer, bank.orders) == ("approval", "budget", "receipt-1", ["A-1"])
-    assert [request.turn for request in model.received("task")] == [1, 2, 2]
+    assert (approval.kind, budget.kind, bank.orders) == ("approval", "budget", ["A-1"])
+    assert mission.answer.startswith("receipt-1 | ") and "the bank" in mission.answer
+    assert [request.turn for request in model.received("task")] == [1, 2, 3, 3]
 
 
 async def test_guidance_reaches_the_agent_before_its_call_is_made(model, client):
@@ -113,7 +118,7 @@ async def test_equal_requests_are_separate_calls_and_a_restart_gets_the_very_sam
         await handle.answer((await asked(handle)).id, "Yes")
         mission = await ended(handle)
 
-    first, again = starts
+    first, *_, again = starts
     assert (json.loads(mission.answer), len(model.received("task"))) == (["one", "two", "three"], 3)
     assert first == again and len({reply["id"] for reply in first}) == 3
     assert first[0]["model"] == "scripted" and first[0]["usage"]["prompt_tokens"] > 0

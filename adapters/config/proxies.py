@@ -5,7 +5,9 @@ led to a connection that failed.
 """
 
 import os
+import ssl
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address, ip_network
 from urllib.request import getproxies
 
@@ -17,9 +19,19 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=100)
 
 
+def _trust() -> ssl.SSLContext:
+    return _trust_under(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@lru_cache(maxsize=1)
+def _trust_under(*_variables: str | None) -> ssl.SSLContext:
+    """Loading the authorities blocks for 20 ms, which each model and each worker would otherwise pay."""
+    return httpx2.create_ssl_context()
+
+
 class _Proxied(httpx2.AsyncHTTPTransport):
     def __init__(self, proxy: httpx2.Proxy, variable: str) -> None:
-        super().__init__(proxy=proxy, limits=_LIMITS)
+        super().__init__(proxy=proxy, verify=_trust(), limits=_LIMITS)
         self._variable = variable
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -37,7 +49,7 @@ def transport_to(address: str) -> httpx2.AsyncHTTPTransport:
     url, proxies = httpx2.URL(address), getproxies()
     scheme = url.scheme if url.scheme in proxies else "all"
     if scheme not in proxies or is_direct(url, proxies.get("no", "")):
-        return httpx2.AsyncHTTPTransport(limits=_LIMITS)
+        return httpx2.AsyncHTTPTransport(verify=_trust(), limits=_LIMITS)
     variable = f"{scheme}_proxy" if os.environ.get(f"{scheme}_proxy") else f"{scheme.upper()}_PROXY"
     return _Proxied(_proxy(proxies[scheme].strip(), variable, url.host), variable)
 

@@ -1,12 +1,28 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 import perdure
+from perdure.adapters.stack import postgres, temporal
+
+# At Python's own threshold, property tests and replays spend a quarter of their time in the collector.
+gc.set_threshold(20_000)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def perdure_home(request):
+    """The shared servers do not wait for the disk. Only a power cut could tell, and tests kill only processes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(postgres.SETTINGS, "fsync", "off")
+        patch.setitem(temporal.SQLITE_PRAGMAS, "synchronous", "OFF")
+        patch.setitem(temporal.GO_SETTINGS, "GOGC", "600")
+        return request.getfixturevalue("perdure_home")
 
 
 @pytest.fixture
@@ -27,3 +43,8 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     if number := config.getoption("--guarantee"):
         items[:] = [item for item in items if any(number in mark.args for mark in item.iter_markers("guarantee"))]
+
+
+def pytest_collection_finish():
+    """All that has been imported stays until the end, so the collector need not look at it again."""
+    gc.freeze()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .authoring.stages import StageContext
     from .authoring.tool_functions import ToolFunction
     from .authoring.tools import Tool, tool
+    from .authoring.workflow_tools import workflow_tool
     from .client import Client, Conversation, MissionHandle, run
     from .domain.agents.skills import Skill
     from .domain.agents.specs import Reflection
@@ -67,6 +68,7 @@ _HOMES = {
     "authoring.stages": ["StageContext"],
     "authoring.tool_functions": ["ToolFunction"],
     "authoring.tools": ["Tool", "tool"],
+    "authoring.workflow_tools": ["workflow_tool"],
     "client": ["Client", "Conversation", "MissionHandle", "run"],
     "domain.agents.specs": ["Reflection"],
     "domain.missions.artifacts": ["Artifact"],
@@ -159,6 +161,7 @@ __all__ = [
     "sleep",
     "tool",
     "wait_for_event",
+    "workflow_tool",
 ]
 
 if not TYPE_CHECKING:

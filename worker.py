@@ -32,6 +32,7 @@ from .activities.runtime.environment import AppEnvironment
 from .activities.runtime.worker_state import WorkerState
 from .activities.tools import gateway
 from .activities.workers.presence import Presence
+from .activities.workflow_calls import watching
 from .adapters.config.profiles import of_app
 from .adapters.config.settings import Settings
 from .adapters.config.timezones import host_timezone
@@ -41,6 +42,7 @@ from .adapters.local_files import StrPath, find_workspace
 from .adapters.logs import log, notify
 from .adapters.postgres import attempts, workers
 from .adapters.postgres.platform.encrypting import encrypt_stored
+from .adapters.postgres.workflow_calls import calls as workflow_calls
 from .adapters.sandbox import clean_up_after_crash
 from .adapters.stack import Stack
 from .adapters.temporal.connection import RPC_TIMEOUT, is_open
@@ -50,6 +52,7 @@ from .domain.base import build_models, expect
 from .domain.errors import PerdureError, SettingsError
 from .domain.missions.request import MissionKey, task_queue
 from .domain.platform.load import STEPS
+from .domain.workflow_calls.payloads import watcher_id
 from .services.platform.intake import Intake
 from .services.platform.outbox import delivering
 from .services.releases.channels import check_versions
@@ -58,8 +61,9 @@ from .services.stores import Stores
 from .workflows.attempt import AttemptWorkflow
 from .workflows.mission import MissionWorkflow
 from .workflows.webhook_delivery import DeliveryWorkflow
+from .workflows.workflow_call import WatcherWorkflow
 
-WORKFLOWS = [MissionWorkflow, AttemptWorkflow, DeliveryWorkflow]
+WORKFLOWS = [MissionWorkflow, AttemptWorkflow, DeliveryWorkflow, WatcherWorkflow]
 
 # Histories hold these names, so a function may be renamed and its name here may not.
 ACTIVITIES = {
@@ -81,6 +85,7 @@ ACTIVITIES = {
     "perdure.classify": signals.classify,
     "perdure.forward": signals.forward,
     "perdure.deliver": webhooks.deliver,
+    "perdure.look_at_workflow": watching.look,
 }
 
 _CLOSING_SECONDS = 5
@@ -301,7 +306,8 @@ async def _let_ended_workflows_close(state: WorkerState) -> None:
             for key in list(state.ended):
                 async with state.db.reading(key) as session:
                     stopped = await attempts.stopped(session)
-                for id in [key.workflow_id, *(attempt.workflow_id for attempt in stopped)]:
+                watchers = map(watcher_id, await workflow_calls.keys(state.db, key.org, [key.id]))
+                for id in [key.workflow_id, *(attempt.workflow_id for attempt in stopped), *watchers]:
                     await _closed(state, id)
 
 

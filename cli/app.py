@@ -10,6 +10,7 @@ from .missions import read_commands, run_commands, steer_commands
 from .operate import operate_commands
 from .platform import access_commands, webhook_commands
 from .releases import release_commands
+from .schedules import schedule_commands
 from .serve import service_commands
 
 app = typer.Typer(name="perdure", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -75,6 +76,7 @@ for _panel, _commands in _PANELS.items():
         app.command(_command.__name__.removesuffix("_missions"), rich_help_panel=_panel)(_command)
 
 _GROUPS: list[tuple[str, str, str, Sequence[Callable[..., None]]]] = [
+    ("Run", "schedules", "Create, list, pause and delete recurring Missions.", schedule_commands.COMMANDS),
     ("Serve", "keys", "Make, list and revoke the keys to the service.", access_commands.KEY_COMMANDS),
     ("Serve", "grants", "Let other orgs call an agent or a tool.", access_commands.GRANT_COMMANDS),
     ("Serve", "webhooks", "Post an org's events to URLs, and see what became of each.", webhook_commands.COMMANDS),

@@ -101,13 +101,19 @@ def parse_limits(given: Sequence[str]) -> Limits | None:
         raise InvalidInput(f"--limit {'; '.join(faults_of(error))}") from None
 
 
-def parse_age(given: str, flag: str) -> timedelta:
+def parse_age(given: str, flag: str, *, what: str = "an age") -> timedelta:
     match = re.fullmatch(r"([0-9]{1,8})(s|min|h|d|w)|0", given)
     if not match:
         raise InvalidInput(
-            f"{flag} {clip(given, 40)!r} is not an age: write a whole number and s, min, h, d or w, such as 30d"
+            f"{flag} {clip(given, 40)!r} is not {what}: write a whole number and s, min, h, d or w, such as 30d"
         )
     return timedelta(seconds=int(match[1]) * _SECONDS[match[2]] if match[1] else 0)
+
+
+def as_age(period: timedelta) -> str:
+    """As `parse_age` reads it, in the largest unit that fits."""
+    seconds = int(period.total_seconds())
+    return next(f"{seconds // size}{unit}" for unit, size in reversed(_SECONDS.items()) if not seconds % size)
 
 
 def parse_words(given: Sequence[str]) -> list[str]:

@@ -36,6 +36,7 @@ from ..services.platform.keys import Keys
 from ..services.platform.webhooks import Webhooks
 from ..services.releases.channels import Releases
 from ..services.releases.plan_files import load_plan
+from ..services.schedules.schedules import Schedules
 from ..services.stores import Stores
 from .conversation import Conversation
 from .handle import MissionHandle, new_id
@@ -68,6 +69,11 @@ class Client:
     def releases(self) -> Releases:
         """The org's agent versions and channels."""
         return Releases(self._stores, self.org)
+
+    @property
+    def schedules(self) -> Schedules:
+        """The org's recurring Missions."""
+        return Schedules(self._stores, self.org)
 
     @property
     def keys(self) -> Keys:
@@ -213,13 +219,14 @@ class Client:
         app: str | None = None,
         user: str | None = None,
         conversation: str | None = None,
+        schedule: str | None = None,
         since: datetime | None = None,
         before: datetime | None = None,
         limit: int = 50,
     ) -> Sequence[Summary]:
         """The org's Missions, newest first. For the next page, give the last one's `created_at` as `before`."""
         wanted = missions.MissionFilter(status=status, app=app, user=user, conversation=conversation, since=since)
-        wanted = replace(wanted, before=before, needs_attention=needs_attention)
+        wanted = replace(wanted, schedule=schedule, before=before, needs_attention=needs_attention)
         return await listing.newest(self._stores, self.org, wanted, waiting_on, limit)
 
     async def retry_all(
@@ -254,7 +261,7 @@ class Client:
         """Delete the org's finished Missions with all that is stored for them. It only previews unless `confirm`.
 
         `older_than` counts from a Mission's end. To confirm, give it or `user`: `timedelta(0)` takes any age.
-        With `user` it also deletes that user's memory.
+        With `user` it also deletes that user's memory and, without `older_than`, their schedules.
         `unknown_effects` also takes Missions that hold the only record of a `once` call whose outcome is unknown.
         """
         wanted = check_wanted(older_than, user, confirm, unknown_effects)

@@ -24,6 +24,7 @@ from perdure.domain.missions.request import Order
 from perdure.domain.missions.steering import Signal
 from perdure.domain.platform import access, webhooks
 from perdure.domain.releases import channels, diff
+from perdure.domain.schedules.timing import Schedule
 from perdure.domain.waits.notifications import NotifySignal
 from perdure.services.memory.experience import Experience
 from perdure.services.memory.ideas import Ideas
@@ -32,10 +33,12 @@ from perdure.services.platform.grants import Grants
 from perdure.services.platform.keys import Keys
 from perdure.services.platform.webhooks import Webhooks
 from perdure.services.releases.channels import Releases
+from perdure.services.schedules.schedules import Schedules
 from perdure.testing import fixtures
 
 DOCS = Path(__file__).parent
 PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, Approval, view.LeaseView, view.WaitingOn, view.Usage]
+PARTS += [Schedules, Schedule]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, diff.Comparison]
 PARTS += [diff.Difference, Memory, records.Record, records.Merge, records.Forgotten, records.Imported]
 PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]

@@ -43,7 +43,7 @@ def scripted_model(perdure_home: Path, tmp_path: Path, monkeypatch: pytest.Monke
     """A `ScriptedModel`, with this process and its children set up to use it and the temporary home.
 
     The test runs in `tmp_path`, so that a project's `.env` cannot point it at real stores. Its Missions,
-    channels, memory and ideas are removed afterwards.
+    schedules, channels, memory and ideas are removed afterwards.
     """
     for name in list(os.environ):
         if name.upper().startswith(_SETTINGS):
@@ -65,6 +65,7 @@ async def _remove_missions(home: Path) -> None:
     from ..adapters.postgres import emptying
     from ..adapters.postgres.database import Database
     from ..adapters.stack import Stack
+    from ..adapters.temporal import schedules
     from ..adapters.temporal.connection import Temporal
 
     # Not through Settings: whatever the test has put into the environment, only this home is emptied.
@@ -72,7 +73,10 @@ async def _remove_missions(home: Path) -> None:
     db = await Database.connect(endpoints.database_url or "", Blobs(str(home / "blobs"), {}))
     try:
         await db.migrate()
-        async with Temporal({"target_host": endpoints.temporal_address or ""}).client() as client:
+        temporal = Temporal({"target_host": endpoints.temporal_address or ""})
+        for org, id in await emptying.schedules(db):
+            await schedules.delete(temporal, org, id)
+        async with temporal.client() as client:
             for id in await emptying.workflow_ids(db):
                 with suppress(RPCError):
                     await client.get_workflow_handle(id).terminate(reason="its test has ended")

@@ -243,7 +243,7 @@ def test_the_check_allows_arithmetic_and_counted_repeats():
 
 ENTRY_POINTS = {"agents/evaluation", "agents/turns", "effects/undo", "platform/webhooks", "repositories/integration"}
 ENTRY_POINTS |= {f"missions/{name}" for name in ("admission", "journal", "lifecycle_hooks", "signals", "stages")}
-ENTRY_POINTS |= {"tools/gateway"}
+ENTRY_POINTS |= {"tools/gateway", "workflow_calls/watching"}
 
 
 def activity_modules(holds):

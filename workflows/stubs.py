@@ -32,6 +32,7 @@ from ..domain.payloads.mission import (
 from ..domain.payloads.signals import Forward, SignalInput, SteeringMessage, Unclassified
 from ..domain.platform.load import BEGUN
 from ..domain.platform.webhooks import Round, Tried
+from ..domain.workflow_calls.payloads import Sighting, WatchedCall
 
 # An outage costs a Mission time and nothing else, so these never give up. An activity that must not be
 # tried again says so in its result.
@@ -144,6 +145,10 @@ def evaluate(evaluation: Evaluation) -> Running[StepResult]:
 
 def deliver(round: Round) -> Running[Tried]:
     return _remote("deliver", round, Tried, "Post the event")
+
+
+def look_at_workflow(call: WatchedCall) -> Running[Sighting]:
+    return _local("look_at_workflow", call, Sighting, "Look at the workflow")
 
 
 def abandon(running: Running[Any]) -> None:

@@ -11,6 +11,7 @@ from ...adapters.postgres import artifacts, attempts, effects
 from ...adapters.postgres.effects import EffectRow
 from ...adapters.stopwatch import Stopwatch
 from ...authoring.tools import AnyTool
+from ...authoring.workflow_tools import WorkflowTool
 from ...domain.effects import wording
 from ...domain.effects.rule import IN_DOUBT
 from ...domain.errors import ToolError, Unavailable
@@ -21,6 +22,7 @@ from ..runtime.endings import RunAgain
 from ..runtime.watermarks import NOT_ANNOUNCED, announce, announce_conversation, announce_key
 from ..tools.call import PendingCall
 from ..tools.running import EffectSignals, RunningEffect, RunningTools
+from ..workflow_calls.joining import await_outcome
 from .intent import NeedsReview, PreparedCall
 from .outcome import STORING_SECONDS, StartedCall
 from .reconcile import UnknownOutcome
@@ -66,13 +68,20 @@ class OnceCall:
             if effect and effect.status == "failed" and effect.idempotency_key == call.idempotency_key:
                 return await call.finish(effect.result or "", failed=True)
             if effect and effect.status in IN_DOUBT:
-                await UnknownOutcome(call, self.tool, effect, self.running, self.stores.temporal).resolve()
+                await self._resolve(call, effect)
             elif row.starts >= _MAX_STARTS:
                 raise ToolError(
                     f"the call did not happen in {row.starts} tries. The last time: {effect and effect.note}"
                 )
             elif await self._start(call):
                 return Done()
+
+    async def _resolve(self, call: PendingCall, effect: EffectRow) -> None:
+        """Settle an effect that is in doubt, or raise what holds the Task until it can be."""
+        tool = self.tool
+        if isinstance(tool, WorkflowTool) and effect.is_open and await await_outcome(self.stores, call, tool, effect):
+            return
+        await UnknownOutcome(call, tool, effect, self.running, self.stores.temporal).resolve()
 
     async def _give_outcome(self, call: PendingCall, effect: EffectRow) -> Done:
         is_unstored = effect.note_kind == "unstored"
@@ -136,7 +145,8 @@ class OnceCall:
         if not await announce(self.stores, mission, intent, stopwatch):
             fault = NOT_ANNOUNCED
         if not fault:
-            return await started.run()
+            # A workflow is started from its intent, as often as it takes, so no crash leaves it in doubt.
+            return False if isinstance(self.tool, WorkflowTool) else await started.run()
         await started.record_not_made(fault)
         # The next try finds the earlier call in the ledger.
         await self.stores.guard.compare()

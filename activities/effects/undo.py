@@ -3,10 +3,12 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
 from ...adapters import stalls
 from ...adapters.postgres import effects, reading
 from ...adapters.postgres.effects import EffectRow
+from ...adapters.postgres.workflow_calls import calls as workflow_calls
 from ...adapters.stopwatch import Stopwatch
 from ...authoring.tools import AnyTool, wanted_by
 from ...domain.base import digest, to_json
@@ -31,6 +33,8 @@ from ..tools.runtime import tool_context
 from .reconcile import RECONCILED, reconcile, record_settled
 
 _ARGUMENTS_LOST = "a restore of Postgres has lost its arguments"
+_WORKFLOW_WIND_DOWN = timedelta(minutes=1)
+"""How long an undo waits to learn what becomes of a workflow that has been cancelled."""
 
 
 async def undo(worker: WorkerState, key: MissionKey) -> StepResult:
@@ -38,6 +42,9 @@ async def undo(worker: WorkerState, key: MissionKey) -> StepResult:
     async with worker.db.session(mission.row) as session:
         retried, left = await reading.retried(session), await reading.left_by_last_undo(session)
         ledger = await effects.of_mission(session, retried)
+        is_open = any(effect.status == "started" for effect in ledger)
+        if is_open and await workflow_calls.is_winding_down(session, _WORKFLOW_WIND_DOWN):
+            return Held(seconds=1.0)
     # A fork leaves alone what it only took over: its original may still stand on that.
     due = [
         effect

@@ -31,10 +31,12 @@ from ...domain.payloads.attempt import NeedsRegularActivity
 from ...domain.payloads.mission import Admitted, Arrival, Forwarded
 from ...domain.releases.release import Release
 from ...domain.repositories.review import Leases
+from ...domain.schedules.firing import read_firing
 from ...domain.text import abridge, headline
 from ...domain.tools.sandbox import Sandbox
 from ...services.missions import liveness, start
 from ...services.releases import channels
+from ...services.schedules import firing as firings
 from ...services.stores import Stores
 from ..repositories.base_commit import BaseCommit, find_base_commit, leases_of
 from ..runtime.endings import EndStep
@@ -72,6 +74,7 @@ def _require_regular_activity() -> None:
 async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Admitted | Forwarded:
     try:
         key = key_of(arrival.workflow_id)
+        firing = read_firing(key.id, given)
         if STORED in given:
             row = await missions.find(worker.db, key)
             if row is None:
@@ -83,6 +86,8 @@ async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Ad
                 )
             if row.identity != given[STORED]:
                 raise Refused(f"the id {key.id!r} belongs to a different request: choose another id")
+        elif firing:
+            row = await firings.reserve(worker.stores, key, firing, arrival.task_queue, activity.info().started_time)
         else:
             request = read_order(key, arrival.input, arrival.task_queue)
             try:
@@ -117,7 +122,7 @@ async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Ad
         hooks=tuple(release.hooks),
         has_journal=row.step > 0,
         searchable=await worker.stores.temporal.has_search_attributes(),
-        inline=STORED not in given,
+        inline=STORED not in given and not firing,
         queued=row.queued_at is not None,
         first_turn=_takes_first_turn(worker.gateway.models, row, release, request),
     )

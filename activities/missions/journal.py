@@ -10,6 +10,7 @@ from ...domain.payloads.attempt import Audit, Audited, Outcome, Report
 from ...domain.payloads.mission import Commit, Committed, Quote
 from ...domain.text import abridge
 from ...services.stores import Stores
+from ...services.workflow_calls import cancelling
 from ..runtime.worker_state import WorkerState
 
 _QUOTED_CHARACTERS = 50_000
@@ -24,7 +25,9 @@ async def commit(worker: WorkerState, step: Commit) -> Committed:
         if tx.mission.ended_at:
             worker.ended.append(step.mission)
             worker.intake.load.left(step.mission)
-        return committed
+    if not committed.missed:
+        await cancelling.after_commit(worker.stores, tx.mission, step.entry.changes)
+    return committed
 
 
 async def audit(worker: WorkerState, live: Audit) -> Audited:

@@ -127,7 +127,7 @@ async def _repeatable(call: PendingCall, tool: AnyTool, running: RunningTools, s
     await call.files.prepare()
     async with running.slot(tool, call.mission.row.org):
         begun = await _begin(call, spec, arguments, stores, approved=approved is not None)
-        effect, waits = begun.effect, ToolWaits(call, arguments)
+        effect, waits = begun.effect, ToolWaits(call, arguments, stores)
         try:
             async with waits.stopping_the_tool():
                 status, result = await _try(call, tool, arguments, begun, waits)

@@ -8,6 +8,7 @@ from typing import Any, cast
 from ...adapters.postgres import attempts, interactions
 from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Session
+from ...adapters.postgres.workflow_calls import calls as workflow_calls
 from ...adapters.stalls import StallFreeTimeout
 from ...domain.base import JsonObject, Ref
 from ...domain.errors import CannotWait, Refused, ToolError
@@ -25,9 +26,12 @@ from ...domain.waits.kinds import (
     Wait,
     Woken,
 )
+from ...domain.workflow_calls.payloads import ForWorkflow
+from ...services.stores import Stores
 from ..agents import delegation, replanning
 from ..runtime.endings import EndStep, merged
 from ..tools.call import Arguments, Overtaken, PendingCall
+from ..workflow_calls import joining
 from . import timed
 
 _NO_LIMIT_SECONDS = 10**8
@@ -55,6 +59,7 @@ async def has_waited(session: Session, call: PendingCall) -> bool:
         call.row.child
         or await interactions.find(session, _question_id(call))
         or await attempts.recall(session, call.attempt, _scope_key(call))
+        or await workflow_calls.find(session, call.idempotency_key)
     )
 
 
@@ -68,11 +73,11 @@ async def check_may_start(session: Session, call: PendingCall, attempt: AttemptR
 
 
 class ToolWaits:
-    def __init__(self, call: PendingCall, arguments: Arguments) -> None:
+    def __init__(self, call: PendingCall, arguments: Arguments, stores: Stores) -> None:
         self.handed: Ref | None = None
         """The result of the agent to which the call has handed its Task."""
         self.has_stopped = False
-        self._call = call
+        self._call, self._stores = call, stores
         self._interrupted_key = f"waits-left/{call.row.tool}/{arguments.identity}"
         self._loop = asyncio.get_running_loop()
         self._stops: list[BaseException] = []
@@ -151,6 +156,8 @@ class ToolWaits:
                 return await replanning.request_revision(call, wait.reason, wait.files)
             case ForPlan():
                 raise EndStep(await replanning.request_plan(call, wait.findings))
+            case ForWorkflow():
+                return await joining.result(self._stores, call, wait)
 
     async def _answer(self, question: str) -> str:
         call, id = self._call, _question_id(self._call)

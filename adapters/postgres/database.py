@@ -45,6 +45,7 @@ class MissionRow:
     lineage: str
     conversation: str
     app: str | None
+    schedule: str | None
     title: str
     identity: str
     request: Ref

@@ -38,12 +38,18 @@ class EffectRow:
     returned_files: Sequence[JsonObject] | None
     settled_at: datetime | None
     arguments_lost: bool
+    maybe_undone: bool
     now: datetime
 
     @property
     def recorded(self) -> RecordedIntent:
         """For a call or an undo that goes on from this row."""
         return RecordedIntent.model_validate(self, from_attributes=True)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the outcome of its call is still missing."""
+        return self.status in ("started", "unknown") and not self.maybe_undone
 
     @property
     def files(self) -> list[Artifact]:

@@ -1,6 +1,7 @@
 """Emptying a database between tests."""
 
 from ...domain.missions.request import AttemptKey, MissionKey
+from ...domain.workflow_calls.payloads import watcher_id
 from .database import Database
 
 # The rows of the other tables go with these, or do a later test no harm.
@@ -16,6 +17,7 @@ _TABLES = (
     "grants",
     "bindings",
     "webhooks",
+    "schedules",
     "memories",
     "forgotten",
     "insights_seen",
@@ -24,16 +26,23 @@ _TABLES = (
 
 
 async def workflow_ids(db: Database) -> list[str]:
-    """Those of every Mission, and of every attempt that has no outcome."""
+    """Those of every Mission, and of every attempt and watcher that has no outcome."""
     async with db.connection() as connection:
         missions = await connection.fetch("SELECT org, id FROM perdure.missions")
         attempts = await connection.fetch(
             "SELECT org, mission, task, attempt FROM perdure.attempts WHERE outcome IS NULL"
         )
-    ids = [MissionKey(org=org, id=id).workflow_id for org, id in missions]
+        calls = await connection.fetch("SELECT key FROM perdure.workflow_calls WHERE status IS NULL")
+    ids = [MissionKey(org=org, id=id).workflow_id for org, id in missions] + [watcher_id(key) for (key,) in calls]
     for org, id, task, number in attempts:
         ids.append(AttemptKey(mission=MissionKey(org=org, id=id), task=task, number=number).workflow_id)
     return ids
+
+
+async def schedules(db: Database) -> list[tuple[str, str]]:
+    """The org and the id of each."""
+    async with db.connection() as connection:
+        return [(org, id) for org, id in await connection.fetch("SELECT org, id FROM perdure.schedules")]
 
 
 async def delete_everything(db: Database) -> None:

@@ -61,15 +61,15 @@ async def reserve(
                 raise NotFound(f"Mission {heir!r} has just been pruned: start a new one")
             created = await connection.fetchval(
                 """INSERT INTO perdure.missions (org, id, user_id, uid, lineage, conversation, app, title, identity,
-                                                 request, namespace, task_queue, retry_of, traceparent)
+                                                 request, namespace, task_queue, retry_of, traceparent, schedule)
                    VALUES ($1, $2, $3, $4,
                            coalesce((SELECT lineage FROM perdure.missions WHERE org = $1 AND id = $5), $4),
-                           $6, $7, $8, $9, $10, $11, $12, $13, $14)
+                           $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
                    ON CONFLICT (org, id) DO NOTHING RETURNING true""",
                 *(key.org, key.id, request.user, uuid.uuid4().hex, heir, conversation, request.app),
                 *(headline(redact(request.request[:4000])), request.identity, staged.ref, namespace, task_queue),
                 heir if origin and origin.relation == "retry" else None,
-                request.traceparent,
+                *(request.traceparent, request.schedule),
             )
             if created:
                 await connection.execute(
@@ -183,6 +183,7 @@ class MissionFilter:
     app: str | None = None
     user: str | None = None
     conversation: str | None = None
+    schedule: str | None = None
     since: datetime | None = None
     before: datetime | None = None
     live: bool = False
@@ -198,6 +199,7 @@ async def newest(
         "app = {}": wanted.app,
         "user_id = {}": wanted.user,
         "conversation = {}": wanted.conversation,
+        "schedule = {}": wanted.schedule,
         "created_at >= {}": wanted.since,
         "created_at < {}": before.created_at if before else wanted.before,
     }

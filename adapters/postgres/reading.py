@@ -43,6 +43,7 @@ def summary(row: MissionRow) -> Summary:
         user=row.user_id,
         app=row.app,
         conversation=row.conversation,
+        schedule=row.schedule,
         needs_attention=row.needs_attention,
         shortfall_count=row.shortfall_count,
         usage=Usage.model_validate(row, from_attributes=True),

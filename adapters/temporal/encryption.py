@@ -18,9 +18,11 @@ from temporalio.converter import (
     PayloadConverter,
     SerializationContext,
     WithSerializationContext,
+    WorkflowSerializationContext,
 )
 
 from ...domain.errors import SettingsError
+from ...domain.workflow_calls.payloads import is_users_workflow
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -73,15 +75,19 @@ class _Codec(PayloadCodec, WithSerializationContext):
 
     keys: Ciphers = field(repr=False)
     inner: PayloadCodec | None
+    encrypts: bool = True
 
     def with_context(self, context: SerializationContext) -> Self:
-        if isinstance(self.inner, WithSerializationContext):
-            return replace(self, inner=self.inner.with_context(context))
-        return self
+        # The worker that runs a user's workflow does not have Perdure's keys.
+        encrypts = not (isinstance(context, WorkflowSerializationContext) and is_users_workflow(context.workflow_id))
+        inner = self.inner.with_context(context) if isinstance(self.inner, WithSerializationContext) else self.inner
+        return (
+            self if inner is self.inner and encrypts == self.encrypts else replace(self, inner=inner, encrypts=encrypts)
+        )
 
     async def encode(self, payloads: Sequence[Payload]) -> list[Payload]:
         encoded = await self.inner.encode(payloads) if self.inner else list(payloads)
-        return [self._encrypt(payload) for payload in encoded] if self.keys else encoded
+        return [self._encrypt(payload) for payload in encoded] if self.keys and self.encrypts else encoded
 
     async def decode(self, payloads: Sequence[Payload]) -> list[Payload]:
         decrypted = [self._decrypt(payload) for payload in payloads]

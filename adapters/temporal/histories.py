@@ -10,6 +10,7 @@ from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import WorkflowExecution as Listed
 from temporalio.service import RPCError, RPCStatusCode
 
+from ...domain.workflow_calls.payloads import WATCHER
 from .connection import RPC_TIMEOUT, Temporal, is_open
 
 T = TypeVar("T")
@@ -17,7 +18,7 @@ T = TypeVar("T")
 _IDS_IN_A_QUERY = 100
 _AT_ONCE = 16
 # The host may have given one of its own workflows the id that a Mission once had.
-_OURS = ("Mission", "MissionTask")
+_OURS = ("Mission", "MissionTask", WATCHER)
 
 
 @dataclass(frozen=True)

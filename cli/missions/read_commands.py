@@ -13,6 +13,7 @@ ReasonChoice = Literal[
     "person",
     "timer",
     "event",
+    "workflow",
     "paused",
     "effect",
     "queued",
@@ -30,6 +31,7 @@ def list_missions(
     app: Annotated[str | None, Option(metavar="NAME", help="Only those of the App with this name.")] = None,
     user: Annotated[str | None, Option(metavar="NAME", help="Only those that run for this user.")] = None,
     conversation: Annotated[str | None, Option(metavar="ID", help="Only those in this conversation.")] = None,
+    schedule: Annotated[str | None, Option(metavar="ID", help="Only those of this schedule.")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How many to list at most.")] = 50,
     org: OrgOption = "default",
     as_json: JsonOption = False,
@@ -43,7 +45,13 @@ def list_missions(
     async def work() -> None:
         async with await Client.connect(org=org) as client:
             found = await client.list(
-                status=status, waiting_on=waiting, app=app, user=user, conversation=conversation, limit=limit + 1
+                status=status,
+                waiting_on=waiting,
+                app=app,
+                user=user,
+                conversation=conversation,
+                schedule=schedule,
+                limit=limit + 1,
             )
         if as_json:
             out_json(found[:limit])

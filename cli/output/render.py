@@ -28,6 +28,7 @@ _REASONS = {
     "person": "Waiting for a person",
     "timer": "Waiting for a timer",
     "event": "Waiting for an event",
+    "workflow": "Waiting for a workflow",
     "paused": "Paused",
     "effect": "Waiting for a call's deadline",
     "queued": "Queued behind other work",

@@ -36,6 +36,8 @@ class ToolSpec(Frozen):
     timeout: float = 60.0
     needs_workspace: bool = False
     writes_files: bool = False
+    is_workflow: bool = False
+    """It starts a Temporal workflow of the user's own, and waits for that."""
     owner: str | None = None
     """The version of an agent whose code it is."""
 

@@ -17,7 +17,7 @@ MessageKind = Literal[
     "cancel", "pause", "resume", "guide", "revise_goal", "answer", "status", "follow_up", "message", "notify"
 ]
 Want = Literal["write", "integration", "items"]
-WaitKind = Literal["person", "delegate", "write", "integration", "items", "timer", "event"]
+WaitKind = Literal["person", "delegate", "write", "integration", "items", "timer", "event", "workflow"]
 Fate = Literal["applied", "ignored", "rejected", "late"]
 ShortfallKind = Literal["gave_up", "no_change", "out_of_turns", "budget_spent", "failed"]
 
@@ -143,19 +143,25 @@ class Delegated(Frozen):
 
 
 class Awaited(Frozen):
-    """A time, or an event until that time at most."""
+    """A time, an event until that time at most, or the end of a `workflow` of the user's own."""
 
     event: str | None = None
     until: datetime | None = None
+    workflow: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    workflow_id: str | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @property
-    def kind(self) -> Literal["timer", "event"]:
-        return "event" if self.event else "timer"
+    def kind(self) -> Literal["timer", "event", "workflow"]:
+        return "workflow" if self.workflow else "event" if self.event else "timer"
+
+    @property
+    def name(self) -> str | None:
+        return self.event or self.workflow_id
 
     @property
     def order(self) -> tuple[float, str]:
         """The earliest deadline sorts first."""
-        return self.until.timestamp() if self.until else math.inf, self.event or ""
+        return self.until.timestamp() if self.until else math.inf, self.name or ""
 
 
 class TaskWaiting(Frozen):

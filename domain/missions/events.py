@@ -32,8 +32,8 @@ EVENT_TYPES = {
     "task.expanded": "A Task with `for_each` read its list. Holds the `tasks` that were added for its items.",
     "task.files_added": "Names the `files` that were added to the Task's write set.",
     "task.waiting": (
-        "The Task waits `on` a person, a delegate, its items, its turn to write, its integration, a timer or an event. "
-        "Holds the `name` of an event, and the deadline as `until`."
+        "The Task waits `on` a person, a delegate, its items, its turn to write, its integration, a timer, an event "
+        "or a workflow. Holds the `name` of an event or the id of a workflow, and the deadline as `until`."
     ),
     "task.resumed": "The Task has a slot again.",
     "task.completed": "Holds the result, and the kind of its `shortfall` if it has one.",
@@ -148,7 +148,7 @@ def notes(change: c.Change) -> list[Note]:
             about = {"task": node.id, "parent": node.callers[-1], "handed_over": node.handed}
             return [Note("task.delegated", about, {"spec": node.spec})]
         case c.TaskWaiting(awaits=(first, *_)):
-            about = {"name": first.event, **first.model_dump(mode="json", include={"until"})}
+            about = {"name": first.name, **first.model_dump(mode="json", include={"until"})}
             return [Note("task.waiting", {"task": change.task, "on": change.on, **about}, {})]
         case c.TaskWaiting():
             return [_note("task.waiting", change, "task", "on")]

@@ -212,6 +212,8 @@ class Request(Order):
     release: str | None = None
     """The stored release that it gets, in place of the current one."""
     job: Job | None = None
+    schedule: str | None = None
+    """The schedule that started it, or its original."""
     hosted: bool = False
     """Its starter hosts a worker. Another that shares the task queue must lend it no workspace or tools."""
     review: Review | None = None

@@ -17,7 +17,7 @@ from .plan import Node
 MissionStatus = Literal["running", "paused", "completed", "failed", "cancelled"]
 TaskStatus = Literal["pending", "running", "completed", "failed", "blocked", "cancelled", "superseded", "skipped"]
 
-Hold = Literal["person", "delegate", "write", "integration", "items", "timer", "event", "slot"]
+Hold = Literal["person", "delegate", "write", "integration", "items", "timer", "event", "workflow", "slot"]
 
 M = TypeVar("M", bound=BaseModel)
 

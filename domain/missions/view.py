@@ -21,6 +21,7 @@ Reason = Literal[
     "person",
     "timer",
     "event",
+    "workflow",
     "paused",
     "effect",
     "queued",
@@ -53,7 +54,8 @@ class Usage(Frozen):
 class WaitingOn(Frozen):
     """Why a Mission is not moving. `interaction` names the one that holds all of it, if one does.
 
-    For a `timer` or an `event`, `until` is the earliest deadline, and `name` is the event's.
+    For a `timer` or an `event`, `until` is the earliest deadline, and `name` is the event's. For a `workflow`, `name`
+    is its id.
     """
 
     reason: Reason
@@ -177,6 +179,7 @@ class Summary(Frozen):
     user: str | None = None
     app: str | None = None
     conversation: str | None = None
+    schedule: str | None = None
     needs_attention: bool = False
     shortfall_count: int = 0
     waiting_on: WaitingOn | None = None
@@ -336,4 +339,4 @@ def _timer_or_event(state: MissionState) -> WaitingOn | None:
         return None
     first, who = task.awaits[0], "it" if state.route == "direct" else f"Task {task.node.id!r}"
     detail = f"{who} waits {described(first)}"
-    return WaitingOn(reason=first.kind, since=task.waiting_since, detail=detail, name=first.event, until=first.until)
+    return WaitingOn(reason=first.kind, since=task.waiting_since, detail=detail, name=first.name, until=first.until)

@@ -29,6 +29,8 @@ def why_waiting(state: MissionState) -> dict[str, str]:
 
 
 def described(awaited: Awaited) -> str:
+    if awaited.workflow:
+        return f"for the workflow {awaited.workflow}, which has the id {awaited.workflow_id}"
     until = f"until {awaited.until:%Y-%m-%d %H:%M:%S} UTC" if awaited.until else "with no deadline"
     return f"for the event {awaited.event!r}, {until}" if awaited.event else until
 

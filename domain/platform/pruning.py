@@ -40,6 +40,8 @@ class Pruned(Frozen):
     """Known only once the Missions have gone, because they share blobs."""
     memories: int = 0
     """The user's records in memory. Only a prune by user takes any."""
+    schedules: int = 0
+    """The user's schedules. Only a prune by user, of any age, takes any."""
     copies: int = 0
     """Other users' Missions that stay, and lose their copy of the user's messages."""
     held: int = 0

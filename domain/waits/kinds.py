@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from ..errors import CannotWait, InvalidInput
 from ..text import clip
+from ..workflow_calls.payloads import ForWorkflow
 
 MAX_EVENT_NAME = 200
 LONGEST_WAIT = timedelta(days=3650)
@@ -114,4 +115,4 @@ class ForPlan:
 
 
 TimedWait = Sleep | ForEvent
-Wait = TimedWait | ForAnswer | ForAgent | ForRevision | ForPlan
+Wait = TimedWait | ForAnswer | ForAgent | ForRevision | ForPlan | ForWorkflow

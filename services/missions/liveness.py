@@ -14,6 +14,7 @@ from ...domain.missions.request import AttemptKey
 from ...domain.missions.scheduler import end
 from ...domain.missions.state import MissionState
 from ..stores import Stores
+from ..workflow_calls.cancelling import cancel_unwanted
 
 CANNOT_SERVE = "CannotServeRelease"
 OTHER_NAMESPACE = "check TEMPORAL_ADDRESS or, if that Temporal is lost, run `perdure recover`"
@@ -52,6 +53,7 @@ async def close(stores: Stores, row: MissionRow, why: str, ended: Ended | None =
         error = f"{why}. `perdure retry {row.id}{org_flag(row)}` carries on from its finished Tasks"
         await journal.append(tx, end(state, ended or Ended(status="failed", error=error)))
     await _cancel(stores, attempt_ids(row, state))
+    await cancel_unwanted(stores, row)
 
 
 async def _cancel(stores: Stores, workflow_ids: list[str]) -> None:

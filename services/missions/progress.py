@@ -45,6 +45,6 @@ def _waits(mission: Mission, of_org: str) -> dict[str, str]:
         waits[item.id] = f"{item.prompt}\nWaiting for `{command}`, with {' or '.join(item.options) or 'your text'}"
     if (waiting := mission.waiting_on) and waiting.reason in ("retry", "release", "workflow_error"):
         waits[waiting.reason] = f"Mission {mission.id} waits: {waiting.detail}"
-    if waiting and waiting.reason in ("timer", "event"):
+    if waiting and waiting.reason in ("timer", "event", "workflow"):
         waits[waiting.detail] = f"Mission {mission.id}: {waiting.detail}"
     return waits

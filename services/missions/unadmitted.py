@@ -10,6 +10,7 @@ from ...adapters.temporal.connection import RPC_TIMEOUT, is_open
 from ...domain.base import storable_json
 from ...domain.errors import InvalidInput, NotFound, PerdureError, Refused, Unavailable
 from ...domain.missions.request import MissionKey, key_of, read_order
+from ...domain.schedules.firing import read_firing
 from ...domain.text import headline
 from ..stores import Stores
 from . import start
@@ -49,6 +50,8 @@ async def _reserve(stores: Stores, key: MissionKey) -> None:
         inputs = await client.data_converter.decode(started.input.payloads)
     # One that was admitted and has no row here belongs to another database.
     if len(inputs) == 1 and not any(event.HasField("activity_task_completed_event_attributes") for event in events):
+        if read_firing(key.id, storable_json(inputs[0])):
+            raise Refused("it is a schedule's firing, which a worker has yet to start or skip")
         request = read_order(key, storable_json(inputs[0]), description.task_queue)
         await start.reserve(stores, key, request, description.task_queue)
         await missions.bind(stores.db, key, started.first_execution_run_id)

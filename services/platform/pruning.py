@@ -15,11 +15,15 @@ from ...adapters.postgres import blob_holds
 from ...adapters.postgres.memory import records
 from ...adapters.postgres.platform import copies, pruning
 from ...adapters.postgres.platform.pruning import PruneCandidate, PruneFilter
+from ...adapters.postgres.schedules import rows as schedules
+from ...adapters.postgres.workflow_calls import calls as workflow_calls
 from ...adapters.temporal import histories
 from ...adapters.temporal.histories import WorkflowRun
 from ...domain.errors import Unavailable
 from ...domain.missions.request import AttemptKey, MissionKey
 from ...domain.platform.pruning import LISTED, HeldBack, Pruned, PruneRequest, held_back, may_go
+from ...domain.workflow_calls.payloads import watcher_id
+from ..schedules import syncing
 from ..stores import Stores
 
 Lineage = list[PruneCandidate]
@@ -33,8 +37,12 @@ _LIVE_COPY = "it is another user's, and is working with a copy of this user's me
 
 
 async def prune(stores: Stores, org: str, wanted: PruneRequest, confirm: bool) -> Pruned:
+    # These go first, so that they start nothing while the user's Missions are being deleted.
+    theirs = await schedules.of_org(stores.db, org, wanted.user) if wanted.user and not wanted.older_than else []
+    for schedule in theirs if confirm else ():
+        await syncing.remove(stores, org, schedule.id)
     selection = await pruning.select(stores.db, org, wanted)
-    job = _PruneJob(stores, selection, Pruned(org=org, confirmed=confirm))
+    job = _PruneJob(stores, selection, Pruned(org=org, confirmed=confirm, schedules=len(theirs)))
     if wanted.user and selection.quoting:
         await job.erase_copies(wanted.user)
     after = ""
@@ -132,6 +140,9 @@ class _PruneJob:
         attempts = await pruning.attempts(stores.db, self.selection.org, list(here))
         fresh = [key for key in attempts if (here[key.mission.id].seconds_since_end or 0) < _LISTING_LAG_SECONDS]
         children = await histories.runs(stores.temporal, _workflow_ids(attempts), _workflow_ids(fresh))
+        # A watcher's history holds the arguments and the result of the user's workflow.
+        watchers = [watcher_id(key) for key in await workflow_calls.keys(stores.db, self.selection.org, here)]
+        children += await histories.runs(stores.temporal, watchers, watchers)
         own = {self._workflow(each) for each in here.values()}
         await histories.delete(stores.temporal, [*children, *(run for run in runs if run.workflow_id in own)])
         home = stores.settings.perdure_home

@@ -137,6 +137,8 @@ class Installed:
         tool = self._tools.get((spec.owner, spec.name))
         if tool is None or tool.effect != spec.effect:
             has = f"has it as {tool.effect!r}" if tool else "lacks it"
+        elif tool.spec.is_workflow != spec.is_workflow:
+            has = f"has it as a {'workflow' if tool.spec.is_workflow else 'function'}"
         elif tool.spec.parameters != spec.parameters and (
             why := incompatibility(spec.parameters, tool.spec.parameters)
         ):

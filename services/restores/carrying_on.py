@@ -7,11 +7,13 @@ from typing import Literal
 from ...adapters.postgres import journal, workers
 from ...adapters.postgres.database import MissionRow
 from ...adapters.postgres.restores import comparisons, gaps
+from ...adapters.postgres.schedules import rows as schedules
 from ...domain.errors import NotFound, Refused
 from ...domain.missions.changes import Recovered
 from ...domain.missions.request import MissionKey
 from ...domain.restores.evidence import Run, own_runs
 from ..missions import liveness
+from ..schedules import syncing
 from ..stores import Stores
 from ..waits import notifying
 from . import replacing
@@ -32,14 +34,18 @@ class Stranded:
 async def recover(
     stores: Stores, only: Collection[MissionKey] = (), *, close: bool = False, confirm: bool = True
 ) -> list[Stranded]:
-    """Give each stranded Mission a new workflow or, with `close`, end it. Without `confirm`, only name them."""
+    """Give each stranded Mission a new workflow or, with `close`, end it. Without `confirm`, only name them.
+
+    Unless Missions are named, the schedules of another namespace move to this one too.
+    """
     # Postgres may have been restored too, and the workers that would mend that are stopped.
     stores.guard.mends = confirm
     await stores.guard.compare()
     db, namespace = stores.db, await stores.temporal.namespace_id()
     comparison = StoreComparison(db, stores.temporal, namespace, await comparisons.deployment(db))
     found = await _stranded(comparison, only)
-    for other in {each.row.namespace for each in found} - {namespace}:
+    moving = [] if only else await schedules.outside(db, namespace)
+    for other in {row.namespace for row in (*(each.row for each in found), *moving)} - {namespace}:
         if alive := await workers.alive(db, other):
             raise Refused(
                 f"the worker {alive[0].identity} still serves the Temporal namespace that these Missions ran in: "
@@ -52,6 +58,8 @@ async def recover(
             await notifying.signal_again(stores, row)
         if not only:
             await comparisons.move_ended(db, namespace)
+        for schedule in moving:
+            await syncing.ensure(stores, schedule)
     return found
 
 

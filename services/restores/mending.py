@@ -11,6 +11,7 @@ from ...adapters.logs import log
 from ...adapters.postgres import documents, effects, journal, missions
 from ...adapters.postgres.database import Database, MissionRow
 from ...adapters.postgres.restores import comparisons, gaps
+from ...adapters.postgres.schedules import rows as schedules
 from ...domain.base import DEFAULT_ORG
 from ...domain.errors import InvalidInput
 from ...domain.interactions.answers import Ask, Question, interaction_id
@@ -20,6 +21,7 @@ from ...domain.missions.scheduler import end
 from ...domain.missions.state import MissionState
 from ...domain.restores import recovery
 from ...domain.restores.evidence import Run, RunStatus, SentSignal, Steering, attempts_used, fate, own_runs
+from ...domain.schedules.firing import read_firing
 from . import replacing
 from .comparing import Gap, StoreComparison, intents_of
 
@@ -132,6 +134,9 @@ async def _insert(comparison: StoreComparison, gap: Gap) -> MissionRow:
     marks = [mark for run in (*runs, *gap.runs) for mark in run.watermarks]
     first = next((run for run in own_runs(runs) if run.input is not None), runs[0])
     request, identity = _request(gap.key, first, next((mark.user for mark in marks if mark.user), None))
+    firing = read_firing(gap.key.id, first.input)
+    if firing and (scheduled := await schedules.request_of(comparison.db, gap.key.org, firing.uid)):
+        request, identity = scheduled, scheduled.identity
     await gaps.insert_mission(
         comparison.db,
         gap.key,

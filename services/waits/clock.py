@@ -10,7 +10,7 @@ from ..missions import unadmitted, waiting_on
 from ..stores import Stores
 
 _LOOK_SECONDS = 0.05
-_RESTS = ("person", "paused", "timer", "event")
+_RESTS = ("person", "paused", "timer", "event", "workflow")
 _STUCK = ("no_worker", "release", "workflow_error")
 
 

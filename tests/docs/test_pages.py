@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from harness import endpoints, plain_temporal, worker
+from harness import endpoints, worker
 
 from perdure.adapters.stack import install
 from perdure.cli.app import app
@@ -98,9 +98,6 @@ async def test_the_temporal_commands_run(model):
     async with worker():
         path = f"{programs / 'bin'}{os.pathsep}{os.environ['PATH']}"
         output = await shell(script, PATH=path, TEMPORAL_ADDRESS=(await endpoints()).temporal_address)
-    schedule = (await plain_temporal()).get_schedule_handle("weekly-report")
-    assert (await schedule.describe()).schedule.action.workflow == "Mission"
-    await schedule.delete()
     assert "Scripted summary" in output
 
 

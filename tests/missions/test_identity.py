@@ -163,7 +163,8 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         written = await rows() - before
     assert {(row[1], row[2]) for row in written} == {(org, "u-7")}
     # Those left out hold rows only for a budgeted call, an abandoned effect, a pruned key, a crash, a file, a picture
-    # or a secret, or for an executor, a note, a promotion, a lease, memory, an idea or the service.
+    # or a secret, or for an executor, a note, a promotion, a lease, memory, an idea, a schedule, a workflow or
+    # the service.
     rare = {
         "reservations",
         "claims",
@@ -181,6 +182,7 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         "channel_moves",
         *("memories", "memory_keys", "forgotten", "proposals", "insights_seen", "ideas", "idea_events"),
         "leases",
+        *("schedules", "workflow_calls"),
         *("api_keys", "grants", "bindings"),
     }
     assert {row[0] for row in written} >= tables - rare

@@ -11,7 +11,7 @@ from receiver import Receiver
 from scenes import Bank, echo, refund
 from service import connected, served
 
-from perdure import Agent, App
+from perdure import Agent, App, Client
 from perdure.testing import Call
 
 pytestmark = [pytest.mark.service, pytest.mark.guarantee(41)]
@@ -34,8 +34,10 @@ async def furnished(service, model, hook):
     record, twin = [await http.ok("POST", "/v1/memory", {"text": f"{PRIVATE} swim{end}"}) for end in ("", " too")]
     bound = await http.ok("PUT", "/v1/bindings/crm", {"expect": None})
     await http.ok("POST", "/v1/grants", {"to": "friend", "tool": "refund"})
+    async with await Client.connect(org="acme") as client:
+        await client.schedules.create("yearly", PRIVATE, cron="@yearly")
     ids = {"missions": "m", "conversations": "chat", "memory": record["id"], "keys": http.key.id, "orgs": "call"}
-    ids |= {"webhooks": webhook["id"], "deliveries": delivery["id"]}
+    ids |= {"webhooks": webhook["id"], "deliveries": delivery["id"], "schedules": "yearly"}
     names = {"task": "a", "number": 1, "agent": "billing", "channel": "stable", "to": "friend", "org": "acme"}
     text = {"text": "Go on"}
     sent = {
@@ -95,7 +97,7 @@ async def test_another_orgs_key_reads_and_changes_nothing(model):
             for name, _, method, path, options in requests:
                 response = await rival.request(method, path, **options)
                 assert PRIVATE not in response.text, name
-                if re.search(r"/(missions|records|keys|webhooks|deliveries|orgs)/", path):
+                if re.search(r"/(missions|records|keys|webhooks|deliveries|schedules|orgs)/", path):
                     assert response.status_code in (403, 404), (name, response.text)
                 elif response.status_code == 422:
                     invalid.append(name)

@@ -19,6 +19,7 @@ from receiver import Receiver, settled
 from repos import commit, repository
 from scenes import Gate, asked, at_rest, bare, ended, serving
 from temporalio.client import WorkflowFailureError
+from warehouse import Shipping, Warehouse, ship, watcher_of
 
 from perdure import Agent, App, Client, CustomRoute, Expiry, Hook, Leases, Limits, Oversight, Reflection, Settings, tool
 from perdure.adapters.stack import Stack, temporal
@@ -367,3 +368,14 @@ class TestShortHistories:
             await handle.answer(approval.id, "approve")
             await ended(handle)
             assert len(await runs_of(f"default/{handle.id}/long/1")) > 1
+
+
+async def test_workflow_call(model, client, name):
+    model.on("task", ship(), "Shipped")
+    async with Warehouse.open(await plain_temporal()) as warehouse, serving(App("recorded", tools=[warehouse.tool()])):
+        handle = await client.start("Ship the late orders", app="recorded", id=name)
+        started = await warehouse.awaited_by(handle)
+        await started.signal(Shipping.end, "done")
+        await eventually(lambda: has_closed(name))
+    watcher = watcher_of(warehouse.temporal, started).id
+    await save(name, {"mission": name, "answer-1": f"default/{name}/answer/1", "watcher": watcher})

@@ -63,7 +63,7 @@ def facts(events):
 
 def test_the_latest_histories_cover_every_workflow_activity_and_signal():
     seen = {}
-    for path in LATEST.glob("*.json"):
+    for path in [*LATEST.glob("*.json"), *HISTORIES.glob("unreleased/*.json")]:
         events = json.loads(path.read_text())["events"]
         found = {*facts(events)}
         if not re.match("EVENT_TYPE_WORKFLOW_EXECUTION_(?!SIGNALED)", events[-1]["eventType"]):

@@ -108,11 +108,11 @@ async def insert_mission(
     async with db.connection() as connection, connection.transaction():
         await connection.execute(
             """INSERT INTO perdure.missions (org, id, user_id, uid, lineage, conversation, app, title, identity,
-                   request, request_lost, namespace, task_queue, created_at, chain, recovering)
-               VALUES ($1, $2, $3, $4, $5, $4, $6, $7, $8, $9, $10, $11, $12, $13, $4, true)
+                   request, request_lost, namespace, task_queue, created_at, chain, recovering, schedule)
+               VALUES ($1, $2, $3, $4, $5, $4, $6, $7, $8, $9, $10, $11, $12, $13, $4, true, $14)
                ON CONFLICT DO NOTHING""",
             *(key.org, key.id, request.user, uid, lineage, request.app, _title(request), identity, staged.ref),
-            *(identity != request.identity, namespace, task_queue, started),
+            *(identity != request.identity, namespace, task_queue, started, request.schedule),
         )
         await connection.execute(
             "INSERT INTO perdure.documents VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",

@@ -41,6 +41,7 @@ export const REASONS = {
   person: "Waiting for a person",
   timer: "Waiting for a timer",
   event: "Waiting for an event",
+  workflow: "Waiting for a workflow",
   paused: "Paused",
   effect: "Waiting for a call's deadline",
   queued: "Queued behind other work",
@@ -59,6 +60,7 @@ const HOLDS = {
   integration: "its integration",
   timer: "a timer",
   event: "an event",
+  workflow: "a workflow",
   slot: "a slot",
 };
 

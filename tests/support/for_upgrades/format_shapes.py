@@ -19,6 +19,7 @@ from perdure.domain.repositories import review
 from perdure.domain.restores import watermarks
 from perdure.domain.tools import file_history
 from perdure.domain.waits import notifications, timers
+from perdure.domain.workflow_calls import payloads as workflow_calls
 from perdure.workflows import mission
 
 _PAYLOADS = [each for module in (mission_steps, attempt, signals, waits) for each in vars(module).values()]
@@ -33,6 +34,7 @@ _STORED = [
     watermarks.Watermark,
     file_history.FileHistory,
     timers.WaitRecord,
+    *(workflow_calls.ForWorkflow, workflow_calls.WatchedCall, workflow_calls.Sighting),
     *(earlier_turns.EarlierTurns, materials.Materials),
 ]
 

@@ -1,0 +1,1 @@
+"""Recurring Missions: when they are due, and which firings start one."""

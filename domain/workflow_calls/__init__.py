@@ -1,0 +1,1 @@
+"""Calls of a tool that is a Temporal workflow of the user's own: their ids, payloads and rule."""

@@ -1,0 +1,1 @@
+"""Cancelling the user's workflows for which no attempt waits any longer."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import JsonValue
 from pydantic_core import to_json
@@ -71,21 +71,23 @@ class _TestRuntime:
 class RecordingContext(ToolContext):
     """A `ToolContext` whose sleeps return at once, and whose waits time out at once unless their event was given."""
 
-    runtime: _TestRuntime = field(repr=False)  # pyright: ignore[reportIncompatibleVariableOverride]
+    @property
+    def _test(self) -> _TestRuntime:
+        return cast(_TestRuntime, self.runtime)
 
     @property
     def waits(self) -> list[Waited]:
         """Each `sleep` and `wait_for` so far, in order."""
-        return self.runtime.waits
+        return self._test.waits
 
     @property
     def artifacts(self) -> dict[str, bytes]:
         """What the tool has saved. Add to it what the tool is to read."""
-        return self.runtime.files.artifacts
+        return self._test.files.artifacts
 
     def notify(self, name: str, data: object = None) -> None:
         """Keep an event for the next `wait_for` with that name. The tool gets its data as JSON data."""
-        self.runtime.events[check_event_name(name)].append({} if data is None else json.loads(to_json(data)))
+        self._test.events[check_event_name(name)].append({} if data is None else json.loads(to_json(data)))
 
 
 def tool_context(

@@ -237,6 +237,7 @@ async def _try(
             log(logging.INFO, "a tool failed", mission=call.mission.row.id, tool=spec.name, error=fault)
         finally:
             stopping.set()
+    await waits.leave_for_a_repeat()
     return "unknown", ToolOutput(f"the tool failed on every try.{caveat} The last time: {fault}")
 
 

@@ -30,6 +30,7 @@ from ...domain.workflow_calls.payloads import ForWorkflow
 from ...services.stores import Stores
 from ..agents import delegation, replanning
 from ..runtime.endings import EndStep, merged
+from ..runtime.retry import retried_in_outage
 from ..tools.call import Arguments, Overtaken, PendingCall
 from ..workflow_calls import joining
 from . import timed
@@ -78,7 +79,7 @@ class ToolWaits:
         """The result of the agent to which the call has handed its Task."""
         self.has_stopped = False
         self._call, self._stores = call, stores
-        self._interrupted_key = f"waits-left/{call.row.tool}/{arguments.identity}"
+        self._left_key = f"waits-left/{call.row.tool}/{arguments.identity}"
         self._loop = asyncio.get_running_loop()
         self._stops: list[BaseException] = []
         self._callers: set[asyncio.Task[Any]] = set()
@@ -174,26 +175,32 @@ class ToolWaits:
             return found
         # An executor starts again with the guidance, and decides for itself whether to go on waiting.
         if not call.work.has_executor:
-            await self._give_way_to_guidance(scope)
+            await self._give_way_to_guidance()
         raise EndStep(found)
 
     async def _open_scope(self) -> str:
-        """The call takes over the waits of an equal one that guidance has interrupted, or else has its own."""
+        """The call takes over the waits of an equal one that has broken off, or else has its own."""
         call = self._call
         async with call.mission.db.locked(call.attempt.mission) as tx:
             if not (scope := await attempts.recall(tx, call.attempt, _scope_key(call))):
-                left = await attempts.recall(tx, call.attempt, self._interrupted_key)
+                left = await attempts.recall(tx, call.attempt, self._left_key)
                 own = f"wait/{call.at.turn.number}/{call.at.ordinal}"
                 scope = await attempts.remember(tx, call.attempt, _scope_key(call), left or own)
-                await attempts.forget(tx, call.attempt, self._interrupted_key)
+                await attempts.forget(tx, call.attempt, self._left_key)
             self._records = await attempts.remembered(tx, call.attempt, f"{scope}/")
         self._scope = cast(str, scope)
         return self._scope
 
-    async def _give_way_to_guidance(self, scope: str) -> None:
-        call = self._call
-        async with attempts.locked(call.mission.db, call.attempt) as (tx, attempt):
-            if not await attempts.unseen_guidance(tx, attempt):
+    async def _give_way_to_guidance(self) -> None:
+        async with attempts.reading(self._call.mission.db, self._call.attempt) as (session, attempt):
+            if not await attempts.unseen_guidance(session, attempt):
                 return
-            await attempts.remember(tx, call.attempt, self._interrupted_key, scope)
+        await self.leave_for_a_repeat()
         raise Interrupted(_INTERRUPTED)
+
+    @retried_in_outage
+    async def leave_for_a_repeat(self) -> None:
+        """The call has broken off. The attempt's next equal call gets its deadlines, and the events that it took."""
+        if self._scope:
+            async with self._call.mission.db.locked(self._call.attempt.mission) as tx:
+                await attempts.remember(tx, self._call.attempt, self._left_key, self._scope)

@@ -48,7 +48,7 @@ INTERNAL = {
     *("Agent.function", "Agent.spec", "App.definition", "App.servers", "CustomRoute.agents", "ModelProfile.cost"),
     *("Tool.bind", "Tool.spec", "Tool.validate", "Task.is_bounded", "Lenient.field_for"),
     *("Signal.ref", "Signal.sender", "NotifySignal.ref", "NotifySignal.key", "Lazy"),
-    *("Tool.declared", "LangChainTool", "ForWorkflow"),
+    *("Tool.declared", "LangChainTool", "ForWorkflow", "ToolContext.runtime", "RecordingContext.runtime"),
 }
 # Users construct these, and only receive the others, which may therefore gain required fields.
 CONSTRUCTED = {

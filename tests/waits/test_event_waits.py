@@ -56,15 +56,20 @@ async def test_an_event_reaches_a_call_whose_turn_still_has_a_slow_call_and_an_o
         assert '<data name="event">\n"approve"\n</data>' in (await ended(handle)).answer
 
 
-async def test_a_tool_gathers_events_that_come_in_any_order(model, client):
-    @tool(effect="read")
+async def test_a_tool_gathers_events_in_any_order_and_a_repeat_after_its_crash_has_them_too(model, client):
+    faults = [ConnectionError("the archive is down")]
+
+    @tool(effect="read", retries=0)
     async def signatures(ctx: ToolContext) -> list:
         """Wait for three signatures."""
-        return await asyncio.gather(
+        signed = await asyncio.gather(
             *(ctx.wait_for(name, timeout=days * DAY) for name, days in {"a": 9, "b": 1, "c": 9}.items())
         )
+        if faults:
+            raise faults.pop()
+        return signed
 
-    model.on("task", Call("signatures"), echo)
+    model.on("task", Call("signatures"), Call("signatures"), lambda request: request.results[1])
     async with running(client, App("shop", tools=[signatures])) as handle:
         await pass_time(handle, 2 * DAY)
         for name in "cba":

@@ -108,7 +108,7 @@ async def _survey(original: Path, refs: Iterable[str], ordinary: set[str]) -> _S
     if not (new := tips - known.tips):
         return known
     listed = await git.line(*_OBJECTS, "--stdin", feed=_lines([*new, *(f"^{tip}" for tip in known.tips)]))
-    names = dict(line.partition(" ")[::2] for line in listed.split("\n") if line)
+    names = {id: name for id, _, name in (line.partition(" ") for line in listed.split("\n") if line)}
     found = await _types(git, [id for id, name in names.items() if holds_credentials(name.split("/"))])
     # A folder of source code may well be named `credentials`.
     credentials = {id for id, kind in found.items() if kind == "blob"} - ordinary

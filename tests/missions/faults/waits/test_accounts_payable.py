@@ -24,7 +24,7 @@ PAYMENT = {"invoice": "INV-1042", "iban": "DE89370400440532013000", "amount": "1
 
 def read_invoice(request):
     """It knows only what its prompt holds of the PDF."""
-    found = re.search(r"number: (\S+).*Total due: (\S+) (\w+).*IBAN (\w+)", request.text, re.DOTALL)
+    found = re.search(r"number: ([\w-]+).*Total due: (\S+) (\w+).*IBAN (\w+)", request.text, re.DOTALL)
     return dict(zip(("number", "total", "currency", "iban"), found.groups(), strict=True))
 
 

@@ -22,7 +22,7 @@ _FAULTS = {
 _STEERING = {"pause": 4, "guide": 4, "revise_goal": 3, "cancel": 1, "undo": 1}
 _SHARING_AN_INVOICE = 6
 _ONE_CRASH_LOOP_IN = 100
-_SENDINGS = ("early", "doubled", "missing", "awaited", "late")
+_SENDINGS = ("doubled", "missing", "early", "awaited", "late")
 
 
 def pick(dice, weights):
@@ -116,7 +116,7 @@ def write_script(seed, number):
         script.faults["m3-0"] = ("crash before",)
     _add_repeats(script, dice)
     if number % 3 == 2:
-        _add_waits(script, random.Random(f"{seed}/{number}/waits"))
+        _add_waits(script, number // 3, random.Random(f"{seed}/{number}/waits"))
     if number % _ONE_CRASH_LOOP_IN == 33:
         script.jobs["answer"].turns[0].append(("parse", f"{script.id}-papers"))
     for _ in range(pick(dice, {0: 3, 1: 3, 2: 2, 3: 1})):
@@ -126,9 +126,10 @@ def write_script(seed, number):
     return script
 
 
-def _add_waits(script, dice):
+def _add_waits(script, round, dice):
     """A sleep and two waits for events, in any jobs. Each has a turn to itself, or shares one with other calls."""
-    script.events.update({f"{script.id}-news{n}": how for n, how in enumerate(dice.sample(_SENDINGS, 2))})
+    # The ways of sending take turns, so that the shortest run has them all.
+    script.events.update({f"{script.id}-news{n}": _SENDINGS[(2 * round + n) % len(_SENDINGS)] for n in range(2)})
     for call in [("nap", f"{script.id}-rest"), *(("hear", order) for order in script.events)]:
         turns = dice.choice([job for name, job in script.jobs.items() if name != "extra"]).turns
         if dice.random() < 0.5:

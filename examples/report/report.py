@@ -33,9 +33,7 @@ PAGES = {
 
 PLAN = Plan(
     tasks=[
-        Task(
-            id="find", instruction="Starting from the first page, list the URL of every incident's page."
-        ),
+        Task(id="find", instruction="Starting from the first page, list the URL of every incident's page."),
         Task(id="read", for_each="find", instruction="Fetch this page. Give the incident's cause and its minutes."),
         Task(id="report", depends_on=["read"], instruction="Report which causes are common, and which cost most time."),
     ]

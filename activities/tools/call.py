@@ -45,6 +45,7 @@ from ..runtime.mission import MissionContext
 from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe
 from ..workers.attribution import named
+from ..workflow_calls.arguments import check_no_secret
 from . import media
 from .files import TaskFiles
 
@@ -158,6 +159,8 @@ class PendingCall:
     async def validate(self, tool: AnyTool, arguments: str | JsonObject) -> Arguments:
         valid = await validate(self.mission, tool, arguments, self.spec)
         check_no_line_for_base64(valid.json)
+        if self.spec.is_workflow:
+            check_no_secret(tool, valid.values, self.mission.vault.secrets)
         return valid
 
     def output_of(self, value: object) -> media.ToolOutput:

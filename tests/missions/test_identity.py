@@ -182,6 +182,7 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         "channel_moves",
         *("memories", "memory_keys", "forgotten", "proposals", "insights_seen", "ideas", "idea_events"),
         "leases",
+        *("notifications", "timed_out_waits"),
         *("schedules", "workflow_calls"),
         *("api_keys", "grants", "bindings"),
     }

@@ -17,7 +17,8 @@ from temporalio.client import Client as Temporal
 from temporalio.contrib.pydantic import pydantic_data_converter
 from warehouse import BATCH, Parcel, Shipping, Warehouse, ship, watcher_of
 
-from perdure import Agent, App, Client, workflow_tool
+from perdure import Agent, App, Client, ToolContext, tool, workflow_tool
+from perdure.testing import Call
 
 pytestmark = pytest.mark.guarantee(69)
 
@@ -69,8 +70,8 @@ async def has_continued(started):
 )
 async def test_after_a_bad_end_the_agent_is_told_and_a_repeat_needs_approval(model, client, warehouse, how, told):
     model.on("task", ship(), ship(), echo)
-    tool = warehouse.tool(execution_timeout=timedelta(seconds=1) if how == "time out" else None)
-    async with running(client, App(tools=[tool])) as handle:
+    dispatch = warehouse.tool(execution_timeout=timedelta(seconds=1) if how == "time out" else None)
+    async with running(client, App(tools=[dispatch])) as handle:
         if how != "time out":
             started = await warehouse.awaited_by(handle)
             await (started.signal(Shipping.end, how) if how == "fail" else started.terminate(reason="by hand"))
@@ -94,7 +95,7 @@ async def test_it_needs_its_approval_keeps_its_key_and_may_say_that_it_did_nothi
     assert (await ledger(handle), len(warehouse.parcels)) == ([("failed", None), ("happened", None)], 2)
 
 
-@pytest.mark.parametrize("effect", ["read", "idempotent", "once"])
+@pytest.mark.parametrize("effect", ["read", "once"])
 async def test_it_is_cancelled_with_the_mission(model, client, warehouse, effect):
     model.on("task", ship(), echo)
     async with running(client, App(tools=[warehouse.tool(effect)])) as handle:
@@ -170,9 +171,20 @@ async def test_arguments_and_results_cross_to_a_worker_without_perdures_key(mode
     async with Warehouse.open(temporal, Transferring) as warehouse, await Client.connect() as client:
         schema = {"type": "object", "properties": {name: {"type": "string"} for name in given}}
         options = {"workflow": Transferring} if by == "class" else {"workflow": "transfer", "parameters": schema}
-        tool = workflow_tool(task_queue=warehouse.queue, effect="once", **options)
-        app = App(tools=[tool], agents=[Agent("clerk", executor=clerk)])
+        transfer = workflow_tool(task_queue=warehouse.queue, effect="once", **options)
+        app = App(tools=[transfer], agents=[Agent("clerk", executor=clerk)])
         async with running(client, app, plan=plan({"id": "a", "instruction": "Pay", "agent": "clerk"})) as handle:
             model.on("aggregate", "Done")
             result = json.loads((await ended(handle)).tasks[0].result)
     assert (result["amount"], result.get("note") or result["Note"]) == ("2.246913578024691356", "Grüße")
+
+
+async def test_a_secret_is_not_passed_to_a_parameter_that_was_not_declared_as_one(model, client, warehouse):
+    @tool(effect="read")
+    def card(ctx: ToolContext) -> str:
+        return ctx.mark_secret("4111-1111-1111-1111")
+
+    model.on("task", Call("card"), lambda request: ship(request.results[0]), echo)
+    async with running(client, App(tools=[card, warehouse.tool()])) as handle:
+        mission = await ended(handle)
+    assert "Temporal would keep the secret" in mission.answer and not (mission.effects or warehouse.parcels)

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 from harness import events, eventually, plain_temporal, plan, statuses, task, until
+from phases import REPLIES, gate_in
 from scenes import REQUEST, Bank, Gate, asked, bare, echo, ended, logged, refund, running, serving, types
 from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
 
@@ -11,20 +12,10 @@ from perdure.workflows.attempt import AttemptWorkflow
 
 pytestmark = pytest.mark.guarantee(15)
 
-REPLIES = {
-    "route": {"route": "mission"},
-    "plan": plan(task("a", acceptance=["it is right"])),
-    "task": "result of a",
-    "evaluate": {"accepted": True},
-    "aggregate": "the answer",
-}
-
 
 @pytest.mark.parametrize("phase", REPLIES)
 async def test_cancel_ends_the_mission_and_closes_the_models_connection_in_every_phase(model, client, phase):
-    gate = Gate(REPLIES[phase])
-    for operation, reply in REPLIES.items():
-        model.on(operation, gate if operation == phase else reply)
+    gate = gate_in(model, phase)
     async with running(client, cached=False) as handle:
         request = await gate.reached()
         receipt = await handle.cancel(by="u-7")

@@ -1,5 +1,6 @@
 import pytest
 from harness import eventually, plan, statuses, task, until
+from phases import REPLIES, gate_in
 from scenes import Bank, Gate, asked, at_rest, echo, ended, logged, refund, running, types
 
 from perdure import App
@@ -7,20 +8,10 @@ from perdure.testing import Call, Failure
 
 pytestmark = pytest.mark.guarantee(14)
 
-REPLIES = {
-    "route": {"route": "mission"},
-    "plan": plan(task("a", acceptance=["it is right"])),
-    "task": "result of a",
-    "evaluate": {"accepted": True},
-    "aggregate": "the answer",
-}
-
 
 @pytest.mark.parametrize("phase", REPLIES)
 async def test_the_call_under_way_finishes_and_no_other_starts_until_resume(model, client, phase):
-    gate = Gate(REPLIES[phase])
-    for operation, reply in REPLIES.items():
-        model.on(operation, gate if operation == phase else reply)
+    gate = gate_in(model, phase)
     async with running(client, cached=False) as handle:
         request = await gate.reached()
         await handle.pause(by="u-7")

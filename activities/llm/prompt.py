@@ -63,24 +63,31 @@ class FittedPrompt:
         return any(spelling in text for spelling in spellings for text in sent)
 
     async def store(self, mission: MissionContext, room: Room) -> PromptRecord:
-        stored_tools, unstored = mission.pinned.stored_tools, dict[str, JsonValue]()
-        if self.new:
-            unstored["messages"] = [message.dump() for message in self.new]
-        if self.tools and self.tools not in stored_tools:
-            unstored["tools"] = self.tools
-        stored = await documents.put_all(mission.db, mission.row, unstored.values()) if unstored else []
-        refs = dict(zip(unstored, stored, strict=True))
-        if self.tools and "tools" in refs:
-            stored_tools[self.tools] = refs["tools"]
+        stored_tools, parts = mission.pinned.stored_tools, _rounds(self.new)
+        tools = [self.tools] if self.tools and self.tools not in stored_tools else []
+        refs = await documents.put_all(mission.db, mission.row, [*parts, *tools]) if parts or tools else []
+        if tools:
+            stored_tools[tools[0]] = refs.pop()
         return PromptRecord(
             until=self.until,
             compaction=self.compaction,
-            messages=refs.get("messages"),
+            messages=refs[0] if refs else None,
+            rounds=tuple(refs[1:]),
             tools=stored_tools.get(self.tools or ""),
             window=room.window,
             tokens=self.tokens,
             left_out=tuple(self.left_out),
         )
+
+
+def _rounds(messages: Sequence[Message]) -> list[JsonValue]:
+    """The messages as they are stored, in parts. Each reply of the model begins a new one."""
+    parts: list[list[JsonValue]] = []
+    for message in messages:
+        if not parts or message.role == "assistant":
+            parts.append([])
+        parts[-1].append(message.dump())
+    return [*parts]
 
 
 Compose = Callable[[Room], Awaitable[FittedPrompt]]

@@ -49,9 +49,10 @@ async def details(db: Database, mission: MissionRow, number: int) -> ModelCallDe
     if row is None:
         raise NotFound(f"Mission {mission.id!r} has no model call {number}: `perdure calls {mission.id}` lists them")
     sent = PromptRecord.model_validate(row["sent"])
-    found = await documents.get_all(db, mission, [sent.compaction, sent.messages, sent.tools])
+    found = await documents.get_all(db, mission, [sent.compaction, sent.messages, *sent.rounds, sent.tools])
     compaction = Compaction.model_validate(found.get(sent.compaction or "", {}))
-    messages = [Message.load(each) for each in cast(list[str], found.get(sent.messages or "", []))]
+    parts = [cast(list[str], found[ref]) for ref in (sent.messages, *sent.rounds) if ref]
+    messages = [Message.load(each) for part in parts for each in part]
     left_out = list(sent.left_out)
     if sent.until:
         key = AttemptKey(mission=mission.key, task=row["task"], number=row["attempt"])

@@ -11,11 +11,16 @@ from .messages import Message
 
 
 class PromptRecord(Frozen):
-    """The messages were the attempt's transcript before `until`, as `compaction` arranges it, then `messages`."""
+    """The messages were the attempt's transcript before `until`, as `compaction` arranges it, then `messages`.
+
+    A conversation that has no transcript goes on in `rounds`, each of which begins with a reply of the model. Its later
+    calls share those documents.
+    """
 
     until: tuple[int, int] | None = None
     compaction: Ref | None = None
     messages: Ref | None = None
+    rounds: tuple[Ref, ...] = ()
     tools: Ref | None = None
     window: int
     tokens: int

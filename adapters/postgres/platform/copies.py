@@ -84,7 +84,8 @@ async def erase(db: Database, org: str, user: str, lineage: Sequence[str]) -> No
                     SELECT history FROM perdure.missions WHERE org = $1 AND id = ANY($2)
                     UNION SELECT earlier_turns FROM perdure.missions WHERE org = $1 AND id = ANY($2)
                     UNION SELECT unnest(ARRAY[sent ->> 'messages', sent ->> 'compaction']) FROM perdure.model_calls
-                    WHERE {own}))""",
+                    WHERE {own}
+                    UNION SELECT json_array_elements_text(sent -> 'rounds') FROM perdure.model_calls WHERE {own}))""",
             *(org, lineage, _PROMPT),
         )
         await connection.execute(
@@ -93,7 +94,8 @@ async def erase(db: Database, org: str, user: str, lineage: Sequence[str]) -> No
                     SELECT org, id, user_id, $4, $5 FROM perdure.missions WHERE org = $1 AND id = ANY($2)
                     ON CONFLICT DO NOTHING),
                 calls AS (
-                    UPDATE perdure.model_calls SET sent = (sent::jsonb - 'messages' - 'compaction')::json WHERE {own}),
+                    UPDATE perdure.model_calls SET sent = (sent::jsonb - 'messages' - 'rounds' - 'compaction')::json
+                    WHERE {own}),
                 briefs AS (UPDATE perdure.transcripts SET message = $6 WHERE {own} AND turn = 1 AND slot < 0),
                 summaries AS (UPDATE perdure.attempts SET compaction = NULL WHERE {own}),
                 branched AS (DELETE FROM perdure.conversation_turns WHERE {own} AND text IS NOT NULL),

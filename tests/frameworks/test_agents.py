@@ -14,7 +14,8 @@ from wire_talk import MOCKS
 
 from perdure import Agent, App, Limits, ModelProfile, tool
 
-pytestmark = pytest.mark.guarantee(67)
+# Importing the frameworks takes too long for `make test`.
+pytestmark = [pytest.mark.guarantee(67), pytest.mark.setup]
 
 LIMITS = Limits(max_attempts=1, max_plan_versions=1, max_turns=100)
 
@@ -73,7 +74,9 @@ def count_stock(heard):
 @pytest.mark.parametrize("wire", MOCKS)
 async def test_each_framework_gets_tools_and_structured_output_by_each_api_streamed_or_not(wire, model, client):
     runs, starts = {name: runner(name) for name in FRAMEWORKS}, []
-    uses = {" ".join(map(str, use)): use for use in itertools.product(FRAMEWORKS, APIS, [False, True])}
+    # A request is translated before any wire sees it, so each use needs only one.
+    share = [*itertools.product(FRAMEWORKS, APIS, [False, True])][[*MOCKS].index(wire) :: len(MOCKS)]
+    uses = {" ".join(map(str, use)): use for use in share}
 
     @tool(effect="read")
     def stock(item: str) -> int:

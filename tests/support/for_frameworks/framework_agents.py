@@ -78,8 +78,8 @@ def _openai_agents():
             for f in ctx.functions()
         ]
         agent = agents.Agent(name="Clerk", instructions=INSTRUCTIONS, tools=tools, output_type=output)
-        provider = agents.OpenAIProvider(openai_client=ctx.openai(), use_responses=api == "responses")
-        config = agents.RunConfig(model_provider=provider)
+        kind = agents.OpenAIChatCompletionsModel if api == "chat" else agents.OpenAIResponsesModel
+        config = agents.RunConfig(model=kind(MODEL, ctx.openai()))
         if not streamed:
             return (await agents.Runner.run(agent, prompt, run_config=config)).final_output
         result = agents.Runner.run_streamed(agent, prompt, run_config=config)

@@ -22,6 +22,8 @@ class Supervisor:
         self._failure: BaseException | None = None
         self._callers: set[asyncio.Task[Any]] = set()
         self.busy = 0
+        self.quiet_seconds = _QUIET_SECONDS
+        """How long the other branches get to make their next call, once one cannot go on."""
         self._call_ended = asyncio.Event()
         self._over = False
 
@@ -54,7 +56,7 @@ class Supervisor:
             await self._call_ended.wait()
             self._call_ended.clear()
             if self._holds or self._failure:
-                await asyncio.sleep(_QUIET_SECONDS)
+                await asyncio.sleep(self.quiet_seconds)
                 if not (self.busy or self._call_ended.is_set()):
                     return
 

@@ -1,11 +1,11 @@
 """What stands behind `ctx.openai()` and `ctx.functions()`. Each call is a step of the executor, as its own are."""
 
 import copy
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 
@@ -19,45 +19,33 @@ from ...domain.llm import prompts
 from ...domain.llm.json_replies import read_json
 from ...domain.llm.messages import ToolCall
 from ...domain.llm.replies import UNPARSED, Reply, as_object, parse_arguments
-from ...domain.missions.request import AttemptKey
 from ...domain.numbers import to_exact_json
 from ...domain.schemas import check_against, with_every_digit
 from ...domain.text import abridge, clip
+from ..agents.executor_steps import ExecutorSteps
 from ..llm.gateway import ModelGateway
 from ..runtime.assignment import Assignment
 from ..runtime.endings import CallFailed
-from ..runtime.mission import MissionContext
-from .executor_loop import ExecutorLoop
 from .prompt import FrameworkPrompts, with_instructions
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
-T = TypeVar("T")
+CallTool = Callable[[str, Mapping[str, Any]], Coroutine[Any, Any, str]]
 
 _REPAIRS = 2
-
-
-class ExecutorSteps(Protocol):
-    """One start of an executor. A step that must wait never returns or raises: the executor is stopped instead."""
-
-    guidance: Sequence[str]
-
-    async def step(self, kind: str, asked: object, step: Callable[[str, int], Awaitable[T]]) -> T: ...
-
-    async def check_guidance(self) -> None: ...
-
-    async def call(self, tool: str, arguments: Mapping[str, Any]) -> str: ...
+# A framework does work of its own between two calls, partly in threads.
+_QUIET_SECONDS = 0.5
 
 
 class FrameworkCalls:
-    def __init__(
-        self, steps: ExecutorSteps, gateway: ModelGateway, mission: MissionContext, work: Assignment, key: AttemptKey
-    ) -> None:
-        self._steps, self._gateway, self._mission, self._work, self._attempt = steps, gateway, mission, work, key
-        self._loop, self._prompts = ExecutorLoop(), FrameworkPrompts(mission)
+    def __init__(self, steps: ExecutorSteps, call_tool: CallTool, gateway: ModelGateway, work: Assignment) -> None:
+        self._steps, self._call_tool, self._gateway, self._work = steps, call_tool, gateway, work
+        self._mission, self._attempt = steps.mission, steps.attempt
+        self._loop, self._prompts = steps.loop, FrameworkPrompts(steps.mission)
 
     def functions(self, names: Sequence[str]) -> list[ToolFunction]:
+        self._steps.supervisor.quiet_seconds = _QUIET_SECONDS
         tools, built_in = self._work.toolset.tools, self._mission.pinned.release.built_in_tools
         if unknown := [name for name in names if name not in tools]:
             known = clip(", ".join(tools), 2000) or "none"
@@ -67,7 +55,7 @@ class FrameworkCalls:
     def _function(self, spec: ToolSpec) -> ToolFunction:
         async def call(arguments: Mapping[str, Any]) -> str:
             try:
-                return await self._loop.run(partial(self._steps.call, spec.name, arguments)) or prompts.NO_OUTPUT
+                return await self._loop.run(partial(self._call_tool, spec.name, arguments)) or prompts.NO_OUTPUT
             except ToolError as error:
                 return f"{prompts.ERROR}{error}"
 
@@ -78,6 +66,7 @@ class FrameworkCalls:
     def openai(self) -> "AsyncOpenAI":
         from ...adapters.frameworks.client import client_of
 
+        self._steps.supervisor.quiet_seconds = _QUIET_SECONDS
         return client_of(lambda request: self._loop.run(partial(self._complete, request)))
 
     async def _complete(self, request: ClientRequest) -> ClientReply:

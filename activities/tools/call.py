@@ -125,6 +125,8 @@ class PendingCall:
     row: CallRow
     work: Assignment
     lease: Leased | None = None
+    doubt: str = ""
+    """Why a person must approve an executor's call: it may repeat what an earlier start did."""
 
     @property
     def spec(self) -> ToolSpec:
@@ -144,7 +146,9 @@ class PendingCall:
         ruling, spec, orphans = self.row.ruling or Decision(), self.spec, self.work.orphans
         release = self.mission.pinned.release
         if ruling.action == "ask":
-            return ruling.reason
+            return prompts.joined(ruling.reason, self.doubt)
+        if self.doubt:
+            return self.doubt
         could_be_renamed = spec.effect != "read" and spec.name not in release.built_in_tools
         if done := [name for name in orphans if name == spec.name or (could_be_renamed and not release.named([name]))]:
             return (

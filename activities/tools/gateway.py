@@ -65,7 +65,7 @@ class _Begun:
     is_repeat: bool = False
 
 
-async def call_tool(worker: WorkerState, at: CallKey) -> Done | NeedsRegularActivity | RunAgain:
+async def call_tool(worker: WorkerState, at: CallKey, *, doubt: str = "") -> Done | NeedsRegularActivity | RunAgain:
     mission_row, attempt, row = await attempts.read_call(worker.db, at)
     mission = await worker.open_mission(mission_row, still_open(attempt).key)
     is_local = activity.info().is_local
@@ -78,7 +78,8 @@ async def call_tool(worker: WorkerState, at: CallKey) -> Done | NeedsRegularActi
             if lease or not row:
                 async with mission.db.session(mission.row) as session:
                     row = await attempts.get_call(session, at)
-            return await _call(worker, PendingCall(mission, worker.env, worker.stores.telemetry, at, row, work, lease))
+            call = PendingCall(mission, worker.env, worker.stores.telemetry, at, row, work, lease, doubt)
+            return await _call(worker, call)
     except CannotServe:
         # A local activity is tried again on this worker, and only a regular one can reach another.
         if is_local:

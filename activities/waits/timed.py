@@ -1,13 +1,14 @@
 """Sleeps and waits for events. Each is recorded under its position, where code that runs again finds it."""
 
 import asyncio
-from collections import Counter
+from bisect import insort
+from collections import Counter, defaultdict
 from contextvars import ContextVar
 
 from ...adapters.postgres import attempts, documents
 from ...adapters.postgres.database import Transaction
 from ...adapters.postgres.waits import notifications
-from ...domain.base import fingerprint
+from ...domain.base import JsonObject, fingerprint
 from ...domain.errors import CannotWait
 from ...domain.missions.changes import Awaited
 from ...domain.missions.request import AttemptKey
@@ -17,30 +18,51 @@ from ...domain.waits.timers import WaitRecord
 from ..runtime.checks import require_running
 from ..runtime.mission import MissionContext
 
+LENGTHS = "length/"
+"""With a sleep's position, the key under which an executor remembers what `length_to_keep` gave."""
+
 
 class Positions:
     """Names the waits of one run of a function. Make it in the asyncio task that runs the function.
 
     A wait's length is no part of its name, since it is often worked out from the time. The order in which branches
-    reach their sleeps differs from run to run, so a sleep in a branch is counted from that branch's last step.
+    reach their sleeps differs from run to run, so a sleep in a branch is counted from that branch's last step. Among
+    branches with the same last step, it takes a position that had its length, if `memory` knows of one.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, memory: JsonObject | None = None) -> None:
         self._main = asyncio.current_task()
-        self._counts = Counter[tuple[str, str]]()
+        self._counts = Counter[str]()
+        self._taken = set[str]()
         self._last_step = ContextVar("perdure_last_step", default="start")
+        self._numbers: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        for key, length in (memory or {}).items():
+            if key.startswith(LENGTHS):
+                group, number = key.removeprefix(LENGTHS).split("/")
+                insort(self._numbers[group, str(length)], int(number))
 
     def note_step(self, key: str) -> None:
         self._last_step.set(key)
 
+    def length_to_keep(self, wait: TimedWait) -> str:
+        """Empty for a wait whose position is certain without it."""
+        return "" if isinstance(wait, ForEvent) or asyncio.current_task() is self._main else str(wait.deadline)
+
     def next(self, wait: TimedWait) -> str:
         if isinstance(wait, ForEvent):
-            kind = ("event", wait.name)
+            kind = ["event", wait.name]
         else:
-            kind = ("sleep", "" if asyncio.current_task() is self._main else self._last_step.get())
-        self._counts[kind] += 1
-        self.note_step(position := f"{fingerprint([*kind])[:32]}/{self._counts[kind]}")
-        return position
+            kind = ["sleep", "" if asyncio.current_task() is self._main else self._last_step.get()]
+        group = fingerprint(kind)[:32]
+        alike = self._numbers[group, self.length_to_keep(wait)]
+        while True:
+            if not alike:
+                self._counts[group] += 1
+            position = f"{group}/{alike.pop(0) if alike else self._counts[group]}"
+            if position not in self._taken:
+                self._taken.add(position)
+                self.note_step(position)
+                return position
 
 
 async def look(

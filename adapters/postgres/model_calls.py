@@ -74,6 +74,16 @@ async def stored_reply(session: Session, key: str, input_hash: str) -> Reply | N
     return Reply.model_validate(reply) if reply is not None else None
 
 
+async def answered(session: Session, prefix: str) -> list[str]:
+    """The keys of the answered calls that begin with `prefix`, without it."""
+    rows = await session.fetch(
+        """SELECT key FROM perdure.model_calls
+           WHERE org = $1 AND mission = $2 AND starts_with(key, $3) AND reply IS NOT NULL""",
+        prefix,
+    )
+    return [key.removeprefix(prefix) for (key,) in rows]
+
+
 async def receipt(session: Session, key: str, input_hash: str) -> tuple[str, datetime, dict[str, int]]:
     """The model, the time and the tokens of a call that has been answered."""
     row = await session.row(

@@ -26,6 +26,16 @@ def maybe_undone(mission: str | None, time: datetime) -> str:
     )
 
 
+def strayed(calls: Sequence[tuple[str, JsonObject, datetime]]) -> str:
+    """`calls` are the tool, the arguments and the time of what an executor's earlier starts did."""
+    told = [f"{tool} with {clip(to_json(given), 300)} at {_when(time)}" for tool, given, time in calls[-MOST_SHOWN:]]
+    more = f", and made {len(calls) - len(told):,} earlier calls" if len(calls) > len(told) else ""
+    return (
+        f"The agent has started again and taken another path. Before that it already ran {', '.join(told)}{more}. "
+        "Deny this call if it is the same thing again."
+    )
+
+
 @dataclass(frozen=True)
 class ShownEffect:
     """An earlier effect, for the person who decides about a call. A pruned one has no Mission or arguments."""

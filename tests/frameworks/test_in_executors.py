@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import openai
 import pytest
-from harness import events, until
+from harness import database, events, until
 from pydantic import BaseModel
 from sample_files import picture
 from scenes import Bank, Gate, asked, at_rest, echo, ended, refund, running
@@ -78,6 +78,24 @@ async def test_no_pause_approval_wait_spent_budget_or_outage_reaches_an_agent_th
     assert (approval.kind, budget.kind, bank.orders) == ("approval", "budget", ["A-1"])
     assert mission.answer.startswith("receipt-1 | ") and "the bank" in mission.answer
     assert [request.turn for request in model.received("task")] == [1, 2, 3, 3]
+
+
+async def test_a_slow_branch_gets_to_its_call_and_a_sync_tool_can_wait(model, client):
+    async def clerk(ctx):
+        [pay] = ctx.functions()
+
+        async def pay_later():
+            await asyncio.sleep(0.2)
+            return await pay(order="B-2")
+
+        paid = await asyncio.gather(pay(order="A-1"), pay_later())
+        return [*paid, await asyncio.to_thread(lambda: asyncio.run(ctx.wait_for("settled")))]
+
+    async with running(client, app_of(clerk, Bank().tool(approval=True))) as handle:
+        await handle.notify("settled", "in full")
+        for approval in await asked(handle, 2):
+            await handle.answer(approval.id, "approve")
+        assert sorted(json.loads((await ended(handle)).answer)) == ["in full", "receipt-1", "receipt-2"]
 
 
 async def test_guidance_reaches_the_agent_before_its_call_is_made(model, client):
@@ -178,6 +196,26 @@ async def test_a_request_reaches_the_model_as_perdures_own_would(model, client):
     assert (got["text"], got["total"].amount, paid) == ("Red ", Decimal(exact), [Decimal(exact)])
     assert [error.startswith("Error: the arguments are not valid") for error in got["errors"]] == [True, True]
     assert "".join(event.data["text"] for event in await events(handle, "model.text")) == "Red END and more"
+
+
+async def test_a_conversation_is_stored_once_and_each_request_can_be_shown_whole(model, client):
+    async def clerk(ctx):
+        messages = []
+        for page in range(4):
+            messages += user(f"<page {page}>")
+            reply = await ctx.openai().chat.completions.create(model="any", messages=messages)
+            messages.append(reply.choices[0].message.to_dict())
+        return "Done"
+
+    model.on("task", "Go on")
+    async with running(client, app_of(clerk)) as handle:
+        await ended(handle)
+
+    shown = [await handle.model_call(call.number) for call in await handle.model_calls() if call.operation == "task"]
+    assert [call.request["messages"] for call in shown] == [request.messages for request in model.received("task")]
+    async with database() as connection:
+        sql = "SELECT count(*) FROM perdure.documents WHERE mission = $1 AND strpos(body, $2) > 0"
+        assert [await connection.fetchval(sql, handle.id, f"<page {page}>") for page in range(4)] == [1, 1, 1, 1]
 
 
 async def test_a_conversation_that_outgrows_the_window_is_not_sent(model, client):

@@ -1,4 +1,4 @@
-"""Making a framework's call on the executor's event loop, whichever task, thread or loop the framework makes it in."""
+"""Making a call on the executor's event loop, whichever task, thread or loop a framework makes it in."""
 
 import asyncio
 import contextvars
@@ -15,6 +15,10 @@ class ExecutorLoop:
 
     def __init__(self) -> None:
         self._loop, self._context = asyncio.get_running_loop(), contextvars.copy_context()
+
+    @property
+    def is_current(self) -> bool:
+        return asyncio.get_running_loop() is self._loop
 
     async def run(self, call: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """In a task of its own, which is cancelled once at most. anyio would also cancel each await of its clean-up."""

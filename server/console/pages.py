@@ -1,8 +1,10 @@
 """The routes that serve the console's static files, which need no key, and its link to the Temporal UI."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -49,12 +51,16 @@ def is_public(path: str) -> bool:
 @cache
 def _files() -> dict[str, tuple[bytes, str]]:
     """A request picks from these by name, so no path of a caller's reaches the disk."""
-    found = (
-        (each, _TYPES.get(each.name.rpartition(".")[2]))
-        for each in (files("perdure.server.console") / "static").iterdir()
-    )
-    stored = {each.name: (each.read_bytes(), kind) for each, kind in found if kind}
+    stored = dict(_walk(files("perdure.server.console") / "static", ""))
     return stored | {"kinds.js": (_kinds_module(), _TYPES["js"])}
+
+
+def _walk(folder: Traversable, prefix: str) -> Iterator[tuple[str, tuple[bytes, str]]]:
+    for each in folder.iterdir():
+        if each.is_dir():
+            yield from _walk(each, f"{prefix}{each.name}/")
+        elif kind := _TYPES.get(each.name.rpartition(".")[2]):
+            yield prefix + each.name, (each.read_bytes(), kind)
 
 
 def _kinds_module() -> bytes:
@@ -68,7 +74,7 @@ async def console_page(request: Request) -> Response:
     return _served("index.html", request)
 
 
-@router.api_route("/console/{name}", methods=["GET", "HEAD"], include_in_schema=False)
+@router.api_route("/console/{name:path}", methods=["GET", "HEAD"], include_in_schema=False)
 async def console_file(name: str, request: Request) -> Response:
     if name == "index.html" or name not in _files():
         raise HTTPException(404, "the console has no such file: open it at /")

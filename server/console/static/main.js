@@ -1,17 +1,17 @@
 // The frame around every page, and which page an address means.
 
-import { h, printable, redraw, show } from "./dom.js";
-import { inboxPage } from "./inbox.js";
-import { listPage } from "./list.js";
-import { watch } from "./live.js";
-import { missionPage } from "./mission.js";
-import { dismiss, overlays } from "./overlays.js";
-import { empty } from "./parts.js";
-import { route } from "./routes.js";
-import { leave, may, session, storedSecret, takeLinkedSecret } from "./session.js";
-import { signIn, signInView } from "./signin.js";
-import { startPage } from "./start.js";
-import { themeButton } from "./theme.js";
+import { h, printable, redraw, show } from "./core/dom.js";
+import { watch } from "./core/live.js";
+import { route } from "./core/routes.js";
+import { leave, may, session, storedSecret, takeLinkedSecret } from "./core/session.js";
+import { inboxPage } from "./deciding/inbox.js";
+import { listPage } from "./missions/list.js";
+import { missionPage } from "./missions/mission.js";
+import { startPage } from "./missions/start.js";
+import { dismiss, overlays } from "./parts/overlays.js";
+import { empty } from "./parts/parts.js";
+import { signIn, signInView } from "./parts/signin.js";
+import { themeButton } from "./parts/theme.js";
 
 const COUNTED = 20;
 

@@ -2,20 +2,21 @@
 
 import re
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from service import served
 
 pytestmark = pytest.mark.service
 
-STATIC = files("perdure.server.console") / "static"
+STATIC = Path(str(files("perdure.server.console"))) / "static"
 
 
 async def test_only_the_consoles_own_files_are_public_and_they_carry_a_strict_policy(model):
     async with served(worker=False) as service:
         nobody = await service.using(None)
         page = await nobody.get("/")
-        names = [each.name for each in STATIC.iterdir() if each.name != "index.html"]
+        names = [each.relative_to(STATIC) for each in STATIC.rglob("*.*") if each.suffix in (".js", ".css", ".svg")]
         statuses = {(await nobody.get(f"/console/{name}")).status_code for name in names}
         again = await nobody.get("/", headers={"If-None-Match": page.headers["etag"]})
         for path in ("/console/nothing.js", "/console/..%2Fconsole.py", "/console/%2E%2E/v1/key", "/console/"):
@@ -39,5 +40,5 @@ async def test_the_temporal_address_names_the_workflow_and_only_to_its_org(model
 
 def test_no_script_parses_text_as_markup_or_code():
     sinks = re.compile(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write|DOMParser|\beval\(|new Function")
-    scripts = {each.name: each.read_text() for each in STATIC.iterdir() if each.name.endswith(".js")}
+    scripts = {each.name: each.read_text() for each in STATIC.rglob("*.js")}
     assert scripts and [name for name, text in scripts.items() if sinks.search(text)] == []

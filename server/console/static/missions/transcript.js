@@ -1,12 +1,12 @@
 // The Transcripts tab: every message of one attempt, and the reply that is being written.
 
-import { parse } from "./api.js";
-import { argumentList } from "./arguments.js";
-import { h } from "./dom.js";
-import { count, number } from "./format.js";
-import { watch } from "./live.js";
-import { empty, loaded, prose, select } from "./parts.js";
-import { amend, route } from "./routes.js";
+import { parse } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { count, number } from "../core/format.js";
+import { watch } from "../core/live.js";
+import { amend, route } from "../core/routes.js";
+import { argumentList } from "../parts/arguments.js";
+import { empty, loaded, prose, select } from "../parts/parts.js";
 
 const PAGE = 100;
 const ROLES = { system: "Instructions", user: "To the agent", assistant: "Agent", tool: "Tool result" };

@@ -1,7 +1,7 @@
 // What lies over the page: a dialog that asks for something, and a line that says what happened.
 
-import { h, redraw } from "./dom.js";
-import { capital } from "./format.js";
+import { h, redraw } from "../core/dom.js";
+import { capital } from "../core/format.js";
 import { Action, form, problem, told } from "./parts.js";
 
 let said = null;

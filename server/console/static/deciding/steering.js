@@ -1,12 +1,12 @@
 // The buttons and dialogs that steer a Mission.
 
-import { post } from "./api.js";
-import { h } from "./dom.js";
-import { acknowledge, ask } from "./overlays.js";
-import { Action, field, labelled, problem } from "./parts.js";
-import { go, missionLink } from "./routes.js";
-import { drafts, may } from "./session.js";
-import { newId } from "./start.js";
+import { post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { go, missionLink } from "../core/routes.js";
+import { drafts, may } from "../core/session.js";
+import { newId } from "../missions/start.js";
+import { acknowledge, ask } from "../parts/overlays.js";
+import { Action, field, labelled, problem } from "../parts/parts.js";
 
 const checkbox = (name, label) => h("label.row.check", h("input", { type: "checkbox", name }), label);
 

@@ -1,12 +1,12 @@
 // The Plan tab: a version's picture, and beside it the chosen Task or the Mission's own facts.
 
-import { h, redraw } from "./dom.js";
-import { capital, cost, elapsed, hold, moment, stateOf, tally, tokens, words } from "./format.js";
+import { h, redraw } from "../core/dom.js";
+import { capital, cost, elapsed, hold, moment, stateOf, tally, tokens, words } from "../core/format.js";
+import { amend, amended, missionLink, route } from "../core/routes.js";
+import { may } from "../core/session.js";
+import { badge, empty, facts, form, mark, prose, select } from "../parts/parts.js";
 import { Graph } from "./graph.js";
 import { withDelegated } from "./journal.js";
-import { badge, empty, facts, form, mark, prose, select } from "./parts.js";
-import { amend, amended, missionLink, route } from "./routes.js";
-import { may } from "./session.js";
 import { draftView } from "./transcript.js";
 
 const SEARCHABLE = 12;

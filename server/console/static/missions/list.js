@@ -1,12 +1,12 @@
 // The org's Missions, newest first.
 
-import { get, query } from "./api.js";
-import { h } from "./dom.js";
-import { REASONS, ago, capital, cost, elapsed, moment, tokens } from "./format.js";
-import { watch } from "./live.js";
-import { badge, empty, form, loaded, select, table } from "./parts.js";
-import { amend, amended, missionLink, route } from "./routes.js";
-import { may } from "./session.js";
+import { get, query } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { REASONS, ago, capital, cost, elapsed, moment, tokens } from "../core/format.js";
+import { watch } from "../core/live.js";
+import { amend, amended, missionLink, route } from "../core/routes.js";
+import { may } from "../core/session.js";
+import { badge, empty, form, loaded, select, table } from "../parts/parts.js";
 
 const PAGE = 25;
 const STATUSES = ["running", "paused", "completed", "failed", "cancelled"];

@@ -1,15 +1,14 @@
 // An Interaction as a card on which it can be answered.
 
-import { post } from "./api.js";
-import { argumentList, editable, hidesSomething } from "./arguments.js";
-import { h, redraw } from "./dom.js";
-import { moment } from "./format.js";
-// The server writes this module from its table of Interaction kinds.
-import { KINDS } from "./kinds.js";
-import { acknowledge } from "./overlays.js";
-import { Action, field, focus, form, mark, problem } from "./parts.js";
-import { missionLink } from "./routes.js";
-import { drafts, may } from "./session.js";
+import { post } from "../core/api.js";
+import { h, redraw } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { missionLink } from "../core/routes.js";
+import { drafts, may } from "../core/session.js";
+import { KINDS } from "../kinds.js"; // The server writes this module.
+import { argumentList, editable, hidesSomething } from "../parts/arguments.js";
+import { acknowledge } from "../parts/overlays.js";
+import { Action, field, focus, form, mark, problem } from "../parts/parts.js";
 
 const FRESH_MS = 700;
 

@@ -1,9 +1,9 @@
 // Signing in with a key.
 
-import { get } from "./api.js";
-import { h } from "./dom.js";
+import { get } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { enter, leave, session } from "../core/session.js";
 import { Action, focus, form, labelled, problem, told } from "./parts.js";
-import { enter, leave, session } from "./session.js";
 
 const action = new Action();
 

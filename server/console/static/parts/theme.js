@@ -1,6 +1,6 @@
 // Light or dark: the system's choice, until a person makes another.
 
-import { h } from "./dom.js";
+import { h } from "../core/dom.js";
 
 const STORED = "perdure.theme";
 const { style } = document.documentElement;

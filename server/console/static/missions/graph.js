@@ -1,9 +1,9 @@
 // The picture of a plan. It is one stop for the Tab key, and the arrow keys move within it.
 
-import { h, redraw } from "./dom.js";
-import { clip, count, elapsed, hold, stateOf, tally } from "./format.js";
+import { h, redraw } from "../core/dom.js";
+import { clip, count, elapsed, hold, stateOf, tally } from "../core/format.js";
+import { look, mark } from "../parts/parts.js";
 import { layOut, neighbour } from "./layout.js";
-import { look, mark } from "./parts.js";
 
 const placed = ({ x, y, width, height }) => ({ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
 

@@ -1,16 +1,16 @@
 // One Mission. The service says how it stands, and its events say when to ask again.
 
-import { h, redraw } from "./dom.js";
-import { REASONS, capital, cost, elapsed, number, tokens } from "./format.js";
-import { InteractionCards } from "./interaction.js";
+import { h, redraw } from "../core/dom.js";
+import { REASONS, capital, cost, elapsed, number, tokens } from "../core/format.js";
+import { follow, watch } from "../core/live.js";
+import { amended, route } from "../core/routes.js";
+import { InteractionCards } from "../deciding/interaction.js";
+import { Steering } from "../deciding/steering.js";
+import { empty, loaded, prose, told } from "../parts/parts.js";
 import { Journal, isPiece } from "./journal.js";
 import { statusLabel } from "./list.js";
-import { follow, watch } from "./live.js";
-import { empty, loaded, prose, told } from "./parts.js";
 import { planTab } from "./plan.js";
 import { artifactsTab, effectsTab, eventsTab } from "./records.js";
-import { amended, route } from "./routes.js";
-import { Steering } from "./steering.js";
 import { timelineTab } from "./timeline.js";
 import { transcriptTab } from "./transcript.js";
 

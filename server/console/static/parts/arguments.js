@@ -1,6 +1,6 @@
 // A call's arguments, shown so that what a person reads is what the tool gets: whole, and with nothing invisible.
 
-import { codePoint, h } from "./dom.js";
+import { codePoint, h } from "../core/dom.js";
 
 const HIDDEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/gu;
 

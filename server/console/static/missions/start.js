@@ -1,12 +1,12 @@
 // The form that starts a Mission.
 
-import { post, upload } from "./api.js";
-import { h, redraw } from "./dom.js";
-import { size } from "./format.js";
-import { say } from "./overlays.js";
-import { Action, field, focus, form, labelled, problem } from "./parts.js";
-import { go, missionLink } from "./routes.js";
-import { drafts, may } from "./session.js";
+import { post, upload } from "../core/api.js";
+import { h, redraw } from "../core/dom.js";
+import { size } from "../core/format.js";
+import { go, missionLink } from "../core/routes.js";
+import { drafts, may } from "../core/session.js";
+import { say } from "../parts/overlays.js";
+import { Action, field, focus, form, labelled, problem } from "../parts/parts.js";
 
 const TEXTS = ["request", "id", "user", "conversation"];
 

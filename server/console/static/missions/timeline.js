@@ -1,10 +1,10 @@
 // The Timeline tab: when each attempt ran and waited, the critical path, and what each Task used.
 
-import { h } from "./dom.js";
-import { capital, cost, count, duration, hold, number, stateOf, tokens, words } from "./format.js";
+import { h } from "../core/dom.js";
+import { capital, cost, count, duration, hold, number, stateOf, tokens, words } from "../core/format.js";
+import { missionLink } from "../core/routes.js";
+import { empty, look, mark, table } from "../parts/parts.js";
 import { criticalPath } from "./journal.js";
-import { empty, look, mark, table } from "./parts.js";
-import { missionLink } from "./routes.js";
 
 const STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400];
 

@@ -1,8 +1,8 @@
 // The pieces that pages share.
 
-import { h, redraw } from "./dom.js";
-import { capital, count, words } from "./format.js";
-import { drafts } from "./session.js";
+import { h, redraw } from "../core/dom.js";
+import { capital, count, words } from "../core/format.js";
+import { drafts } from "../core/session.js";
 
 // Each state has a shape as well as a colour.
 const MARKS = {

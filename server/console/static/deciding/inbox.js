@@ -1,12 +1,12 @@
 // Everything in the org that waits for a person.
 
-import { get, query } from "./api.js";
-import { h } from "./dom.js";
+import { get, query } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { watch } from "../core/live.js";
+import { route } from "../core/routes.js";
+import { pager } from "../missions/list.js";
+import { empty, loaded } from "../parts/parts.js";
 import { InteractionCards } from "./interaction.js";
-import { pager } from "./list.js";
-import { watch } from "./live.js";
-import { empty, loaded } from "./parts.js";
-import { route } from "./routes.js";
 
 const PAGE = 25;
 const FRESH_MS = 15_000;

@@ -1,12 +1,12 @@
 // The tabs that list what a Mission has left behind: its effects, its artifacts and its events.
 
-import { download } from "./api.js";
-import { argumentList } from "./arguments.js";
-import { h, redraw } from "./dom.js";
-import { clip, clock, moment, number, size } from "./format.js";
-import { say } from "./overlays.js";
-import { badge, empty, loaded, prose, table } from "./parts.js";
-import { amend, missionLink, route } from "./routes.js";
+import { download } from "../core/api.js";
+import { h, redraw } from "../core/dom.js";
+import { clip, clock, moment, number, size } from "../core/format.js";
+import { amend, missionLink, route } from "../core/routes.js";
+import { argumentList } from "../parts/arguments.js";
+import { say } from "../parts/overlays.js";
+import { badge, empty, loaded, prose, table } from "../parts/parts.js";
 
 const PAGE = 200;
 const KINDS = { input: "Attached", output: "Saved", file: "Written", overflow: "Too long for a prompt" };

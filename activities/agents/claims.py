@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...adapters.postgres import attempts, documents, effects
 from ...adapters.postgres.database import Session
+from ...adapters.postgres.ledger import matching
 from ...adapters.postgres.ledger import work as task_work
 from ...domain.agents import claims
 from ...domain.agents.claims import ReplyClaim, WorkRecord
@@ -46,8 +47,17 @@ def _is_a_change(mission: MissionContext, tool: str) -> bool:
     return not (tool == save_artifact.name and mission.row.workspace)
 
 
-async def _record_of(session: Session, mission: MissionContext, task: str, has_diff: bool | None = None) -> WorkRecord:
+async def _is_uninformed(session: Session, mission: MissionContext, work: Assignment) -> bool:
+    if not work.start.direct or mission.pinned.request.origin or await task_work.has_called(session, work.start.task):
+        return False
+    return not await matching.of_conversation(session, [])
+
+
+async def _record_of(
+    session: Session, mission: MissionContext, work: Assignment, has_diff: bool | None = None
+) -> WorkRecord:
     """`has_diff` is None without a lease."""
+    task = work.start.task
     # What its earlier attempts did is still in force.
     made = await effects.claimed_by(session, task)
     made += [effect for effect in await effects.unclaimed(session) if effect.task == task]
@@ -70,14 +80,18 @@ async def _record_of(session: Session, mission: MissionContext, task: str, has_d
         if any(each.writes and each.writes[0].before != each.writes[-1].after for each in histories):
             return WorkRecord(changed=True)
     unconfirmed = unconfirmed or await task_work.has_unvouched(session, task)
-    return WorkRecord(unconfirmed=unconfirmed, denied=await task_work.was_denied(session, task))
+    return WorkRecord(
+        unconfirmed=unconfirmed,
+        denied=await task_work.was_denied(session, task),
+        uninformed=await _is_uninformed(session, mission, work),
+    )
 
 
 async def may_fall_short(
     session: Session, mission: MissionContext, work: Assignment, turn: TurnKey, reply: str
 ) -> bool:
     """Whether a result needs `ClaimCheck`. Most do not, and so end their attempt without another activity."""
-    record = await _record_of(session, mission, turn.attempt.task) if _must_change(work) else None
+    record = await _record_of(session, mission, work) if _must_change(work) else None
     out_of_turns = _is_out_of_turns(mission, work, turn)
     return bool(claims.shortfall_of(_claim_of(work, reply), record, out_of_turns=out_of_turns))
 
@@ -120,7 +134,7 @@ class ClaimCheck:
         async with mission.db.session(mission.row) as session:
             # A typed result is only the JSON of the reply.
             lines = await attempts.transcript(session, turn.attempt, turn.number - _MOST_REWRITES, turn.number)
-            record = await _record_of(session, mission, turn.attempt.task, has_diff) if _must_change(work) else None
+            record = await _record_of(session, mission, work, has_diff) if _must_change(work) else None
         claim = _claim_of(work, next(line.message.text for line in lines if line.position == (turn.number, 0)))
         if claim != "not_done" and claims.still_finds_no_need(lines):
             claim = "not_needed"

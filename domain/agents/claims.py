@@ -39,6 +39,8 @@ class WorkRecord:
     """A call may have changed something: its outcome is unknown or unvouched, or its command left no diff."""
     denied: bool = False
     """A person or the policy refused one of its calls, or an approval was withdrawn before anybody gave it."""
+    uninformed: bool = False
+    """It has called no tool and was given no earlier work, so it cannot know that no change is needed."""
 
 
 def claim_of(reply: str, *, to_user: bool) -> ReplyClaim:
@@ -65,7 +67,8 @@ def shortfall_of(claim: ReplyClaim, record: WorkRecord | None, *, out_of_turns: 
     if claim == "not_done":
         return "gave_up"
     # An agent whose call was refused had found the change needed.
-    if record and not record.changed and (claim != "not_needed" or record.denied or record.unconfirmed):
+    is_doubtful = record and (record.denied or record.unconfirmed or record.uninformed)
+    if record and not record.changed and (claim != "not_needed" or is_doubtful):
         return "no_change"
     return "out_of_turns" if out_of_turns else None
 

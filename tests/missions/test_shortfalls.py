@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from repos import repository
 from scenes import Bank, asked, bare, echo, ended, refund, running, serving, take_first_turns_in_the_mission
 
-from perdure import Agent, App, Decision, Leases, Limits, Shortfall, ToolError, Verdict, command_tool
+from perdure import Agent, App, Decision, Leases, Limits, Shortfall, ToolError, Verdict, command_tool, tool
 from perdure.domain.agents.claims import (
     REMINDER,
     REMINDER_AFTER_OTHER_WORK,
@@ -26,7 +26,14 @@ pytestmark = pytest.mark.guarantee(62)
 
 ACTION = {"route": "direct", "request": "change"}
 CLAIM = "The order has been refunded."
+LOOK_UP = Call("delivery")
 GIVES_UP = "Not done: the bank is closed."
+
+
+@tool(effect="read")
+def delivery() -> str:
+    """Whether the order has arrived."""
+    return "delivered"
 
 
 def kinds(mission):
@@ -45,6 +52,7 @@ def kinds(mission):
         ("Refunded: https://example.com/receipt?id=1", WorkRecord(), True, "no_change"),
         ("No change needed: it was delivered.", WorkRecord(), False, None),
         ("No change needed: all is well.", WorkRecord(denied=True), False, "no_change"),
+        ("No change needed.", WorkRecord(uninformed=True), False, "no_change"),
         ("**Not done:** the bank is closed.", WorkRecord(), False, "gave_up"),
         ("NOT DONE: only one of two.", WorkRecord(changed=True), False, "gave_up"),
         ('"Not done:" the bank is closed.', None, False, "gave_up"),
@@ -103,14 +111,23 @@ async def test_the_early_first_turn_is_used_for_a_request_that_asks_for_a_change
 
 @pytest.mark.parametrize(
     ("replies", "orders"),
-    [([CLAIM, refund("A-1"), CLAIM], ["A-1"]), (["It was delivered.", "No change needed: it was delivered."], [])],
+    [
+        ([CLAIM, refund("A-1"), CLAIM], ["A-1"]),
+        ([LOOK_UP, "It was delivered.", "No change needed: it was delivered."], []),
+    ],
 )
 async def test_a_reminded_agent_makes_the_change_or_says_that_none_is_needed(model, client, replies, orders):
     bank = Bank()
     model.on("route", ACTION).on("task", *replies)
-    async with running(client, App(tools=[bank.tool()])) as handle:
+    async with running(client, App(tools=[bank.tool(), delivery])) as handle:
         mission = await ended(handle)
     assert (mission.shortfalls, mission.answer, bank.orders) == ((), replies[-1], orders)
+
+
+async def test_an_agent_that_has_looked_at_nothing_cannot_know_that_no_change_is_needed(model, client):
+    model.on("route", ACTION).on("task", CLAIM, "No change needed.")
+    async with running(client, App(tools=[Bank().tool()])) as handle:
+        assert kinds(await ended(handle)) == [("no_change", "answer")]
 
 
 @pytest.mark.parametrize("by", ["person", "policy", "free text"])
@@ -144,10 +161,10 @@ async def test_no_change_is_needed_still_when_the_reply_is_rewritten_for_an_outp
     class Refund(BaseModel):
         cents: int
 
-    model.on("route", ACTION).on("task", {"cents": 0}, "No change needed: it was delivered.", {"cents": 0})
-    async with running(client, App(tools=[Bank().tool()], output=Refund)) as handle:
+    model.on("route", ACTION).on("task", LOOK_UP, {"cents": 0}, "No change needed: it was delivered.", {"cents": 0})
+    async with running(client, App(tools=[Bank().tool(), delivery], output=Refund)) as handle:
         mission = await ended(handle)
-    assert (mission.shortfalls, len(model.received("task"))) == ((), 3) and mission.output
+    assert (mission.shortfalls, len(model.received("task"))) == ((), 4) and mission.output
 
 
 async def test_trying_again_after_a_shortfall_repeats_no_effect(model, client):

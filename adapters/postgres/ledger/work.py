@@ -1,4 +1,4 @@
-"""What a Task's attempts, and the agents that they called, have written and been refused."""
+"""What a Task's attempts, and the agents that they called, have called, written and been refused."""
 
 from ....domain.missions.changes import Answered
 from ....domain.tools.file_history import FileHistory
@@ -14,6 +14,12 @@ async def file_histories(session: Session, task: str) -> list[FileHistory]:
         task,
     )
     return [FileHistory.model_validate(value) for [[value]] in rows]
+
+
+async def has_called(session: Session, task: str) -> bool:
+    return await session.value(
+        "SELECT EXISTS (SELECT FROM perdure.tool_calls WHERE org = $1 AND mission = $2 AND task = $3)", task
+    )
 
 
 async def has_unvouched(session: Session, task: str) -> bool:

@@ -46,6 +46,10 @@ class MissionRow:
     conversation: str
     app: str | None
     schedule: str | None
+    trial: str | None
+    """The trial to which it belongs. Such a Mission changes nothing."""
+    trial_of: str | None
+    trial_stop: JsonObject | None
     title: str
     identity: str
     request: Ref

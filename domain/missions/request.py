@@ -27,6 +27,7 @@ from ..releases.release import Limits
 from ..repositories.review import Leases, Review
 from ..schemas import check_schema
 from ..text import clip, storable
+from ..trials.marker import Trial
 from .plan import InvalidPlan, Plan, parse_plan, plan_faults
 
 MAX_TEXT = 16_000_000
@@ -219,6 +220,8 @@ class Request(Order):
     review: Review | None = None
     leases: Leases | None = None
     """These two come from its plan, and outlast that: a follow-up goal has them too."""
+    trial: Trial | None = None
+    """An older Perdure refuses a field that it does not know, so it can never run this as a real Mission."""
 
     @property
     def essence(self) -> JsonObject:

@@ -184,6 +184,8 @@ class MissionFilter:
     user: str | None = None
     conversation: str | None = None
     schedule: str | None = None
+    trial: str | None = None
+    """Without one, trial Missions are left out."""
     since: datetime | None = None
     before: datetime | None = None
     live: bool = False
@@ -200,11 +202,14 @@ async def newest(
         "user_id = {}": wanted.user,
         "conversation = {}": wanted.conversation,
         "schedule = {}": wanted.schedule,
+        "trial = {}": wanted.trial,
         "created_at >= {}": wanted.since,
         "created_at < {}": before.created_at if before else wanted.before,
     }
     tests = {test: storable(v) if isinstance(v, str) else v for test, v in tests.items() if v is not None}
     where = [test.format(f"${number}") for number, test in enumerate(tests, 1)]
+    if wanted.trial is None:
+        where.append("trial IS NULL")
     if wanted.live:
         where.append("ended_at IS NULL")
     if wanted.needs_attention:

@@ -33,6 +33,8 @@ class Caller:
     """What the caller passed as `context`. The model never sees it."""
     deps: Any
     """What the worker was given as `deps`."""
+    trial: str | None = None
+    """The id of the trial to which the Mission belongs, if it does. Code must then change nothing."""
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ class Hook:
     """`ignore` an exception, `warn` of it in an event, or `fail` what the hook is around."""
     timeout: float = 120.0
     """Seconds after which a function counts as having failed."""
+    in_trials: bool = False
+    """Whether it also runs in a trial. Set this for a guard that changes nothing."""
 
     def __post_init__(self) -> None:
         for name, choices in (("around", tuple(_FACTS)), ("on_error", get_args(OnError))):

@@ -72,6 +72,7 @@ class Tool(Generic[P, R]):
     key_window: timedelta | None = None
     reconcile: Callable[..., object] | None = None
     undo: Callable[..., object] | None = None
+    stand_in: Callable[..., object] | None = None
 
     def __post_init__(self) -> None:
         # On the instance, so that a tool can be made of a tool, and `inspect` still reads the class.
@@ -100,7 +101,8 @@ class Tool(Generic[P, R]):
             if not holds:
                 raise InvalidInput(f"tool {self.name!r}: {rule}")
         given = self.declared.always_given if self.declared else self._parameters
-        for role, helper in (("key", self.key), ("reconcile", self.reconcile), ("undo", self.undo)):
+        helpers = {"key": self.key, "reconcile": self.reconcile, "undo": self.undo, "stand_in": self.stand_in}
+        for role, helper in helpers.items():
             known = {*given, *bound_keywords(self.function), "ctx", *(["result"] if role == "undo" else [])}
             check_takes(f"tool {self.name!r}: its {role} function", helper, known)
         _ = self.spec
@@ -243,12 +245,13 @@ def tool(
     key_window: timedelta | None = None,
     reconcile: Callable[..., object] | None = None,
     undo: Callable[..., object] | None = None,
+    stand_in: Callable[..., object] | None = None,
 ) -> Callable[[Callable[P, R] | LangChainTool], Tool[P, R]]:
     """Turn a sync or async function into a tool. Its docstring and annotations are what the model sees.
 
     It also takes a LangChain tool, whose name, description and schema it keeps.
 
-    `key`, `reconcile` and `undo` take, by name, any of the tool's arguments, and `ctx`.
+    `key`, `reconcile`, `undo` and `stand_in` take, by name, any of the tool's arguments, and `ctx`.
 
     Args:
         effect: Required. `read` changes nothing, `idempotent` is safe to repeat with the same
@@ -273,6 +276,8 @@ def tool(
         reconcile: Looks up a `once` call whose outcome is unknown. It returns the call's result if it
             happened and `None` if it did not, and raises if it cannot tell.
         undo: Reverses a call when its Mission is cancelled with `undo`. It may also take `result`.
+        stand_in: Makes up the result of a call in a trial, if the original did not make that call.
+            It must change nothing. Without one, the trial stops at such a call.
     """
     if effect is None or _bare is not None:
         raise InvalidInput(f"a tool must declare its effect: write @tool(effect=...) with {_EFFECTS}")
@@ -304,6 +309,7 @@ def tool(
             key_window=key_window,
             reconcile=reconcile,
             undo=undo,
+            stand_in=stand_in,
         )
 
     return declare

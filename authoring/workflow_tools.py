@@ -54,10 +54,11 @@ def workflow_tool(
     key_scope: EffectScope = "app",
     key_window: timedelta | None = None,
     undo: Callable[..., object] | None = None,
+    stand_in: Callable[..., object] | None = None,
 ) -> Tool[..., Any]:
     """Make a tool of a [Temporal workflow](temporal.md#your-workflow-as-a-tool) that your own worker runs.
 
-    `effect`, `approval`, `key`, `key_scope`, `key_window` and `undo` are as for `tool`.
+    `effect`, `approval`, `key`, `key_scope`, `key_window`, `undo` and `stand_in` are as for `tool`.
 
     Args:
         workflow: Its class, or the name of its type.
@@ -105,6 +106,7 @@ def workflow_tool(
         key_scope=key_scope,
         key_window=key_window,
         undo=undo,
+        stand_in=stand_in,
     )(call)
     return WorkflowTool(**{field.name: getattr(plain, field.name) for field in fields(plain)}, target=target)
 

@@ -28,7 +28,7 @@ async def search_memory(query: Annotated[str, Field(min_length=1)], *, ctx: Tool
     return data("memory", found) if found else "Nothing matches. Try other words."
 
 
-@tool(effect="idempotent")
+@tool(effect="idempotent", stand_in=lambda: _PROPOSED)
 async def save_memory(text: str, kind: str = "fact", tags: tuple[str, ...] = (), *, ctx: ToolContext) -> str:
     """Keep one lasting fact, preference or lesson for later Missions. Write it so that it stands alone."""
     id, content = f"mem-{ctx.idempotency_key[:12]}", {"text": text, "kind": kind, "tags": tags}
@@ -36,7 +36,7 @@ async def save_memory(text: str, kind: str = "fact", tags: tuple[str, ...] = (),
     return _PROPOSED
 
 
-@tool(effect="idempotent")
+@tool(effect="idempotent", stand_in=lambda: _PROPOSED)
 async def update_memory(id: str, revision: int, text: str | None, *, ctx: ToolContext) -> str:
     """Correct the text of a record that you have read at this revision. With null for text, it is archived."""
     content = None if text is None else _content(ctx, {"text": text})
@@ -47,7 +47,7 @@ async def update_memory(id: str, revision: int, text: str | None, *, ctx: ToolCo
     return _PROPOSED
 
 
-@tool(effect="idempotent")
+@tool(effect="idempotent", stand_in=lambda: _PROPOSED)
 async def confirm_memory(id: str, *, ctx: ToolContext) -> str:
     """Say that a record from memory helped with your Task."""
     await agent_access(ctx).propose(Proposal(action="confirm", id=check_id(id, "record id")))

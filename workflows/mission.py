@@ -146,7 +146,7 @@ class MissionWorkflow:
         state, mission = self.state, self.journal.admitted.mission
         if self.behind_journal:
             await self._catch_up()
-        elif signal := self.inbox.take(self.run_number) or self._expired():
+        elif signal := self.inbox.take(self.run_number) or self._own_answer():
             message = await self._read(signal)
             await self._commit_until_accepted(lambda: on_message(state, message))
         elif reports := self.inbox.take_reports():
@@ -180,7 +180,7 @@ class MissionWorkflow:
         self.inbox.note_reset(signals, self.state.handled)
 
     async def _commit(self, changes: list[Change]) -> bool:
-        if not (self.inbox.has_news or self.behind_journal or self.children.audit_due or self._expired()):
+        if not (self.inbox.has_news or self.behind_journal or self.children.audit_due or self._own_answer()):
             changes = with_sequel(self.state, changes, workflow.now())
         accepted = await self.journal.commit(changes)
         if not accepted:
@@ -259,7 +259,10 @@ class MissionWorkflow:
     def _expiries(self) -> list[tuple[datetime, str]]:
         return sorted((asked.expires_at, id) for id, asked in self.state.interactions.items() if asked.expires_at)
 
-    def _expired(self) -> RawSignal | None:
+    def _own_answer(self) -> RawSignal | None:
+        """For an Interaction that has expired, or for any of a trial Mission's."""
+        if self.journal.admitted.trial and (id := next(iter(self.state.interactions), None)):
+            return RawSignal(kind="answer", id=f"recorded-answer-{self.state.step}", payload=id, recorded=True)
         for time, id in self._expiries()[:1]:
             if time <= workflow.now():
                 payload: JsonObject = {"interaction": id, "answer": self.state.interactions[id].default}

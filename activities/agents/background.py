@@ -75,7 +75,7 @@ async def for_stage(
     parts = [conversation_prompts.as_section(conversation.earlier), await attachments(mission, None)]
     if operation != "plan":
         return parts
-    workspace, lines = mission.row.workspace, list[str]()
-    if workspace and workspace == str(env.workspace) and reads_freely(mission.pinned.release):
+    workspace, lines = mission.workspace, [*mission.pinned.materials.tree] if mission.recording else []
+    if workspace and workspace == str(env.workspace) and mission.reads_live and reads_freely(mission.pinned.release):
         lines = await mission.vault.hide(await asyncio.to_thread(previews.tree, Path(workspace)))
     return [await agents_file(mission), materials.tree(lines), materials.limits(mission.pinned.limits), *parts]

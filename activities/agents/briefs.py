@@ -156,6 +156,8 @@ async def write_brief(mission: MissionContext, env: AppEnvironment, work: Assign
         has_history = mission.row.history != background.NO_HISTORY
         earlier = await matching.of_conversation(session, [*release.built_in_tools]) if has_history else []
         saved = await artifacts.of_tasks(session, list(start.inputs)) if start.inputs else []
+    if mission.recording:
+        earlier = [effects.of_recorded(call, mission.row) for call in mission.recording.earlier_effects]
     # What an abandoned attempt proposed for memory was discarded with it.
     abandoned = [effect for effect in abandoned if effect.tool not in REMEMBERING]
     if mission.is_leased:

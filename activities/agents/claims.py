@@ -44,12 +44,14 @@ def _is_out_of_turns(mission: MissionContext, work: Assignment, turn: TurnKey) -
 
 def _is_a_change(mission: MissionContext, tool: str) -> bool:
     """An artifact named config.ini is no change to the user's config.ini."""
-    return not (tool == save_artifact.name and mission.row.workspace)
+    return not (tool == save_artifact.name and mission.workspace)
 
 
 async def _is_uninformed(session: Session, mission: MissionContext, work: Assignment) -> bool:
     if not work.start.direct or mission.pinned.request.origin or await task_work.has_called(session, work.start.task):
         return False
+    if mission.recording:
+        return not mission.recording.earlier_effects
     return not await matching.of_conversation(session, [])
 
 
@@ -73,7 +75,8 @@ async def _record_of(
             unconfirmed = True
         elif _is_a_change(mission, effect.tool):
             return WorkRecord(changed=True)
-    if has_diff:
+    # A trial's writes to a workspace were not made, so there is no file to compare.
+    if has_diff or (has_written and mission.recording and mission.workspace):
         return WorkRecord(changed=True)
     if has_written and has_diff is None:
         histories = await task_work.file_histories(session, task)
@@ -113,7 +116,8 @@ async def plan_left_out_the_change(mission: MissionContext, state: MissionState)
     if await _any_changes(mission, checked):
         return False
     async with mission.db.session(mission.row) as session:
-        made = [*await effects.of_mission(session), *await effects.unclaimed(session)]
+        own = effects.in_trial(session) if mission.recording else effects.of_mission(session)
+        made = [*await own, *await effects.unclaimed(session)]
     return not any(effect.status == "happened" and _is_a_change(mission, effect.tool) for effect in made)
 
 

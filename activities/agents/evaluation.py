@@ -114,6 +114,7 @@ class _Evaluator:
         impacts = await analyse(checks, lambda id: self._context("impact", id), self.result)
         outcome = outcome.model_copy(update={"impacts": impacts})
         if not held:
+            await checks.check_as_recorded()
             return await self.close(outcome)
         offered = outcome.model_dump(mode="json", include={"text", "impacts", "shortfall"})
         await held.update(offer={"turn": turn.number, "files": await held.changed(), **offered})

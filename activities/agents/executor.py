@@ -192,10 +192,15 @@ class _Run:
         return await self.steps.step("call", [tool, given], call)
 
     async def remember(self, name: str, produce: Callable[[], Any]) -> Any:
-        value = await self.steps.step(
-            "remember", name, lambda key, _: self.steps.remembered(key, partial(invoke, produce))
-        )
-        return self.mission.vault.reveal(value)
+        known = self.mission.recording.remembered if self.mission.recording else {}
+
+        async def remembered(key: str, _: int) -> Any:
+            place = f"{self.attempt.task}/{self.attempt.number}/{key}"
+            return await self.steps.remembered(
+                key, partial(invoke, (lambda: known[place]) if place in known else produce)
+            )
+
+        return self.mission.vault.reveal(await self.steps.step("remember", name, remembered))
 
     async def wait(self, wait: TimedWait) -> Woken:
         position, length = self.positions.next(wait), self.positions.length_to_keep(wait)

@@ -52,7 +52,8 @@ def is_evaluated(mission: MissionContext, work: Assignment) -> bool:
 async def on_result(
     mission: MissionContext, work: Assignment, tx: Transaction, turn: TurnKey, reply: str, result: Ref
 ) -> Proposed | Outcome:
-    checked = mission.review_of(work) or work.task.impacts or (mission.is_leased and not work.caller)
+    is_integrated = mission.is_leased or (mission.recording and mission.leases)
+    checked = mission.review_of(work) or work.task.impacts or (is_integrated and not work.caller)
     if checked or is_evaluated(mission, work) or (work.agent and work.agent.reflection):
         return Proposed(result=result)
     if await may_fall_short(tx, mission, work, turn, reply):

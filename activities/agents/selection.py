@@ -57,7 +57,8 @@ async def assignment(
     chosen = selection or (not invokes and await _select(mission, gateway, key, start, task)) or dynamic
     agent, models = mission.pinned.release.agent(chosen.agent), gateway.models
     profile = agent and agent.model
-    if not (served := models.named(profile) if profile else models.of_operation("task")):
+    served = gateway.on_trial(mission) or (models.named(profile) if profile else models.of_operation("task"))
+    if not served:
         raise CannotServe(f"the agent {chosen.agent!r} needs the model profile {profile!r}: start a worker that has it")
     toolset = toolset_of(
         mission.pinned.release,

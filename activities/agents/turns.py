@@ -38,6 +38,7 @@ from ..runtime.retry import retried_in_outage
 from ..runtime.worker_state import WorkerState
 from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..tools.files import TaskFiles
+from ..trials.messages import send_to_task
 from .briefs import opening_prompt, task_output, write_brief
 from .conditions import reason_to_skip
 from .executor import execute
@@ -96,6 +97,8 @@ async def _take(
         stored = next((line.progress for line in lines if line.position == (turn.number, 0)), None)
     if stored:
         return _STEP_RESULT.validate_python(stored)
+    if await send_to_task(worker.stores, mission, turn.attempt.task):
+        return RunAgain()
     if work.task.for_each:
         return await fan_out(mission, worker.gateway, work, turn.attempt)
     check_servable(mission, env, work)

@@ -48,6 +48,14 @@ class ModelGateway:
         self._env, self._stores, self._own_missions = env, stores, own_missions
         self._pieces = PieceWriter(stores.db)
 
+    def on_trial(self, mission: MissionContext) -> PooledModel | None:
+        """The model that takes the place of every other in a trial Mission, if its trial names one."""
+        if not ((trial := mission.pinned.request.trial) and trial.model):
+            return None
+        if not (served := self.models.named(trial.model)):
+            raise CallFailed(f"the App has no model profile {trial.model!r}: add it to its `models`", fatal=True)
+        return served
+
     def call(
         self,
         mission: MissionContext,
@@ -66,7 +74,7 @@ class ModelGateway:
             operation=operation,
             key=key,
             attempt=attempt,
-            first=model,
+            first=self.on_trial(mission) or model,
             shows_text=shows_text,
             headers=headers or {},
             early=early,

@@ -12,6 +12,7 @@ from ...domain.llm import prompts
 from ...domain.memory import records as memory
 from ...domain.memory.records import Proposal, Record, quoted
 from ...domain.missions.request import AttemptKey
+from ...domain.trials.replaying import recalled_for
 from ..runtime.assignment import Assignment
 from ..runtime.checks import still_open
 from ..runtime.mission import MissionContext
@@ -33,6 +34,8 @@ async def search(mission: MissionContext, query: str, floor: float = 0) -> Seque
 
 async def for_brief(mission: MissionContext, work: Assignment, goal: str) -> list[JsonObject]:
     """The first choice stands, so that a brief which is written again says the same."""
+    if (recording := mission.recording) and (work.start.task in recording.memory or not mission.reads_live):
+        return [*recalled_for(recording.memory, work.start.task)[:_MOST_RECORDS]]
     found = await search(mission, prompts.joined(work.topic[:2000], goal), _BRIEF_FLOOR)
     if not (found or work.has_executor):
         return []

@@ -125,13 +125,14 @@ async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Ad
         inline=STORED not in given and not firing,
         queued=row.queued_at is not None,
         first_turn=_takes_first_turn(worker.gateway.models, row, release, request),
+        trial=request.trial is not None,
     )
 
 
 def _takes_first_turn(models: Models, row: MissionRow, release: Release, request: Request) -> bool:
     """Whether the direct route would lead to the default agent, with nothing to open or close around its attempt."""
     has_choice = release.routes or release.catalogue(request.agents)
-    is_plain = not (row.step or row.base or has_choice or "agent" in release.hooks)
+    is_plain = not (row.step or row.base or row.trial or has_choice or "agent" in release.hooks)
     return is_plain and models.of_operation("task").model.profile.early_turn
 
 
@@ -166,7 +167,9 @@ async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Requ
     first: list[c.Change] = []
     undone: list[str] | None = None
     original = origin and await db.mission(MissionKey(org=row.org, id=origin.mission))
-    if origin and original and original.release and original.history:
+    if recording := await missions.recording_of(db, row, request):
+        workspace, history, earlier = None, [*recording.history], recording.earlier_turns
+    elif origin and original and original.release and original.history:
         release, workspace = release if origin.moved else await missions.release_of(db, original), original.workspace
         history = cast(list[tuple[str, str]], await documents.get(db, original, original.history))
         if original.earlier_turns:
@@ -183,17 +186,17 @@ async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Requ
         release = release or await channels.choose(db, env.installed, row.org, request)
         if request.target:
             request.target.check(release.catalogue(None), release.published)
-        if (leases := leases_of(release, request, workspace)) and workspace:
+        if (leases := leases_of(release, request, recording.workspace if recording else workspace)) and workspace:
             _require_regular_activity()
             base = await find_base_commit(db, env.home, row, request, leases, Path(workspace), original)
     except InvalidInput as error:
         release = release or env.installed.release
         first = [c.Ended(status="failed", cause=await documents.put(db, row, str(error)))]
-    if materials.takes_long(request, release):
+    if not recording and materials.takes_long(request, release):
         _require_regular_activity()
     db.releases.put(release.hash, release)
     vault = Vault(db, row)
-    await (vault.inherit() if history or origin else vault.open(row))
+    await (vault.inherit() if history or origin or recording else vault.open(row))
     asked, *said = await vault.hide([request.request, *(text for _, text in history)])
     history = [(role, abridge(text, _TURN_CHARACTERS)) for (role, _), text in zip(history, said, strict=True)]
     is_planned = any(isinstance(change, c.PlanAdopted | c.Ended) for change in first)
@@ -211,7 +214,10 @@ async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Requ
     if earlier:
         earlier = (await vault.hide_turns(earlier)).within(_TURN_CHARACTERS, _CALL_CHARACTERS)
     folder = env.workspace if workspace == str(env.workspace) else None
-    known = await materials.gather(db, row, vault, request, release, folder, follows_others=bool(history))
+    if recording:
+        known = materials.recorded(recording.materials, release)
+    else:
+        known = await materials.gather(db, row, vault, request, release, folder, follows_others=bool(history))
     texts: JsonObject = {"asked": asked, "history": [[*turn] for turn in history]}
     for column, model in {"earlier_turns": earlier, "materials": known}.items():
         if body := model and model.model_dump(mode="json", exclude_defaults=True):
@@ -234,6 +240,8 @@ async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Requ
             title=headline(asked[:4000]),
             working_since=tx.mission.now,
         )
+        if recording:
+            tx.update(clock_offset=recording.time - tx.mission.now)
         about = request.model_dump(mode="json", include={"app", "user", "origin"})
         tx.emit("mission.started", about | {"conversation": row.conversation, "release": release.hash}, request=text)
         if origin:

@@ -19,7 +19,6 @@ _MOST_PREVIEWS = 8
 _PREVIEW_SECONDS = 5
 _TREE_LINES, _MOST_WALKED = 20, 300
 _MOST_EARLIER_FILES = 100
-_MOST_EARLIER_ARTIFACTS = 30
 
 
 def reads_freely(release: Release) -> bool:
@@ -37,6 +36,11 @@ def to_preview(request: Request, release: Release) -> list[Attachment]:
 
 def takes_long(request: Request, release: Release) -> bool:
     return any(previews.is_slow_to_preview(file.name) for file in to_preview(request, release))
+
+
+def recorded(known: Materials, release: Release) -> Materials:
+    """What a trial Mission is told: the same as its original, unless its own release may keep files from the model."""
+    return known if reads_freely(release) else known.model_copy(update={"previews": {}, "tree": ()})
 
 
 async def gather(
@@ -91,7 +95,7 @@ async def _left_by_others(
     """The newest files, which go into its folder, and the names of the newest artifacts."""
     async with db.session(row) as session:
         found = await earlier_files.in_folders(session, _MOST_EARLIER_FILES)
-        saved = await earlier_files.saved(session, _MOST_EARLIER_ARTIFACTS)
+        saved = await earlier_files.saved(session, earlier_files.MOST_ARTIFACTS)
     files: list[Attachment] = []
     names, room = [file.name for file in request.files], MAX_ARTIFACT_BYTES
     for each in found:

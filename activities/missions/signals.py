@@ -25,13 +25,18 @@ from ...domain.missions.view import picture, references
 from ...domain.payloads.attempt import CallKey
 from ...domain.payloads.signals import Forward, RawSignal, SignalInput, SteeringMessage, Unclassified
 from ...domain.text import abridge, clip, headline
+from ...domain.trials.marker import Stop, cannot_go_on
+from ...domain.trials.replaying import as_given
 from ...services.missions import start
 from ..agents.background import conversation_of
 from ..agents.selection import assignment
 from ..runtime.endings import CallFailed
+from ..runtime.mission import MissionContext
 from ..runtime.vault import Vault
 from ..runtime.worker_state import WorkerState
 from ..tools.call import PendingCall
+from ..trials import answers
+from ..trials.stopping import stop
 from ..waits.notify import receive_notification
 from .edits import check_edit
 
@@ -64,7 +69,11 @@ async def receive(worker: WorkerState, received: SignalInput) -> SteeringMessage
     row = await worker.db.mission(received.mission)
     vault = Vault(worker.db, row)
     await vault.open(row)
+    if raw.recorded:
+        return await _answer_in_trial(await worker.open_mission(row), message, cast(str, raw.payload))
     try:
+        if row.trial and raw.kind == "message":
+            raise Refused(cannot_go_on(row.id))
         if raw.kind == "notify":
             return await receive_notification(worker.stores, row, raw)
         signal = _signal(raw)
@@ -88,6 +97,19 @@ async def receive(worker: WorkerState, received: SignalInput) -> SteeringMessage
     except (InvalidInput, NotFound, Refused) as error:
         return message.model_copy(update={"fault": headline(redact(str(error)), 400)})
     return message
+
+
+async def _answer_in_trial(mission: MissionContext, message: SteeringMessage, id: str) -> SteeringMessage:
+    """The original's answer, or else the cancel that stops the Mission."""
+    found = await answers.answer_for(mission, id)
+    if not isinstance(found, Stop):
+        signal = Signal(interaction=id, text=as_given(found.answer), by=found.by)
+        try:
+            return await _answer(mission.db, mission.row, mission.vault, message, signal, expired=found.expired)
+        except (InvalidInput, Refused) as error:
+            found = answers.refused(str(error))
+    await stop(mission, found)
+    return message.model_copy(update={"kind": "cancel", "sent_as": "cancel", "by": "trial"})
 
 
 async def _check_edit(worker: WorkerState, key: MissionKey, message: SteeringMessage) -> SteeringMessage:

@@ -45,6 +45,7 @@ from ..runtime.user_code import as_result, describe, invoke
 from ..runtime.worker_state import WorkerState
 from ..tools.files import attached_paths
 from ..tools.media import with_media
+from ..trials.messages import send_to_stage
 from .admission import outlines
 from .lifecycle_hooks import show_answer
 
@@ -88,6 +89,7 @@ async def stage_context(
     listed = [name for name in tools if name not in own or len(own) <= MANY_TOOLS]
     listed += release.tool_index.best(facts["goal"], FEW, own) if len(own) > MANY_TOOLS else []
     conversation = await background.conversation_of(mission)
+    served = gateway.on_trial(mission) or model or gateway.models.of_operation(operation)
     return StageContext(
         **env.context_fields(mission),
         request=mission.pinned.asked,
@@ -98,7 +100,7 @@ async def stage_context(
         agents={name: agent.description for name, agent in agents.items()},
         tools=tools,
         output=output.schema,
-        room=(await (model or gateway.models.of_operation(operation)).room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
+        room=(await served.room()).tokens * DENSE_CHARACTERS_PER_TOKEN,
         _gateway=ask,
         _check_output=output.check,
         _listed_tools=[*release.named(listed).values()],
@@ -142,7 +144,10 @@ class _Stage:
         async with worker.db.reading(stage.mission) as session:
             await check_may_run(session, None)
             state = await journal.load(session, MissionState(), stage.step)
-        return await work(cls(await worker.open_mission(session.mission), worker.env, worker.gateway, state))
+        mission = await worker.open_mission(session.mission)
+        # What came before any Task had started is due at the first stage, and all that is left at the last.
+        await send_to_stage(worker.stores, mission, lambda message: work is cls.aggregate or not message.calls)
+        return await work(cls(mission, worker.env, worker.gateway, state))
 
     async def put(self, value: Any) -> Ref:
         return await documents.put(self.mission.db, self.mission.row, await self.mission.vault.hide(value))

@@ -26,6 +26,7 @@ from ...domain.repositories.globs import covers
 from ...domain.repositories.review import LENSES, Command, Finding, Findings, Lens, Raised, Review, merge
 from ...domain.repositories.write_sets import may_write
 from ...domain.text import abridge, clip, headline
+from ...domain.trials.replaying import checks_for
 from ..agents.outcomes import stop_if_frozen
 from ..runtime.assignment import Assignment
 from ..runtime.checks import check_may_run, still_open
@@ -34,6 +35,7 @@ from ..runtime.environment import AppEnvironment
 from ..runtime.mission import MissionContext
 from ..runtime.retry import retried_in_outage
 from ..tools.files import TaskFiles
+from ..trials.checks import recorded_outcome
 from .leases import Leased
 
 _MOST_FINDINGS = 40
@@ -115,6 +117,8 @@ class ReviewGate:
 
     async def _run(self, command: Command) -> JsonObject:
         mission, files = self.mission, TaskFiles(self.mission, self.env, self.turn.attempt, work=self.work)
+        if mission.recording:
+            return await recorded_outcome(mission, mission.recording, self.turn, clip(command.run, 500))
         self.env.check_workspace(mission)
         await files.prepare()
         locks = self.env.home / "leases"
@@ -138,6 +142,15 @@ class ReviewGate:
         if fault := await self.failing(self.review.verify):
             await self._send_back(fault)
             raise ReviewFailed(fault)
+
+    async def check_as_recorded(self) -> None:
+        """A trial integrates nothing, so it gets here the outcome of the checks that its original's integration ran."""
+        recording, leases = self.mission.recording, self.mission.leases
+        if recording and leases:
+            task = self.turn.attempt.task
+            ran = [each for each in leases.check if checks_for(recording.checks, clip(each.run, 500), task)]
+            if fault := await self.failing(ran):
+                raise CallFailed(f"the integration check refused the work. {fault}", fatal=False)
 
     async def is_outdated(self, reviewed_on: str | None) -> bool:
         """Whether the base has since changed something that the Task writes or reads."""

@@ -38,7 +38,8 @@ class AppEnvironment:
     def context_fields(self, mission: MissionContext) -> dict[str, Any]:
         """What every `ctx` that an author's function gets has in common."""
         row, context = mission.row, copy.deepcopy(mission.pinned.request.context)
-        return {"org": row.org, "user": row.user_id, "mission": row.id, "context": context, "deps": self.deps}
+        whose = {"org": row.org, "user": row.user_id, "mission": row.id, "trial": row.trial}
+        return whose | {"context": context, "deps": self.deps}
 
     def is_plain(self, mission: MissionContext) -> bool:
         """Whether the Mission runs with no App."""
@@ -58,7 +59,8 @@ class AppEnvironment:
         if around not in mission.pinned.release.hooks:
             return []
         self.installed.check_guards(mission.pinned.release)
-        return [hook for hook in self.installed.app.hooks if hook.around == around]
+        hooks = [hook for hook in self.installed.app.hooks if hook.around == around]
+        return [hook for hook in hooks if hook.in_trials] if mission.recording else hooks
 
     def tool(self, mission: MissionContext, spec: ToolSpec) -> AnyTool:
         tool = self.installed.tool(spec)

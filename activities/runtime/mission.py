@@ -17,6 +17,7 @@ from ...domain.missions.request import Attachment, MissionKey, Request
 from ...domain.missions.state import MissionState
 from ...domain.releases.release import Limits, Release
 from ...domain.repositories.review import Leases, Review, gate_of
+from ...domain.trials.recording import Recording
 from .assignment import Assignment
 from .vault import Vault
 
@@ -32,6 +33,10 @@ class Pinned:
     """The request's text, with its secrets hidden."""
     vault: Vault
     materials: Materials
+    recording: Recording | None = None
+    """What a trial Mission runs from."""
+    recorded_calls: dict[str, dict[str, list[int]]] = field(default_factory=dict[str, dict[str, list[int]]])
+    """For each tool that a trial Mission has called: where its recording has the calls of each likeness."""
     hidden: int = 0
     """How many secrets the Mission had when `asked` was last searched for them."""
     stored_tools: dict[str, Ref | None] = field(default_factory=dict[str, Ref | None])
@@ -55,6 +60,21 @@ class MissionContext:
     @property
     def vault(self) -> Vault:
         return self.pinned.vault
+
+    @property
+    def recording(self) -> Recording | None:
+        return self.pinned.recording
+
+    @property
+    def reads_live(self) -> bool:
+        """Whether it may read what its recording lacks. A real Mission always may."""
+        trial = self.pinned.request.trial
+        return not trial or trial.live_reads
+
+    @property
+    def workspace(self) -> str | None:
+        """The one that its agents take themselves to work in. A trial's row has none, so nothing can write to it."""
+        return self.recording.workspace if self.recording else self.row.workspace
 
     async def documents(self, refs: Iterable[Ref | None]) -> dict[Ref, JsonValue]:
         """With their secrets hidden, since what people send is stored as they sent it."""
@@ -82,7 +102,8 @@ class MissionContext:
     @property
     def today(self) -> str:
         """The sentence that tells a model the date. Every prompt has it from here, by the database's clock."""
-        return prompts.today(self.row.now.astimezone(ZoneInfo(self.timezone)))
+        now = self.row.now + self.row.clock_offset if self.recording else self.row.now
+        return prompts.today(now.astimezone(ZoneInfo(self.timezone)))
 
     @property
     def files(self) -> tuple[Attachment, ...]:
@@ -91,11 +112,11 @@ class MissionContext:
 
     @property
     def has_files(self) -> bool:
-        return bool(self.row.workspace or self.files)
+        return bool(self.workspace or self.files)
 
     @property
     def leases(self) -> Leases | None:
-        return (self.pinned.release.leases or self.pinned.request.leases) if self.row.workspace else None
+        return (self.pinned.release.leases or self.pinned.request.leases) if self.workspace else None
 
     @property
     def is_leased(self) -> bool:

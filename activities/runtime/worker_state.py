@@ -58,9 +58,8 @@ class WorkerState:
                 cast(str, stored[row.asked]),
                 Materials.model_validate(stored.get(row.materials or "", {})),
             )
-            found = Pinned(
-                request, release, missions.limits_of(release, request), asked, Vault(self.db, row), materials
-            )
+            limits, recording = missions.limits_of(release, request), await missions.recording_of(self.db, row, request)
+            found = Pinned(request, release, limits, asked, Vault(self.db, row), materials, recording)
             pinned = self.pins.get(row.uid) or self.pins.put(row.uid, found)
         await pinned.vault.open(row)
         if row.secrets > pinned.hidden:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -16,6 +17,7 @@ from ...authoring.tools import AnyTool
 from ...domain.agents.loop_guard import mark
 from ...domain.agents.specs import ToolSpec
 from ...domain.base import JsonObject, Ref, digest, faults_of, fingerprint, to_json
+from ...domain.effects import wording
 from ...domain.effects.rule import IN_FORCE
 from ...domain.errors import InvalidInput, ToolError
 from ...domain.interactions.answers import Ask, Question, interaction_id
@@ -127,6 +129,7 @@ class PendingCall:
     lease: Leased | None = None
     doubt: str = ""
     """Why a person must approve an executor's call: it may repeat what an earlier start did."""
+    read_only_folder: Path | None = None
 
     @property
     def spec(self) -> ToolSpec:
@@ -191,7 +194,8 @@ class PendingCall:
 
     @property
     def files(self) -> TaskFiles:
-        return TaskFiles(self.mission, self.env, self.attempt, self.work.room, self.work, self.at.turn.number)
+        work, turn = self.work, self.at.turn.number
+        return TaskFiles(self.mission, self.env, self.attempt, work.room, work, turn, self.read_only_folder)
 
     @property
     def about(self) -> JsonObject:
@@ -349,4 +353,4 @@ class PendingCall:
         defaults = defaults_of(tool.spec.parameters)
         if self.work.has_executor or defaults | asked.json == defaults | used:
             return result
-        return f"{result}\n\n[This call ran with other arguments than you gave: {clip(to_json(used), 2000)}]"
+        return result + wording.edited(used)

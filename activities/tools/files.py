@@ -50,7 +50,7 @@ def copied_paths(mission: MissionContext) -> list[str]:
 
 def _place(mission: MissionContext, file: Attachment) -> str:
     # In a shared workspace a copy must never land on somebody's own file.
-    return f"attachments/{file.sha256[:8]}/{file.name}" if mission.row.workspace and file.sha256 else file.name
+    return f"attachments/{file.sha256[:8]}/{file.name}" if mission.workspace and file.sha256 else file.name
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class TaskFiles:
     room: int = LONGEST_RESULT
     work: Assignment | None = None
     turn: int = 0
+    read_only_folder: Path | None = None
+    """The real workspace, for a `read` call that a trial lets run."""
 
     @property
     def lease(self) -> Lease | None:
@@ -126,7 +128,7 @@ class TaskFiles:
     def folder(self) -> Path:
         if self.lease:
             return self.lease.worktree
-        if shared := self.mission.row.workspace:
+        if shared := self.read_only_folder or self.mission.row.workspace:
             return Path(shared)
         (self._own / "files").mkdir(parents=True, exist_ok=True)
         return self._own / "files"
@@ -134,6 +136,8 @@ class TaskFiles:
     async def run_command(
         self, command: str, env: Sequence[str], timeout: float, stopping: threading.Event
     ) -> CommandResult:
+        if self.mission.recording:
+            raise Refused("no command runs in a trial: look at `ctx.trial` first")
         lease = self.lease
         folders = CommandFolders(
             workspace=self.folder().resolve(),
@@ -145,7 +149,7 @@ class TaskFiles:
 
     async def prepare(self) -> None:
         """Bring this host's folder up to date with the attachments, and with what other hosts have written."""
-        if not self.mission.files:
+        if not self.mission.files or self.read_only_folder:
             return
         if any(self._stamped(name) != sha256.encode() for name, sha256 in (await self._wanted()).items()):
             # Under the lock, or an older version could land on a file that a call has just written.
@@ -154,7 +158,7 @@ class TaskFiles:
 
     async def _wanted(self) -> dict[str, str]:
         mission = self.mission
-        if mission.row.workspace:
+        if mission.workspace:
             return {_place(mission, file): file.sha256 for file in mission.files if file.sha256}
         async with mission.db.session(mission.row) as session:
             return {file.name: file.sha256 for file in await artifacts.in_folder(session)}
@@ -237,8 +241,11 @@ class TaskFiles:
         try:
             return await artifacts.read(db, row, name)
         except NotFound:
-            async with db.session(row) as session:
-                sha256 = await earlier_files.hash_of(session, name)
+            if recording := self.mission.recording:
+                sha256 = next((file.sha256 for file in recording.earlier_artifacts if file.name == name), None)
+            else:
+                async with db.session(row) as session:
+                    sha256 = await earlier_files.hash_of(session, name)
             if not sha256:
                 raise
             return await db.blobs.get(row.org, sha256)
@@ -246,6 +253,8 @@ class TaskFiles:
     @retried_in_outage
     async def _conversation(self) -> str:
         mission = self.mission
+        if mission.recording and mission.recording.earlier_turns:
+            return mission.recording.earlier_turns.recount()
         rows = await earlier_turns.latest_rows(mission.db, mission.row, _MOST_READ)
         if not rows:
             return "The conversation has no earlier turns."

@@ -5,6 +5,7 @@ import logging
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from temporalio import activity
 
@@ -39,6 +40,7 @@ from ..runtime.endings import EndStep, RunAgain
 from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
 from ..runtime.worker_state import WorkerState
+from ..trials.calls import ToolRun, TrialCall
 from ..waits.tool_waits import Interrupted, ToolWaits, check_may_start
 from . import policy
 from .call import Arguments, Overtaken, PendingCall
@@ -98,6 +100,10 @@ async def _call(worker: WorkerState, call: PendingCall) -> Done | RunAgain:
             raise ToolError(f"there is no tool {clip(call.row.tool, 80)!r}. The tools are: {shown or 'none'}")
         call = await policy.apply_policy(call, tool := call.env.tool(mission, call.spec))
         await call.check_credentials()
+        if trial := mission.pinned.request.trial:
+            assert mission.recording
+            run = partial(_run_in_trial, tool, worker.running, worker.stores)
+            return await TrialCall(call, tool, trial, mission.recording, worker.stores, run).answer()
         if call.spec.effect == "once":
             return await OnceCall(call, tool, worker.running, worker.stores).run()
         return await _repeatable(call, tool, worker.running, worker.stores)
@@ -161,6 +167,26 @@ async def _repeatable(call: PendingCall, tool: AnyTool, running: RunningTools, s
         pictures=result.pictures,
         original=result.original,
     )
+
+
+async def _run_in_trial(
+    tool: AnyTool, running: RunningTools, stores: Stores, call: PendingCall, arguments: Arguments
+) -> ToolRun:
+    """For the few calls that a trial lets run. None of them has an effect for the ledger."""
+    await call.files.prepare()
+    async with running.slot(tool, call.mission.row.org):
+        if activity.info().attempt > 1:
+            async with call.mission.db.locked(call.attempt.mission) as tx:
+                await attempts.start_call(tx, call.at, None)
+        waits = ToolWaits(call, arguments, stores)
+        try:
+            async with waits.stopping_the_tool():
+                status, result = await _try(call, tool, arguments, _Begun(None, call.idempotency_key), waits)
+        except (asyncio.CancelledError, EndStep):
+            if waits.has_stopped:
+                await _commit_waiting(call)
+            raise
+    return ToolRun(result, failed=status != "happened", handed=waits.handed)
 
 
 async def _commit_waiting(call: PendingCall) -> None:

@@ -9,6 +9,7 @@ from ...adapters.postgres.waits import callbacks
 from ...domain.base import digest
 from ...domain.errors import SettingsError
 from ...domain.missions.request import AttemptKey
+from ...domain.trials.replaying import DEAD_CALLBACK_URL
 from ...domain.waits.callbacks import CALLBACKS
 from ..runtime.mission import MissionContext
 
@@ -17,6 +18,8 @@ async def callback_url(
     mission: MissionContext, public_url: str | None, attempt: AttemptKey, call: str, name: str, lifetime: timedelta
 ) -> str:
     """`call` is a tool call's idempotency key, or a hash of an executor's step."""
+    if mission.recording:
+        return DEAD_CALLBACK_URL
     if not public_url:
         # Not a ToolError, which would tell the ledger that the tool has changed nothing.
         raise SettingsError(

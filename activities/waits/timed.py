@@ -17,6 +17,7 @@ from ...domain.waits.kinds import ForEvent, TimedWait, Woken, length_of
 from ...domain.waits.timers import WaitRecord
 from ..runtime.checks import require_running
 from ..runtime.mission import MissionContext
+from ..trials.waits import end_at_once
 
 LENGTHS = "length/"
 """With a sleep's position, the key under which an executor remembers what `length_to_keep` gave."""
@@ -69,6 +70,8 @@ async def look(
     mission: MissionContext, attempt: AttemptKey, key: str, wait: TimedWait, known: object = None
 ) -> Woken | Held:
     """How the wait has ended, or else what holds its Task. `known` is its record, if the caller has read that."""
+    if mission.recording:
+        return await end_at_once(mission, mission.recording, attempt, key, wait)
     name = wait.name if isinstance(wait, ForEvent) else None
     record = WaitRecord.model_validate(known or {})
     if not record.ended_at:

@@ -1,8 +1,10 @@
 """The table of artifacts, which maps a Mission's file names to blobs."""
 
+from collections.abc import Sequence
+
 from ...domain.errors import NotFound
 from ...domain.missions.artifacts import Artifact
-from ...domain.missions.request import MissionKey, Request
+from ...domain.missions.request import Attachment, MissionKey, Request
 from ...domain.text import clip, storable
 from .database import Connection, Database, MissionRow, Session, Transaction
 
@@ -40,9 +42,9 @@ async def hash_in_folder(session: Session, name: str) -> str | None:
     )
 
 
-async def expect(connection: Connection, key: MissionKey, request: Request) -> None:
+async def expect(connection: Connection, key: MissionKey, request: Request, more: Sequence[Attachment] = ()) -> None:
     """Keep a request's files from `prune`. They have no rows as artifacts until it is admitted."""
-    if hashes := {file.sha256 for file in request.files if file.sha256}:
+    if hashes := {file.sha256 for file in (*request.files, *more) if file.sha256}:
         await connection.execute(
             "INSERT INTO perdure.attachments (org, mission, user_id, sha256) SELECT $1, $2, $3, unnest($4::text[])",
             *(key.org, key.id, request.user, hashes),

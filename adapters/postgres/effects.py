@@ -1,6 +1,6 @@
 """The effect ledger."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
@@ -15,7 +15,10 @@ from ...domain.missions.request import AttemptKey, MissionKey
 from ...domain.missions.view import EffectStatus, NoteKind
 from ...domain.payloads.attempt import CallKey, TurnKey
 from ...domain.restores.watermarks import RecordedIntent
-from .database import Session, Transaction, columns
+from ...domain.trials.recording import RecordedCall
+from .database import MissionRow, Session, Transaction, columns
+from .trials import replays
+from .trials.replays import TrialCallRow
 
 
 @dataclass(frozen=True, slots=True)
@@ -230,8 +233,47 @@ async def add_files(tx: Transaction, id: int, files: Sequence[Artifact]) -> None
         await tx.connection.execute("UPDATE perdure.effects SET returned_files = $2 WHERE id = $1", id, stored)
 
 
+def of_recorded(call: RecordedCall, mission: MissionRow, attempt: int = 0) -> EffectRow:
+    """A trial has no ledger, but its agents are told of its calls as if it had. No real effect has the id 0."""
+    time = call.time or mission.now
+    return EffectRow(
+        id=0,
+        mission=mission.id,
+        task=call.task,
+        attempt=attempt,
+        tool=call.tool,
+        effect="once" if call.effect == "once" else "idempotent",
+        arguments=call.arguments,
+        identity="",
+        idempotency_key="",
+        status="unknown" if call.failed else "happened",
+        result=call.result,
+        note=None,
+        note_kind=None,
+        time=time,
+        deadline=time,
+        returned_files=None,
+        settled_at=time,
+        arguments_lost=False,
+        maybe_undone=False,
+        now=mission.now,
+    )
+
+
+def _would_be_in_force(session: Session, rows: Iterable[TrialCallRow]) -> list[EffectRow]:
+    kept = (row for row in rows if row.call.source != "stopped" and (row.call.unsure or not row.call.failed))
+    return [of_recorded(row.call, session.mission, row.at[1]) for row in kept]
+
+
+async def in_trial(session: Session) -> list[EffectRow]:
+    """All that a trial Mission would have done."""
+    return _would_be_in_force(session, await replays.changes(session))
+
+
 async def unclaimed(session: Session, tool: str | None = None) -> list[EffectRow]:
     """What abandoned work did or may have done, oldest first."""
+    if session.mission.trial:
+        return _would_be_in_force(session, (row for row in await replays.changes(session, tool) if row.abandoned))
     rows = await session.fetch(
         f"""{SELECT_EFFECTS} WHERE org = $1 AND lineage = $3 AND ($4::text IS NULL OR tool = $4) AND NOT {_CLAIMED}
             AND status = ANY($5) ORDER BY id""",
@@ -242,6 +284,8 @@ async def unclaimed(session: Session, tool: str | None = None) -> list[EffectRow
 
 async def of_attempt(session: Session, key: AttemptKey) -> list[EffectRow]:
     """What its calls did, took over or may have done, oldest first."""
+    if session.mission.trial:
+        return [each for each in await in_trial(session) if (each.task, each.attempt) == (key.task, key.number)]
     rows = await session.fetch(
         f"""{SELECT_EFFECTS} WHERE status = ANY($5) AND id IN (
                 SELECT effect FROM perdure.tool_calls WHERE org = $1 AND mission = $2 AND task = $3 AND attempt = $4)
@@ -253,6 +297,10 @@ async def of_attempt(session: Session, key: AttemptKey) -> list[EffectRow]:
 
 async def claimed_by(session: Session, task: str) -> list[EffectRow]:
     """The effects that a Task's current work has claimed, with those of the agents that it called."""
+    if session.mission.trial:
+        return _would_be_in_force(
+            session, (row for row in await replays.changes_of(session, task) if not row.abandoned)
+        )
     rows = await session.fetch(
         f"""{SELECT_EFFECTS} WHERE status = ANY($4) AND id IN (
                 SELECT effect FROM perdure.claims WHERE org = $1 AND mission = $2 AND (task = $3 OR task IN (

@@ -143,7 +143,7 @@ async def _check(db: Database, mission: MissionRow, ask: Ask, answer: Answer, by
         # A recovery may ask before the Mission has been admitted again, and the release says who may answer.
         raise Unavailable(f"Mission {mission.id!r} is waiting for a worker to admit it: answer again in a moment")
     allowed = release.oversight.answerers.get(ask.kind)
-    if allowed is not None and by not in allowed:
+    if allowed is not None and by not in allowed and not mission.trial:
         who = repr(by) if by else "somebody who gives no name"
         raise Refused(f"{who} may not answer this {ask.kind}: the App lets only certain people, named with `by`")
     if answer.arguments is not None and ask.question:

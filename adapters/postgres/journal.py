@@ -14,6 +14,7 @@ from ...domain.payloads.mission import Committed
 from . import conversations, leases
 from .database import MissionRow, Session, Transaction
 from .memory import proposals
+from .trials import replays
 from .waits import notifications
 
 # One Temporal payload holds 2 MiB, and a single entry stays below 1.
@@ -102,7 +103,7 @@ async def append(tx: Transaction, changes: Sequence[c.Change]) -> None:
                 await notifications.report_unused(tx)
             tx.notes += notes(change)
             await _project(tx, change)
-    if any(isinstance(change, c.Asked | c.Answered | c.Withdrawn) for change in changes):
+    if not tx.mission.trial and any(isinstance(change, c.Asked | c.Answered | c.Withdrawn) for change in changes):
         sql = "SELECT EXISTS (SELECT FROM perdure.interactions WHERE org = $1 AND mission = $2 AND status = 'open')"
         tx.update(needs_attention=await tx.value(sql))
     await _keep_time(tx)
@@ -152,6 +153,8 @@ async def _stop(tx: Transaction, stops: Sequence[_Stop]) -> None:
     )
     if tx.mission.notification_count:
         await notifications.release(tx, [stop.task for stop in stops])
+    if tx.mission.trial:
+        await replays.abandon(tx, [stop.task for stop in stops])
     for stop in stops:
         tx.notes += notes(stop)
         if tx.mission.base:

@@ -11,6 +11,8 @@ from ...domain.formats import read_whole, sparse
 from ...domain.missions.request import MissionKey, Request, own_conversation
 from ...domain.releases.release import Limits, Release
 from ...domain.text import headline, storable
+from ...domain.trials.marker import CONVERSATION_PREFIX, cannot_go_on
+from ...domain.trials.recording import Recording
 from ..redaction import redact
 from . import artifacts, blob_holds, documents
 from .database import SELECT_MISSIONS, Connection, Database, MissionRow, Session, Transaction, columns
@@ -32,12 +34,20 @@ async def find(db: Database, key: MissionKey) -> MissionRow | None:
         return None
 
 
-async def check_room(connection: Connection, org: str, most: int | None, more: int = 0) -> None:
-    """In a transaction, the org's starts take turns from here on, so that they cannot pass the limit together."""
+async def check_room(
+    connection: Connection, org: str, most: int | None, more: int = 0, *, for_trial: bool = False
+) -> None:
+    """In a transaction, the org's starts take turns from here on, so that they cannot pass the limit together.
+
+    Trial Missions take no room from real ones.
+    """
     if most is None:
         return
     await connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('perdure live ' || $1, 0))", org)
-    live = await connection.fetchval("SELECT count(*) FROM perdure.missions WHERE org = $1 AND ended_at IS NULL", org)
+    live = await connection.fetchval(
+        "SELECT count(*) FROM perdure.missions WHERE org = $1 AND ended_at IS NULL AND ($2 OR trial IS NULL)",
+        *(org, for_trial),
+    )
     if live + more > most:
         raise Overloaded(
             f"org {org!r} may have {most:,} live Missions: wait for one to end, cancel one, "
@@ -46,10 +56,17 @@ async def check_room(connection: Connection, org: str, most: int | None, more: i
 
 
 async def reserve(
-    db: Database, key: MissionKey, request: Request, namespace: str, task_queue: str, most_live: int | None = None
+    db: Database,
+    key: MissionKey,
+    request: Request,
+    namespace: str,
+    task_queue: str,
+    most_live: int | None = None,
+    recording: Recording | None = None,
 ) -> bool:
     """Claim the id and the conversation, and store the request. False if the id was already taken."""
-    staged = await documents.stage(db, key.org, request.model_dump(mode="json", exclude_defaults=True))
+    trial, given = request.trial, [request, recording] if recording else [request]
+    staged = [await documents.stage(db, key.org, sparse(each)) for each in given]
     conversation = request.conversation or own_conversation(key.id)
     origin = request.origin
     heir = origin.mission if origin and origin.relation != "follow_up" else None
@@ -57,27 +74,32 @@ async def reserve(
         async with db.connection(key.org) as connection, connection.transaction():
             # `prune` locks this row too, so a lineage is either joined or deleted, never both.
             joined = "SELECT true FROM perdure.missions WHERE org = $1 AND id = $2 FOR KEY SHARE"
-            if heir and not await connection.fetchval(joined, key.org, heir):
-                raise NotFound(f"Mission {heir!r} has just been pruned: start a new one")
+            original = trial.original if trial else heir
+            if original and not await connection.fetchval(joined, key.org, original):
+                raise NotFound(f"Mission {original!r} has just been pruned: start a new one")
+            if not trial and conversation.startswith(CONVERSATION_PREFIX):
+                await _check_no_trials(connection, key.org, conversation)
             created = await connection.fetchval(
                 """INSERT INTO perdure.missions (org, id, user_id, uid, lineage, conversation, app, title, identity,
-                                                 request, namespace, task_queue, retry_of, traceparent, schedule)
+                                                 request, namespace, task_queue, retry_of, traceparent, schedule,
+                                                 trial, trial_of)
                    VALUES ($1, $2, $3, $4,
                            coalesce((SELECT lineage FROM perdure.missions WHERE org = $1 AND id = $5), $4),
-                           $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+                           $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
                    ON CONFLICT (org, id) DO NOTHING RETURNING true""",
                 *(key.org, key.id, request.user, uuid.uuid4().hex, heir, conversation, request.app),
-                *(headline(redact(request.request[:4000])), request.identity, staged.ref, namespace, task_queue),
+                *(headline(redact(request.request[:4000])), request.identity, staged[0].ref, namespace, task_queue),
                 heir if origin and origin.relation == "retry" else None,
-                *(request.traceparent, request.schedule),
+                *(request.traceparent, request.schedule, trial and trial.id, trial and trial.original),
             )
             if created:
-                await connection.execute(
-                    "INSERT INTO perdure.documents VALUES ($1, $2, $3, $4, $5)",
-                    *(key.org, key.id, request.user, staged.ref, staged.body),
-                )
-                await artifacts.expect(connection, key, request)
-                await check_room(connection, key.org, most_live)
+                for each in staged:
+                    await connection.execute(
+                        "INSERT INTO perdure.documents VALUES ($1, $2, $3, $4, $5)",
+                        *(key.org, key.id, request.user, each.ref, each.body),
+                    )
+                await artifacts.expect(connection, key, request, recording.files if recording else ())
+                await check_room(connection, key.org, most_live, for_trial=bool(trial))
             return bool(created)
     except asyncpg.UniqueViolationError:
         # Two starts of one Mission can also meet on the conversation's index first.
@@ -85,7 +107,14 @@ async def reserve(
             return False
         raise Busy(conversation) from None
     finally:
-        await blob_holds.let_go(db, staged.hold)
+        for each in staged:
+            await blob_holds.let_go(db, each.hold)
+
+
+async def _check_no_trials(connection: Connection, org: str, conversation: str) -> None:
+    sql = "SELECT id FROM perdure.missions WHERE org = $1 AND conversation = $2 AND trial IS NOT NULL"
+    if id := await connection.fetchval(sql, org, conversation):
+        raise Refused(cannot_go_on(id))
 
 
 async def bind(db: Database, key: MissionKey, chain: str) -> MissionRow:
@@ -109,6 +138,13 @@ async def unreserve(db: Database, key: MissionKey) -> None:
 
 async def request_of(db: Database, mission: MissionRow) -> Request:
     return Request.model_validate(await documents.get(db, mission, mission.request))
+
+
+async def recording_of(db: Database, mission: MissionRow, request: Request) -> Recording | None:
+    """What a trial Mission runs from. None for a real one."""
+    if not request.trial:
+        return None
+    return read_whole(Recording, await documents.get(db, mission, request.trial.recording), "the trial's recording")
 
 
 async def pin(tx: Transaction, release: Release) -> None:

@@ -87,7 +87,7 @@ _LIVE = """
             SELECT waits_for, waits_until FROM perdure.attempts a
             WHERE m.has_waited AND m.working_since IS NULL AND a.org = m.org AND a.mission = m.id
             AND a.closed_at IS NULL AND waits_for <> 'write' ORDER BY waits_until LIMIT 1) earliest ON true
-        WHERE ended_at IS NULL)
+        WHERE ended_at IS NULL AND trial IS NULL)
     SELECT org, app, namespace, task_queue,
            CASE WHEN status = 'paused' THEN 'paused' WHEN held IS NOT NULL THEN 'person'
                 WHEN queued_at IS NOT NULL THEN 'queued'

@@ -28,6 +28,7 @@ from ...domain.missions.view import (
 )
 from ...domain.secrets import in_strings
 from ...domain.text import abridge
+from ...domain.trials.marker import Stop
 from . import documents, effects, interactions, journal, leases, missions, secrets
 from .database import SELECT_MISSIONS, Database, MissionRow, Session
 
@@ -84,7 +85,7 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
     waiting = tuple(
         item.model_copy(update={"refused_edit": refusals.get(item.id)})
         for item in view.interactions
-        if item.id not in taken
+        if item.id not in taken and not row.trial
     )
     return view.model_copy(
         update={
@@ -104,6 +105,9 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
             "release": row.release,
             "task_queue": row.task_queue,
             "workspace": row.workspace,
+            "trial": row.trial,
+            "trial_of": row.trial_of,
+            "trial_stop": Stop.model_validate(in_strings(row.trial_stop, redact)) if row.trial_stop else None,
         }
     )
 

@@ -49,13 +49,14 @@ async def add(tx: Transaction, cipher: Cipher, new: Mapping[str, str], made_up: 
 
 
 async def inherit(tx: Transaction) -> None:
-    """A Mission reads markers in its conversation's earlier turns, and in what it retries or forks."""
+    """A Mission reads markers in its conversation's earlier turns, and in what it retries, forks or tries."""
     await _insert(
         tx,
         """SELECT s.id, s.value, s.made_up FROM perdure.secrets s
            JOIN perdure.missions m ON (m.org, m.id) = (s.org, s.mission) WHERE s.org = $1 AND m.conversation = $5
-           UNION SELECT id, value, made_up FROM perdure.secrets WHERE org = $1 AND lineage = $4""",
-        tx.mission.conversation,
+           UNION SELECT id, value, made_up FROM perdure.secrets WHERE org = $1 AND lineage = $4
+           UNION SELECT id, value, made_up FROM perdure.secrets WHERE org = $1 AND mission = $6""",
+        *(tx.mission.conversation, tx.mission.trial_of),
     )
 
 

@@ -213,6 +213,8 @@ def details(mission: Mission) -> Lines:
         "User": mission.user,
         "Conversation": mission.conversation,
         "Origin": origin and f"{origin.relation.replace('_', '-')} of {origin.mission}",
+        "Trial": mission.trial and f"{mission.trial}, of {mission.trial_of or 'an imported case'}. It changes nothing",
+        "Stopped": mission.trial_stop and mission.trial_stop.detail,
         "Workspace": mission.workspace,
         "Route": mission.route and f"{mission.custom_route or mission.route}, plan version {mission.plan_version}",
         "Slots": headline(to_json(mission.slots), 400) if mission.slots else None,

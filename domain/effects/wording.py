@@ -19,6 +19,11 @@ def already_done(time: datetime, *, keyed: bool) -> str:
     return f"[Already done: the same call ran at {_when(time)}, and this is its result. It was not run again. {again}]"
 
 
+def edited(used: JsonObject) -> str:
+    """What follows the result of a call that the policy or an approver has edited."""
+    return f"\n\n[This call ran with other arguments than you gave: {clip(to_json(used), 2000)}]"
+
+
 def maybe_undone(mission: str | None, time: datetime) -> str:
     return (
         f"Mission {mission} made the same call at {_when(time)}, and it is not known whether its undo worked. "

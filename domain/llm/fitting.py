@@ -170,3 +170,11 @@ def preview(text: str, limit: int, artifact: str | None = None) -> str:
         return text
     name = artifact or overflow_name(text)
     return f"{abridge(text, limit)}\n[The whole text is the artifact {name}: read it with read_artifact.]"
+
+
+def preview_in(text: str) -> tuple[str, str] | None:
+    """If `text` begins with a preview: the name of the whole text's artifact, and what follows the preview."""
+    for name in overflow_names_in(text)[-1:]:
+        _, note, rest = text.rpartition(f"{name}: read it with read_artifact.]")
+        return (name, rest) if note else None
+    return None

@@ -72,6 +72,8 @@ EVENT_TYPES = {
     "effect.conflict": "An effect booked as not having happened did happen.",
     "effect.undone": "An effect was reversed.",
     "effect.not_undone": "An effect could not be reversed. Holds the reason.",
+    "trial.called": "In a trial, a call got its result from this `source`. Holds its `effect` and `arguments`.",
+    "trial.stopped": "A trial's Mission cannot go on. Holds the `reason` and a `detail`.",
     "artifact.saved": "Holds the name, size and hash.",
     "note.posted": "A note was added to the blackboard.",
     "memory.recalled": "Names the `records` that entered an attempt's brief.",

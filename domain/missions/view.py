@@ -11,6 +11,7 @@ from ..base import Frozen, JsonObject, Ref
 from ..interactions.answers import Approval, Question
 from ..interactions.kinds import KINDS, InteractionKind
 from ..llm.replies import as_object
+from ..trials.marker import Stop
 from . import changes as c
 from .request import Origin
 from .shortfalls import Shortfall
@@ -194,6 +195,9 @@ class Mission(Summary):
     One that is `completed` has done all that was asked only if it has no `shortfalls`.
 
     `effects` include those of the Missions that it retries. While `undoing`, they are being reversed.
+
+    One with a `trial` belongs to that trial, and has no effects. It runs the Mission `trial_of` again, and
+    `trial_stop` says why it could not go on.
     """
 
     route: c.RouteKind | None = None
@@ -214,6 +218,9 @@ class Mission(Summary):
     release: str | None = None
     task_queue: str | None = None
     workspace: str | None = None
+    trial: str | None = None
+    trial_of: str | None = None
+    trial_stop: Stop | None = None
 
 
 class Event(Frozen):

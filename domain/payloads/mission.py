@@ -39,6 +39,8 @@ class Admitted(Frozen):
     """It must wait until a worker has room for it."""
     first_turn: bool = False
     """The Mission takes the direct route's first turn itself, in an activity that it starts beside the routing call."""
+    trial: bool = Field(default=False, exclude_if=lambda value: not value)
+    """It is a trial's, so it answers its Interactions itself."""
 
 
 class Forwarded(Frozen):

@@ -1,6 +1,6 @@
 """The payloads with which a signal is checked, classified and passed on."""
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from ..base import Frozen, Ref
 from ..missions import changes as c
@@ -15,6 +15,8 @@ class RawSignal(Frozen):
     payload: JsonValue = None
     expired: bool = False
     fault: str | None = None
+    recorded: bool = Field(default=False, exclude_if=lambda value: not value)
+    """Nobody sent it: a trial Mission wants its original's answer to the Interaction that `payload` names."""
 
 
 class SteeringMessage(Frozen):

@@ -1,8 +1,14 @@
-"""What marks a request as a trial Mission's."""
+"""What marks a Mission as a trial's, and why such a Mission stops."""
+
+from typing import Literal
 
 from pydantic import ConfigDict
 
-from ..base import Frozen, Id, Ref
+from ..base import Frozen, Id, Ref, digest
+
+StopReason = Literal["change", "read", "question", "event", "budget", "code"]
+
+CONVERSATION_PREFIX = "trial:"
 
 
 class Trial(Frozen):
@@ -22,3 +28,18 @@ class Trial(Frozen):
     """Any other call that the original did not make gets its tool's stand-in, if there is one."""
     recording: Ref = ""
     """The document that holds its `Recording`. Starting the Mission sets it."""
+
+
+class Stop(Frozen):
+    """Why a trial Mission could not go on. What its original did after that point was not reached."""
+
+    reason: StopReason
+    detail: str
+
+
+def conversation_of_trial(mission: str) -> str:
+    return f"{CONVERSATION_PREFIX}{digest(mission)[:24]}"
+
+
+def cannot_go_on(mission: str) -> str:
+    return f"Mission {mission!r} is a trial's, and nothing real can go on from it: start a new Mission"

@@ -1,9 +1,8 @@
 """A recording: what a Mission was given, what the world and people told it, and what it did."""
 
-from datetime import datetime
 from typing import Literal
 
-from pydantic import Field, JsonValue
+from pydantic import AwareDatetime, Field, JsonValue
 
 from ..agents.specs import Effect
 from ..base import Frozen, JsonObject
@@ -11,31 +10,40 @@ from ..interactions.answers import Answer, Question
 from ..interactions.kinds import InteractionKind
 from ..llm.earlier_turns import EarlierTurns
 from ..llm.materials import Materials
+from ..llm.messages import Image
+from ..missions.artifacts import Artifact
 from ..missions.request import Attachment, Request
 from ..missions.state import MissionStatus
 from ..missions.view import Usage
+from .marker import Stop as Stop
+from .marker import StopReason as StopReason
 
-Source = Literal["recording", "stand_in", "ran", "stopped"]
+CallSource = Literal["recording", "stand_in", "ran", "stopped"]
 """Where a trial Mission's call got its result. One that has `stopped` the Mission got none."""
-
-StopReason = Literal["change", "read", "question", "event", "budget", "code"]
 
 
 class RecordedCall(Frozen):
     """A call that reached its tool or, in a trial, would have. One that was denied or not valid is none."""
 
     task: str = ""
+    turn: int = 0
+    ordinal: int = 0
     tool: str
     effect: Effect
     arguments: JsonObject = Field(default={})
-    """Those with which it ran: with their defaults, and after any edit by the policy or an approver."""
+    """Those with which it ran, after any edit by the policy or an approver."""
     result: str = ""
     failed: bool = False
+    unsure: bool = False
+    """It failed, and may have taken effect all the same."""
     repeats: bool = False
-    """The ledger gave it the outcome of an earlier call, so it changed nothing itself."""
-    files: tuple[Attachment, ...] = ()
-    """The artifacts that its result names."""
-    source: Source | None = None
+    """The ledger matched it with an earlier call, so it changed nothing more."""
+    files: tuple[Artifact, ...] = ()
+    """The artifacts that it saved."""
+    images: tuple[Image, ...] = ()
+    time: AwareDatetime | None = None
+    """When it ended."""
+    source: CallSource | None = None
     """None unless a trial made it."""
 
 
@@ -43,34 +51,43 @@ class RecordedAnswer(Frozen):
     kind: InteractionKind
     task: str | None = None
     question: Question
+    """For a plan, its prompt is the hash of the plan's Tasks."""
     answer: Answer
     by: str | None = None
     expired: bool = False
+    about_repeat: bool = False
+    """The ledger asked, because the call might have repeated an earlier effect."""
 
 
 class RecordedEvent(Frozen):
-    """How a wait for an event ended."""
+    """How a wait for an event ended, or an event that no wait took."""
 
+    task: str = ""
     name: str
     data: JsonValue = None
     timed_out: bool = False
+    time: AwareDatetime | None = None
 
 
 class RecordedMessage(Frozen):
-    """Guidance or a revised goal. It came once the Mission had taken so many turns, and finished so many calls."""
+    """Guidance or a revised goal."""
 
     kind: Literal["guide", "revise_goal"]
     text: str
     task: str | None = None
-    turns: int = 0
-    calls: int = 0
+    calls: dict[str, int] = Field(default={})
+    """For each Task that had started when it came: how many calls that had made."""
+    overtook: tuple[tuple[str, str, int], ...] = ()
+    """The Task, the tool and the ordinal of each call that had yet to start, and was not run because of it."""
 
 
-class Stop(Frozen):
-    """Why a trial Mission could not go on. What its original did after that point was not reached."""
+class RecordedCheck(Frozen):
+    """The outcome of a `verify` or `check` command."""
 
-    reason: StopReason
-    detail: str
+    task: str
+    command: str
+    passed: bool
+    output: str = ""
 
 
 class Recording(Frozen):
@@ -78,22 +95,31 @@ class Recording(Frozen):
 
     mission: str = ""
     request: Request
-    time: datetime
-    """When the Mission began. A trial's models are told this date."""
+    time: AwareDatetime
+    """When the Mission began. A trial's clock starts here."""
     history: tuple[tuple[str, str], ...] = ()
     earlier_turns: EarlierTurns | None = None
+    earlier_effects: tuple[RecordedCall, ...] = ()
+    earlier_artifacts: tuple[Attachment, ...] = ()
+    """These three are what its conversation's earlier Missions had left."""
     materials: Materials = Materials()
     workspace: str | None = None
+    memory: dict[str, tuple[JsonObject, ...]] = Field(default={})
+    """For each Task, the records in its brief."""
+    remembered: JsonObject = Field(default={})
+    """What `ctx.remember` gave executors, by Task, attempt and step."""
     calls: tuple[RecordedCall, ...] = ()
     answers: tuple[RecordedAnswer, ...] = ()
     events: tuple[RecordedEvent, ...] = ()
     messages: tuple[RecordedMessage, ...] = ()
+    checks: tuple[RecordedCheck, ...] = ()
 
     release: str | None = None
     status: MissionStatus = "completed"
     answer: str | None = None
     error: str | None = None
     usage: Usage = Usage()
+    """Its `cost` is None unless every call had a price."""
     seconds: float = 0
     """The time that it worked, without that for which it was paused or waited."""
     stop: Stop | None = None
@@ -105,6 +131,9 @@ class Recording(Frozen):
 
     @property
     def files(self) -> tuple[Attachment, ...]:
-        """Every blob that it needs."""
-        returned = (file for call in self.calls for file in call.files)
-        return tuple(file for file in (*self.request.files, *self.materials.earlier_files, *returned) if file.sha256)
+        """Every blob that it needs. The size of a picture is not known."""
+        files = [*self.request.files, *self.materials.earlier_files, *self.earlier_artifacts]
+        for call in self.calls:
+            files += (Attachment(name=file.name, sha256=file.sha256, size=file.size) for file in call.files)
+            files += (Attachment(name=image.name, sha256=image.sha256) for image in call.images)
+        return tuple(file for file in files if file.sha256)

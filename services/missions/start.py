@@ -15,6 +15,8 @@ from ...domain.errors import Refused, Unavailable
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.request import STORED, MissionKey, Request, mission_of_message
 from ...domain.missions.steering import Sender
+from ...domain.trials.marker import cannot_go_on
+from ...domain.trials.recording import Recording
 from ..stores import Stores
 from . import liveness
 from .workflow import start_workflow
@@ -28,13 +30,15 @@ async def live_mission(stores: Stores, org: str, conversation: str) -> MissionRo
     return next(iter(await conversations.missions(stores.db, org, conversation, live=True)), None)
 
 
-async def reserve(stores: Stores, key: MissionKey, request: Request, task_queue: str) -> tuple[MissionRow, bool]:
+async def reserve(
+    stores: Stores, key: MissionKey, request: Request, task_queue: str, recording: Recording | None = None
+) -> tuple[MissionRow, bool]:
     """The Mission with this id, and whether it is new. Postgres decides, since Temporal lets an id be reused."""
     key.check_length()
     check_timezone(request.timezone or "UTC")
     namespace = await stores.temporal.namespace_id()
     request = request.model_copy(update={"traceparent": callers_traceparent(request.traceparent)})
-    claim = partial(missions.reserve, stores.db, key, request, namespace, task_queue, stores.most_live)
+    claim = partial(missions.reserve, stores.db, key, request, namespace, task_queue, stores.most_live, recording)
     try:
         created = await claim()
     except missions.Busy as busy:
@@ -58,14 +62,18 @@ def _taken(key: MissionKey, differs: str = "request") -> Refused:
     )
 
 
-async def launch(stores: Stores, key: MissionKey, request: Request, task_queue: str) -> bool:
+async def launch(
+    stores: Stores, key: MissionKey, request: Request, task_queue: str, recording: Recording | None = None
+) -> bool:
     """Start a Mission, or join the one that this request started before. True if it is new."""
     async with stores.starts.taken(key.org):
-        return await _launch(stores, key, request, task_queue)
+        return await _launch(stores, key, request, task_queue, recording)
 
 
-async def _launch(stores: Stores, key: MissionKey, request: Request, task_queue: str) -> bool:
-    row, created = await reserve(stores, key, request, task_queue)
+async def _launch(
+    stores: Stores, key: MissionKey, request: Request, task_queue: str, recording: Recording | None
+) -> bool:
+    row, created = await reserve(stores, key, request, task_queue, recording)
     if row.chain:
         return created
     try:
@@ -140,6 +148,8 @@ async def converse(
     gone = ""
     for _ in range(_ROUNDS):
         live = await live_mission(stores, org, conversation)
+        if live and live.trial:
+            raise Refused(cannot_go_on(live.id))
         wanted = live.id if live else fresh
         target = await conversations.direct_message(db, org, conversation, request.user, id, message, wanted, gone)
         key = MissionKey(org=org, id=target)

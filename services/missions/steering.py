@@ -12,6 +12,7 @@ from ...domain.missions.changes import Ended, MessageKind
 from ...domain.missions.request import MissionKey, Origin, check_name, check_text, retry_id
 from ...domain.missions.steering import refusal
 from ...domain.missions.view import Receipt
+from ...domain.trials.marker import cannot_go_on
 from ..stores import Stores
 from . import following, liveness, start, unadmitted, waiting_on
 
@@ -25,6 +26,11 @@ async def steerable(stores: Stores, key: MissionKey) -> MissionRow:
     if (row := await stores.db.mission(key)).recovering:
         raise Unavailable(f"Mission {key.id!r} is being recovered: try again. If that lasts, run `perdure recover`")
     return row
+
+
+def _check_is_real(row: MissionRow) -> None:
+    if row.trial:
+        raise Refused(cannot_go_on(row.id))
 
 
 def _message_id() -> str:
@@ -45,6 +51,8 @@ async def send(
     """A message whose `id` has been applied gets that receipt again."""
     text, by = text if text is None else check_text(text), check_name(by)
     row = await steerable(stores, key)
+    if kind == "message":
+        _check_is_real(row)
     if id:
         async with stores.db.session(row) as session:
             is_repeat = await reading.receipt(session, id)
@@ -80,6 +88,8 @@ async def answer(
 ) -> Receipt:
     check_id(interaction, "Interaction id")
     row = await steerable(stores, key)
+    if row.trial:
+        raise Refused(f"Mission {key.id!r} is a trial's, and takes only its original's answers: let it run")
     value = check_text(given) if isinstance(given, str) else storable_json(given)
     taken = await interactions.take_answer(stores.db, row, interaction, value, check_name(by))
     answered = taken.answered
@@ -112,7 +122,7 @@ async def _status_of(stores: Stores, row: MissionRow, interaction: str) -> str |
 
 
 async def retry(stores: Stores, key: MissionKey, id: str | None, *, moved: bool) -> tuple[MissionKey, bool]:
-    row = await steerable(stores, key)
+    _check_is_real(row := await steerable(stores, key))
     id = retry_id(key.id) if id is None else check_id(id, "Mission id")
     if moved and not row.ended_at:
         row = await _give_up(stores, row, id)
@@ -140,7 +150,7 @@ async def _give_up(stores: Stores, row: MissionRow, heir: str) -> MissionRow:
 
 
 async def fork(stores: Stores, key: MissionKey, task: str, guidance: str | None, id: str) -> tuple[MissionKey, bool]:
-    row = await steerable(stores, key)
+    _check_is_real(row := await steerable(stores, key))
     known = (await reading.state_of(stores.db, row)).tasks
     tasks = [id for id, each in known.items() if each.status != "superseded" and not each.node.callers]
     if task not in tasks:

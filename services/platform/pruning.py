@@ -87,6 +87,7 @@ class _PruneJob:
                 self._hold([HeldBack(id=id, reason="live_copy", detail=_LIVE_COPY) for id in lineage.missions])
                 continue
             if self.report.confirmed:
+                await self._delete_trials_of(lineage.missions)
                 await copies.erase(db, selection.org, user, lineage.missions)
             self._note(copies=self.report.copies + len(lineage.missions))
 
@@ -96,6 +97,7 @@ class _PruneJob:
         open = {run.workflow_id for run in runs if run.open}
         going = self._sift([[replace(m, workflow_open=self._workflow(m) in open) for m in one] for one in going])
         if going and self.report.confirmed:
+            await self._delete_trials_of([each.id for lineage in going for each in lineage])
             await self._delete_outside([each for lineage in going for each in lineage], runs)
             going = self._sift(await pruning.delete(self.stores.db, self.selection, [one[0].lineage for one in going]))
         gone, report = [each for lineage in going for each in lineage], self.report
@@ -104,6 +106,14 @@ class _PruneJob:
             ids=(*report.ids, *(each.id for each in gone))[:LISTED],
             unknown_effects=(*report.unknown_effects, *(each.id for each in gone if each.unknown_effect))[:LISTED],
         )
+
+    async def _delete_trials_of(self, originals: list[str]) -> None:
+        """A trial Mission may itself have been tried, as when its result is scored."""
+        if trials := await pruning.trials_of(self.stores.db, self.selection, originals):
+            await self._delete_trials_of(ids := [each.id for each in trials])
+            workflows = [self._workflow(each) for each in await self._in_this_namespace(trials)]
+            await self._delete_outside(trials, await histories.runs(self.stores.temporal, workflows, workflows))
+            await pruning.delete_trials(self.stores.db, self.selection.org, ids)
 
     def _sift(self, batch: list[Lineage]) -> list[Lineage]:
         """The lineages that may go. The others are reported."""

@@ -169,6 +169,8 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         "reservations",
         "claims",
         "used_keys",
+        "trial_calls",
+        "trial_uses",
         "code_runs",
         "attachments",
         "images",

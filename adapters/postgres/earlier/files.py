@@ -6,6 +6,9 @@ from ....domain.missions.artifacts import Artifact
 from ....domain.text import storable
 from ..database import Session
 
+MOST_ARTIFACTS = 30
+"""How many of the saved ones a Mission is told of."""
+
 # A fork has a conversation of its own, but it began in its original's.
 _LATEST = """SELECT name, sha256, size, kind FROM (
                  SELECT DISTINCT ON (f.name) f.name, f.sha256, f.size, f.kind, f.time

@@ -19,7 +19,7 @@ from ..database import Database
 _OF_APP = "($2::text IS NULL OR coalesce(m.app, '') = $2)"
 _RECENT = f"""recent AS MATERIALIZED (
     SELECT org, id AS mission, app, ended_at, input_tokens + output_tokens AS tokens, cost FROM perdure.missions m
-    WHERE org = $1 AND {_OF_APP} ORDER BY created_at DESC LIMIT $3)"""
+    WHERE org = $1 AND trial IS NULL AND {_OF_APP} ORDER BY created_at DESC LIMIT $3)"""
 _REJECTIONS_READ, _CALLS_OF_ANY_APP = 500, 5000
 
 

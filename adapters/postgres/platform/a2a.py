@@ -20,7 +20,7 @@ _TASKS = """
                 WHEN EXISTS (SELECT FROM perdure.interactions WHERE org = m.org AND mission = m.id
                              AND status = 'open' AND ask ->> 'kind' = ANY($9)) THEN 'AUTH_REQUIRED'
                 ELSE 'INPUT_REQUIRED' END AS state
-        FROM perdure.missions m WHERE org = $1 AND ($3::text IS NULL OR conversation = $3)),
+        FROM perdure.missions m WHERE org = $1 AND trial IS NULL AND ($3::text IS NULL OR conversation = $3)),
     matching AS (SELECT id, time FROM tasks WHERE coalesce(state = $4, true) AND coalesce(time >= $5, true))
     SELECT total, id, time FROM (SELECT count(*) AS total FROM matching) counted LEFT JOIN (
         SELECT id, time FROM matching WHERE $6::timestamptz IS NULL OR (time, id) < ($6, $7::text)

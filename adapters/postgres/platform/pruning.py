@@ -60,7 +60,7 @@ async def lineages(db: Database, selection: PruneFilter, after: str) -> list[lis
     async with db.connection() as connection:
         rows = await connection.fetch(
             f"""SELECT DISTINCT lineage FROM perdure.missions m WHERE org = $1 AND lineage > $4
-                AND {selection.matches("$5")} ORDER BY lineage LIMIT {_LINEAGES}""",
+                AND trial_of IS NULL AND {selection.matches("$5")} ORDER BY lineage LIMIT {_LINEAGES}""",
             *selection.values,
             *(after, selection.quoting),
         )
@@ -82,6 +82,20 @@ async def _members(connection: Connection, selection: PruneFilter, lineages: lis
         *(lineages, IN_DOUBT, selection.quoting),
     )
     return [[PruneCandidate(**row) for row in group] for _, group in groupby(rows, key=lambda row: row["lineage"])]
+
+
+async def trials_of(db: Database, selection: PruneFilter, originals: Collection[str]) -> list[PruneCandidate]:
+    """The trial Missions that run these again. They hold copies of their text, and go with them, even if live."""
+    async with db.connection() as connection:
+        sql = "SELECT lineage FROM perdure.missions WHERE org = $1 AND trial_of = ANY($2)"
+        lineages = [lineage for (lineage,) in await connection.fetch(sql, selection.org, originals)]
+        return [each for [each] in await _members(connection, selection, lineages)] if lineages else []
+
+
+async def delete_trials(db: Database, org: str, missions: Collection[str]) -> None:
+    async with db.connection() as connection:
+        sql = "DELETE FROM perdure.missions WHERE org = $1 AND id = ANY($2) AND trial IS NOT NULL"
+        await connection.execute(sql, org, missions)
 
 
 async def attempts(db: Database, org: str, missions: Collection[str]) -> list[AttemptKey]:

@@ -163,7 +163,8 @@ async def in_use(db: Database, org: str, app: str) -> list[ReleaseInfo]:
         rows = await connection.fetch(
             f"""SELECT release AS hash, min(created_at) AS first_used_at, count(*) AS missions,
                        count(*) FILTER (WHERE ended_at IS NULL) AS live
-                FROM perdure.missions WHERE org = $1 AND coalesce(app, '') = $2 AND release IS NOT NULL GROUP BY release
+                FROM perdure.missions WHERE org = $1 AND coalesce(app, '') = $2 AND release IS NOT NULL
+                AND trial IS NULL GROUP BY release
                 ORDER BY bool_or(ended_at IS NULL) DESC, max(created_at) DESC LIMIT {_RELEASES_LISTED}""",
             *(org, app),
         )

@@ -141,6 +141,8 @@ async def give_request(db: Database, row: MissionRow, request: Request) -> Missi
     async with db.locked(row.key) as tx:
         if tx.mission.request_lost:
             tx.update(request=ref, request_lost=False, user_id=request.user, title=_title(request))
+            if request.trial:
+                tx.update(trial=request.trial.id)
             if request.conversation:
                 tx.update(conversation=request.conversation)
             await artifacts.expect(tx.connection, row.key, request)

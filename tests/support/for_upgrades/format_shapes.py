@@ -18,6 +18,7 @@ from perdure.domain.releases import release
 from perdure.domain.repositories import review
 from perdure.domain.restores import watermarks
 from perdure.domain.tools import file_history
+from perdure.domain.trials import recording
 from perdure.domain.waits import notifications, timers
 from perdure.domain.workflow_calls import payloads as workflow_calls
 from perdure.workflows import mission
@@ -34,6 +35,7 @@ _STORED = [
     watermarks.Watermark,
     file_history.FileHistory,
     timers.WaitRecord,
+    recording.Recording,
     *(workflow_calls.ForWorkflow, workflow_calls.WatchedCall, workflow_calls.Sighting),
     *(earlier_turns.EarlierTurns, materials.Materials),
 ]

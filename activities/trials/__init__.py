@@ -1,0 +1,1 @@
+"""Trials: running past Missions again on a candidate, with no effect."""

@@ -45,6 +45,9 @@ if TYPE_CHECKING:
     from .domain.releases.release import Limits
     from .domain.repositories.review import Leases, Review
     from .domain.tools.sandbox import Sandbox
+    from .domain.trials.scoring import Rubric
+    from .domain.trials.thresholds import Thresholds
+    from .domain.trials.view import MissionRun, TrialReport
     from .toolkit.commands import command_tool
     from .toolkit.files.writing import edit_file
     from .toolkit.stages.aggregation import concatenate
@@ -97,6 +100,9 @@ _HOMES = {
     "toolkit.files.writing": ["edit_file"],
     "toolkit.stages.aggregation": ["concatenate"],
     "domain.tools.sandbox": ["Sandbox"],
+    "domain.trials.scoring": ["Rubric"],
+    "domain.trials.thresholds": ["Thresholds"],
+    "domain.trials.view": ["MissionRun", "TrialReport"],
     "toolkit.commands": ["command_tool"],
     "toolkit.stages.built_in": ["single_task"],
     "toolkit.waiting": ["sleep", "wait_for_event"],
@@ -126,6 +132,7 @@ __all__ = [
     "Media",
     "Mission",
     "MissionHandle",
+    "MissionRun",
     "ModelProfile",
     "NotFound",
     "Oversight",
@@ -137,6 +144,7 @@ __all__ = [
     "Review",
     "Risk",
     "Route",
+    "Rubric",
     "Sandbox",
     "Settings",
     "SettingsError",
@@ -144,10 +152,12 @@ __all__ = [
     "Skill",
     "StageContext",
     "Task",
+    "Thresholds",
     "Tool",
     "ToolContext",
     "ToolError",
     "ToolFunction",
+    "TrialReport",
     "Unavailable",
     "Verdict",
     "Worker",

@@ -58,6 +58,7 @@ from .services.platform.outbox import delivering
 from .services.releases.channels import check_versions
 from .services.releases.installed import Installed, install
 from .services.stores import Stores
+from .services.trials.driver import TrialDriver
 from .workflows.attempt import AttemptWorkflow
 from .workflows.mission import MissionWorkflow
 from .workflows.webhook_delivery import DeliveryWorkflow
@@ -172,6 +173,8 @@ class Worker:
                 await exits.enter_async_context(self._temporal_worker(client, state, presence, queue))
             exits.push_async_callback(_let_ended_workflows_close, state)
             exits.callback(asyncio.create_task(state.intake.run(stores, self.task_queues)).cancel)
+            trials = TrialDriver(stores, state.env.installed, self.task_queues)
+            exits.callback(asyncio.create_task(trials.run()).cancel)
             exits.callback(asyncio.create_task(stores.telemetry.watch()).cancel)
             self._exits, self._presence = exits.pop_all(), presence
         return self
@@ -280,6 +283,17 @@ class RunWorker(Worker):
         with suppress(PerdureError, TimeoutError):
             async with asyncio.timeout(60):
                 await _closed(self._state, MissionKey(org=org, id=id).workflow_id)
+
+
+class TrialWorker(Worker):
+    """Hosts a candidate's code for one trial. It polls only that trial's task queue, so it gets no live Mission."""
+
+    _drain = timedelta(seconds=1)
+    queue: str
+
+    @property
+    def task_queues(self) -> list[str]:
+        return [self.queue]
 
 
 def _without_version(queue: str) -> tuple[str, str]:

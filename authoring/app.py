@@ -27,6 +27,7 @@ from .loading.mcp_files import load_servers
 from .loading.vocabulary import load_vocabulary
 from .mcp import McpServer, outline_of
 from .models import ModelProfile, check_profile_name
+from .scorers import Scorer, name_of_scorer
 from .stages import Aggregator, Evaluator, Planner, Router
 from .tools import AnyTool, Tool
 
@@ -86,11 +87,13 @@ class App:
     """`evaluator(ctx, task, result) -> Verdict`. It judges every planned Task, with criteria or without."""
     aggregator: Aggregator | None = None
     """`aggregator(ctx) -> str`, or an instance of the output type."""
+    scorers: Sequence[Scorer] = ()
+    """[For trials](trials.md#scorers). Each is a `Rubric`, or `scorer(run: MissionRun)` for a number from 0 to 1."""
 
     def __post_init__(self) -> None:
         if self.name is not None:
             check_id(self.name, "App name")
-        check_lists("the App", self, "tools", "skills", "mcp", "publish")
+        check_lists("the App", self, "tools", "skills", "mcp", "publish", "scorers")
         parts: list[tuple[object, type]] = [(self.limits, Limits), (self.oversight, Oversight), (self.sandbox, Sandbox)]
         parts += [(part, kind) for part, kind in ((self.review, Review), (self.leases, Leases)) if part is not None]
         listed = {Agent: self.agents, Hook: self.hooks, CustomRoute: self.routes, ModelProfile: self.models.values()}
@@ -122,6 +125,7 @@ class App:
         unique("MCP servers", (server.name for server in self.servers))
         unique("routes", (route.name.lower() for route in self.routes))
         unique("skills", skills)
+        unique("scorers", map(name_of_scorer, self.scorers))
         for agent in self.agents:
             unique("tools", (tool.name for tool in set(tools_of_agent(agent))))
             unique("skills", [*skills, *(skill.name for skill in agent.spec.skills)] if agent.skills else ())

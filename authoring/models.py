@@ -27,6 +27,7 @@ Operation = Literal[
     "classify",
     "ideate",
     "assess",
+    "score",
 ]
 Api = Literal["chat", "responses", "anthropic"]
 Provider = Callable[[JsonObject, dict[str, str]], Any]

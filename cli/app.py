@@ -12,6 +12,7 @@ from .platform import access_commands, webhook_commands
 from .releases import release_commands
 from .schedules import schedule_commands
 from .serve import service_commands
+from .trials import trial_commands
 
 app = typer.Typer(name="perdure", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -82,6 +83,7 @@ _GROUPS: list[tuple[str, str, str, Sequence[Callable[..., None]]]] = [
     ("Serve", "webhooks", "Post an org's events to URLs, and see what became of each.", webhook_commands.COMMANDS),
     ("Learn", "memory", "Add, search and tidy the records that Missions recall.", memory_commands.COMMANDS),
     ("Learn", "ideas", "Propose improvements, review them, and see which were adopted.", idea_commands.COMMANDS),
+    ("Release", "trial", "Try a change on past Missions, with no effect.", trial_commands.COMMANDS),
     (
         "Release",
         "releases",

@@ -40,6 +40,7 @@ from ..services.schedules.schedules import Schedules
 from ..services.stores import Stores
 from .conversation import Conversation
 from .handle import MissionHandle, new_id
+from .trials import Trials
 
 
 class Client:
@@ -74,6 +75,11 @@ class Client:
     def schedules(self) -> Schedules:
         """The org's recurring Missions."""
         return Schedules(self._stores, self.org)
+
+    @property
+    def trials(self) -> Trials:
+        """Runs of the org's past Missions on a candidate, which change nothing."""
+        return Trials(self._stores, self.org)
 
     @property
     def keys(self) -> Keys:

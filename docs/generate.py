@@ -16,6 +16,7 @@ import perdure
 import perdure.testing
 from perdure.cli.app import app
 from perdure.client import Sent
+from perdure.client.trials import Trials
 from perdure.domain.interactions.answers import Approval
 from perdure.domain.memory import experience, ideas, insights, records
 from perdure.domain.missions import view
@@ -25,6 +26,8 @@ from perdure.domain.missions.steering import Signal
 from perdure.domain.platform import access, webhooks
 from perdure.domain.releases import channels, diff
 from perdure.domain.schedules.timing import Schedule
+from perdure.domain.trials import order, statistics
+from perdure.domain.trials import view as trials
 from perdure.domain.waits.notifications import NotifySignal
 from perdure.services.memory.experience import Experience
 from perdure.services.memory.ideas import Ideas
@@ -39,6 +42,8 @@ from perdure.testing import fixtures
 DOCS = Path(__file__).parent
 PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, Approval, view.LeaseView, view.WaitingOn, view.Usage]
 PARTS += [Schedules, Schedule]
+PARTS += [Trials, order.TrialOrder, trials.TrialProgress, trials.Estimate, trials.TrialSpend, trials.TrialCase]
+PARTS += [trials.EffectDifference, trials.CaseScores, trials.Score, statistics.Rate, statistics.Measure]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, diff.Comparison]
 PARTS += [diff.Difference, Memory, records.Record, records.Merge, records.Forgotten, records.Imported]
 PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]

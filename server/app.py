@@ -17,7 +17,7 @@ from ..client import ServerClient
 from ..domain.errors import PerdureError, SettingsError
 from ..domain.waits.callbacks import CALLBACKS
 from . import problems, streams
-from .api import access, callbacks, conversations, memory, missions, releases, schedules, steering, webhooks
+from .api import access, callbacks, conversations, memory, missions, releases, schedules, steering, trials, webhooks
 from .console import pages
 from .middleware import AuthMiddleware
 from .protocols import a2a
@@ -55,7 +55,7 @@ def build(client: ServerClient) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
-    rest = (missions, steering, streams, conversations, schedules, releases, memory, access, webhooks)
+    rest = (missions, steering, streams, conversations, schedules, releases, trials, memory, access, webhooks)
     for part in (*rest, routes, pages):
         api.include_router(part.router)
     api.include_router(a2a.router(client))

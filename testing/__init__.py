@@ -3,6 +3,7 @@
 from .clock import pass_time
 from .context import RecordingContext, Waited, tool_context
 from .scripted import Call, Failure, ModelRequest, ScriptedModel
+from .trials import assert_trial
 
 __all__ = [
     "Call",
@@ -11,6 +12,7 @@ __all__ = [
     "RecordingContext",
     "ScriptedModel",
     "Waited",
+    "assert_trial",
     "pass_time",
     "tool_context",
 ]

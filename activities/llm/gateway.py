@@ -24,6 +24,7 @@ from ..runtime.environment import AppEnvironment
 from ..runtime.hooks import HookRunner
 from ..runtime.mission import MissionContext
 from ..runtime.retry import retried_in_outage
+from ..trials.spending import check_trial_budget
 from . import budget
 from .early import EarlyRequest
 from .failures import Unsuited, error_for, unless_always_empty
@@ -276,6 +277,7 @@ class PendingModelCall:
             if not early:
                 await held.enter_async_context(served.slots.taken(mission.row.org))
             if not self._is_steering:
+                await check_trial_budget(mission, self.attempt)
                 await held.enter_async_context(
                     budget.reserved(mission, self.attempt, self.key, model.prices, try_.sent.tokens, most)
                 )

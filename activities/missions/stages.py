@@ -31,6 +31,7 @@ from ...domain.missions.view import picture, references
 from ...domain.payloads.mission import DraftPlan, FinalAnswer, PlanFaults, Routing, StageInput, StageResult
 from ...domain.payloads.waits import Held
 from ...domain.text import headline
+from ...domain.trials.scoring import Scoring
 from ...toolkit.stages import aggregation, built_in, evaluation, routing
 from ..agents import background
 from ..agents.briefs import mission_output
@@ -45,6 +46,7 @@ from ..runtime.user_code import as_result, describe, invoke
 from ..runtime.worker_state import WorkerState
 from ..tools.files import attached_paths
 from ..tools.media import with_media
+from ..trials import scoring
 from ..trials.messages import send_to_stage
 from .admission import outlines
 from .lifecycle_hooks import show_answer
@@ -279,6 +281,8 @@ class _Stage:
         if direct := direct_answer(self.state):
             return (await self.mission.texts([direct]))[0]
         if (job := self.mission.pinned.request.job) and not self.state.finishing:
+            if isinstance(job, Scoring):
+                return await scoring.score(job, self.env, self.context)
             return await ideas.work(self.mission, job, self.context, self.state.guided)
         ctx = await self.context("aggregate", "aggregate")
         if self.state.finishing:

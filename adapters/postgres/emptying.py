@@ -18,6 +18,7 @@ _TABLES = (
     "bindings",
     "webhooks",
     "schedules",
+    "trials",
     "memories",
     "forgotten",
     "insights_seen",

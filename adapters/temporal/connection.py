@@ -126,6 +126,8 @@ class Temporal:
         self._searchable: tuple[bool, float | None] = (False, None)
         host = source.service_client.config.target_host if isinstance(source, Client) else source.get("target_host")
         self.place = host or ""
+        self.given = source if isinstance(source, Client) else None
+        """The host's own client, if it uses one."""
 
     @asynccontextmanager
     async def client(self) -> AsyncGenerator[Client]:

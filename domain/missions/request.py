@@ -28,6 +28,7 @@ from ..repositories.review import Leases, Review
 from ..schemas import check_schema
 from ..text import clip, storable
 from ..trials.marker import Trial
+from ..trials.scoring import Scoring
 from .plan import InvalidPlan, Plan, parse_plan, plan_faults
 
 MAX_TEXT = 16_000_000
@@ -212,7 +213,7 @@ class Request(Order):
     target: Target | None = None
     release: str | None = None
     """The stored release that it gets, in place of the current one."""
-    job: Job | None = None
+    job: Job | Scoring | None = None
     schedule: str | None = None
     """The schedule that started it, or its original."""
     hosted: bool = False

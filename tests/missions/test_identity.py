@@ -149,6 +149,8 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
     async with database() as db, worker():
         tables = await db.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'perdure'")
         tables = {name for (name,) in tables} - {"deployment", "workers", "migrations", "blob_holds", "comparisons"}
+        # A trial is the org's, and its cases are deleted with their Missions.
+        tables -= {"trials", "trial_cases"}
 
         async def rows():
             sql = "SELECT org, user_id, to_jsonb(t)::text FROM perdure.{} t"

@@ -36,14 +36,17 @@ async def furnished(service, model, hook):
     await http.ok("POST", "/v1/grants", {"to": "friend", "tool": "refund"})
     async with await Client.connect(org="acme") as client:
         await client.schedules.create("yearly", PRIVATE, cron="@yearly")
+        await http.ok("POST", "/v1/trials", {"id": "try", "ids": [await ended_mission(client, model)]})
+    await http.until("/v1/trials/try", lambda trial: trial["status"] == "completed")
     ids = {"missions": "m", "conversations": "chat", "memory": record["id"], "keys": http.key.id, "orgs": "call"}
-    ids |= {"webhooks": webhook["id"], "deliveries": delivery["id"], "schedules": "yearly"}
+    ids |= {"webhooks": webhook["id"], "deliveries": delivery["id"], "schedules": "yearly", "trials": "try"}
     names = {"task": "a", "number": 1, "agent": "billing", "channel": "stable", "to": "friend", "org": "acme"}
     text = {"text": "Go on"}
     sent = {
         "start_mission": {"json": {"request": "Go", "id": "m2", "files": [file]}},
         "answer": {"json": {"interaction": approval["id"], "answer": "approve"}},
         **{name: {"json": text} for name in ("guide", "revise_goal", "message", "send_message", "add_record")},
+        **{name: {"json": {"ids": ["past"]}} for name in ("start_trial", "estimate_trial")},
         "notify": {"json": {"name": "paid"}},
         "fork": {"json": {"from_task": "a"}},
         "import_turns": {"json": {"turns": [{"role": "user", "content": "Hello"}]}},
@@ -76,6 +79,12 @@ async def furnished(service, model, hook):
     return http, requests
 
 
+async def ended_mission(client, model):
+    model.on("task", PRIVATE, task="only")
+    await (await client.start(PRIVATE, id="past", app="shop", plan=plan("only"))).result()
+    return "past"
+
+
 async def rows_of_acme(db):
     sql = "SELECT to_jsonb(t)::text FROM perdure.{} t WHERE org = 'acme'"
     return {(table, row) for (table,) in await db.fetch(TABLES) for (row,) in await db.fetch(sql.format(table))}
@@ -90,14 +99,14 @@ async def test_another_orgs_key_reads_and_changes_nothing(model):
     async with Receiver() as hook, served(shop(bank), perdure_webhook_allow="127.0.0.1") as service, database() as db:
         owner, requests = await furnished(service, model, hook)
         await owner.until("/v1/missions/m", lambda mission: mission["waiting_on"])
-        before = await rows_of_acme(db)
+        before, owned = await rows_of_acme(db), {each.mission for each in model.requests}
         model.on("task", "Nothing to tell")
         # The default org's workflow ids have no prefix, and other orgs follow its channels.
         for rival in (await service.http("rival"), await service.http("default")):
             for name, _, method, path, options in requests:
                 response = await rival.request(method, path, **options)
                 assert PRIVATE not in response.text, name
-                if re.search(r"/(missions|records|keys|webhooks|deliveries|schedules|orgs)/", path):
+                if re.search(r"/(missions|records|keys|webhooks|deliveries|schedules|trials|orgs)/", path):
                     assert response.status_code in (403, 404), (name, response.text)
                 elif response.status_code == 422:
                     invalid.append(name)
@@ -117,7 +126,7 @@ async def test_another_orgs_key_reads_and_changes_nothing(model):
     # Only the forged file is invalid, so the others were real tries. And the owner does find what they named.
     assert invalid == ["start_mission"] * 2 and bank.runs == []
     assert sum(PRIVATE in each.text for each in shown) >= 15
-    assert not [each.mission for each in model.requests if each.mission != "m" and PRIVATE in each.text]
+    assert not [each.mission for each in model.requests if each.mission not in owned and PRIVATE in each.text]
 
 
 async def test_each_route_takes_a_key_and_the_scopes_that_it_documents(model):

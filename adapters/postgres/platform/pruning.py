@@ -11,6 +11,7 @@ from ..database import Connection, Database
 from ..effects import IN_DOUBT
 from ..ledger.matching import forget_used_keys
 from ..releases import channels
+from ..trials import rows as trials
 from . import copies
 
 _LINEAGES = 100
@@ -156,6 +157,7 @@ async def delete_the_rest(db: Database, selection: PruneFilter) -> None:
                     names,
                 )
                 after = names[-1]
+        await trials.prune(connection, selection.org, selection.cutoff)
         erased = None if selection.wanted.older_than else selection.wanted.user
         await forget_used_keys(connection, selection.org, erased)
         # A release is the App's, and other Missions pin it. Only the name of its first user is theirs.

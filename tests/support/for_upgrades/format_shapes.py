@@ -18,7 +18,8 @@ from perdure.domain.releases import release
 from perdure.domain.repositories import review
 from perdure.domain.restores import watermarks
 from perdure.domain.tools import file_history
-from perdure.domain.trials import recording
+from perdure.domain.trials import comparing, order, recording
+from perdure.domain.trials import view as trials
 from perdure.domain.waits import notifications, timers
 from perdure.domain.workflow_calls import payloads as workflow_calls
 from perdure.workflows import mission
@@ -36,6 +37,7 @@ _STORED = [
     file_history.FileHistory,
     timers.WaitRecord,
     recording.Recording,
+    *(order.TrialSpec, comparing.CaseSummary, comparing.ScoredCase, trials.Estimate, trials.TrialBudget),
     *(workflow_calls.ForWorkflow, workflow_calls.WatchedCall, workflow_calls.Sighting),
     *(earlier_turns.EarlierTurns, materials.Materials),
 ]

@@ -42,8 +42,13 @@ def listing(found: Sequence[TrialProgress]) -> Lines:
     return [*table(("ID", "STATUS", "DONE", "DIFFERENT", "INCOMPLETE", "STARTED", "CANDIDATE"), rows), *waits]
 
 
+def percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def _rate(name: str, rate: Rate) -> tuple[str, ...]:
-    return name, f"{rate.count:,} of {rate.of:,}", f"{rate.share:.0%}", f"{rate.low:.0%} to {rate.high:.0%}"
+    return name, f"{rate.count:,} of {rate.of:,}", percent(rate.share), f"{percent(rate.low)} to {percent(rate.high)}"
 
 
 def _measure(name: str, found: Measure, digits: int) -> tuple[str, ...]:

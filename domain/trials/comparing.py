@@ -94,15 +94,22 @@ def differences(
     partners = _partners(left, new)
     for number, call in enumerate(new):
         if number in partners:
-            before = left.pop(partners[number]).arguments
-            fields = _fields_that_differ(before, call.arguments)
-            found.append(
-                EffectDifference(kind="changed", tool=call.tool, original=before, trial=call.arguments, fields=fields)
-            )
+            found.append(_of_original("changed", left.pop(partners[number]), call.arguments))
         else:
             found.append(EffectDifference(kind="added", tool=call.tool, trial=call.arguments))
     kind = "not_reached" if stopped else "dropped"
-    return (*found, *(EffectDifference(kind=kind, tool=call.tool, original=call.arguments) for call in left.values()))
+    return (*found, *(_of_original(kind, call) for call in left.values()))
+
+
+def _of_original(kind: DifferenceKind, call: RecordedCall, trial: JsonObject | None = None) -> EffectDifference:
+    return EffectDifference(
+        kind=kind,
+        tool=call.tool,
+        original=call.arguments,
+        trial=trial,
+        fields=() if trial is None else _fields_that_differ(call.arguments, trial),
+        had_failed=call.failed and not call.unsure,
+    )
 
 
 def _partners(left: dict[int, RecordedCall], new: Sequence[RecordedCall]) -> dict[int, int]:
@@ -147,8 +154,11 @@ def summarize(original: MissionRun, trial: MissionRun) -> CaseSummary:
     stopped = has_stopped(trial)
     effects = differences(original.effects, trial.effects, stopped=stopped)
     found = tuple[tuple[str, DifferenceKind], ...]((each.tool, each.kind) for each in effects)
-    differs = any(kind != "not_reached" for _, kind in found)
-    if stopped:
+    # A cancel is not repeated, so a trial may go further than its original did.
+    was_cancelled = original.status == "cancelled"
+    explained = {"not_reached", "added"} if was_cancelled else {"not_reached"}
+    differs = any(kind not in explained for _, kind in found)
+    if stopped or was_cancelled:
         return CaseSummary(finding="different" if differs else "incomplete", differences=found)
     before, after = original.usage, trial.usage
     return CaseSummary(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from ..base import Frozen
 from ..checks import checked
@@ -11,7 +11,16 @@ from ..errors import InvalidInput
 from .statistics import ENOUGH, Rate, rate
 from .view import ScoreSummary, TrialReport
 
+
+def _not_a_count(value: object) -> object:
+    """A limit of 1 reads as one case, and would allow them all."""
+    if value == "1" or (isinstance(value, int) and value == 1):
+        raise ValueError("it is a share and not a count: for one case in twenty write 0.05 or 5%, and for all 100%")
+    return _from_percent(value) if isinstance(value, str) else value
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
+ShareOfCases = Annotated[Share, BeforeValidator(_not_a_count)]
 
 
 class Thresholds(Frozen):
@@ -20,9 +29,9 @@ class Thresholds(Frozen):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     min_cases: int = Field(default=ENOUGH, ge=1, description="The cases that must have run.")
-    max_different: Share = Field(default=0, description="The share of cases that are different or incomplete.")
-    max_newly_failed: Share | None = Field(default=None, description="The share that completed only as originals.")
-    max_changed_answers: Share | None = Field(default=None, description="The share whose answer has other text.")
+    max_different: ShareOfCases = Field(default=0, description="The share of cases that are different or incomplete.")
+    max_newly_failed: ShareOfCases | None = Field(default=None, description="The share that no longer completes.")
+    max_changed_answers: ShareOfCases | None = Field(default=None, description="The share with another answer.")
     max_cost_increase: float | None = Field(default=None, ge=-1, description="0.1 allows a mean cost 10% higher.")
     max_score_drop: Share | None = Field(default=None, description="How far each scorer's mean may fall.")
     min_scores: dict[str, Share] = Field(default={}, description="The lowest mean of the trials, by scorer.")

@@ -92,7 +92,8 @@ class MissionRun(Frozen):
 class EffectDifference(Frozen):
     """An effect that only one side has, or that has other arguments, whose names are the `fields`.
 
-    One of the original's is `not_reached` if the trial stopped, and so might still have made it.
+    One of the original's is `not_reached` if the trial stopped, and so might still have made it. If it
+    `had_failed`, it changed nothing.
     """
 
     kind: DifferenceKind
@@ -100,6 +101,7 @@ class EffectDifference(Frozen):
     original: JsonObject | None = None
     trial: JsonObject | None = None
     fields: tuple[str, ...] = ()
+    had_failed: bool = False
 
 
 class Score(Frozen):
@@ -122,8 +124,8 @@ class CaseScores(Frozen):
 class TrialCase(Frozen):
     """An original beside its trial.
 
-    It is `different` if their effects or their statuses differ. Else it is `incomplete` if the trial stopped or could
-    not start, as `note` says, and `same` if not. A side is None if it was never run or has been pruned.
+    It is `different` if their effects or their statuses differ. Else it is `incomplete` if a side stopped early or
+    the trial could not start, as `note` says, and `same` if not. A side is None if it was never run or has been pruned.
     """
 
     id: str

@@ -44,7 +44,8 @@ def _effect(found: EffectDifference) -> str:
         else f"{name}={_value(before | after, name)}"
         for name in before | after
     ]
-    return f"{found.kind.replace('_', ' ')}: {found.tool}({', '.join(arguments)})"
+    line = f"{found.kind.replace('_', ' ')}: {found.tool}({', '.join(arguments)})"
+    return f"{line}, which had failed in the original" if found.had_failed else line
 
 
 def _scores_differ(scores: CaseScores) -> bool:

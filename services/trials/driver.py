@@ -7,16 +7,17 @@ takes the next one, and the death of a worker loses nothing.
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ...adapters.postgres import missions
 from ...adapters.postgres.trials import cases, rows
 from ...adapters.postgres.trials.cases import CaseUnderWay
 from ...adapters.postgres.trials.rows import TrialRow
 from ...adapters.redaction import redact
-from ...domain.errors import PerdureError, Unavailable
+from ...domain.errors import Overloaded, PerdureError, Unavailable
 from ...domain.missions.request import MissionKey, Request
 from ...domain.trials import budget
-from ...domain.trials.comparing import CaseSummary, run_of, summarize, with_scores
+from ...domain.trials.comparing import CaseSummary, run_of, summarize, unscored, with_scores
 from ...domain.trials.marker import Trial
 from ...domain.trials.recording import Recording
 from ...domain.trials.scoring import UNLIMITED, Scoring
@@ -60,7 +61,7 @@ class TrialDriver:
                     if checks and (row := await missions.find(stores.db, _key(trial, case))):
                         await liveness.check(stores, row)
                     continue
-                with self._failures.survived():
+                with self._failures.survived(), suppress(Overloaded):
                     await self._advance(trial, case)
                     moved = True
         return moved
@@ -94,14 +95,25 @@ class TrialDriver:
                 await cases.move(db, trial, case, "done", with_scores(case.summary, scores))
             else:
                 await self._compare(trial, case)
-        except Unavailable:
+        except (Unavailable, Overloaded):
             raise
         except PerdureError as error:
-            row = await missions.find(db, _key(trial, case))
-            # Else another worker has started it meanwhile.
-            if case.has_ended or not (row and row.chain):
-                summary = CaseSummary(finding="incomplete", not_tried=redact(str(error)))
-                await cases.move(db, trial, case, "done", summary)
+            await self._give_up(trial, case, redact(str(error)))
+        except Exception as error:
+            # One original that cannot be read must not hold the trial up for ever.
+            await self._give_up(trial, case, f"Perdure raised {type(error).__name__}, which its worker has logged")
+            raise
+
+    async def _give_up(self, trial: TrialRow, case: CaseUnderWay, why: str) -> None:
+        row = await missions.find(self._stores.db, _key(trial, case))
+        if row and row.chain and not case.has_ended:
+            # Another worker has started it meanwhile.
+            return
+        if case.summary:
+            summary = with_scores(case.summary, unscored(why))
+        else:
+            summary = CaseSummary(finding="incomplete", not_tried=why)
+        await cases.move(self._stores.db, trial, case, "done", summary)
 
     async def _start(self, trial: TrialRow, case: CaseUnderWay) -> None:
         stores, key, spec = self._stores, _key(trial, case), trial.spec

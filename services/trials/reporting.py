@@ -95,20 +95,25 @@ async def _run(stores: Stores, org: str, id: str, dataset: str | None = None) ->
 async def _case(stores: Stores, trial: TrialRow, case: CaseRow) -> TrialCase:
     summary = case.summary
     assert summary, "a case that is done has a summary"
+    if summary.not_tried:
+        return TrialCase(id=case.id, finding=summary.finding, note=f"not tried: {summary.not_tried}")
     original, tried = await _run(stores, trial.org, case.id, case.dataset), await _run(stores, trial.org, case.mission)
     found = TrialCase(id=case.id, finding=summary.finding, original=original, trial=tried, scores=summary.scores)
-    if summary.not_tried:
-        return found.model_copy(update={"note": f"not tried: {summary.not_tried}"})
     if not (original and tried):
         return found.model_copy(update={"note": "its Missions have been pruned"})
-    stopped = has_stopped(tried)
     return found.model_copy(
         update={
-            "note": f"stopped: {tried.stop.detail if tried.stop else 'it was cancelled'}" if stopped else "",
-            "effects": differences(original.effects, tried.effects, stopped=stopped),
+            "note": _why_unfinished(original, tried),
+            "effects": differences(original.effects, tried.effects, stopped=has_stopped(tried)),
             "scores": summary.scores and await scores_of(stores, trial, case),
         }
     )
+
+
+def _why_unfinished(original: MissionRun, tried: MissionRun) -> str:
+    if has_stopped(tried):
+        return f"stopped: {tried.stop.detail if tried.stop else 'it was cancelled'}"
+    return "the original was cancelled, and its trial was not" if original.status == "cancelled" else ""
 
 
 async def scores_of(stores: Stores, trial: TrialRow, case: CaseRow) -> tuple[CaseScores, ...]:

@@ -9,13 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perdure import InvalidInput, Refused, Thresholds
+from perdure.cli.trials.output import percent
 from perdure.domain.trials import budget
-from perdure.domain.trials.comparing import CaseSummary, differences
+from perdure.domain.trials.comparing import CaseSummary, differences, summarize
 from perdure.domain.trials.recording import RecordedCall
 from perdure.domain.trials.report import report_of
 from perdure.domain.trials.statistics import measure, rate
 from perdure.domain.trials.thresholds import parse_thresholds
-from perdure.domain.trials.view import Candidate, Estimate, TrialBudget, TrialProgress, TrialSpend
+from perdure.domain.trials.view import Candidate, Estimate, MissionRun, TrialBudget, TrialProgress, TrialSpend
 
 
 def call(tool="refund", **arguments):
@@ -51,6 +52,25 @@ def test_the_most_alike_calls_are_paired_and_json_is_compared_by_value():
         ("changed", {"on": 1}, ("on",)),
         ("dropped", {"order": "A", "cents": 5}, ()),
     ]
+
+
+def test_going_further_than_a_cancelled_original_is_no_difference():
+    def finding(before, after):
+        original = MissionRun(mission="m", request="Go", status="cancelled", effects=before)
+        return summarize(original, MissionRun(mission="t", request="Go", status="completed", effects=after)).finding
+
+    assert finding([], [call()]) == "incomplete"
+    assert finding([call()], []) == "different"
+
+
+def test_an_effect_had_failed_only_if_it_surely_changed_nothing():
+    original = [call(), call().model_copy(update={"failed": True})]
+    original.append(call().model_copy(update={"failed": True, "unsure": True}))
+    assert [each.had_failed for each in differences(original, [], stopped=False)] == [False, True, False]
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    assert [percent(each) for each in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]
 
 
 @pytest.mark.parametrize(("count", "of"), [(2, 20), (1, 3), (81, 263)])
@@ -96,7 +116,7 @@ def report(**findings):
 def test_what_was_not_measured_meets_no_threshold():
     assert Thresholds().unmet(report(same=10)) == []
     assert Thresholds().unmet(report(same=10, incomplete=1))
-    assert Thresholds(max_different=1, max_newly_failed=1).unmet(report(incomplete=10))
+    assert Thresholds(max_different=1.0, max_newly_failed=1.0).unmet(report(incomplete=10))
     for limit in ({"max_cost_increase": 9}, {"max_score_drop": 1}, {"min_scores": {"tone": 0}}):
         assert Thresholds(**limit).unmet(report(same=10))
 
@@ -106,7 +126,9 @@ def test_a_confident_threshold_needs_a_sample_that_can_show_it():
     assert limit.unmet(report(same=72)) and not limit.unmet(report(same=73))
 
 
-@pytest.mark.parametrize("given", ["max_different", "most=1", "max_different=5", "min_scores=1", "max_different=nan"])
+@pytest.mark.parametrize(
+    "given", ["max_different", "most=1", "max_different=1", "max_different=5", "min_scores=1", "max_different=nan"]
+)
 def test_a_bad_threshold_is_refused(given):
     with pytest.raises(InvalidInput, match="max_different"):
         parse_thresholds([given])

@@ -7,9 +7,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from harness import database, eventually, plan, worker
+from pydantic import BaseModel
 from refund_desk import app, clerk, handled, look_up, payments, refund, stricter
 
-from perdure import Agent, App, InvalidInput, ModelProfile, NotFound, Refused, Route, Rubric
+from perdure import Agent, App, InvalidInput, Limits, ModelProfile, NotFound, Refused, Route, Rubric
 from perdure.testing import Call, Failure, assert_trial
 
 pytestmark = pytest.mark.guarantee(71)
@@ -190,10 +191,40 @@ async def test_scorers_score_both_sides_and_a_model_is_tried_at_its_own_prices(m
     assert report.cost.original == pytest.approx(2 * report.tokens.original / 1e6)
     assert_trial(report, min_cases=2, max_different=0.5, max_cost_increase=-0.4, min_scores={"pays": 0.5})
     with pytest.raises(AssertionError, match=r"(?s)out_of_range failed on 2.*kind \(model-labelled\): 1.00 -> 0.25"):
-        assert_trial(report, min_cases=2, max_different=1, max_score_drop=0.5)
+        assert_trial(report, min_cases=2, max_different="100%", max_score_drop=0.5)
 
     unlisted = await client.trials.run(["A-1"], app=unscored, model="vendor/new-1")
     assert unlisted.same.count == 1 and of_trials(model)[-1].body["model"] == "vendor/new-1"
+
+
+async def test_an_output_type_a_budget_and_an_aggregator_do_not_get_in_the_way_of_scores(model, client):
+    class Decision(BaseModel):
+        refund: bool
+
+    def decided(run):
+        return Decision.model_validate_json(run.answer).refund
+
+    rubrics = [Rubric(name=name, text="It decides.") for name in ("a", "b", "c")]
+    typed = replace(app, output=Decision, limits=Limits(max_model_calls=2), memory=True, scorers=[decided, *rubrics])
+    typed = replace(typed, aggregator=lambda ctx: Decision(refund=True))
+    model.on("task", {"refund": True}).on("score", {"reason": "It does", "grade": 5})
+    await handled(client, "A-1", app=typed)
+
+    report = await client.trials.run(app=typed)
+
+    assert_trial(report, min_cases=1, min_scores=dict.fromkeys(["a", "b", "c", "decided"], 1))
+
+
+async def test_an_original_that_cannot_be_read_is_incomplete_and_the_rest_run(model, client):
+    model.on("task", clerk)
+    await handled(client, "A-1", "A-2")
+    async with database() as db:
+        await db.execute("DELETE FROM perdure.tool_calls WHERE mission = 'A-1'")
+
+    report = await client.trials.run(app=unscored)
+
+    assert findings(report) == {"A-1": ("incomplete",), "A-2": ("same",)}
+    assert report.cases[0].note.startswith("not tried")
 
 
 async def test_deployed_workers_try_a_version_a_channel_and_an_earlier_release(model, client):

@@ -136,6 +136,23 @@ async def test_the_url_that_a_failed_mission_gave_reaches_whichever_takes_its_pa
 
 
 @pytest.mark.service
+async def test_the_answer_to_a_payment_that_was_undone_is_not_taken_for_that_to_the_next(client, model):
+    provider = Provider(undo=lambda order: None)
+    model.on("task", pay(), PAID, PAID)
+    async with served(provider.app, perdure_public_url=PUBLIC) as service:
+        bank, original = await service.using(None), await client.start(REQUEST, app=provider.app)
+        await bank.ok("POST", await provider.path(), "settled")
+        await logged(original, "event.taken")
+        await original.cancel(undo=True)
+        await ended(original, "cancelled")
+
+        model.on("task", pay(), PAID, lambda request: request.results[-1])
+        retry = await original.retry()
+        await bank.ok("POST", await provider.path(2), "rejected")
+        assert (await ended(retry)).answer == "'rejected'"
+
+
+@pytest.mark.service
 async def test_an_executor_gets_the_same_url_each_time_that_it_starts(client):
     urls = []
 

@@ -51,14 +51,21 @@ async def add(tx: Transaction, name: str, key: str, data: Ref, call: str | None,
 
 
 async def take(tx: Transaction, attempt: AttemptKey, name: str) -> Ref | None:
-    """Give the attempt's Task the oldest free notification of that name. The caller stores it with its wait."""
+    """Give the attempt's Task the oldest free notification of that name. The caller stores it with its wait.
+
+    A callback for a call that has been undone is passed over: it is no answer to the call that is made in its place.
+    """
     await _copy_answers_to_claimed_effects(tx, name)
     data: Ref | None = await tx.value(
         f"""WITH waiting_again AS (DELETE FROM perdure.timed_out_waits WHERE {_NAMED})
             UPDATE perdure.notifications SET task = $4, was_taken = true WHERE {_NAMED} AND key = (
-                SELECT key FROM perdure.notifications WHERE {_NAMED} AND task IS NULL ORDER BY time, key LIMIT 1)
+                SELECT key FROM perdure.notifications n WHERE {_NAMED} AND task IS NULL
+                AND (n.call IS NULL OR NOT EXISTS (
+                    SELECT FROM perdure.effects e
+                    WHERE e.lineage = $5 AND e.status = 'undone' AND starts_with({_CALL_OF_EFFECT}, n.call)))
+                ORDER BY time, key LIMIT 1)
             RETURNING data""",
-        *(name, attempt.task),
+        *(name, attempt.task, tx.mission.lineage),
     )
     if data:
         tx.emit("event.taken", {"task": attempt.task, "attempt": attempt.number, "name": name}, data=data)

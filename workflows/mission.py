@@ -28,12 +28,22 @@ from ..domain.missions.state import MissionState
 from ..domain.missions.steering import on_message
 from ..domain.missions.view import picture
 from ..domain.payloads.attempt import Audit, Done, Nudge, Report, StepResult
-from ..domain.payloads.mission import Admitted, Arrival, Forwarded, Quote, Stage, StageInput, StageResult
+from ..domain.payloads.mission import (
+    Admission,
+    Admitted,
+    Arrival,
+    Forwarded,
+    Quote,
+    SkippedFiring,
+    Stage,
+    StageInput,
+    StageResult,
+)
 from ..domain.payloads.signals import Forward, RawSignal, SignalInput, SteeringMessage, Unclassified
 from ..domain.payloads.waits import Held
 from ..domain.text import headline
 from ..domain.waits.timers import next_wake
-from . import stubs
+from . import firings, stubs
 from .children import Children, Roster
 from .inbox import Inbox
 from .journal import Journal
@@ -68,7 +78,7 @@ class MissionWorkflow:
         workflow.register_random_seed_callback(lambda _: setattr(self, "behind_journal", True))
 
     @workflow.run
-    async def run(self, *inputs: Any) -> JsonObject:
+    async def run(self, *inputs: Any) -> JsonObject | RawValue:
         # Temporal's cancel is one more message in the inbox. It must not interrupt a commit.
         main = asyncio.create_task(self._main(inputs))
         while not main.done():
@@ -76,7 +86,7 @@ class MissionWorkflow:
                 await asyncio.shield(main)
         return main.result()
 
-    async def _main(self, inputs: Sequence[Any]) -> JsonObject:
+    async def _main(self, inputs: Sequence[Any]) -> JsonObject | RawValue:
         continued = workflow.info().continued_run_id and len(inputs) == 2 and inputs[0] is None
         carried = Carried.model_validate(inputs[1]) if continued else None
         if carried:
@@ -85,7 +95,10 @@ class MissionWorkflow:
             admitted = await self._admit(inputs)
             if isinstance(admitted, Forwarded):
                 return admitted.model_dump()
-            await self._wait_in_queue(admitted, inputs)
+            if isinstance(admitted, SkippedFiring):
+                return firings.result(admitted.model_dump())
+            if skipped := await self._wait_in_queue(admitted, inputs):
+                return firings.result(skipped.model_dump())
             self.state = MissionState(
                 limits=admitted.limits, oversight=admitted.oversight, hooked="mission" in admitted.hooks
             )
@@ -112,7 +125,7 @@ class MissionWorkflow:
             else:
                 return self._close(self.state.end, outcome)
 
-    async def _admit(self, inputs: Sequence[object]) -> Admitted | Forwarded:
+    async def _admit(self, inputs: Sequence[object]) -> Admission:
         info = workflow.info()
         try:
             if len(inputs) != 1:
@@ -129,7 +142,7 @@ class MissionWorkflow:
                 getattr(error.__cause__, "message", str(error)), type="MissionRefused", non_retryable=True
             ) from None
 
-    async def _wait_in_queue(self, admitted: Admitted | Forwarded, inputs: Sequence[object]) -> None:
+    async def _wait_in_queue(self, admitted: Admission, inputs: Sequence[object]) -> SkippedFiring | None:
         """Until a worker has room, or somebody steers. Looking again covers a `begin` that a restore has lost."""
         while isinstance(admitted, Admitted) and admitted.queued:
             with suppress(TimeoutError):
@@ -139,7 +152,7 @@ class MissionWorkflow:
                     timeout_summary="Wait for a worker that has room",
                 )
             admitted = await self._admit(inputs)
-        return None
+        return admitted if isinstance(admitted, SkippedFiring) else None
 
     async def _step(self) -> bool:
         """Do the most urgent thing, if there is anything to do."""
@@ -310,8 +323,10 @@ class MissionWorkflow:
             return ""
         return await stubs.quote(Quote(mission=self.journal.admitted.mission, text=text))
 
-    def _close(self, end: Ended, outcome: str) -> JsonObject:
-        id = self.journal.admitted.mission.id
+    def _close(self, end: Ended, outcome: str) -> JsonObject | RawValue:
+        id, is_scheduled = self.journal.admitted.mission.id, self.journal.admitted.scheduled
+        if end.status == "failed" and is_scheduled:
+            raise firings.failure(id)
         if end.status == "failed":
             reason = ": ".join(filter(None, [end.error, outcome or f"`perdure show {id}` gives the cause"]))
             raise ApplicationError(reason, type="MissionFailed", non_retryable=True)
@@ -320,7 +335,7 @@ class MissionWorkflow:
         result: JsonObject = {"id": id, "status": end.status, "answer": outcome or None}
         if end.shortfalls:
             result["shortfalls"] = [{"kind": kind, "task": task} for kind, task in end.shortfalls]
-        return result
+        return firings.result(result) if is_scheduled else result
 
     @workflow.query(description="The Mission, without the text that lives outside the history.")
     def status(self) -> JsonObject:

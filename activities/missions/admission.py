@@ -28,10 +28,10 @@ from ...domain.missions.plan import InvalidPlan, Node, Plan, Task, check_size, o
 from ...domain.missions.request import STORED, MissionKey, Request, key_of, read_order
 from ...domain.missions.revision import carry_over
 from ...domain.payloads.attempt import NeedsRegularActivity
-from ...domain.payloads.mission import Admitted, Arrival, Forwarded
+from ...domain.payloads.mission import Admission, Admitted, Arrival, Forwarded, SkippedFiring
 from ...domain.releases.release import Release
 from ...domain.repositories.review import Leases
-from ...domain.schedules.firing import read_firing
+from ...domain.schedules.firing import SkipFiring, read_firing
 from ...domain.text import abridge, headline
 from ...domain.tools.sandbox import Sandbox
 from ...services.missions import liveness, start
@@ -53,7 +53,7 @@ _LOCAL_SECONDS = 3.0
 _NAMES = {"id", "for_each", "depends_on", "impacts", "agent"}
 
 
-async def admit(worker: WorkerState, arrival: Arrival) -> Admitted | Forwarded | NeedsRegularActivity:
+async def admit(worker: WorkerState, arrival: Arrival) -> Admission | NeedsRegularActivity:
     """A local activity does the plain case. Any trouble goes to a regular one, which another worker may take."""
     given: JsonObject = arrival.input if isinstance(arrival.input, dict) else {}
     if not activity.info().is_local:
@@ -71,7 +71,8 @@ def _require_regular_activity() -> None:
         raise EndStep(NeedsRegularActivity())
 
 
-async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Admitted | Forwarded:
+async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Admission:
+    firing = None
     try:
         key = key_of(arrival.workflow_id)
         firing = read_firing(key.id, given)
@@ -88,6 +89,8 @@ async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Ad
                 raise Refused(f"the id {key.id!r} belongs to a different request: choose another id")
         elif firing:
             row = await firings.reserve(worker.stores, key, firing, arrival.task_queue, activity.info().started_time)
+            if isinstance(row, SkipFiring):
+                return SkippedFiring(skipped=row.reason)
         else:
             request = read_order(key, arrival.input, arrival.task_queue)
             try:
@@ -98,6 +101,10 @@ async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Ad
                 return Forwarded(forwarded_to=live.id)
         row = await _take_over(worker.stores, row, arrival.chain)
     except (InvalidInput, Refused) as error:
+        if firing:
+            # A firing's result is not encrypted, and an error may quote anything.
+            log(logging.WARNING, "a schedule's firing was refused", workflow=arrival.workflow_id, error=error)
+            return SkippedFiring(skipped="it was refused: the worker's log gives the cause")
         benign = ApplicationErrorCategory.BENIGN
         raise ApplicationError(
             redact(str(error))[:2000], type="MissionRefused", non_retryable=True, category=benign
@@ -126,6 +133,7 @@ async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Ad
         queued=row.queued_at is not None,
         first_turn=_takes_first_turn(worker.gateway.models, row, release, request),
         trial=request.trial is not None,
+        scheduled=firing is not None,
     )
 
 

@@ -20,8 +20,10 @@ from temporalio.converter import (
     WithSerializationContext,
     WorkflowSerializationContext,
 )
+from temporalio.exceptions import ApplicationError
 
 from ...domain.errors import SettingsError
+from ...domain.schedules.firing import FIRING_FAILED, UNENCRYPTED
 from ...domain.workflow_calls.payloads import is_users_workflow
 
 if TYPE_CHECKING:
@@ -87,7 +89,9 @@ class _Codec(PayloadCodec, WithSerializationContext):
 
     async def encode(self, payloads: Sequence[Payload]) -> list[Payload]:
         encoded = await self.inner.encode(payloads) if self.inner else list(payloads)
-        return [self._encrypt(payload) for payload in encoded] if self.keys and self.encrypts else encoded
+        if not (self.keys and self.encrypts) or all(UNENCRYPTED in payload.metadata for payload in payloads):
+            return encoded
+        return [self._encrypt(payload) for payload in encoded]
 
     async def decode(self, payloads: Sequence[Payload]) -> list[Payload]:
         decrypted = [self._decrypt(payload) for payload in payloads]
@@ -127,6 +131,10 @@ class _Failures(DefaultFailureConverterWithEncodedAttributes):
             if isinstance(error, CannotDecrypt):
                 failure.message, failure.application_failure_info.type = str(error), CannotDecrypt.__name__
                 return
+        if isinstance(exception, ApplicationError) and exception.type == FIRING_FAILED:
+            failure.message, failure.application_failure_info.type = exception.message, FIRING_FAILED
+            failure.application_failure_info.non_retryable = exception.non_retryable
+            return
         super().to_failure(exception, payload_converter, failure)
 
 

@@ -41,12 +41,23 @@ class Admitted(Frozen):
     """The Mission takes the direct route's first turn itself, in an activity that it starts beside the routing call."""
     trial: bool = Field(default=False, exclude_if=lambda value: not value)
     """It is a trial's, so it answers its Interactions itself."""
+    scheduled: bool = Field(default=False, exclude_if=lambda value: not value)
+    """Its workflow is a schedule's firing."""
+
+
+class SkippedFiring(Frozen):
+    """A schedule's firing that starts no Mission, with the reason."""
+
+    skipped: str
 
 
 class Forwarded(Frozen):
     """The conversation had a live Mission, which got the request as a message."""
 
     forwarded_to: str
+
+
+Admission = Admitted | Forwarded | SkippedFiring
 
 
 class Commit(Frozen):

@@ -17,6 +17,11 @@ from .timing import Overlap
 
 _SCHEDULED = "stored_schedule"
 
+UNENCRYPTED = "perdure-unencrypted"
+"""In a payload's metadata, this marks the result of a firing's workflow."""
+FIRING_FAILED = "ScheduledMissionFailed"
+"""The type of the error with which a firing's workflow fails."""
+
 
 def firing_input(uid: str) -> JsonObject:
     """The input of the Mission's workflow. `uid` tells a schedule from an earlier one with the same id."""
@@ -48,7 +53,7 @@ def read_firing(mission: str, given: JsonValue) -> Firing | None:
 
 @dataclass(frozen=True)
 class LiveRun:
-    """A Mission of the schedule that has not ended."""
+    """A Mission of the schedule, or of its conversation, that has not ended."""
 
     id: str
     has_begun: bool
@@ -56,6 +61,8 @@ class LiveRun:
 
 @dataclass(frozen=True)
 class SkipFiring:
+    """Temporal keeps the reason unencrypted, so it holds only ids and fixed words."""
+
     reason: str
 
 

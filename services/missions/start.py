@@ -15,6 +15,7 @@ from ...domain.errors import Refused, Unavailable
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.request import STORED, MissionKey, Request, mission_of_message
 from ...domain.missions.steering import Sender
+from ...domain.schedules.firing import read_firing
 from ...domain.trials.marker import cannot_go_on
 from ...domain.trials.recording import Recording
 from ..stores import Stores
@@ -91,11 +92,13 @@ async def _start(client: Client, row: MissionRow, request: Request) -> str:
     try:
         return await start_workflow(client, row)
     except WorkflowAlreadyStartedError:
-        # The workflow may be a duplicate of this start, a Mission sent straight to Temporal, or the host's own.
+        # It may be a duplicate of this start, a Mission sent straight to Temporal, a firing, or the host's own.
         history = client.get_workflow_handle(key.workflow_id).fetch_history_events(page_size=1)
         started = (await anext(history)).workflow_execution_started_event_attributes
         given = await client.data_converter.decode(started.input.payloads[:1])
-        if started.workflow_type.name != "Mission" or given not in ([order], [{"request": request.request}]):
+        is_firing = bool(request.schedule and given and read_firing(key.id, given[0]))
+        is_same = is_firing or given in ([order], [{"request": request.request}])
+        if started.workflow_type.name != "Mission" or not is_same:
             raise _taken(key) from None
         return started.first_execution_run_id
 

@@ -10,7 +10,7 @@ from ...adapters.temporal.connection import RPC_TIMEOUT, is_open
 from ...domain.base import storable_json
 from ...domain.errors import InvalidInput, NotFound, PerdureError, Refused, Unavailable
 from ...domain.missions.request import MissionKey, key_of, read_order
-from ...domain.schedules.firing import read_firing
+from ...domain.schedules.firing import read_firing, split_mission_id
 from ...domain.text import headline
 from ..stores import Stores
 from . import start
@@ -43,6 +43,12 @@ async def _reserve(stores: Stores, key: MissionKey) -> None:
                 await handle.result(follow_runs=False, rpc_timeout=RPC_TIMEOUT)
             except WorkflowFailureError as error:
                 raise Refused(headline(str(error.cause), 600)) from None
+        if description.status is WorkflowExecutionStatus.COMPLETED and split_mission_id(key.id):
+            match await handle.result(follow_runs=False, rpc_timeout=RPC_TIMEOUT):
+                case {"skipped": str(reason)}:
+                    raise Refused(f"it is a schedule's firing that was skipped: {headline(reason, 600)}")
+                case _:
+                    pass
         if not is_open(description) or description.history_length > _FIRST_EVENTS:
             return
         events = (await handle.fetch_history(rpc_timeout=RPC_TIMEOUT)).events

@@ -43,7 +43,7 @@ _known = WeakKeyDictionary[Installed, _VersionCache]()
 
 async def choose(db: Database, installed: Installed, org: str, request: Request) -> Release:
     """The release of a new Mission: the App, with the versions that its caller named or its channel points to."""
-    await _check_channel(db, installed.release.app or "", org, request.channel)
+    await check_channel(db, installed.release.app or "", org, request.channel)
     release = await _compose(db, installed, org, request)
     # A retry names its original's agents, and must be able to go on without one that a deploy has removed.
     if not request.origin and not request.target:
@@ -89,7 +89,7 @@ async def _compose(db: Database, installed: Installed, org: str, request: Reques
     return known.composed.get(hashes) or known.composed.put(hashes, installed.release.with_versions(chosen))
 
 
-async def _check_channel(db: Database, app: str, org: str, channel: str | None) -> None:
+async def check_channel(db: Database, app: str, org: str, channel: str | None) -> None:
     """A channel that nothing was ever promoted to is a slip, and `stable` in its place would pass for it."""
     if channel in (None, STABLE):
         return

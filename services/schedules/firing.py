@@ -8,7 +8,7 @@ from ...adapters.postgres import missions
 from ...adapters.postgres.database import MissionRow
 from ...adapters.postgres.schedules import rows
 from ...adapters.postgres.schedules.rows import LockedSchedule, ScheduleRow
-from ...domain.errors import Refused, Unavailable
+from ...domain.errors import Unavailable
 from ...domain.missions.request import MissionKey
 from ...domain.schedules.cron import read_cron
 from ...domain.schedules.daylight_saving import is_extra
@@ -29,8 +29,10 @@ def without_repeats(row: ScheduleRow, times: Iterable[datetime]) -> list[datetim
     return kept
 
 
-async def reserve(stores: Stores, key: MissionKey, firing: Firing, task_queue: str, now: datetime) -> MissionRow:
-    """The firing's Mission. Raises Refused if it is skipped. `now` is by Temporal's clock."""
+async def reserve(
+    stores: Stores, key: MissionKey, firing: Firing, task_queue: str, now: datetime
+) -> MissionRow | SkipFiring:
+    """The firing's Mission. Raises Unavailable while it is queued. `now` is by Temporal's clock."""
     db = stores.db
     if (row := await missions.find(db, key)) and row.schedule == firing.schedule:
         return row
@@ -40,35 +42,42 @@ async def reserve(stores: Stores, key: MissionKey, firing: Firing, task_queue: s
         # One that was terminated counts as live until somebody looks.
         await liveness.check(stores, each)
     request = await rows.request_of(db, key.org, firing.uid)
+    conversation = request and request.conversation
+    talking = await start.live_mission(stores, key.org, conversation) if conversation else None
     async with rows.locked(db, key.org, firing.schedule) as schedule:
         if not (request and schedule and schedule.row.uid == firing.uid):
-            raise Refused(
-                f"the schedule {firing.schedule!r} has been deleted or replaced. If a restore of Postgres has lost it, "
-                "create it again"
+            return SkipFiring(
+                "the schedule has been deleted or replaced. If a restore of Postgres has lost it, create it again"
             )
-        decision = await _decide(schedule, key.id, firing.due, now)
+        live = [*await schedule.live(), *([talking] if talking else [])]
+        if own := next((each for each in live if each.key == key and each.schedule == firing.schedule), None):
+            # An earlier try of this step has made it in the meantime.
+            return own
+        decision = await _decide(schedule, key.id, firing.due, now, live)
     if isinstance(decision, SkipFiring):
-        raise Refused(f"this firing of the schedule {firing.schedule!r} is skipped: {decision.reason}")
+        return decision
     if isinstance(decision, DelayFiring):
         raise Unavailable(f"this firing is queued until Mission {decision.until_end_of} has ended")
-    row, _ = await start.reserve(stores, key, request, task_queue)
+    try:
+        row, _ = await start.reserve(stores, key, request, task_queue)
+    except missions.Busy:
+        raise Unavailable("a Mission has just begun in the schedule's conversation") from None
     return row
 
 
 async def _decide(
-    schedule: LockedSchedule, mission: str, due: datetime, now: datetime
+    schedule: LockedSchedule, mission: str, due: datetime, now: datetime, live: Iterable[MissionRow]
 ) -> SkipFiring | DelayFiring | None:
     row = schedule.row
-    if row.last_mission == mission:
-        # An earlier try was let through, and stopped before it had made the Mission.
-        return None
+    # An earlier try may have been let through, and have stopped before it had made the Mission.
+    was_let_through = row.last_mission == mission
     decision = decide_firing(
         due,
         overlap=row.overlap,
         paused=row.paused,
-        is_repeated_time=not without_repeats(row, [due]),
-        last_started=row.last_started_at,
-        live=[LiveRun(each.id, has_begun=each.step > 0) for each in await schedule.live()],
+        is_repeated_time=not (was_let_through or without_repeats(row, [due])),
+        last_started=None if was_let_through else row.last_started_at,
+        live=[LiveRun(each.id, has_begun=each.step > 0) for each in live],
     )
     if decision is None:
         await schedule.record_start(mission, now)

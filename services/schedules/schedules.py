@@ -25,6 +25,7 @@ from ...domain.missions.request import Request, make_request
 from ...domain.missions.view import WaitingOn
 from ...domain.releases.release import Limits
 from ...domain.schedules.timing import MOST_SCHEDULES, Overlap, Schedule, Timing, check_schedule_id, check_timing
+from ..releases.channels import check_channel
 from ..releases.plan_files import load_plan
 from ..stores import Stores
 from . import syncing
@@ -96,6 +97,7 @@ class Schedules:
             timezone=zone,
             known=[agent.name for agent in app.agents] if isinstance(app, App) else None,
         )
+        await check_channel(self._db, stored.app or "", self._org, stored.channel)
         return await self._view(await self._add(id, stored, timing, queue))
 
     async def _add(self, id: str, request: Request, timing: Timing, queue: str) -> ScheduleRow:

@@ -1,5 +1,6 @@
 """Recurring Missions on a real Temporal Schedule, whose backfill stands in for the clock. The model is scripted."""
 
+import asyncio
 import base64
 import os
 import secrets
@@ -13,13 +14,15 @@ from fault_scene import closed
 from harness import database, eventually, plain_temporal, worker
 from scenes import asked, echo, ended
 from temporalio.api.workflowservice.v1 import ListScheduleMatchingTimesRequest
-from temporalio.client import ScheduleBackfill, ScheduleOverlapPolicy, WorkflowFailureError
+from temporalio.client import ScheduleBackfill, ScheduleOverlapPolicy
 from temporalio.service import RPCError
 
-from perdure import App, Client, InvalidInput, Limits, NotFound, Refused, Settings, ToolContext, tool
+from perdure import App, Client, InvalidInput, Limits, NotFound, Refused, Settings, ToolContext, Unavailable, tool
+from perdure.activities.missions import admission
+from perdure.services.missions import start
 from perdure.services.restores.carrying_on import recover
 from perdure.services.stores import Stores
-from perdure.testing import Call
+from perdure.testing import Call, Failure
 
 pytestmark = pytest.mark.guarantee(68)
 
@@ -41,10 +44,10 @@ async def timer(org, id="report"):
     return (await plain_temporal()).get_schedule_handle(f"perdure/{org.org}/{id}")
 
 
-async def fire(org, *times, lead=timedelta(seconds=1)):
-    """Gives each firing's workflow. Temporal's own overlap rule holds none back."""
+async def fire(org, *times, lead=timedelta(seconds=1), overlap=ScheduleOverlapPolicy.ALLOW_ALL):
+    """Gives each firing's workflow. By default Temporal's own overlap rule holds none back."""
     temporal, second = await plain_temporal(), timedelta(seconds=1)
-    period = ScheduleBackfill(times[0] - lead, times[-1] + second, ScheduleOverlapPolicy.ALLOW_ALL)
+    period = ScheduleBackfill(times[0] - lead, times[-1] + second, overlap)
     await (await timer(org)).backfill(period)
     handles = [temporal.get_workflow_handle(f"{org.org}/report-{time:%Y-%m-%dT%H:%M:%SZ}") for time in times]
 
@@ -69,9 +72,7 @@ async def runs(org, count):
 
 
 async def why_skipped(workflow):
-    with pytest.raises(WorkflowFailureError) as raised:
-        await workflow.result()
-    return raised.value.cause.message
+    return (await workflow.result()).get("skipped")
 
 
 async def test_each_firing_is_a_mission_of_the_schedule_and_temporal_holds_none_of_its_text(model, org):
@@ -96,15 +97,13 @@ async def test_each_firing_is_a_mission_of_the_schedule_and_temporal_holds_none_
     assert (made.waiting_on.reason, made.last_run) == ("no_worker", None)
 
     async with worker(app):
-        for year in (2088, 2092):
-            [workflow] = await fire(org, leap_day(year))
-            assert (await workflow.result())["answer"] is None
+        [workflow] = await fire(org, leap_day(2088))
+        assert (await workflow.result())["answer"] is None
         shown = await org.schedules.get("report")
-    missions = [await ended(handle) for handle in await runs(org, 2)]
+    mission = await ended(org.handle("report-2088-02-29T07:00:00Z"))
 
-    assert [each.id for each in missions] == ["report-2088-02-29T07:00:00Z", "report-2092-02-29T07:00:00Z"]
-    assert {(each.answer, each.app, each.schedule) for each in missions} == {(f"{org.org} ann eu", "shop", "report")}
-    assert (shown.last_run.id, shown.last_run.status, shown.waiting_on) == (missions[1].id, "completed", None)
+    assert (mission.answer, mission.app, mission.schedule) == (f"{org.org} ann eu", "shop", "report")
+    assert (shown.last_run.id, shown.last_run.status, shown.waiting_on) == (mission.id, "completed", None)
     assert "Asia/Tokyo" in model.received("task")[0].text and not any(password in each.text for each in model.requests)
     history = (await workflow.fetch_history()).events
     stored = b"".join(each.SerializeToString() for each in history)
@@ -141,6 +140,7 @@ async def test_a_bad_schedule_is_refused_and_leaves_nothing(org):
         ({"app": unnamed}, "give it a name"),
         ({"conversation": "weekly", "overlap": "allow"}, "skip or queue"),
         ({"agents": ["nobody"], "app": App("shop")}, "has no agent"),
+        ({"channel": "canray"}, "has no channel"),
     ]:
         with pytest.raises(InvalidInput, match=remedy):
             await org.schedules.create("report", "Report", **RARELY | wrong)
@@ -158,33 +158,64 @@ async def test_firings_that_piled_up_without_a_worker_start_one_mission(model, o
     await org.schedules.create("report", "Report", overlap="allow", **RARELY)
     workflows = await fire(org, *map(leap_day, (2008, 2012, 2016, 2020)))
     async with worker():
-        ends = [(await closed(each)).name for each in workflows]
-    assert sorted(ends) == ["COMPLETED", "FAILED", "FAILED", "FAILED"]
-    assert (len(await runs(org, 1)), (await org.schedules.get("report")).skipped) == (1, 3)
+        skipped = [each.id.partition("/")[2] for each in workflows if await why_skipped(each)]
+    assert (len(await runs(org, 1)), len(skipped), (await org.schedules.get("report")).skipped) == (1, 3, 3)
+    with pytest.raises(NotFound, match="was skipped: the schedule has started a Mission since"):
+        await org.handle(skipped[0]).status()
 
 
-@pytest.mark.parametrize("overlap", ["skip", "queue", "allow"])
-async def test_the_overlap_rule_counts_a_mission_that_temporal_does_not(model, org, overlap):
-    model.on("task", Call("ask_user", question="Sure?"), echo)
-    await org.schedules.create("report", "Report", overlap=overlap, **RARELY)
-    async with worker():
+async def check_overlap(org, overlap, conversation=None):
+    """In a `conversation`, the first Mission is a person's."""
+    org = org.for_org(f"{org.org}-{overlap}-{conversation}")
+    await org.schedules.create("report", "Report", overlap=overlap, conversation=conversation, **RARELY)
+    if conversation:
+        first = await org.start("Look into this", conversation=conversation)
+    else:
         await fire(org, leap_day(2088))
         [first] = await runs(org, 1)
-        question = await asked(first)
-        [second] = await fire(org, leap_day(2092))
-        if overlap == "skip":
-            assert f"Mission {first.id} has not ended" in await why_skipped(second)
-            return
-        if overlap == "queue":
+    question = await asked(first)
+    [second] = await fire(org, leap_day(2092))
+    if overlap == "skip":
+        assert f"Mission {first.id} has not ended" in await why_skipped(second)
+        assert (await org.schedules.get("report")).skipped == 1
+        return
+    if overlap == "queue":
 
-            async def why_it_waits():
-                steps = (await second.describe()).raw_description.pending_activities
-                return next((step.last_failure.message for step in steps), None)
+        async def why_it_waits():
+            steps = (await second.describe()).raw_description.pending_activities
+            return next((step.last_failure.message for step in steps), None)
 
-            assert f"queued until Mission {first.id}" in await eventually(why_it_waits)
-            await first.answer(question.id, "yes")
-        await asked((await runs(org, 2))[1])
-        assert (await first.status()).status == ("completed" if overlap == "queue" else "running")
+        assert f"queued until Mission {first.id}" in await eventually(why_it_waits)
+        await first.answer(question.id, "yes")
+    await runs(org, 1 if conversation else 2)
+    assert (await first.status()).status == ("completed" if overlap == "queue" else "running")
+
+
+async def test_the_overlap_rule_counts_missions_that_temporal_does_not(model, org):
+    model.on("task", Call("ask_user", question="Sure?"), echo)
+    cases = [("skip", None), ("allow", None), ("skip", "weekly"), ("queue", "weekly")]
+    async with worker():
+        await asyncio.gather(*(check_overlap(org, *case) for case in cases))
+
+
+async def test_a_message_reaches_a_firing_whose_admission_was_cut_short(model, org, monkeypatch):
+    async def stop(*_):
+        raise Unavailable("the worker has stopped")
+
+    model.on("task", "Done").on("classify", {"kind": "guide"})
+    await org.schedules.create("report", "Report", conversation="weekly", **RARELY)
+    async with worker():
+        with monkeypatch.context() as patch:
+            patch.setattr(admission, "_take_over", stop)
+            await fire(org, leap_day(2088))
+            [first] = await runs(org, 1)
+            sending = asyncio.create_task(org.conversation("weekly").send("Be brief"))
+            async with database() as db:
+                bound = "SELECT chain FROM perdure.missions WHERE org = $1 AND id = $2"
+                await eventually(lambda: sending.done() or db.fetchval(bound, org.org, first.id))
+        await sending
+        await ended(first)
+    assert any("Be brief" in each.text for each in model.received("task"))
 
 
 async def test_a_time_of_day_that_comes_twice_starts_one_mission(model, org):
@@ -232,14 +263,37 @@ async def test_a_firing_that_waited_for_a_worker_obeys_a_later_pause_or_erasure(
     assert not model.requests and await org.list() == []
 
 
-async def test_a_schedule_outlives_its_encryption_key(model, org):
-    old, new = (Settings(perdure_encryption_key=base64.b64encode(os.urandom(32)).decode()) for _ in range(2))
-    model.on("task", "Done")
-    async with await Client.connect(org=org.org, settings=old) as earlier:
-        await earlier.schedules.create("report", "Report", **RARELY)
-    async with worker(settings=new):
-        [workflow] = await fire(org, leap_day(2088))
-        assert (await closed(workflow)).name == "COMPLETED"
+async def test_the_result_of_a_refused_firing_does_not_quote_the_error(org, monkeypatch, caplog):
+    async def refuse(stores, key, request, task_queue):
+        raise Refused(f"cannot start {request.request!r}")
+
+    monkeypatch.setattr(start, "reserve", refuse)
+    await org.schedules.create("report", "Count the zebrafish", **RARELY)
+    async with worker():
+        [refused] = await fire(org, leap_day(2088))
+        assert await why_skipped(refused) == "it was refused: the worker's log gives the cause"
+    assert "zebrafish" in caplog.text
+
+
+async def test_a_firing_needs_no_key_that_an_earlier_one_had(model, org):
+    """Temporal starts a firing with the last result and failure, which the SDK decodes before any workflow code."""
+    settings = Settings(perdure_encryption_key=base64.b64encode(os.urandom(32)).decode())
+    limits = Limits(max_attempts=1, max_plan_versions=1)
+    async with await Client.connect(org=org.org, settings=settings) as keyed:
+        await keyed.schedules.create("report", "Report", limits=limits, **RARELY)
+    async with worker(settings=settings):
+        for year, reply, end in [(2084, "Done", "COMPLETED"), (2088, Failure(400, "broken down"), "FAILED")]:
+            model.on("task", reply)
+            [workflow] = await fire(org, leap_day(year), overlap=ScheduleOverlapPolicy.SKIP)
+            assert (await closed(workflow)).name == end
+    assert b"binary/encrypted" in b"".join(each.SerializeToString() for each in (await workflow.fetch_history()).events)
+
+    [workflow] = await fire(org, leap_day(2092), overlap=ScheduleOverlapPolicy.SKIP)
+    started = (await workflow.fetch_history()).events[0].workflow_execution_started_event_attributes
+    await workflow.terminate()
+    assert b"report-2084" in started.last_completion_result.payloads[0].data
+    assert started.continued_failure.message == "`perdure show report-2088-02-29T07:00:00Z` gives the cause"
+    assert b"binary/encrypted" not in started.SerializeToString()
 
 
 async def test_a_schedule_that_temporal_has_lost_says_so_and_comes_back(org):

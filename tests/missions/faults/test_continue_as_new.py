@@ -2,13 +2,14 @@
 
 import asyncio
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
 from fault_polling import eventually, until
 from fault_scene import closed, completed, ended, side_by_side
 from harness import events, plan, statuses, task
+from temporalio.client import ScheduleBackfill
 
 from perdure import Limits
 from perdure.adapters.stack import Stack, temporal
@@ -219,3 +220,32 @@ async def test_a_loop_of_waits_within_one_call_goes_on_in_new_runs(scene):
 
     assert ((await completed(handle)).answer, scene.world.did("charge")) == ("remit A-1: cleared", ["A-1"])
     assert set(scene.model_calls().values()) == {1}
+
+
+@pytest.mark.guarantee(68)
+@side_by_side
+async def test_a_scheduled_mission_holds_firings_back_from_its_later_runs(scene):
+    scene.model.on("task", Call("ship", order="A-1"), "Shipped")
+    await scene.worker()
+    schedules, timer = scene.client.schedules, scene.temporal.get_schedule_handle(f"perdure/default/{scene.name}")
+    context = {"world": str(scene.folder)}
+    await schedules.create(scene.name, "Ship", cron="0 7 29 2 *", timezone="UTC", app=scene.name, context=context)
+
+    async def fire(year):
+        await timer.backfill(ScheduleBackfill(datetime(year, 1, 1, tzinfo=UTC), datetime(year, 12, 1, tzinfo=UTC)))
+
+    async def has_skipped():
+        return (await schedules.get(scene.name)).skipped
+
+    await fire(2088)
+    [first] = await eventually(lambda: scene.client.list(schedule=scene.name))
+    handle, workflow = scene.client.handle(first.id), scene.temporal.get_workflow_handle(first.id)
+    [approval] = (await handle.wait()).interactions
+    while await runs(scene, workflow) < 2:
+        await handle.resume()
+    await fire(2092)
+    await eventually(has_skipped)
+    await handle.answer(approval.id, "approve")
+
+    assert await workflow.result() == {"id": first.id, "status": "completed", "answer": None}
+    assert (len(await scene.client.list(schedule=scene.name)), scene.world.did("ship")) == (1, ["A-1"])

@@ -4,15 +4,18 @@ import asyncio
 import os
 import signal
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from fault_polling import eventually, until
 from fault_scene import completed
 from harness import events, plan, task
+from temporalio.service import RPCError
 
 from perdure import Limits, Unavailable
 from perdure.adapters.stack import Stack
+from perdure.domain.schedules import timing
 from perdure.testing import Call
 
 pytestmark = pytest.mark.processes
@@ -76,6 +79,29 @@ async def test_a_mission_carries_on_after_temporal_is_killed(scene, home):
         assert (mission.status, mission.waiting_on.reason) == ("running", "temporal")
         assert "cannot reach Temporal" in mission.waiting_on.detail
     await finish_without_loss(scene, handle)
+
+
+@pytest.mark.guarantee(68)
+async def test_the_firings_that_temporal_makes_up_for_start_one_mission_at_most(scene, home, monkeypatch):
+    monkeypatch.setattr(timing, "SHORTEST_INTERVAL", every := timedelta(seconds=1))
+    scene.model.on("task", "Done")
+    schedules = scene.client.schedules
+    await schedules.create(scene.name, "Report", every=every, overlap="allow", app=scene.name)
+    try:
+        async with outage(home, "temporal", "killed"):
+            down = datetime.now(UTC)
+            await asyncio.sleep(3.1)
+        missed = [f"{scene.name}-{down + every * number:%Y-%m-%dT%H:%M:%SZ}" for number in (1, 2, 3)]
+        await scene.worker()
+
+        async def results():
+            with suppress(RPCError):
+                return [await scene.temporal.get_workflow_handle(id).result() for id in missed]
+
+        assert sum("skipped" in each for each in await eventually(results)) >= 2
+        await eventually(lambda: scene.client.list(schedule=scene.name))
+    finally:
+        await schedules.delete(scene.name)
 
 
 @pytest.mark.guarantee(12, 19, 26, 28, 29)

@@ -18,21 +18,11 @@ from ..domain.payloads.attempt import (
     StepResult,
     TurnKey,
 )
-from ..domain.payloads.mission import (
-    Admitted,
-    Arrival,
-    Commit,
-    Committed,
-    Forwarded,
-    Quote,
-    Stage,
-    StageInput,
-    StageResult,
-)
+from ..domain.payloads.mission import Admission, Arrival, Commit, Committed, Quote, Stage, StageInput, StageResult
 from ..domain.payloads.signals import Forward, SignalInput, SteeringMessage, Unclassified
 from ..domain.platform.load import BEGUN
 from ..domain.platform.webhooks import Round, Tried
-from ..domain.workflow_calls.payloads import Sighting, WatchedCall
+from ..domain.workflow_calls.payloads import Sighting, WatcherLook
 
 # An outage costs a Mission time and nothing else, so these never give up. An activity that must not be
 # tried again says so in its result.
@@ -73,8 +63,8 @@ def _local(name: str, argument: object, result: object, label: str) -> Any:
 Running = workflow.ActivityHandle
 
 
-async def admit(arrival: Arrival) -> Admitted | Forwarded:
-    step = ("admit", arrival, Admitted | Forwarded | NeedsRegularActivity, "Pin the release and claim the conversation")
+async def admit(arrival: Arrival) -> Admission:
+    step = ("admit", arrival, Admission | NeedsRegularActivity, "Pin the release and claim the conversation")
     return await _remote(*step) if isinstance(found := await _local(*step), NeedsRegularActivity) else found
 
 
@@ -147,8 +137,8 @@ def deliver(round: Round) -> Running[Tried]:
     return _remote("deliver", round, Tried, "Post the event")
 
 
-def look_at_workflow(call: WatchedCall) -> Running[Sighting]:
-    return _local("look_at_workflow", call, Sighting, "Look at the workflow")
+def look_at_workflow(look: WatcherLook) -> Running[Sighting]:
+    return _local("look_at_workflow", look, Sighting, "Look at the workflow")
 
 
 def abandon(running: Running[Any]) -> None:

@@ -8,7 +8,7 @@ from temporalio import workflow
 from temporalio.common import Priority, RawValue, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from ..domain.workflow_calls.payloads import WATCHER, ForWorkflow, WatchedCall, users_workflow_id
+from ..domain.workflow_calls.payloads import WATCHER, ForWorkflow, WatchedCall, WatcherLook, users_workflow_id
 from . import stubs
 
 _FIRST_PAUSE = timedelta(seconds=1)
@@ -27,12 +27,14 @@ class WatcherWorkflow:
 
     @workflow.run
     async def run(self, call: WatchedCall) -> None:
-        pause = _FIRST_PAUSE
+        pause, has_started = _FIRST_PAUSE, False
         while True:
             self.must_look = False
-            step = (await stubs.look_at_workflow(call)).next
+            look = WatcherLook(call=call, can_start=self.wanted is not None, has_started=has_started)
+            step, has_started = (await stubs.look_at_workflow(look)).next, False
             if step == "start" and self.wanted:
                 await self._start(call, self.wanted)
+                has_started = True
             elif step == "wait":
                 # Only after a reset or a terminate is a watcher not the parent, and has to keep looking.
                 with suppress(TimeoutError):

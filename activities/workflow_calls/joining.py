@@ -65,7 +65,7 @@ async def _ended(stores: Stores, call: PendingCall, effect: EffectRow | None, wa
     if row.status:
         return row
     # Temporal may have lost a workflow that is safe to repeat, so only that of a `once` call is asked for just once.
-    is_made = row.started and call.spec.effect == "once"
+    is_made = row.started and effect is not None and effect.effect == "once"
     await nudge_watcher(stores.temporal, watched, call.mission.row.task_queue, None if is_made else wanted)
     awaited = Awaited(workflow=wanted.workflow, workflow_id=users_workflow_id(watched.key))
     raise EndStep(Held(awaits=(awaited,)))

@@ -3,31 +3,33 @@
 from ...adapters.postgres import missions
 from ...adapters.postgres.workflow_calls import calls
 from ...adapters.temporal import users_workflows
-from ...adapters.temporal.connection import is_open
+from ...adapters.temporal.connection import Temporal, is_open
 from ...domain.effects.wording import UNVOUCHED
 from ...domain.llm.fitting import LONGEST_RESULT
 from ...domain.missions.request import AttemptKey
 from ...domain.payloads.attempt import Nudge, Report
 from ...domain.workflow_calls.endings import CallEnding, ending_if_absent, ending_of
-from ...domain.workflow_calls.payloads import Sighting, WatchedCall, users_workflow_id
+from ...domain.workflow_calls.payloads import Sighting, WatcherLook, users_workflow_id
 from ..effects.reconcile import record_settled
 from ..runtime.worker_state import WorkerState
 from ..tools.files import TaskFiles
 from ..tools.media import result_of
 
 
-async def look(worker: WorkerState, call: WatchedCall) -> Sighting:
+async def look(worker: WorkerState, watcher: WatcherLook) -> Sighting:
+    call = watcher.call
     db, temporal, id = worker.db, worker.stores.temporal, users_workflow_id(call.key)
     if not await missions.find(db, call.mission):
         return Sighting(next="end")
     described = await temporal.describe(id)
     async with db.locked(call.mission, for_effect=True) as tx:
-        row, effect = await calls.find(tx, call.key), await calls.effect_of(tx, call.key)
-        is_awaited = bool(await calls.waiting(tx, call.key))
-        if described:
+        # With no worker to look, a workflow may have run, ended and passed Temporal's retention.
+        if described or watcher.has_started:
             await calls.mark_started(tx, call.key)
+        row, effect = await calls.find(tx, call.key), await calls.effect_of(tx, call.key)
+        waiting = await calls.waiting(tx, call.key)
     if is_open(described):
-        if not is_awaited:
+        if not waiting:
             await temporal.signal(id, None)
         return Sighting(next="wait")
     if not (maker := row or (effect if described else None)):
@@ -40,17 +42,23 @@ async def look(worker: WorkerState, call: WatchedCall) -> Sighting:
     elif row and row.status:
         ending = CallEnding(row.status, row.result or "")
     else:
-        is_once = bool(effect and effect.effect == "once")
-        ending = ending_if_absent(id, was_started=bool(row and row.started), is_once=is_once, is_awaited=is_awaited)
+        was_started, is_once = bool(row and row.started), bool(effect and effect.effect == "once")
+        ending = ending_if_absent(id, was_started=was_started, is_once=is_once, is_awaited=bool(waiting))
     if not ending:
+        if not watcher.can_start:
+            # The call runs again, and says what to start.
+            await _wake(temporal, waiting)
         return Sighting(next="start")
     attempt = AttemptKey(mission=call.mission, task=maker.task, number=maker.attempt)
     files = TaskFiles(mission, worker.env, attempt, row.room if row else LONGEST_RESULT)
-    for each in await _record(files, call.key, ending, has_effect=effect is not None):
-        await temporal.signal(
-            each.mission.workflow_id, "report", Report(task=each.task, attempt=each.number, news=Nudge())
-        )
+    await _wake(temporal, await _record(files, call.key, ending, has_effect=effect is not None))
     return Sighting(next="end")
+
+
+async def _wake(temporal: Temporal, attempts: list[AttemptKey]) -> None:
+    for each in attempts:
+        report = Report(task=each.task, attempt=each.number, news=Nudge())
+        await temporal.signal(each.mission.workflow_id, "report", report)
 
 
 async def _record(files: TaskFiles, key: str, ending: CallEnding, *, has_effect: bool) -> list[AttemptKey]:

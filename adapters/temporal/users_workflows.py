@@ -1,7 +1,6 @@
 """Reading how a workflow of the user's own has ended, and telling its watcher to look at it."""
 
 import base64
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from temporalio.common import Priority, RawValue
 from temporalio.exceptions import ApplicationError, CancelledError, TerminatedError
 from temporalio.exceptions import TimeoutError as TimedOut
 
+from ...domain.numbers import read_with_digits
 from ...domain.platform.load import BEGUN, fairness_key
 from ...domain.text import clip
 from ...domain.workers.silence import WORKFLOW_TASK_TIMEOUT
@@ -65,7 +65,7 @@ def _value(payload: Payload) -> object:
         return base64.b64encode(payload.data).decode()
     if encoding.startswith("json/"):
         with suppress(ValueError, RecursionError):
-            return json.loads(payload.data)
+            return read_with_digits(payload.data)
     return f"[The workflow completed, but its result has the encoding {clip(encoding, 60)!r}, which cannot be read.]"
 
 

@@ -44,6 +44,16 @@ class WatchedCall(Frozen):
     key: str
 
 
+class WatcherLook(Frozen):
+    """A watcher's call, with what only the watcher knows."""
+
+    call: WatchedCall
+    can_start: bool
+    """It has been told what to start."""
+    has_started: bool
+    """It has started the workflow since its last look."""
+
+
 class Sighting(Frozen):
     """What the watcher is to do next: start the workflow, wait for it, or nothing more."""
 

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from temporalio.api.enums.v1 import PendingActivityState, WorkflowTaskFailedCause
+from temporalio.api.enums.v1 import PendingActivityState, PendingWorkflowTaskState, WorkflowTaskFailedCause
 from temporalio.api.failure.v1 import Failure
 
 from ...adapters.postgres import effects, reading, workers
@@ -55,6 +55,8 @@ async def _reason(
     if row.ended_at:
         return await _undo_trouble(stores, row) if state.undoing else None
     own = own_reason(state)
+    if own and own.reason == "workflow":
+        own = await _with_workflows_trouble(stores, own)
     if description is None:
         if row.namespace == await stores.temporal.namespace_id():
             return own
@@ -71,6 +73,22 @@ async def _reason(
     for child in children:
         trouble = trouble or await _trouble(stores, child)
     return trouble or own or await _queued(stores, row, [description, *children]) or await _deadline(stores, row, state)
+
+
+async def _with_workflows_trouble(stores: Stores, own: WaitingOn) -> WaitingOn:
+    """Temporal reports no error for a user's workflow that has no worker, or whose code fails. It only waits."""
+    description = await stores.temporal.describe(own.name or "")
+    if not (description and description.raw_description.HasField("pending_workflow_task")):
+        return own
+    task = description.raw_description.pending_workflow_task
+    is_untaken = task.state == PendingWorkflowTaskState.PENDING_WORKFLOW_TASK_STATE_SCHEDULED
+    if task.attempt > 1:
+        trouble = "Its worker has failed to run it: its history in Temporal gives the cause"
+    elif is_untaken and datetime.now(UTC) - task.scheduled_time.ToDatetime(UTC) > _LONG_QUEUED:
+        trouble = f"No worker has taken it from the task queue {description.task_queue}: check that yours is running"
+    else:
+        return own
+    return own.model_copy(update={"detail": f"{own.detail}. {trouble}"})
 
 
 async def _queued(stores: Stores, row: MissionRow, workflows: list[Description]) -> WaitingOn | None:

@@ -38,7 +38,7 @@ _STORED = [
     timers.WaitRecord,
     recording.Recording,
     *(order.TrialSpec, comparing.CaseSummary, comparing.ScoredCase, trials.Estimate, trials.TrialBudget),
-    *(workflow_calls.ForWorkflow, workflow_calls.WatchedCall, workflow_calls.Sighting),
+    *(workflow_calls.ForWorkflow, workflow_calls.WatcherLook, workflow_calls.Sighting),
     *(earlier_turns.EarlierTurns, materials.Materials),
 ]
 

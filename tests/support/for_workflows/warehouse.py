@@ -122,3 +122,10 @@ def die_once_the_watcher_is_started():
         signal.raise_signal(signal.SIGKILL)
 
     joining.nudge_watcher = nudge_and_die
+
+
+def die_before_seeing_the_workflow():
+    async def die(*_):
+        signal.raise_signal(signal.SIGKILL)
+
+    sys.modules["perdure.adapters.postgres.workflow_calls.calls"].mark_started = die

@@ -2,6 +2,8 @@
 
 import base64
 import random
+import re
+from pathlib import Path
 
 import pytest
 from command import perdure as command
@@ -79,3 +81,23 @@ async def test_migrate_turns_encryption_off_and_says_if_it_lacks_a_key(model, mo
     async with database() as db:
         assert await db.fetchval("SELECT value FROM perdure.secrets") == PASSWORD.encode()
         assert await db.fetchval("SELECT secret FROM perdure.webhooks") == hook.secret
+
+
+async def test_after_the_documented_steps_for_a_lost_key_nothing_needs_it(model):
+    @tool(effect="read")
+    async def subscribe(ctx: ToolContext) -> bool:
+        return bool(await ctx.callback_url("news"))
+
+    async def answer_with(key):
+        app, settings = App("news", tools=[subscribe, issue]), keyed(key)
+        settings = settings.model_copy(update={"perdure_public_url": "https://agents.example"})
+        async with await Client.connect(settings=settings) as client, serving(app, settings=settings):
+            return (await ended(await client.start("Subscribe", app=app))).answer
+
+    model.on("task", Call("issue"), Call("subscribe"), lambda request: request.results[-1])
+    assert await answer_with(OLD) == "true"
+    [lost] = re.findall(r"encrypted with the key (perdure-\w+)", await answer_with(NEW))
+    [steps] = re.findall(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/data.md").read_text(), re.DOTALL)
+    async with database() as db:
+        await db.execute(steps.replace("perdure-KEY_ID", lost))
+    assert await answer_with(NEW) == "true"

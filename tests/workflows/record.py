@@ -77,7 +77,7 @@ async def has_fired_a_timer(id):
 @pytest.fixture(autouse=True)
 def name(request, monkeypatch):
     name = request.node.name.removeprefix("test_")
-    if any(HISTORIES.glob(f"{name}.*")):
+    if any(any(folder.glob(f"{name}.*")) for folder in (HISTORIES, HISTORIES.with_name("unreleased"))):
         pytest.skip("already recorded")
     anonymous(monkeypatch)
     return name

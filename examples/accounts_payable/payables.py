@@ -4,7 +4,7 @@
     perdure serve --app payables:app &
     perdure run "Pay this invoice" --app payables:app --file invoice.pdf --id invoice-1042
 
-`bank.jsonl` stands for the bank. Once you have approved the payment, play the bank's part:
+`bank.jsonl` stands for the bank. Once you have approved the payment, play the bank's part from another terminal:
 
     curl -d status=settled "$(grep -o 'http[^"]*' bank.jsonl)"
 
@@ -19,7 +19,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from perdure import Agent, AgentContext, App, Media, Route, ToolContext, ToolError, tool
+from perdure import Agent, AgentContext, App, Media, Route, SettingsError, ToolContext, ToolError, tool
 
 BANK = Path("bank.jsonl")
 PATIENCE = timedelta(seconds=float(os.environ.get("PATIENCE_SECONDS", 3 * 24 * 3600)))
@@ -46,7 +46,11 @@ def find_transfer(ctx: ToolContext) -> str | None:
 async def pay(number: str, iban: str, total: Decimal, currency: str, ctx: ToolContext) -> str:
     """Pay an invoice by bank transfer. Returns the transfer's reference."""
     reference = ctx.idempotency_key
-    callback = await ctx.callback_url(f"transfer {reference}")
+    try:
+        callback = await ctx.callback_url(f"transfer {reference}")
+    except SettingsError as error:
+        # Only a ToolError tells the ledger that the bank has not been asked.
+        raise ToolError(str(error)) from None
     tell_bank(transfer=reference, invoice=number, iban=iban, amount=total, currency=currency, callback=callback)
     return reference
 

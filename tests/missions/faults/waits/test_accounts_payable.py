@@ -148,6 +148,15 @@ async def test_a_denied_invoice_is_not_paid(scene):
     assert payables.told("transfer") == []
 
 
+@side_by_side
+async def test_without_a_public_address_nothing_is_paid_and_the_answer_names_the_setting(scene):
+    scene.model.on("task", read_invoice)
+    payables = Office(scene, None)
+    await answer(handle := await payables.start(), "approval", "approve")
+    assert re.search("was not paid.*PERDURE_PUBLIC_URL", (await completed(handle)).answer, re.DOTALL)
+    assert payables.told("transfer") == []
+
+
 @restorable
 async def test_a_restore_keeps_a_url_from_its_gap_good_and_asks_for_an_event_that_it_lost(scene):
     async with office(scene) as payables:

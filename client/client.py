@@ -15,10 +15,13 @@ from temporalio.client import Client as TemporalClient
 from ..adapters.config.settings import Settings
 from ..adapters.local_files import StrPath, attach, find_workspace
 from ..adapters.postgres import missions
+from ..adapters.postgres.platform.inbox import InboxFilter
 from ..authoring.agents import schema_of
 from ..authoring.app import App, given_name, queue_of
 from ..domain.base import DEFAULT_ORG, check_id, expect
 from ..domain.errors import InvalidInput, Refused
+from ..domain.interactions.inbox import InboxPage
+from ..domain.interactions.kinds import InteractionKind
 from ..domain.missions.plan import Plan
 from ..domain.missions.request import MissionKey, Request, make_request
 from ..domain.missions.state import MissionStatus
@@ -28,7 +31,7 @@ from ..domain.releases.release import Limits
 from ..services.memory.experience import Experience
 from ..services.memory.ideas import Ideas
 from ..services.memory.records import Memory
-from ..services.missions import listing
+from ..services.missions import inbox, listing
 from ..services.missions.start import launch
 from ..services.platform import pruning
 from ..services.platform.grants import Grants
@@ -234,6 +237,20 @@ class Client:
         wanted = missions.MissionFilter(status=status, app=app, user=user, conversation=conversation, since=since)
         wanted = replace(wanted, schedule=schedule, before=before, needs_attention=needs_attention)
         return await listing.newest(self._stores, self.org, wanted, waiting_on, limit)
+
+    async def inbox(
+        self,
+        *,
+        kind: InteractionKind | None = None,
+        app: str | None = None,
+        user_contains: str | None = None,
+        mission: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> InboxPage:
+        """The org's Interactions that nobody has answered, oldest first. With `limit=0` it only counts them."""
+        wanted = InboxFilter(kind=kind, app=app, user_contains=user_contains, mission=mission)
+        return await inbox.oldest(self._stores, self.org, wanted, limit, offset)
 
     async def retry_all(
         self,

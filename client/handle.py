@@ -7,16 +7,18 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ..adapters.postgres import artifacts, inspection
+from ..adapters.postgres import artifacts, inspection, reading
+from ..adapters.postgres.ledger import views
 from ..domain.base import JsonObject, check_id, faults_of
 from ..domain.errors import InvalidInput
+from ..domain.interactions.inbox import DeniedCall, InboxItem
 from ..domain.llm.call_record import ModelCall, ModelCallDetails
 from ..domain.missions.artifacts import Artifact
 from ..domain.missions.request import AttemptKey, MissionKey
-from ..domain.missions.view import BoardNote, Event, Mission, Receipt
+from ..domain.missions.view import BoardNote, Event, Mission, Receipt, Relative
 from ..domain.numbers import read_number
 from ..domain.typed_json import read_typed
-from ..services.missions import following, steering
+from ..services.missions import following, inbox, steering
 from ..services.stores import Stores
 from ..services.waits import notifying
 
@@ -101,6 +103,18 @@ class MissionHandle:
         if type(number) is not int:
             raise InvalidInput(f"a call's number is an int, not a {type(number).__name__}: take it from model_calls()")
         return await inspection.details(self._stores.db, await self._stores.db.mission(self._key), number)
+
+    async def interaction(self, id: str) -> InboxItem:
+        """One of its Interactions, open or not, with what a decision needs and the answer that stands."""
+        return await inbox.one(self._stores, self._key, id)
+
+    async def denied_calls(self) -> Sequence[DeniedCall]:
+        """The calls that a person or the policy denied, oldest first."""
+        return await views.denied_calls(self._stores.db, await self._stores.db.mission(self._key))
+
+    async def lineage(self) -> Sequence[Relative]:
+        """The original Mission with all its retries and forks, oldest first. This one is among them."""
+        return await reading.lineage(self._stores.db, await self._stores.db.mission(self._key))
 
     async def answer(self, interaction: str, answer: str | Mapping[str, Any], *, by: str | None = None) -> Receipt:
         """Answer with text, an option (`"deny: too much"`) or, for an approval, edited arguments.

@@ -17,6 +17,7 @@ import perdure.testing
 from perdure.cli.app import app
 from perdure.client import Sent
 from perdure.client.trials import Trials
+from perdure.domain.interactions import inbox
 from perdure.domain.interactions.answers import Approval
 from perdure.domain.memory import experience, ideas, insights, records
 from perdure.domain.missions import view
@@ -41,7 +42,8 @@ from perdure.testing import fixtures
 
 DOCS = Path(__file__).parent
 PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, Approval, view.LeaseView, view.WaitingOn, view.Usage]
-PARTS += [Schedules, Schedule]
+PARTS += [view.Undo, view.Relative, inbox.InboxPage, inbox.InboxItem, inbox.GivenAnswer, inbox.EarlierCall]
+PARTS += [inbox.DeniedCall, Schedules, Schedule]
 PARTS += [Trials, order.TrialOrder, trials.TrialProgress, trials.Estimate, trials.TrialSpend, trials.TrialCase]
 PARTS += [trials.EffectDifference, trials.CaseScores, trials.Score, statistics.Rate, statistics.Measure]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, diff.Comparison]

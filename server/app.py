@@ -17,7 +17,19 @@ from ..client import ServerClient
 from ..domain.errors import PerdureError, SettingsError
 from ..domain.waits.callbacks import CALLBACKS
 from . import problems, streams
-from .api import access, callbacks, conversations, memory, missions, releases, schedules, steering, trials, webhooks
+from .api import (
+    access,
+    callbacks,
+    conversations,
+    inbox,
+    memory,
+    missions,
+    releases,
+    schedules,
+    steering,
+    trials,
+    webhooks,
+)
 from .console import pages
 from .middleware import AuthMiddleware
 from .protocols import a2a
@@ -56,7 +68,7 @@ def build(client: ServerClient) -> FastAPI:
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
     rest = (missions, steering, streams, conversations, schedules, releases, trials, memory, access, webhooks)
-    for part in (*rest, routes, pages):
+    for part in (*rest, inbox, routes, pages):
         api.include_router(part.router)
     api.include_router(a2a.router(client))
     api.include_router(callbacks.router(client))

@@ -153,12 +153,13 @@ class UnknownOutcome:
 
     async def _ask(self, id: str, why: str, advice: str) -> EndStep:
         effect = self.effect
-        prompt = (
-            f"Did {effect.tool} with {clip(to_json(effect.arguments), 2000)} take effect? It began at "
-            f"{effect.time:%Y-%m-%d %H:%M:%S} UTC with the idempotency key {effect.idempotency_key}, but "
-            f"{clip(why, 1000)}. {advice}, then answer. 'not-happened' runs it again."
+        facts = (
+            f"It began at {effect.time:%Y-%m-%d %H:%M:%S} UTC with the idempotency key {effect.idempotency_key}, but "
+            f"{clip(why, 1000)}. {advice}, then answer."
         )
-        question = Question(prompt=prompt, tool=effect.tool, arguments=effect.arguments)
+        called = f"{effect.tool} with {clip(to_json(effect.arguments), 2000)}"
+        prompt = f"Did {called} take effect? {facts} 'not-happened' runs it again."
+        question = Question(prompt=prompt, tool=effect.tool, arguments=effect.arguments, why=facts)
         summary = f"Did {effect.tool} take effect, in Task {effect.task}?"
         return await self.call.hold("unknown_effect", id, question, summary)
 

@@ -44,11 +44,11 @@ async def _reserve(mission: MissionContext, attempt: AttemptKey | None, key: str
     async with mission.db.locked(mission.key) as tx:
         await check_may_run(tx, attempt)
         row = tx.mission
-        spent = journal.spent(row).plus(Spend.model_validate(row.spent_at_grant), -1)
-        if limit := exhausted(limits, spent):
+        spent, at_grant = journal.spent(row), Spend.model_validate(row.spent_at_grant)
+        if limit := exhausted(limits, spent, at_grant):
             headline = f"The budget is spent: {limit}. Grant as much again, or finish with what there is?"
             raise EndStep(Held(asks=(Ask(id=budget_id(row.grants), kind="budget", headline=headline),)))
-        if exhausted(limits, spent.plus(await reservations.reserved(tx, but=key))):
+        if exhausted(limits, spent.plus(await reservations.reserved(tx, but=key)), at_grant):
             return False
         await reservations.reserve(tx, key, share)
         return True

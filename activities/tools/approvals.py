@@ -29,8 +29,7 @@ async def decided(call: PendingCall, tool: AnyTool, asked: Arguments) -> tuple[A
     answer = Answer.model_validate(await documents.get(mission.db, mission.row, answered.answer))
     approval = Approval(
         interaction=answered.interaction,
-        # Only a person can say that a call which may repeat an effect is meant.
-        approved=answered.action != "refuse" and not (answered.expired and call.row.earlier_shown),
+        approved=answered.lets_run(may_repeat=bool(call.row.earlier_shown)),
         by=answered.by,
         time=answered.at,
         edited=answer.arguments is not None,

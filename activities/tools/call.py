@@ -19,6 +19,7 @@ from ...domain.agents.specs import ToolSpec
 from ...domain.base import JsonObject, Ref, digest, faults_of, fingerprint, to_json
 from ...domain.effects import wording
 from ...domain.effects.rule import IN_FORCE
+from ...domain.effects.wording import MOST_SHOWN
 from ...domain.errors import InvalidInput, ToolError
 from ...domain.interactions.answers import Ask, Question, interaction_id
 from ...domain.interactions.kinds import InteractionKind
@@ -248,7 +249,8 @@ class PendingCall:
     async def ask_approval(self, arguments: Arguments, why: str = "") -> EndStep:
         name, why = self.row.tool, prompts.joined(self.why_ask or "", why, str(await self.risk(arguments.json)))
         prompt = prompts.joined(f"Run {name} with {clip(to_json(arguments.json), 2000)}?", why)
-        question = Question(prompt=prompt, tool=name, arguments=arguments.json, why=why)
+        earlier = tuple(self.row.earlier_shown[-MOST_SHOWN:])
+        question = Question(prompt=prompt, tool=name, arguments=arguments.json, why=why, earlier=earlier)
         return await self.hold("approval", self.approval_id, question, f"Task {self.attempt.task} wants to run {name}.")
 
     async def record_missing_credentials(self, tx: Transaction, said: str) -> None:

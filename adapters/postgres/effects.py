@@ -20,6 +20,8 @@ from .database import MissionRow, Session, Transaction, columns
 from .trials import replays
 from .trials.replays import TrialCallRow
 
+NOT_UNDONE = "not undone: "
+
 
 @dataclass(frozen=True, slots=True)
 class EffectRow:
@@ -189,7 +191,7 @@ async def record_undo(tx: Transaction, effect: EffectRow, status: EffectStatus, 
         await settle(tx, effect.id, status)
     else:
         # A worker of format 1 knows the kind by how the note begins.
-        await settle(tx, effect.id, status, note=f"not undone: {reason}", note_kind="not_undone")
+        await settle(tx, effect.id, status, note=NOT_UNDONE + reason, note_kind="not_undone")
     about = {"effect": effect.id, "task": effect.task, "tool": effect.tool, "status": status, "reason": reason}
     tx.emit("effect.not_undone" if reason else "effect.undone", about)
 

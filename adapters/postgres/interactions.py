@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from pydantic import JsonValue
 
 from ...domain.errors import InvalidInput, NotFound, Refused, Unavailable
 from ...domain.interactions.answers import Answer, Approval, Ask, Question, parse_answer
+from ...domain.interactions.inbox import InteractionStatus
 from ...domain.interactions.kinds import KINDS, action_of
 from ...domain.missions.changes import Answered
 from ...domain.schemas import check_against, with_long_numbers_read
@@ -17,9 +19,10 @@ from .database import Database, MissionRow, Session, Transaction
 @dataclass(frozen=True)
 class InteractionRow:
     ask: Ask
-    status: str
+    status: InteractionStatus
     answered: Answered | None
     refused_edit: str | None
+    asked_at: datetime
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,24 @@ class TakenAnswer:
 
 
 async def _select(session: Session, where: str, *values: object) -> list[InteractionRow]:
-    sql = f"""SELECT ask, status, answered, refused_edit FROM perdure.interactions
+    sql = f"""SELECT ask, status, answered, refused_edit, asked_at FROM perdure.interactions
               WHERE org = $1 AND mission = $2 AND {where}"""
     return [
-        InteractionRow(Ask.model_validate(ask), status, answered and Answered.model_validate(answered), refused_edit)
-        for ask, status, answered, refused_edit in await session.fetch(sql, *values)
+        InteractionRow(Ask.model_validate(ask), status, answered and Answered.model_validate(answered), *rest)
+        for ask, status, answered, *rest in await session.fetch(sql, *values)
     ]
 
 
 async def find(session: Session, id: str) -> InteractionRow | None:
     return next(iter(await _select(session, "id = $3", id)), None)
+
+
+async def find_all(session: Session, ids: Collection[str]) -> list[InteractionRow]:
+    return await _select(session, "id = ANY($3)", list(ids))
+
+
+async def answered_approvals(session: Session) -> list[InteractionRow]:
+    return await _select(session, "status = 'answered' AND ask ->> 'kind' = 'approval'")
 
 
 async def still_open(session: Session) -> list[InteractionRow]:
@@ -61,7 +72,7 @@ async def take_answer(
     db: Database, mission: MissionRow, id: str | None, given: JsonValue, by: str | None, *, expired: bool = False
 ) -> TakenAnswer:
     """Check an answer and store it. The first wins; the same again is a no-op, and another is refused."""
-    row = await _named(db, mission, id)
+    row = await named(db, mission, id)
     ask = row.ask
     answer = parse_answer(ask.kind, given, is_default=expired)
     if not id:
@@ -100,19 +111,19 @@ async def refuse_edit(tx: Transaction, answered: Answered, reason: str) -> None:
         )
 
 
-async def approvals_of_effects(session: Session, missions: Collection[str]) -> dict[int, Approval]:
-    """By an effect's id, the approval of the call that made it, among the calls of those Missions."""
+async def approvals_of_effects(session: Session, effects: Collection[int]) -> dict[int, Approval]:
+    """By an effect's id, the approval of the call that made it."""
     rows = await session.connection.fetch(
         """SELECT e.id, c.approval FROM perdure.tool_calls c
            JOIN perdure.effects e ON e.id = c.effect AND (e.mission, e.task, e.attempt) = (c.mission, c.task, c.attempt)
-           WHERE c.org = $1 AND c.mission = ANY($2) AND c.approval IS NOT NULL
+           WHERE c.org = $1 AND c.effect = ANY($2) AND c.approval IS NOT NULL
            ORDER BY c.turn DESC, c.ordinal DESC""",
-        *(session.mission.org, list(missions)),
+        *(session.mission.org, list(effects)),
     )
     return {id: Approval.model_validate(approval) for id, approval in rows if approval["approved"]}
 
 
-async def _named(db: Database, mission: MissionRow, id: str | None) -> InteractionRow:
+async def named(db: Database, mission: MissionRow, id: str | None) -> InteractionRow:
     async with db.session(mission) as session:
         if id and (row := await find(session, id)):
             return row

@@ -192,8 +192,10 @@ async def _project(tx: Transaction, change: c.Change) -> None:
                 change.task,
             )
         case c.Asked():
-            reopen = "ON CONFLICT (org, mission, id) DO UPDATE SET status = 'open', answered = NULL, ask = excluded.ask"
-            await tx.insert("interactions", reopen, id=change.ask.id, ask=change.ask.model_dump(mode="json"))
+            reopen = """ON CONFLICT (org, mission, id) DO UPDATE
+                        SET status = 'open', answered = NULL, ask = excluded.ask, asked_at = excluded.asked_at"""
+            ask = change.ask.model_dump(mode="json")
+            await tx.insert("interactions", reopen, id=change.ask.id, ask=ask, asked_at=change.at)
         case c.Answered() | c.Withdrawn():
             # Whoever took the answer has stored it, unless a restore has lost that write since.
             await tx.value(

@@ -9,16 +9,15 @@ from typing import Any, cast
 
 from ...domain.agents.specs import Selection
 from ...domain.base import Ref
-from ...domain.interactions.answers import Approval
 from ...domain.missions.events import Refs
 from ...domain.missions.request import MissionKey
 from ...domain.missions.state import MissionState
 from ...domain.missions.view import (
-    EffectView,
     Event,
     LeaseView,
     Mission,
     Receipt,
+    Relative,
     Summary,
     TaskView,
     Usage,
@@ -27,10 +26,10 @@ from ...domain.missions.view import (
     references,
 )
 from ...domain.secrets import in_strings
-from ...domain.text import abridge
 from ...domain.trials.marker import Stop
 from . import documents, effects, interactions, journal, leases, missions, secrets
 from .database import SELECT_MISSIONS, Database, MissionRow, Session
+from .ledger import views
 
 _EVENT_PAGE = 500
 
@@ -71,8 +70,6 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
         figures = await _task_figures(session)
         originals = await retried(session) if request.origin else []
         ledger = await effects.of_mission(session, originals)
-        makers = {effect.mission for effect in ledger}
-        approvals = await interactions.approvals_of_effects(session, makers) if ledger else {}
         leased = await leases.of_mission(session) if row.base else []
         still_open = await interactions.still_open(session)
     taken = {item.ask.id for item in still_open if item.answered}
@@ -94,9 +91,7 @@ async def mission(db: Database, row: MissionRow, state: MissionState, waiting_on
             "tasks": tuple(_with_figures(task, figures, redact) for task in view.tasks),
             "interactions": waiting,
             "needs_attention": bool(waiting),
-            "effects": tuple(
-                _effect(effect, approvals.get(effect.id), redact, ended=row.ended_at is not None) for effect in ledger
-            ),
+            "effects": tuple(await views.effect_views(db, row, ledger, redact)),
             "leases": tuple(
                 LeaseView.model_validate(asdict(each) | {"worktree": f"{each.folder}/tree"}) for each in leased
             ),
@@ -142,15 +137,17 @@ def _with_figures(task: TaskView, figures: dict[str, dict[str, Any]], redact: Ca
     return task.model_copy(update={"usage": Usage(), **own, **texts, **unfinished})
 
 
-def _effect(
-    row: effects.EffectRow, approval: Approval | None, redact: Callable[[str], str], *, ended: bool
-) -> EffectView:
-    # Nobody is left to settle an intent of an ended Mission whose deadline has passed.
-    lost = ended and row.status == "started" and not row.seconds_left
-    shown = asdict(row) | in_strings({"arguments": row.arguments, "note": row.note}, redact)
-    shown["approval"] = approval
-    result = row.result and abridge(redact(row.result), 2000)
-    return EffectView.model_validate(shown | {"result": result, "status": "unknown" if lost else row.status})
+async def lineage(db: Database, row: MissionRow) -> list[Relative]:
+    """Oldest first."""
+    async with db.connection() as connection:
+        rows = await connection.fetch(
+            f"{SELECT_MISSIONS} WHERE org = $1 AND lineage = $2 ORDER BY created_at", row.org, row.lineage
+        )
+    found: list[Relative] = []
+    for each in (MissionRow(*values) for values in rows):
+        origin = None if each.uid == each.lineage else (await missions.request_of(db, each)).origin
+        found.append(Relative(id=each.id, status=each.status, origin=origin, created_at=each.created_at))
+    return found
 
 
 async def retried(session: Session) -> list[str]:

@@ -102,7 +102,9 @@ class Question(Frozen):
     options: tuple[str, ...] = ()
     """For a question, some answers to choose from. Any other text will do too."""
     why: str | None = None
-    """For an approval, what its prompt says besides the call."""
+    """For one about a call, what its prompt says besides the call."""
+    earlier: tuple[int, ...] = ()
+    """For an approval, the latest of the effects that the call may repeat."""
 
 
 class Approval(Frozen):

@@ -30,6 +30,8 @@ class OptionSpec:
     word: str
     action: Action
     label: str
+    outcome: str
+    """What the console says once it has been chosen."""
     short_label: str | None = None
     """For an editor's dialog, where `label` is too long."""
     takes_note: bool = False
@@ -95,8 +97,8 @@ class KindSpec:
         return bool(self.approving and self.denying) and not self.asks_for_credentials
 
 
-_APPROVE = OptionSpec("approve", "proceed", "Approve")
-_DENY = OptionSpec("deny", "refuse", "Deny", takes_note=True)
+_APPROVE = OptionSpec("approve", "proceed", "Approve", "Approved")
+_DENY = OptionSpec("deny", "refuse", "Deny", "Denied", takes_note=True)
 _REASON = "Reason, if you deny"
 
 KINDS: dict[InteractionKind, KindSpec] = {
@@ -113,11 +115,12 @@ KINDS: dict[InteractionKind, KindSpec] = {
     "plan": KindSpec(
         "Plan approval",
         (
-            OptionSpec("approve", "approve_plan", "Approve"),
+            OptionSpec("approve", "approve_plan", "Approve", "Approved"),
             OptionSpec(
                 "deny",
                 "reject_plan",
                 "Deny",
+                "Denied",
                 takes_note=True,
                 unsafe_default_note="a plan denied with a reason is planned again, with no bound: "
                 "expire to a bare 'deny'",
@@ -130,17 +133,19 @@ KINDS: dict[InteractionKind, KindSpec] = {
     "unknown_effect": KindSpec(
         "Unknown effect",
         (
-            OptionSpec("happened", "confirm_effect", "It happened", takes_note=True),
+            OptionSpec("happened", "confirm_effect", "It happened", "Confirmed as having happened", takes_note=True),
             OptionSpec(
                 "not-happened",
                 "repeat_effect",
                 "It did not happen",
+                "Reported as not having happened",
                 unsafe_default="'not-happened' would repeat an effect on a guess: expire to 'happened'",
             ),
         ),
         # Whether an effect happened is a matter of fact.
         suggests_first=False,
         note_label="What you found, if it happened",
+        note_help="If it did not happen, the call is run again",
     ),
     "budget": KindSpec(
         "Budget spent",
@@ -149,16 +154,17 @@ KINDS: dict[InteractionKind, KindSpec] = {
                 "more",
                 "grant_budget",
                 "Grant as much again",
+                "More budget granted",
                 short_label="Allow more",
                 unsafe_default="a budget that expires to 'more' has no bound: expire to 'finish'",
             ),
-            OptionSpec("finish", "finish_early", "Finish with what there is", short_label="Finish"),
+            OptionSpec("finish", "finish_early", "Finish with what there is", "Told to finish", short_label="Finish"),
         ),
         outlives_goal=True,
     ),
     "credit": KindSpec(
         "Out of credit",
-        (OptionSpec("retry", "top_up", "Retry"),),
+        (OptionSpec("retry", "top_up", "Retry", "Told to try again"),),
         outlives_goal=True,
         hint="retry, once there is credit again",
     ),
@@ -170,6 +176,7 @@ KINDS: dict[InteractionKind, KindSpec] = {
                 "retry",
                 "proceed",
                 "Retry",
+                "Told to try again",
                 unsafe_default="a request for credentials that expires to 'retry' has no bound: expire to 'deny'",
             ),
             _DENY,

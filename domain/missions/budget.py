@@ -5,6 +5,8 @@ from typing import Self
 from ..base import Frozen
 from ..releases.release import Limits
 
+_UNITS = {"tokens": "tokens", "cost": "in cost", "model_calls": "model calls", "seconds": "seconds of work"}
+
 
 class Spend(Frozen):
     tokens: float = 0
@@ -12,8 +14,8 @@ class Spend(Frozen):
     model_calls: float = 0
     seconds: float = 0
 
-    def plus(self, other: "Spend", times: float = 1) -> Self:
-        return type(self)(**{name: value + times * getattr(other, name) for name, value in self})
+    def plus(self, other: "Spend") -> Self:
+        return type(self)(**{name: value + getattr(other, name) for name, value in self})
 
 
 def caps(limits: Limits) -> dict[str, float]:
@@ -21,9 +23,14 @@ def caps(limits: Limits) -> dict[str, float]:
     return {name: cap for name, cap in found.items() if cap is not None}
 
 
-def exhausted(limits: Limits, spend: Spend) -> str | None:
-    """The first limit that `spend` has reached, in words."""
+def exhausted(limits: Limits, spend: Spend, at_grant: Spend) -> str | None:
+    """The first limit that `spend` has reached, in words. Each limit counts afresh from the latest grant."""
     for name, cap in caps(limits).items():
-        if (used := getattr(spend, name)) >= cap:
-            return f"{used:,.6g} of max_{name}={cap:,.10g}" if used < 1000 else f"{used:,.0f} of max_{name}={cap:,.10g}"
+        used, before = getattr(spend, name), getattr(at_grant, name)
+        if used - before >= cap:
+            return f"{_figure(used)} of {_figure(before + cap)} {_UNITS[name]}"
     return None
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.6g}" if value < 1000 else f"{value:,.0f}"

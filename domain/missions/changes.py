@@ -232,6 +232,10 @@ class Answered(Frozen):
     def action(self) -> Action | None:
         return action_of(self.kind, self.choice)
 
+    def lets_run(self, *, may_repeat: bool) -> bool:
+        """For an approval. Only a person can say that a call which may repeat an effect is meant."""
+        return self.action != "refuse" and not (self.expired and may_repeat)
+
     @property
     def message(self) -> str:
         """The id of the message that carries it. Whoever signals a stored answer uses this, so it applies once."""

@@ -68,7 +68,7 @@ class WaitingOn(Frozen):
 
 
 class Interaction(Frozen):
-    """Something that waits for a person's answer. `why` is what an approval's prompt says besides the call.
+    """Something that waits for a person's answer. For one about a call, `why` is the rest of what `prompt` says.
 
     `refused_edit` is why the last edit of its arguments was refused.
     """
@@ -82,6 +82,7 @@ class Interaction(Frozen):
     arguments: JsonObject | None = None
     why: str | None = None
     refused_edit: str | None = None
+    asked_at: datetime | None = None
     expires_at: datetime | None = None
     default: str | None = None
 
@@ -123,6 +124,14 @@ class TaskView(Frozen):
     ended_at: datetime | None = None
 
 
+class Undo(Frozen):
+    """What an undo made of an effect. If it is `unknown`, the undo may have worked. `reason` is why it fell short."""
+
+    status: Literal["undoing", "undone", "not_undone", "unknown"]
+    time: datetime | None = None
+    reason: str | None = None
+
+
 class EffectView(Frozen):
     """One thing that a Mission did, or may have done, to the outside world.
 
@@ -130,7 +139,8 @@ class EffectView(Frozen):
     that nothing happened, `reconciled` if the tool's `reconcile` settled it, `not_undone` if an undo left it, and
     `unstored` if it happened and the blob store has not taken its files or its long result.
 
-    `mission` is the Mission that made the call, and `approval` says who approved it, if it needed that.
+    `mission` is the Mission that made the call, and `approval` says who approved it, if it needed that. If they
+    edited it, `proposed_arguments` are those that they were shown.
     """
 
     mission: str = ""
@@ -144,6 +154,8 @@ class EffectView(Frozen):
     note: str | None = None
     note_kind: NoteKind | None = None
     approval: Approval | None = None
+    proposed_arguments: JsonObject | None = None
+    undo: Undo | None = None
     time: datetime
 
 
@@ -223,6 +235,15 @@ class Mission(Summary):
     trial_stop: Stop | None = None
 
 
+class Relative(Frozen):
+    """One of the Missions that share a ledger: the original, which has no `origin`, or a retry or fork."""
+
+    id: str
+    status: MissionStatus
+    origin: Origin | None = None
+    created_at: datetime
+
+
 class Event(Frozen):
     """One entry of a Mission's log. `sequence` counts 1, 2, 3, ... within the Mission."""
 
@@ -278,8 +299,8 @@ def picture(id: str, state: MissionState, documents: Mapping[Ref, JsonValue], re
         slots=as_object(documents.get(state.slots or "")),
         goal=base and whole_goal(base, [text(ref) or "" for ref in state.amendments]),
         plan_version=state.plan_version,
-        tasks=tuple(_task(task, documents, why.get(id)) for id, task in state.tasks.items()),
-        interactions=tuple(_interaction(asked, documents) for asked in state.interactions.values()),
+        tasks=tuple(task_view(task, documents, why.get(id)) for id, task in state.tasks.items()),
+        interactions=tuple(interaction_view(asked, documents) for asked in state.interactions.values()),
         needs_attention=bool(state.interactions),
         undoing=state.undoing is not None,
         waiting_on=own_reason(state),
@@ -290,7 +311,7 @@ def picture(id: str, state: MissionState, documents: Mapping[Ref, JsonValue], re
     )
 
 
-def _task(task: TaskState, documents: Mapping[Ref, JsonValue], why: str | None) -> TaskView:
+def task_view(task: TaskState, documents: Mapping[Ref, JsonValue], why: str | None) -> TaskView:
     spec = cast(dict[str, Any], documents.get(task.node.spec, {}))
     return TaskView(
         id=task.node.id,
@@ -313,17 +334,18 @@ def _task(task: TaskState, documents: Mapping[Ref, JsonValue], why: str | None) 
     )
 
 
-def _interaction(asked: c.Asked, documents: Mapping[Ref, JsonValue]) -> Interaction:
+def interaction_view(asked: c.Asked, documents: Mapping[Ref, JsonValue]) -> Interaction:
     ask = asked.ask
     question = Question.model_validate(documents.get(ask.question or "") or {"prompt": ask.headline})
     return Interaction(
         id=ask.id,
         kind=ask.kind,
         task=ask.task,
+        asked_at=asked.at,
         expires_at=asked.expires_at,
         default=asked.default,
         options=question.options or KINDS[ask.kind].words,
-        **question.model_dump(exclude={"options"}),
+        **question.model_dump(exclude={"options", "earlier"}),
     )
 
 

@@ -14,7 +14,7 @@ from ...domain.llm.call_record import ModelCall, ModelCallDetails
 from ...domain.missions.artifacts import Artifact, check_artifact_name
 from ...domain.missions.request import Attachment, Order
 from ...domain.missions.state import MissionStatus
-from ...domain.missions.view import BoardNote, Mission, Reason, Summary
+from ...domain.missions.view import BoardNote, Mission, Reason, Relative, Summary
 from ..auth import Reader, Starter
 from ..middleware import UPLOADS
 
@@ -94,6 +94,12 @@ async def list_missions(
 @router.get("/v1/missions/{id}")
 async def get_mission(client: Reader, id: str) -> Mission:
     return await client.handle(id).status()
+
+
+@router.get("/v1/missions/{id}/lineage")
+async def get_lineage(client: Reader, id: str) -> Sequence[Relative]:
+    """The original Mission with all its retries and forks, oldest first."""
+    return await client.handle(id).lineage()
 
 
 @router.get("/v1/missions/{id}/tasks/{task}/transcript")

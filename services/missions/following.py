@@ -38,7 +38,7 @@ async def _unsignalled(stores: Stores, row: MissionRow) -> list[Answered]:
     return [each for each in taken if each.at and row.now - each.at > _SENDING]
 
 
-async def _observe(stores: Stores, row: MissionRow) -> waiting_on.CheckedMission:
+async def observe(stores: Stores, row: MissionRow) -> waiting_on.CheckedMission:
     """An answer is stored and then signalled. If its sender was cut off in between, a reader sends the signal."""
     seen = await waiting_on.observe(stores, row)
     for each in await _unsignalled(stores, seen.row) if seen.quiet else ():
@@ -58,7 +58,7 @@ async def _begin_if_a_step_waits(stores: Stores, row: MissionRow) -> None:
 
 
 async def snapshot(stores: Stores, key: MissionKey) -> Mission:
-    seen = await _observe(stores, await unadmitted.find(stores, key))
+    seen = await observe(stores, await unadmitted.find(stores, key))
     return await reading.mission(stores.db, seen.row, seen.state, seen.waiting_on)
 
 
@@ -92,7 +92,7 @@ async def polls(
 
 async def _check(stores: Stores, key: MissionKey) -> None:
     row = await stores.db.mission(key)
-    await (_observe if await _unsignalled(stores, row) else liveness.check)(stores, row)
+    await (observe if await _unsignalled(stores, row) else liveness.check)(stores, row)
 
 
 def _cursor(after: object) -> int:
@@ -145,7 +145,7 @@ async def settled(stores: Stores, key: MissionKey, *, or_stuck: bool) -> Mission
     async for row in polls(stores, key, lambda row: not may_have(row), for_outcome=True):
         if may_have(row):
             with suppress(Unavailable):
-                seen = await _observe(stores, row)
+                seen = await observe(stores, row)
                 if await is_undoing_after_end(stores, seen.row, seen.state):
                     continue
                 stuck = seen.quiet and seen.waiting_on is not None and seen.waiting_on.reason == "person"

@@ -41,6 +41,7 @@ async def furnished(service, model, hook):
     ids = {"missions": "m", "conversations": "chat", "memory": record["id"], "keys": http.key.id, "orgs": "call"}
     ids |= {"webhooks": webhook["id"], "deliveries": delivery["id"], "schedules": "yearly", "trials": "try"}
     names = {"task": "a", "number": 1, "agent": "billing", "channel": "stable", "to": "friend", "org": "acme"}
+    names["interaction"] = approval["id"]
     text = {"text": "Go on"}
     sent = {
         "start_mission": {"json": {"request": "Go", "id": "m2", "files": [file]}},

@@ -37,7 +37,7 @@ async def test_a_spent_budget_asks_and_each_more_grants_as_much_again(model, cli
         await handle.answer(second.id, "more")
         mission = await ended(handle)
     assert (first.kind, first.options) == ("budget", ("more", "finish"))
-    assert "max_model_calls=3" in first.prompt
+    assert "3 of 3 model calls" in first.prompt and "6 of 6 model calls" in second.prompt
     assert (mission.answer, mission.usage.model_calls, mission.tasks[0].attempts) == ("the answer", 8, 1)
 
 
@@ -101,7 +101,7 @@ async def test_time_spent_paused_or_waiting_for_a_person_is_not_counted(model, c
         await second.reached()
         await an_hour_passes()
         second.open()
-        assert re.search(r"3,[67]\d\d of max_seconds", (await asked(handle)).prompt)
+        assert re.search(r"3,[67]\d\d of [\d,]+ seconds", (await asked(handle)).prompt)
 
 
 async def test_finish_answers_with_the_finished_work_and_makes_no_further_call(model, client):

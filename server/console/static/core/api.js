@@ -1,16 +1,27 @@
 // Requests to the service. Addresses are relative, so that a proxy may serve it all under a prefix.
 
-import { leave, session } from "./session.js";
+import { lapse, session } from "./session.js";
+import { sentence } from "./wording.js";
 
 export class Problem extends Error {
   constructor(status, detail) {
-    super(detail.charAt(0).toUpperCase() + detail.slice(1));
+    super(sentence(detail));
     this.status = status;
     this.mayPass = status === 0 || status === 429 || status >= 500;
+    /** Whatever was sent may or may not have arrived. */
+    this.isOutage = status === 0 || status > 500;
   }
 }
 
-const unreachable = () => new Problem(0, "the service does not answer: check that `perdure serve` is running");
+const unreachable = () => new Problem(0, "The service does not answer");
+
+// The service words these for programs.
+const WORDED = {
+  401: "This key is unknown, expired or revoked",
+  502: "The service does not answer",
+  503: "The service is not available just now",
+  504: "The service does not answer",
+};
 
 export async function request(path, { secret = session.secret, headers, ...options } = {}) {
   let response;
@@ -20,10 +31,17 @@ export async function request(path, { secret = session.secret, headers, ...optio
     throw unreachable();
   }
   if (response.ok) return response;
+  const { status } = response;
   const told = await response.json().catch(() => null);
-  const problem = new Problem(response.status, String(told?.detail ?? `HTTP ${response.status} came back: try again`));
-  if (response.status === 401 && secret === session.secret) leave(problem.message);
-  throw problem;
+  if (status === 401 && secret === session.secret) lapse(session.linked);
+  throw new Problem(status, String(WORDED[status] ?? told?.detail ?? `The service gave the error ${status}: try again`));
+}
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+export async function whenServiceAnswers() {
+  const isWell = () => fetch("healthz", { cache: "no-store" }).then(({ ok }) => ok, () => false);
+  while (!(await isWell())) await sleep(1500);
 }
 
 // A number such as an account's would be rounded, and so be shown and sent back as another.
@@ -39,7 +57,8 @@ async function json(path, options) {
 }
 
 export const query = (values) => {
-  const text = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value)));
+  const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  const text = String(new URLSearchParams(pairs.filter(([, value]) => value)));
   return text && `?${text}`;
 };
 
@@ -55,11 +74,15 @@ export const upload = (file) =>
     body: file,
   });
 
-/** A plain link cannot carry the key. */
-export async function download(mission, name) {
-  const parts = name.split("/");
-  const response = await request(`missions/${mission}/artifacts/${parts.map(encodeURIComponent).join("/")}`);
-  const href = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: parts.at(-1) }).click();
+/** Downloads what a route gives. A plain link cannot carry the key. */
+export async function save(path, name) {
+  const content = await (await request(path)).blob().catch(() => Promise.reject(unreachable()));
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function download(mission, name) {
+  const parts = name.split("/");
+  return save(`missions/${mission}/artifacts/${parts.map(encodeURIComponent).join("/")}`, parts.at(-1));
 }

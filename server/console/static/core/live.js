@@ -1,10 +1,8 @@
 // Keeping a page up to date for as long as its `life`, an AbortSignal, lasts. A hidden tab asks for nothing, since a
 // browser has only six connections to one server for all its tabs.
 
-import { get, parse, request } from "./api.js";
+import { get, parse, request, sleep } from "./api.js";
 import { redraw } from "./dom.js";
-
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 async function inSight(life) {
   while (document.hidden && !life.aborted) {
@@ -13,11 +11,19 @@ async function inSight(life) {
   return !life.aborted;
 }
 
-/** The latest `value` of a path or a loader, and the `error` of the last try. `every` may depend on the value. */
+/**
+ * The latest `value` of a path or a loader, and the `error` of the last try. `every` may depend on the value.
+ * A view calls `refreshOn` with whatever the value depends on, and it is loaded again when that has changed.
+ */
 export function watch(life, source, every = null) {
   const load = typeof source === "string" ? () => get(source, { signal: life }) : source;
-  let wake;
-  const watched = { value: null, error: null, refresh: () => wake?.() };
+  let wake, basis;
+  const refresh = () => wake?.();
+  function refreshOn(key) {
+    if (key !== basis) refresh();
+    basis = key;
+  }
+  const watched = { value: null, error: null, refresh, refreshOn };
   (async () => {
     while (await inSight(life)) {
       const asked = new Promise((resolve) => (wake = resolve));

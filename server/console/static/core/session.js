@@ -1,11 +1,16 @@
-// The key that this tab is signed in with, and what was typed under it.
+// The key that this tab is signed in with.
+
+import { drafts } from "./drafts.js";
 
 const STORED = "perdure.key";
+const STALE_KEY = "This key is unknown, expired or revoked. Ask whoever runs the service for another.";
+const STALE_LINK =
+  "This link has expired, or is from before the service was restarted. Open the new link, which the service printed when it last started.";
 
-export const session = { secret: null, key: null, notice: null, onleave() {} };
+/** `linked` says that the secret came in the link that the service printed. */
+export const session = { secret: null, key: null, linked: false, notice: null, onleave() {} };
 
-/** Unsent text by its field's name, so that it outlasts a closed dialog or a look at another page. */
-export const drafts = new Map();
+let draftsOf = null;
 
 export const may = (scope) => session.key.scopes.some((each) => each === scope || each === "admin");
 
@@ -18,24 +23,35 @@ function withStorage(use) {
   }
 }
 
-export const storedSecret = () => withStorage((storage) => storage.getItem(STORED));
+export const storedCredentials = () => withStorage((storage) => JSON.parse(storage.getItem(STORED)));
 
-/** The secret in the address, if there is one. It is no longer there afterwards. */
-export function takeLinkedSecret() {
+/** The secret in the address, if there is one. The address is `instead` afterwards. */
+export function takeLinkedCredentials(instead = "") {
   if (!location.hash.startsWith("#key=")) return null;
   const secret = new URLSearchParams(location.hash.slice(1)).get("key");
-  history.replaceState(null, "", location.pathname);
-  return secret;
+  history.replaceState(null, "", location.pathname + instead);
+  return { secret, linked: true };
 }
 
-export function enter(secret, key) {
-  Object.assign(session, { secret, key, notice: null });
-  withStorage((storage) => storage.setItem(STORED, secret));
+export function enter({ secret, linked }, key) {
+  // Whoever comes back with a new key finds their drafts, and nobody else does.
+  const who = `${key.org}/${key.name}`;
+  if (who !== draftsOf) drafts.clear();
+  draftsOf = who;
+  Object.assign(session, { secret, key, linked, notice: null });
+  withStorage((storage) => storage.setItem(STORED, JSON.stringify({ secret, linked })));
 }
 
-export function leave(notice = null) {
+function end(notice) {
   Object.assign(session, { secret: null, key: null, notice });
   withStorage((storage) => storage.removeItem(STORED));
-  drafts.clear();
   session.onleave();
 }
+
+export function leave() {
+  drafts.clear();
+  end(null);
+}
+
+/** The service no longer takes the key. */
+export const lapse = (linked) => end(linked ? STALE_LINK : STALE_KEY);

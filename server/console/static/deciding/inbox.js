@@ -1,60 +1,64 @@
-// Everything in the org that waits for a person.
+// Everything in the org that waits for a person, oldest first. As cards are answered, the next ones follow below them.
 
-import { get, query } from "../core/api.js";
+import { query } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { number } from "../core/format.js";
 import { watch } from "../core/live.js";
-import { route } from "../core/routes.js";
-import { pager } from "../missions/list.js";
+import { amend, route } from "../core/routes.js";
+import { KINDS } from "../kinds.js"; // The server writes this module.
+import { filterForm } from "../parts/filters.js";
 import { empty, loaded } from "../parts/parts.js";
-import { InteractionCards } from "./interaction.js";
+import { cardView } from "./card.js";
+import { Cards } from "./cards.js";
 
 const PAGE = 25;
-const FRESH_MS = 15_000;
+const MOST = 200;
+const FILTERS = [
+  { name: "kind", label: "Kind", options: [["", "Any"], ...Object.entries(KINDS).map(([kind, { title }]) => [kind, title])] },
+  { name: "user_contains", label: "User" },
+  { name: "app", label: "App" },
+];
+
+const filter = () => Object.fromEntries(FILTERS.map(({ name }) => [name, route().values[name]]));
+const limit = () => Math.min(MOST, Math.max(PAGE, parseInt(route().values.rows) || 0));
+
+function tally({ count }) {
+  const matching = query(filter()) ? " that match" : "";
+  return count === 1 ? `1 thing${matching && " that matches"} waits for an answer.` : `${number(count)} things${matching} wait for an answer, oldest first.`;
+}
+
+const nothing = () =>
+  h("div.card", query(filter())
+    ? empty("Nothing that matches waits", "Clear the filter to see the rest.")
+    : empty("Nothing waits for you", "Approvals, questions, unknown effects and spent budgets appear here."));
+
+function rest({ count, items }) {
+  return count > items.length && h("div.row.spread",
+    h("p.muted", `${number(count - items.length)} more will follow as these are answered.`),
+    limit() < MOST && h("button", { onclick: () => amend({ rows: limit() + PAGE }) }, "Show more"));
+}
 
 export function inboxPage(life, waiting) {
-  const { before } = route().values;
-  const read = new Map();
-  // A card keeps its place until the page is left, so that no other one slides under the pointer.
-  const cards = new Map();
+  const cards = new Cards(life, () => page.refresh());
+  const page = watch(life, () => cards.load(filter(), limit()), 3000);
+  const filters = filterForm(FILTERS, ["rows"]);
 
-  async function whole(summary) {
-    const [known, gist] = [read.get(summary.id), JSON.stringify(summary)];
-    if (known?.gist === gist && Date.now() - known.at < FRESH_MS) return known.mission;
-    const mission = await get(`missions/${summary.id}`, { signal: life });
-    read.set(summary.id, { gist, mission, at: Date.now() });
-    return mission;
+  const found = (value) => [
+    !value.has_worker && h("p.notice.held",
+      h("b", "No worker is running. "), "Your answers are kept, and take effect once whoever runs the service has started one."),
+    cards.all.map((card) => cardView(card, { named: true })),
+    value.count ? rest(value) : nothing(),
+    cards.all.some((card) => !card.isOpen) && h("div.row.end", h("button", { onclick: () => cards.clearAnswered() }, "Clear the answered cards")),
+  ];
+
+  function view() {
+    page.refreshOn(query({ ...filter(), limit: limit() }));
+    waiting.refreshOn(page.value?.count);
+    return h("div.page.slim",
+      h("header.heading",
+        h("div", h("h1", "Inbox"), h("p.muted", page.value?.count ? tally(page.value) : "Everything that waits for a person."))),
+      filters(),
+      h("div.stack.inbox", { tabindex: -1 }, loaded(page, found)));
   }
-
-  const page = watch(life, async () => {
-    const found = await get(`missions${query({ needs_attention: true, limit: PAGE, before })}`, { signal: life });
-    const missions = await Promise.all(found.missions.map(whole));
-    // Those that newer Missions have pushed off this page may well still wait.
-    const last = found.before && Date.parse(found.before);
-    for (const card of cards.values()) {
-      const pushedOff = last && !card.gone && Date.parse(card.mission.created_at) < last;
-      if (pushedOff) missions.push(await whole({ id: card.mission.id }));
-    }
-    for (const card of cards.values()) card.gone = true;
-    for (const mission of missions) {
-      for (const item of mission.interactions) cards.set(`${mission.id}/${item.id}`, { mission, item, gone: false });
-    }
-    return found;
-  }, 3000);
-
-  const interactionCards = new InteractionCards((id) => {
-    read.delete(id);
-    page.refresh();
-    waiting.refresh();
-  });
-
-  const view = () =>
-    h("div.page.slim",
-      h("header.heading", h("div", h("h1", "Inbox"), h("p.muted", "Everything that waits for a person."))),
-      loaded(page, (found) => [
-        [...cards.values()].map(({ mission, item, gone }) => interactionCards.card(mission, item, { named: true, gone })),
-        [...cards.values()].every((card) => card.gone) &&
-          h("div.card", empty("Nothing waits for you", "Approvals, questions, unknown effects and spent budgets appear here.")),
-        pager(found.before),
-      ]));
   return { title: () => "Inbox", view };
 }

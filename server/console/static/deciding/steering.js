@@ -1,20 +1,27 @@
 // The buttons and dialogs that steer a Mission.
 
-import { post } from "../core/api.js";
+import { get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { drafts, idFor } from "../core/drafts.js";
+import { watch } from "../core/live.js";
 import { go, missionLink } from "../core/routes.js";
-import { drafts, may } from "../core/session.js";
-import { newId } from "../missions/start.js";
-import { acknowledge, ask } from "../parts/overlays.js";
-import { Action, field, labelled, problem } from "../parts/parts.js";
+import { may } from "../core/session.js";
+import { acknowledge, ask, say } from "../parts/overlays.js";
+import { Action, field, labelled } from "../parts/parts.js";
+import { whatStands } from "./effects.js";
+import { lineageLinks, retryOf } from "./lineage.js";
 
 const checkbox = (name, label) => h("label.row.check", h("input", { type: "checkbox", name }), label);
 
 export class Steering {
   #action = new Action();
+  /** The status that the last press of Pause or Resume asked for. */
+  #wanted = null;
+  #relatives;
 
-  constructor(id, changed) {
+  constructor(life, id, changed) {
     Object.assign(this, { id, changed });
+    this.#relatives = watch(life, `missions/${id}/lineage`, 20_000);
   }
 
   async #signal(verb, body, done) {
@@ -25,18 +32,28 @@ export class Steering {
     }
   }
 
-  async #derive(verb, body) {
-    go(missionLink((await post(`missions/${this.id}/${verb}`, body)).id));
+  /** `find` picks the new Mission from the relatives, in case an earlier try or somebody else has started it. */
+  async #derive(verb, body, find) {
+    try {
+      go(missionLink((await post(`missions/${this.id}/${verb}`, body)).id));
+    } catch (error) {
+      const started = error.status === 409 && find(await get(`missions/${this.id}/lineage`));
+      if (!started) throw error;
+      go(missionLink(started.id));
+      say(`A ${verb} had been started already, with other choices. This is that ${verb}.`);
+    }
   }
 
+  /** `send` gets the text, and an id that is the same each time until it has succeeded. */
   #askForText({ label, required = true, send, ...dialog }) {
     const name = `${this.id}/${dialog.title}`;
     ask({
       ...dialog,
       fields: labelled(label, field("textarea", name, { name: "text", rows: 4, required })),
       async send({ text }) {
-        await send(text.value.trim());
+        await send(text.value.trim(), idFor(`${name}/id`));
         drafts.delete(name);
+        drafts.delete(`${name}/id`);
       },
     });
   }
@@ -47,7 +64,7 @@ export class Steering {
       about: `It reaches ${task ? "this Task's agent" : "the agents at work, and all later ones"}. The plan stays as it is.`,
       label: "Guidance",
       button: "Send guidance",
-      send: (text) => this.#signal("guide", { text, task }, "Guidance added."),
+      send: (text, id) => this.#signal("guide", { text, task, id }, "Guidance added."),
     });
   }
 
@@ -57,19 +74,19 @@ export class Steering {
       about: "This is added to the goal, and the Mission plans again at once. Work that still applies is kept.",
       label: "What changes",
       button: "Revise and plan again",
-      send: (text) => this.#signal("revise_goal", { text }, "Goal revised."),
+      send: (text, id) => this.#signal("revise_goal", { text, id }, "Goal revised."),
     });
   }
 
   fork(task) {
-    const id = newId();
     this.#askForText({
       title: `Fork from Task ${task}`,
       about: "A new Mission does this Task again, and all that depends on it.",
       label: "Guidance, if any",
       required: false,
       button: "Fork",
-      send: (text) => this.#derive("fork", { id, from_task: task, guidance: text || null }),
+      send: (text, id) =>
+        this.#derive("fork", { id, from_task: task, guidance: text || null }, (relatives) => relatives.find((each) => each.id === id)),
     });
   }
 
@@ -88,9 +105,10 @@ export class Steering {
     ask({
       title: "Retry this Mission?",
       about: "A new Mission carries on from the finished Tasks, and is told of the effects so far.",
-      fields: checkbox("current", "Use the current release, not the one that it was pinned to"),
+      fields: checkbox("current", "Use the App as it is now, not as it was when this Mission began"),
       button: "Start the retry",
-      send: ({ current }) => this.#derive("retry", { release: current.checked ? "current" : "pinned" }),
+      send: ({ current }) =>
+        this.#derive("retry", { release: current.checked ? "current" : "pinned" }, (relatives) => retryOf(relatives, this.id)),
     });
   }
 
@@ -104,26 +122,41 @@ export class Steering {
     });
   }
 
-  buttons({ status, ended_at, effects, undoing }) {
-    if (!may("start")) return null;
-    if (ended_at) {
-      const inForce = !undoing && effects.some((effect) => effect.status === "happened");
-      return status !== "completed" && [
-        h("button.primary", { key: "retry", onclick: () => this.retry() }, "Retry"),
-        inForce && h("button", { key: "undo", onclick: () => this.undo() }, "Undo effects"),
-      ];
-    }
-    const [verb, label, done] = status === "paused" ? ["resume", "Resume", "Resumed."] : ["pause", "Pause", "Paused."];
-    const onclick = () => this.#action.run(() => this.#signal(verb, {}, done));
+  #afterEnd({ status, effects, undoing }) {
+    if (status === "completed" || undoing) return null;
+    const retry = retryOf(this.#relatives.value, this.id);
+    if (retry) return h("a.button.primary", { href: missionLink(retry.id) }, "Open its retry");
     return [
-      h("button", { class: status === "paused" && "primary", "aria-disabled": this.#action.busy, onclick }, label),
+      may("start") && h("button.primary", { key: "retry", onclick: () => this.retry() }, "Retry"),
+      may("start") && effects.some((effect) => effect.status === "happened") &&
+        h("button", { key: "undo", onclick: () => this.undo() }, "Undo effects"),
+    ];
+  }
+
+  buttons(mission) {
+    if (mission.ended_at) return this.#afterEnd(mission);
+    if (!may("start") || mission.undoing) return null;
+    // Each has a place of its own, so that the second half of a double click cannot take back the first.
+    const button = (label, verb, wanted, done) => {
+      const isIdle = mission.status === wanted;
+      const onclick = () => isIdle || this.#action.run(() => {
+        this.#wanted = wanted;
+        return this.#signal(verb, {}, done);
+      });
+      return h("button", { class: verb === "resume" && !isIdle && "primary", "aria-disabled": isIdle || this.#action.busy, onclick }, label);
+    };
+    return [
+      button("Pause", "pause", "paused", "Paused."),
+      button("Resume", "resume", "running", "Resumed."),
       h("button", { onclick: () => this.guide() }, "Guide"),
       h("button", { onclick: () => this.revise() }, "Revise goal"),
       h("button", { onclick: () => this.cancel() }, "Cancel"),
     ];
   }
 
-  problem() {
-    return problem(this.#action.error);
+  notices(mission) {
+    this.#relatives.refreshOn(mission.status);
+    if (this.#action.unsure && (mission.status === this.#wanted || mission.ended_at)) this.#action.forget();
+    return [this.#action.problem(), whatStands(mission), lineageLinks(this.#relatives.value, this.id)];
   }
 }

@@ -4,18 +4,18 @@ import { h, redraw } from "../core/dom.js";
 import { REASONS, capital, cost, elapsed, number, tokens } from "../core/format.js";
 import { follow, watch } from "../core/live.js";
 import { amended, route } from "../core/routes.js";
-import { InteractionCards } from "../deciding/interaction.js";
+import { missionCards } from "../deciding/cards.js";
+import { effectsTab } from "../deciding/effects.js";
 import { Steering } from "../deciding/steering.js";
 import { empty, loaded, prose, told } from "../parts/parts.js";
 import { Journal, isPiece } from "./journal.js";
 import { statusLabel } from "./list.js";
 import { planTab } from "./plan.js";
-import { artifactsTab, effectsTab, eventsTab } from "./records.js";
+import { artifactsTab, eventsTab } from "./records.js";
 import { timelineTab } from "./timeline.js";
 import { transcriptTab } from "./transcript.js";
 
 const FRAME_MS = 100;
-const CARDS = 3;
 const SHORTFALLS = 10;
 
 function figures(mission) {
@@ -54,8 +54,8 @@ export function missionPage(life, id, waiting) {
   const mission = watch(life, `missions/${id}`, (value) => (!value?.ended_at || value.undoing) && 5000);
   const artifacts = watch(life, `missions/${id}/artifacts`);
   const temporal = watch(life, `missions/${id}/temporal`);
-  const steering = new Steering(id, mission.refresh);
-  const interactionCards = new InteractionCards(mission.refresh);
+  const steering = new Steering(life, id, mission.refresh);
+  const cards = missionCards(life, id, mission.refresh);
 
   let frame = null;
   follow(life, id, (events) => {
@@ -76,7 +76,7 @@ export function missionPage(life, id, waiting) {
     plan: planTab(journal, steering),
     timeline: (value) => timelineTab(value, journal),
     transcripts: transcriptTab(life, id, journal),
-    effects: effectsTab,
+    effects: effectsTab(life, id),
     artifacts: (value) => artifactsTab(value, artifacts),
     events: eventsTab(journal),
   };
@@ -88,16 +88,15 @@ export function missionPage(life, id, waiting) {
       h("a", { href: amended({ tab: name === "plan" ? null : name, rows: null }), "aria-current": name === shown ? "page" : null },
         capital(name), counts[name] > 0 && h("span.count", number(counts[name])));
     const url = temporal.value?.url;
-    const cards = value.interactions.map((item) => interactionCards.card(value, item));
     return [
       h("header.heading",
         h("div",
           h("h1", value.title || id),
           h("p.row.summary", h("span", { role: "status" }, statusLabel(value)), h("code", id), figures(value))),
         h("div.row", { tabindex: -1, role: "group", "aria-label": "Steering" }, steering.buttons(value))),
-      steering.problem(),
+      steering.notices(value),
       whyItWaits(value),
-      cards.length > 0 && h("div.stack", { class: cards.length > CARDS && "crowded" }, cards),
+      cards(value),
       shortfallNotice(value),
       outcome("Answer", value.shortfalls.length ? "held" : "good", value.answer),
       outcome("Error", "bad", value.error),

@@ -1,4 +1,4 @@
-// The tabs that list what a Mission has left behind: its effects, its artifacts and its events.
+// The tabs that list what a Mission has left behind: its artifacts and its events.
 
 import { download } from "../core/api.js";
 import { h, redraw } from "../core/dom.js";
@@ -6,7 +6,7 @@ import { clip, clock, moment, number, size } from "../core/format.js";
 import { amend, missionLink, route } from "../core/routes.js";
 import { argumentList } from "../parts/arguments.js";
 import { say } from "../parts/overlays.js";
-import { badge, empty, loaded, prose, table } from "../parts/parts.js";
+import { empty, loaded, table } from "../parts/parts.js";
 
 const PAGE = 200;
 const KINDS = { input: "Attached", output: "Saved", file: "Written", overflow: "Too long for a prompt" };
@@ -17,29 +17,11 @@ const taskLink = (mission, task) => task && h("a.quiet", { href: missionLink(mis
 const time = (at) => h("td.muted.extra", { title: moment(at) }, clock(at));
 
 /** The first rows of a long list, and a button for more. */
-function paged(all, list) {
+export function paged(all, list) {
   const most = Number(route().values.rows) || PAGE;
   return h("div.stack", { tabindex: -1 },
     list(all.slice(0, most)),
     all.length > most && h("div.row", h("button", { onclick: () => amend({ rows: most + PAGE }) }, `Show more (${number(all.length - most)} left)`)));
-}
-
-function approvedBy({ by, edited, expired }) {
-  if (expired) return "Approved by default, since nobody answered";
-  return `${edited ? "Edited and approved" : "Approved"} by ${by ?? "somebody unnamed"}`;
-}
-
-export function effectsTab(mission) {
-  if (!mission.effects.length) return h("div.card", empty("No effects", "Each call that changes the outside world is listed here."));
-  const row = (effect) =>
-    h("tr",
-      h("td", badge(effect.status)),
-      h("td.half", h("p", h("code", effect.tool), " ", h("small", effect.effect)), argumentList(effect.arguments),
-        effect.approval && h("p.muted", approvedBy(effect.approval))),
-      h("td.half", effect.result && prose(effect.result, 400), effect.note && h("div.prose.muted", effect.note)),
-      h("td.extra", taskLink(mission, effect.task), effect.attempt > 1 && h("small", ` attempt ${effect.attempt}`)),
-      time(effect.time));
-  return paged(mission.effects, (some) => table("Effects", ["Status", "Call", "Outcome", ["Task", "extra"], ["Time", "extra"]], some.map(row)));
 }
 
 export function artifactsTab(mission, artifacts) {

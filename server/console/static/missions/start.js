@@ -2,16 +2,14 @@
 
 import { post, upload } from "../core/api.js";
 import { h, redraw } from "../core/dom.js";
+import { drafts, newId } from "../core/drafts.js";
 import { size } from "../core/format.js";
 import { go, missionLink } from "../core/routes.js";
-import { drafts, may } from "../core/session.js";
+import { may } from "../core/session.js";
 import { say } from "../parts/overlays.js";
 import { Action, field, focus, form, labelled, problem } from "../parts/parts.js";
 
 const TEXTS = ["request", "id", "user", "conversation"];
-
-export const newId = () =>
-  `m-${[...crypto.getRandomValues(new Uint8Array(6))].map((byte) => byte.toString(16).padStart(2, "0")).join("")}`;
 
 export function startPage() {
   const action = new Action();

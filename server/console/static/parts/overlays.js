@@ -1,8 +1,7 @@
 // What lies over the page: a dialog that asks for something, and a line that says what happened.
 
 import { h, redraw } from "../core/dom.js";
-import { capital } from "../core/format.js";
-import { Action, form, problem, told } from "./parts.js";
+import { Action, form, told } from "./parts.js";
 
 let said = null;
 let asking = null;
@@ -20,7 +19,8 @@ export function say(text) {
 /** Says what became of a message. One that was not taken is an error. */
 export function acknowledge({ status, detail }, done) {
   if (status === "rejected" || status === "late") throw new Error(`That did nothing: ${detail}`);
-  say(status === "applied" ? done : `${capital(status)}: ${detail || "it changed nothing"}`);
+  if (status === "queued") say("Sent. It takes effect when a worker picks it up.");
+  else say(status === "applied" ? done : `Nothing changed: ${detail || "it was so already"}.`);
 }
 
 /** `send` gets the form's fields, and the dialog stays open with its error if it throws. */
@@ -46,7 +46,7 @@ export function ask({ title, about, fields, button, danger, send }) {
         h("h2", title),
         h("p.muted", about),
         fields,
-        problem(own.action.error),
+        own.action.problem(),
         h("div.row.end",
           h("button", { type: "button", onclick: () => own.element.close() }, "Back"),
           h("button", { class: danger ? "danger" : "primary", "aria-disabled": own.action.busy }, button))));

@@ -1,8 +1,10 @@
 // The pieces that pages share.
 
+import { whenServiceAnswers } from "../core/api.js";
 import { h, redraw } from "../core/dom.js";
+import { drafts } from "../core/drafts.js";
 import { capital, count, words } from "../core/format.js";
-import { drafts } from "../core/session.js";
+import { forPerson } from "../core/wording.js";
 
 // Each state has a shape as well as a colour.
 const MARKS = {
@@ -16,7 +18,7 @@ const MARKS = {
 };
 const LOOKS = {
   good: ["completed", "happened"],
-  bad: ["failed", "rejected"],
+  bad: ["failed", "rejected", "denied"],
   held: ["waiting", "unknown", "fell_short"],
   barred: ["blocked"],
   paused: ["paused"],
@@ -35,8 +37,8 @@ export const badge = (state, label = capital(words(state))) => h("span.badge", {
 
 export const empty = (title, ...more) => h("div.empty", h("h2", title), more.map((each) => each && h("p", each)));
 
-/** For Perdure's own messages, which put commands between backticks. */
-export const told = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+/** For Perdure's own messages, which put names between backticks. */
+export const told = (text) => forPerson(text).split("`").map((part, index) => (index % 2 ? h("code", part) : part));
 
 export const problem = (text) => text && h("p.notice.bad", { role: "alert" }, told(text));
 
@@ -93,18 +95,42 @@ export const form = (selector, send, ...children) =>
 export class Action {
   busy = false;
   error = null;
+  /** The last request met an outage, so nobody knows whether it arrived. `error` lasts only as long as the outage. */
+  unsure = false;
+  #runs = 0;
 
   async run(work) {
     if (this.busy) return;
-    [this.busy, this.error] = [true, null];
+    this.forget();
+    this.busy = true;
     redraw();
     try {
       await work();
     } catch (error) {
       this.error = error.message;
+      if (error.isOutage) this.#outlast();
     }
     this.busy = false;
     redraw();
+  }
+
+  /** For when the record has shown what became of it. */
+  forget() {
+    [this.error, this.unsure] = [null, false];
+    this.#runs += 1;
+  }
+
+  async #outlast() {
+    const run = this.#runs;
+    this.unsure = true;
+    await whenServiceAnswers();
+    if (run === this.#runs) this.error = null;
+    redraw();
+  }
+
+  problem() {
+    if (this.error || !this.unsure) return problem(this.error);
+    return h("p.notice.held", { role: "status" }, "No reply came to that. The service answers now, and it is safe to try again.");
   }
 }
 

@@ -1,0 +1,65 @@
+// The effects of all the org's Missions, to search and to export.
+
+import { get, query, save } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { watch } from "../core/live.js";
+import { amended, route } from "../core/routes.js";
+import { filterForm } from "../parts/filters.js";
+import { Action, empty, loaded } from "../parts/parts.js";
+import { STATUSES, effectEntry } from "./effect.js";
+
+const PAGE = 50;
+const FILTERS = [
+  { name: "search", label: "Words in the call or its result", type: "search" },
+  { name: "tool", label: "Tool" },
+  { name: "status", label: "Status", options: [["", "Any"], ...Object.entries(STATUSES)] },
+  { name: "user_contains", label: "User" },
+  { name: "approved_by", label: "Approved by" },
+  { name: "from", label: "From", type: "date" },
+  { name: "to", label: "To", type: "date" },
+];
+
+/** The local midnight that begins a day, or one some days later. */
+function midnight(day, later = 0) {
+  const time = new Date(`${day}T00:00`);
+  time.setDate(time.getDate() + later);
+  return time.toJSON();
+}
+
+function filter() {
+  const { from, to, ...rest } = Object.fromEntries(FILTERS.map(({ name }) => [name, route().values[name]]));
+  return { ...rest, since: from && midnight(from), before: to && midnight(to, 1) };
+}
+
+const wanted = () => `effects${query({ ...filter(), limit: PAGE, cursor: route().values.cursor })}`;
+
+function found({ effects, cursor }) {
+  const isLater = route().values.cursor;
+  const turn = (to, label) => h("a.button", { href: amended({ cursor: to }), onclick: () => scrollTo(0, 0) }, label);
+  const nothing = query(filter()) || isLater
+    ? empty("No effect matches", "A tool and an approver must be named in full.")
+    : empty("No effects yet", "Each call that changes the outside world is listed here.");
+  return [
+    effects.length ? h("ol.card.bare.effects", { "aria-label": "Effects" }, effects.map((effect) => effectEntry(effect))) : h("div.card", nothing),
+    (isLater || cursor) && h("nav.row.end", { "aria-label": "Pages" }, isLater && turn(null, "Newest"), cursor && turn(cursor, "Older")),
+  ];
+}
+
+export function ledgerPage(life) {
+  const page = watch(life, () => get(wanted(), { signal: life }));
+  const filters = filterForm(FILTERS, ["cursor"]);
+  const exporting = new Action();
+  const onclick = () => exporting.run(() => save(`effects.csv${query(filter())}`, "effects.csv"));
+
+  function view() {
+    page.refreshOn(wanted());
+    return h("div.page",
+      h("header.heading",
+        h("div", h("h1", "Effects"), h("p.muted", "What the org's Missions did to the outside world, newest first.")),
+        h("button", { "aria-disabled": exporting.busy, onclick }, exporting.busy ? "Exporting…" : "Export as CSV")),
+      exporting.problem(),
+      filters(),
+      h("div.stack", { tabindex: -1 }, loaded(page, found)));
+  }
+  return { title: () => "Effects", view };
+}

@@ -40,10 +40,8 @@ async def oldest(
     }
     given = {test: storable(value) for test, value in tests.items() if value}
     where = " AND ".join(test.format(f"${number}") for number, test in enumerate(given, 1))
-    # Every open console asks for the plain count, which needs only the index.
-    needs_mission = wanted.app or wanted.user_contains
-    joined = "JOIN perdure.missions m ON (m.org, m.id) = (i.org, i.mission)" if needs_mission else ""
-    matching = f"FROM perdure.interactions i {joined} WHERE i.status = 'open' AND i.answered IS NULL AND {where}"
+    matching = f"""FROM perdure.interactions i JOIN perdure.missions m ON (m.org, m.id) = (i.org, i.mission)
+                   WHERE i.status = 'open' AND i.answered IS NULL AND m.trial IS NULL AND {where}"""
     async with db.connection() as connection:
         [(count, found)] = await connection.fetch(
             f"""SELECT (SELECT count(*) {matching}), ARRAY(

@@ -1,10 +1,12 @@
 """Answering Interactions in a browser. The model is scripted."""
 
+import re
+
 import pytest
-from browser import browsing, button
-from harness import plan
+from browser import browsing, button, review
+from harness import eventually, plan
 from playwright.async_api import expect
-from scenes import Bank, echo, refund
+from scenes import Bank, asked, echo, refund, serving
 from service import served
 
 from perdure import App, AuthRequired, Oversight, Review, tool
@@ -47,10 +49,16 @@ async def test_every_kind_of_interaction_is_answered_in_the_inbox(model):
             def card(id, kind):
                 return page.get_by_role("article", name=kind, exact=True).filter(has_text=f"About {id}")
 
+            await expect(page.get_by_text("8 things wait for an answer")).to_be_visible()
+            await expect(card("review", "Plan approval").get_by_role("listitem")).to_contain_text(["Do a"])
+            assert not re.search(r"UTC|max_|perdure |not-happened", await page.get_by_role("main").inner_text())
+            await review(page, "inbox")
             await button(card("review", "Plan approval"), "Approve").click()
             await card("question", "Question").get_by_label("Your answer").fill("March")
             await button(card("question", "Question"), "Answer").click()
             await card("approval", "Approval").get_by_label("Reason, if you deny").fill("too much")
+            await button(card("approval", "Approval"), "Approve").click()
+            await expect(card("approval", "Approval").get_by_role("alert")).to_contain_text("nothing was sent")
             await button(card("approval", "Approval"), "Deny").click()
             await button(edited := card("edited", "Approval"), "Edit arguments").click()
             await edited.get_by_label("Arguments as JSON").fill('{"order": "A-2", "cents": ')
@@ -68,9 +76,63 @@ async def test_every_kind_of_interaction_is_answered_in_the_inbox(model):
             await expect(card("review", "Review")).to_contain_text("It logs the password")
             await button(card("review", "Review"), "Approve").click()
             await expect(page.get_by_text("Nothing waits for you")).to_be_visible()
+            await review(page, "inbox-answered")
         answers = {id: (await http.ended(path))["answer"] for id, path in paths.items()}
 
     said = {"question": "March", "approval": "too much", "edited": "receipt-1", "unknown": "receipt 77"}
     said |= {"auth": "lacks credentials", "credit": "Done", "budget": "Done"}
     assert {id: answers[id] for id, part in said.items() if part not in answers[id]} == {}
     assert bank.runs == [("A-2", 5)]
+
+
+async def test_a_long_inbox_keeps_its_count_and_a_persons_place_and_says_that_no_worker_runs(model):
+    app = App("shop", tools=[Bank().tool(approval=True)])
+    request = "Refund these orders.\n" + "The customer has written again, and is not pleased. " * 5 + "Be quick."
+    model.on("task", [refund(f"A-{number}") for number in range(26)], echo)
+    model.on("task", Call("ask_user", question="Which month?"), mission="later")
+    async with served(app, worker=False) as service:
+        async with serving(app):
+            many = await service.client.start(request, app=app, user="Ann Lee")
+            await asked(many, 26)
+            await many.pause()
+            await asked(await service.client.start("Report", app=app, id="later", user="bo"))
+        async with browsing(service.url, (await service.key()).secret, at="inbox") as page:
+            cards, inbox = page.get_by_role("article"), page.get_by_role("link", name="Inbox")
+            await expect(cards).to_have_count(25)
+            await expect(inbox).to_have_text("Inbox27")
+            await expect(page.get_by_text("No worker is running")).to_be_visible()
+            await expect(cards.first).to_contain_text(
+                re.compile("is paused.*Waiting for .*For Ann Lee.*Be quick", re.DOTALL)
+            )
+
+            await button(cards.nth(20), "Edit arguments").click()
+            await page.get_by_label("Arguments as JSON").fill('{"order": "unfinished')
+            place = await page.evaluate("scrollY")
+            await page.goto(f"{service.url}/#/new")
+            file = {"name": "late.csv", "mimeType": "text/csv", "buffer": b"A-1"}
+            await page.get_by_label("Attach files").set_input_files(file)
+            await page.go_back()
+            await expect(cards.nth(20).get_by_label("Arguments as JSON")).to_have_value('{"order": "unfinished')
+            await eventually(lambda: page.evaluate("(place) => scrollY === place", place))
+            assert place > 1000
+            await page.go_forward()
+            await expect(button(page, "Remove late.csv")).to_be_visible()
+            await inbox.click()
+
+            for number in (23, 24):
+                await button(cards.nth(number), "Deny").click()
+                await expect(cards.nth(number)).to_contain_text("It takes effect when a worker picks it up")
+            await expect(page.get_by_text("25 things wait for an answer")).to_be_visible()
+            await expect(cards).to_have_count(27)
+            await expect(cards.last).to_contain_text("Which month?")
+            await expect(inbox).to_have_text("Inbox25")
+
+            await page.get_by_label("User").fill("ann")
+            await page.get_by_label("Kind").select_option("question")
+            await expect(page.get_by_text("Nothing that matches waits")).to_be_visible()
+            await page.get_by_label("User").fill("BO")
+            await button(page, "Filter").click()
+            await expect(cards).to_contain_text(["Which month?"])
+            await inbox.click()
+            await expect(page.get_by_label("User")).to_have_value("")
+            await expect(cards).to_have_count(25)

@@ -67,8 +67,8 @@ async def test_all_is_done_by_keyboard_and_live_updates_disturb_neither_focus_no
 
         await tab_to(page, button(page, "Deny"))
         await keys.press("Enter")
-        await expect(page.get_by_role("article")).to_have_count(0)
-        await expect(page.get_by_role("main")).to_be_focused()
+        await expect(page.get_by_role("article")).to_contain_text("Denied by")
+        await expect(page.get_by_role("article")).to_be_focused()
         gates["c"].open()
         await expect(page.get_by_role("region", name="Answer")).to_contain_text("All done")
 

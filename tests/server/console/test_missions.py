@@ -66,7 +66,7 @@ async def test_a_mission_is_started_with_a_file_watched_approved_and_read(model)
         await page.get_by_role("combobox", name="Task").select_option("read")
         await expect(page.locator(".message.tool")).to_contain_text("A-1,9 days")
         await open_tab(page, "Effects")
-        await expect(page.get_by_role("row", name="refund once")).to_contain_text(re.compile("Happened.*receipt-1"))
+        await expect(page.get_by_role("list", name="Effects")).to_contain_text(re.compile("Happened.*receipt-1"))
         await open_tab(page, "Artifacts")
         async with page.expect_download() as saving:
             await button(page, "Download out/q#3.md").click()
@@ -137,7 +137,7 @@ async def test_the_list_is_paged_and_filtered_and_says_why_missions_wait(model):
             await expect(page.get_by_text("No Mission matches")).to_be_visible()
             await button(page, "Clear").click()
             await page.get_by_role("link", name="Request 24").click()
-            await expect(page.locator(".notice")).to_contain_text(re.compile("Waiting for a worker.*perdure worker"))
+            await expect(page.locator(".notice")).to_contain_text(re.compile("Waiting for a worker"))
 
 
 async def test_a_page_that_loses_its_server_says_so_and_then_misses_and_repeats_no_event(model):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from browser import browsing, button
+from browser import browsing, button, review
 from playwright.async_api import expect
 from scenes import Bank, echo, refund
 from service import serve_command, served
@@ -13,7 +13,7 @@ from perdure import App
 pytestmark = [pytest.mark.service, pytest.mark.usefixtures("chromium")]
 
 
-async def test_the_printed_link_signs_in_and_leaves_no_key_in_the_address(client):
+async def test_the_printed_link_signs_in_leaves_no_key_in_the_address_and_lasts_until_a_restart(client):
     async with serve_command(client) as service:
         secret = re.search(rf"{service.url}/#key=(\S+)", service.command.err)[1]
         async with browsing(service.url, secret) as page:
@@ -26,6 +26,14 @@ async def test_the_printed_link_signs_in_and_leaves_no_key_in_the_address(client
             await button(page, "Sign out").click()
             await expect(page.get_by_label("Key")).to_be_focused()
             assert await page.evaluate("sessionStorage.length") == 0
+        service.command.process.terminate()
+        await service.command.says("The service has stopped")
+
+    async with served(worker=False) as again, browsing(again.url, secret, expected=["401"]) as page:
+        await expect(page.get_by_role("alert")).to_contain_text("Open the new link")
+        await review(page, "sign-in")
+        await page.goto(f"{again.url}/#key={(await again.key()).secret}")
+        await expect(page.get_by_text("No Missions yet")).to_be_visible()
 
 
 async def test_a_pasted_key_is_offered_only_what_it_may_do_until_it_is_revoked(model):

@@ -42,7 +42,7 @@ from perdure.testing import fixtures
 
 DOCS = Path(__file__).parent
 PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, Approval, view.LeaseView, view.WaitingOn, view.Usage]
-PARTS += [view.Undo, view.Relative, inbox.InboxPage, inbox.InboxItem, inbox.GivenAnswer, inbox.EarlierCall]
+PARTS += [view.Undo, view.Relative, inbox.InboxPage, inbox.InboxItem, inbox.GivenAnswer, inbox.RepeatedEffect]
 PARTS += [inbox.DeniedCall, Schedules, Schedule]
 PARTS += [Trials, order.TrialOrder, trials.TrialProgress, trials.Estimate, trials.TrialSpend, trials.TrialCase]
 PARTS += [trials.EffectDifference, trials.CaseScores, trials.Score, statistics.Rate, statistics.Measure]

@@ -28,7 +28,7 @@ class GivenAnswer(Frozen):
     applied: bool = False
 
 
-class EarlierCall(Frozen):
+class RepeatedEffect(Frozen):
     """An effect that a call may repeat. That of another user's Mission has no `arguments` or `result` here."""
 
     mission: str
@@ -55,7 +55,7 @@ class InboxItem(Interaction):
     app: str | None = None
     paused: bool = False
     has_worker: bool = True
-    earlier: tuple[EarlierCall, ...] = ()
+    earlier: tuple[RepeatedEffect, ...] = ()
     plan: tuple[TaskView, ...] = ()
     answer: GivenAnswer | None = None
 

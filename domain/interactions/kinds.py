@@ -30,7 +30,7 @@ class OptionSpec:
     word: str
     action: Action
     label: str
-    outcome: str
+    outcome: str = "Answered"
     """What the console says once it has been chosen."""
     short_label: str | None = None
     """For an editor's dialog, where `label` is too long."""

@@ -33,4 +33,4 @@ def exhausted(limits: Limits, spend: Spend, at_grant: Spend) -> str | None:
 
 
 def _figure(value: float) -> str:
-    return f"{value:,.6g}" if value < 1000 else f"{value:,.0f}"
+    return f"{value:,.4g}" if value < 1000 else f"{value:,.0f}"

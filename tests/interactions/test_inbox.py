@@ -12,7 +12,7 @@ from perdure import App, Decision, InvalidInput, NotFound, Unavailable
 async def test_the_inbox_counts_and_orders_what_waits_and_each_item_has_the_call_that_it_may_repeat(model, client):
     bank = Bank()
     app = App("shop", tools=[bank.tool(key=lambda order: order)])
-    model.on("task", refund("A", cents=7), echo).on("task", refund("A"), echo, mission="first")
+    model.on("task", lambda request: refund("A", cents=100 if request.mission == "first" else 7), echo)
     async with serving(app):
         await ended(await client.start(REQUEST, app=app, id="first", user="Ann"))
         for id, user in [("same", "Ann"), ("other", "Bo"), ("closed", "Cy")]:

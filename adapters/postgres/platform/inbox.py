@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from ....domain.interactions.answers import Answer, Question
-from ....domain.interactions.inbox import EarlierCall, GivenAnswer, InboxItem
+from ....domain.interactions.inbox import GivenAnswer, InboxItem, RepeatedEffect
 from ....domain.interactions.kinds import KINDS, InteractionKind
 from ....domain.missions.changes import Answered, Asked
 from ....domain.missions.state import MissionState
@@ -120,7 +120,7 @@ async def _plan(db: Database, row: MissionRow, state: MissionState, redact: view
     return tuple(task_view(task, specs, None).model_copy(update={"title": redact(task.node.title)}) for task in tasks)
 
 
-async def _earlier_calls(db: Database, row: MissionRow, ids: Sequence[int]) -> tuple[EarlierCall, ...]:
+async def _earlier_calls(db: Database, row: MissionRow, ids: Sequence[int]) -> tuple[RepeatedEffect, ...]:
     """Those that have not been pruned."""
     if not ids:
         return ()
@@ -134,6 +134,6 @@ async def _earlier_calls(db: Database, row: MissionRow, ids: Sequence[int]) -> t
     # A platform may show an Interaction to its Mission's user.
     withheld = {"arguments": None, "result": None}
     return tuple(
-        EarlierCall.model_validate(dict(view) | (withheld if id in of_others else {}))
+        RepeatedEffect.model_validate(dict(view) | (withheld if id in of_others else {}))
         for id, view in sorted(found.items())
     )

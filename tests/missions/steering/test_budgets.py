@@ -63,7 +63,7 @@ async def test_parallel_tasks_overshoot_tokens_or_cost_by_at_most_one_call(model
         mission = await handle.wait()
     calls = [event.data for event in await events(handle, "model.replied")]
     sizes = [call["input_tokens"] + call["output_tokens"] for call in calls]
-    assert f"max_{limit}" in mission.interactions[0].prompt
+    assert {"tokens": "of 4,000 tokens", "cost": "of 4 in cost"}[limit] in mission.interactions[0].prompt
     assert mission.usage.input_tokens + mission.usage.output_tokens == sum(sizes)
     assert mission.usage.cost == pytest.approx(sum(sizes) / 1000)
     assert 4000 <= sum(sizes) <= 4000 + max(sizes) * 1.25
@@ -82,7 +82,7 @@ async def test_time_spent_working_runs_the_budget_out(model, client):
     model.on("task", Call("slow"), "the answer")
     app = App(tools=[tool(effect="read")(slow)])
     async with running(client, app, plan=plan("a"), limits=Limits(max_seconds=0.5)) as handle:
-        assert "max_seconds=0.5" in (await asked(handle)).prompt
+        assert "of 0.5 seconds of work" in (await asked(handle)).prompt
     assert len(model.requests) <= 1
 
 

@@ -33,8 +33,8 @@ async def at_once(*clicks):
 
 async def test_two_people_at_once_a_denial_an_edit_and_a_lost_reply_are_each_shown_as_recorded(model):
     bank = Bank()
-    model.on("task", [refund(f"A-{number}", cents=1028) for number in range(1, 6)], echo)
-    model.on("task", refund("A-3", cents=9), echo, mission="again")
+    calls = {"late": [refund(f"A-{number}", cents=1028) for number in range(1, 6)], "again": refund("A-3", cents=9)}
+    model.on("task", lambda request: calls[request.mission], echo)
     async with served(app := App(tools=[bank.tool(approval=True, key=lambda order: order)])) as service:
         handle = await service.client.start(REQUEST, app=app, id="late", user="u-7")
         ids = {each.arguments["order"]: each.id for each in await asked(handle, 5)}

@@ -88,8 +88,8 @@ async def test_every_kind_of_interaction_is_answered_in_the_inbox(model):
 async def test_a_long_inbox_keeps_its_count_and_a_persons_place_and_says_that_no_worker_runs(model):
     app = App("shop", tools=[Bank().tool(approval=True)])
     request = "Refund these orders.\n" + "The customer has written again, and is not pleased. " * 5 + "Be quick."
-    model.on("task", [refund(f"A-{number}") for number in range(26)], echo)
-    model.on("task", Call("ask_user", question="Which month?"), mission="later")
+    refunds, question = [refund(f"A-{number}") for number in range(26)], Call("ask_user", question="Which month?")
+    model.on("task", lambda sent: question if sent.mission == "later" else refunds, echo)
     async with served(app, worker=False) as service:
         async with serving(app):
             many = await service.client.start(request, app=app, user="Ann Lee")

@@ -35,6 +35,8 @@ _BILLED = {
 }
 # No history of the Mission shows these: the heartbeat that gives Temporal the intent, and the record of the key's use.
 _ACTIONS_OF_A_KEYED_CALL = 2
+# Nor this: the record of the conversation's use.
+_ACTIONS_OF_AN_ATTEMPT_WITH_EFFECTS = 1
 
 
 @tool(effect="read")
@@ -80,6 +82,8 @@ async def measure(bench: Rig, name: str, prompt: str, count: int) -> dict[str, s
         mission = await completed(handle)
         assert mission.usage and all(effect.status == "happened" for effect in mission.effects)
         totals.update(calls=mission.usage.model_calls, effects=len(mission.effects))
+        totals["actions"] += len(mission.effects) * _ACTIONS_OF_A_KEYED_CALL
+        totals["actions"] += len({effect.task for effect in mission.effects}) * _ACTIONS_OF_AN_ATTEMPT_WITH_EFFECTS
 
     before = await spent(bench)
     await asyncio.gather(*map(run, range(count)))
@@ -93,7 +97,7 @@ async def measure(bench: Rig, name: str, prompt: str, count: int) -> dict[str, s
         "The worker's CPU, s": f"{cost.worker:.3f}",
         "Temporal's CPU, s": f"{cost.temporal:.3f}",
         "Postgres's CPU, s": f"{cost.postgres:.3f}",
-        "Temporal Cloud's Actions": f"{(totals['actions'] + totals['effects'] * _ACTIONS_OF_A_KEYED_CALL) / count:.0f}",
+        "Temporal Cloud's Actions": f"{totals['actions'] / count:.0f}",
         "Temporal's state transitions": f"{history.transitions / count:.0f}",
         "Temporal's history, kB": f"{history.size / count / 1000:.0f}",
         "Postgres's commits that write": f"{cost.commits:.0f}",

@@ -115,7 +115,7 @@ def test_every_kind_of_value_is_valid_json(ctx):
     [
         ("SELEC 1", "not valid"),
         ("FROM sales", "path in quotes"),
-        ("FROM sales.csv", r"FROM 'sales\.csv'"),
+        ("FROM sales . csv", r"FROM 'sales\.csv'"),
         ("FROM 'missing.csv'", "does not exist"),
         ("SELECT amonut FROM 'sales.csv'", '"amount"'),
         ("FROM read_csv('sales.csv', delim = ';')", "options"),
@@ -125,6 +125,11 @@ def test_every_kind_of_value_is_valid_json(ctx):
 def test_a_mistake_in_the_sql_gets_a_remedy(ctx, sql, message):
     with pytest.raises(ToolError, match=message):
         query(ctx, sql)
+
+
+def test_a_file_name_needs_no_quotes(ctx):
+    sql = "SELECT 'é sales.csv', count(*) FROM sales.csv a JOIN sales.csv b USING (region)"
+    assert query(ctx, sql)["rows"] == [["é sales.csv", 5]]
 
 
 def test_options_for_a_file_that_is_not_read_are_refused(ctx):

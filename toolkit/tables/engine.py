@@ -11,7 +11,7 @@ from ..isolation import serve
 from .loading import Loader, split_sheet
 from .request import ReadOptions, TableRequest
 from .sources import SeveralSheets
-from .sql import READERS, identifier, tables_in, without_semicolon
+from .sql import READERS, identifier, tables_in, with_paths_quoted, without_semicolon
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -56,7 +56,8 @@ def answer(request: TableRequest, root: Path, scratch: Path) -> str:
 
 
 def _query(db: "DuckDBPyConnection", loader: Loader, request: TableRequest) -> str:
-    tables = tables_in(db, request.text)
+    sql = with_paths_quoted(db, request.text)
+    tables = tables_in(db, sql)
     if unknown := request.options.keys() - {*tables, *(split_sheet(table)[0] for table in tables)}:
         raise ToolError(f"`options` names {sorted(unknown)}, but the query reads {tables}. Use those paths.")
     notes = _brief([f"{table}: {note}" for table in tables for note in loader.load(table, request.options)])
@@ -64,7 +65,7 @@ def _query(db: "DuckDBPyConnection", loader: Loader, request: TableRequest) -> s
         db.execute(f"CREATE MACRO {reader}(path) AS TABLE FROM query_table({_QUOTED_PATH})")
     # From here on DuckDB can open no file at all, whatever the check of the SQL may have missed.
     db.execute("SET enable_external_access = false; SET lock_configuration = true")
-    sql = without_semicolon(request.text)
+    sql = without_semicolon(sql)
     columns = db.sql(sql).columns
     loader.text_figures.check(sql)
     room = request.page - len(_json(notes)) - len(_json(columns))

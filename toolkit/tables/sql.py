@@ -32,13 +32,28 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def tables_in(db: "DuckDBPyConnection", sql: str) -> list[str]:
+def _parsed(db: "DuckDBPyConnection", sql: str) -> list[dict[str, Any]]:
     tree = json.loads(db.execute("SELECT json_serialize_sql(?, skip_null := true)", [sql]).fetchall()[0][0])
     if tree.get("error_type") == "parser":
         raise ToolError(f"The SQL is not valid: {tree['error_message']:.500}. Put paths in single quotes.")
     if tree["error"] or len(tree["statements"]) != 1:
         raise ToolError(_ONLY_SELECT)
-    parts = list(nodes(tree))
+    return list(nodes(tree))
+
+
+def with_paths_quoted(db: "DuckDBPyConnection", sql: str) -> str:
+    """DuckDB by itself reads `FROM sales.csv` as that file, so models write it."""
+    text = sql.encode()
+    tables = [node for node in _parsed(db, sql) if node.get("type") == "BASE_TABLE" and "query_location" in node]
+    for node in sorted(tables, key=lambda node: node["query_location"], reverse=True):
+        name, at = ".".join(node["qualified_name"]["path"]), node["query_location"]
+        if name != node["table_name"] and text.startswith(name.encode(), at):
+            text = text[:at] + literal(name).encode() + text[at + len(name.encode()) :]
+    return text.decode()
+
+
+def tables_in(db: "DuckDBPyConnection", sql: str) -> list[str]:
+    parts = _parsed(db, sql)
     defined = {cte["key"].lower() for node in parts for cte in node.get("cte_map", {}).get("map", [])}
     tables: list[str] = []
     for node in parts:

@@ -114,7 +114,8 @@ class ScriptedModel:
         self._lock = threading.Lock()
         self._server: _Server | None = None
         self._port = 0
-        self.on("route", {"route": "direct"}).on("evaluate", {"accepted": True}).on("compact", "Scripted notes.")
+        self.on("route", {"route": "direct"}).on("compact", "Scripted notes.")
+        self.on("evaluate", {"accepted": True, "reason": "Scripted.", "change_needed": False})
         self.on("select", {"agent": "none"}).on("critique", {"accepted": True})
         self.on("review", {"findings": []}).on("impact", {"amendment": ""}).on("condition", {"holds": True})
 

@@ -63,6 +63,11 @@ async def files_at_hand(mission: MissionContext, work: Assignment) -> list[Part]
     return [materials.tree(await mission.vault.hide(mission.pinned.materials.tree), bare=True)]
 
 
+def has_only_tables(mission: MissionContext, work: Assignment) -> bool:
+    names = [file.name for file in mission.files]
+    return bool(names) and "query_tables" in work.toolset.tools and all(map(previews.is_table, names))
+
+
 async def agents_file(mission: MissionContext) -> Part:
     return materials.agents_file(await mission.vault.hide(mission.pinned.materials.agents_file))
 

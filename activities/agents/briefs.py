@@ -187,6 +187,7 @@ async def write_brief(mission: MissionContext, env: AppEnvironment, work: Assign
         earlier_turns=earlier_turns,
         background=opening,
         files_at_hand=await background.files_at_hand(mission, work) if _has_files_at_hand(work) else (),
+        has_only_tables=background.has_only_tables(mission, work),
         inputs=inputs,
         failure=texts.get(start.failure or "", ""),
         effects=_with_caveats(mission, await describe_effects(mission, abandoned)),

@@ -1,6 +1,6 @@
 """Checking a proposed result against the record. The rules are in `domain/agents/claims.py`."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from ...adapters.postgres import attempts, documents, effects
@@ -96,7 +96,8 @@ async def may_fall_short(
     """Whether a result needs `ClaimCheck`. Most do not, and so end their attempt without another activity."""
     record = await _record_of(session, mission, work) if _must_change(work) else None
     out_of_turns = _is_out_of_turns(mission, work, turn)
-    return bool(claims.shortfall_of(_claim_of(work, reply), record, out_of_turns=out_of_turns))
+    claim = _claim_of(work, reply)
+    return bool(claims.shortfall_of(claim, record, out_of_turns=out_of_turns)) or claims.needs_confirming(claim, record)
 
 
 async def plan_left_out_the_change(mission: MissionContext, state: MissionState) -> bool:
@@ -131,6 +132,7 @@ class ClaimCheck:
     work: Assignment
     proposal: Evaluation
     result: str
+    confirms_no_need: Callable[[], Awaitable[bool]]
 
     async def outcome(self, *, has_diff: bool | None, is_typed: bool) -> Outcome:
         """The attempt's outcome, if it passes its other checks. Raises what makes the agent take another turn."""
@@ -145,6 +147,8 @@ class ClaimCheck:
         if record and claims.may_remind(claim, record):
             await self._remind()
         kind = claims.shortfall_of(claim, record, out_of_turns=_is_out_of_turns(mission, work, turn))
+        if claims.needs_confirming(claim, record) and not await self.confirms_no_need():
+            kind = "no_change"
         text = self.result
         if record and kind == "no_change":
             text = claims.corrected(text, is_certain=not record.unconfirmed)

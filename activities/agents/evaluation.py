@@ -17,6 +17,7 @@ from ...domain.missions.verdicts import Verdict
 from ...domain.payloads.attempt import Done, Evaluation, Outcome, StepResult
 from ...domain.payloads.waits import Held
 from ...domain.text import abridge
+from ...toolkit.stages.evaluation import confirms_no_need
 from ..llm.gateway import ModelGateway
 from ..missions.stages import run_stage, stage_context
 from ..repositories.added_files import with_added_files
@@ -97,7 +98,7 @@ class _Evaluator:
             await held.rebase()
             await checks.check_write_set()
             await checks.verify()
-        outcome = await ClaimCheck(mission, work, self.proposal, self.result).outcome(
+        outcome = await ClaimCheck(mission, work, self.proposal, self.result, self._confirms_no_need).outcome(
             has_diff=bool(await held.changed()) if held else None,
             is_typed=bool(task_output(mission, self.env, work).schema),
         )
@@ -119,6 +120,10 @@ class _Evaluator:
         offered = outcome.model_dump(mode="json", include={"text", "impacts", "shortfall"})
         await held.update(offer={"turn": turn.number, "files": await held.changed(), **offered})
         return RunAgain() if await held.tree.contains(await held.tree.head()) else Held(wants="integration")
+
+    async def _confirms_no_need(self) -> bool:
+        evidence = await gather(self.mission, self.work, self.proposal.turn, "")
+        return await confirms_no_need(await self._context("evaluate", "need", **evidence), self.work.task)
 
     async def _needs_verdict(self, outcome: Outcome, held: Leased | None) -> bool:
         """No model has to judge work that is known not to be done, unless some of it would be integrated."""

@@ -73,6 +73,11 @@ def shortfall_of(claim: ReplyClaim, record: WorkRecord | None, *, out_of_turns: 
     return "out_of_turns" if out_of_turns else None
 
 
+def needs_confirming(claim: ReplyClaim, record: WorkRecord | None) -> bool:
+    """Whether only the agent's word that no change is needed keeps a Task from falling short."""
+    return bool(record and not record.changed and shortfall_of(claim, record, out_of_turns=False) is None)
+
+
 def may_remind(claim: ReplyClaim, record: WorkRecord) -> bool:
     """A reminder must not make an agent guess what it asked for, get round a refusal, or repeat a call."""
     return claim == "done" and not (record.changed or record.denied or record.unconfirmed)

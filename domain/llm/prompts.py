@@ -22,8 +22,9 @@ AS_DATA = (
 # A small model that is told this at the start gives up on nearly everything. So it is told after a failure.
 IF_NOT_DONE = 'If no way is left to do it, begin your reply with exactly "Not done:" and say why.'
 AFTER_FAILURE = f"{IF_NOT_DONE} Otherwise carry on."
-# It comes after the request. Anywhere else, a small model says that it cannot read files.
-READ_THE_FILES = "Use the tools to read these files."
+# One of these comes after the request. Anywhere else, a small model says that it cannot read files.
+READ_THE_FILES = "Use the tools to read what you need."
+QUERY_THE_TABLES = "Call query_tables to look at the data."
 _DIRECT = (
     "You are an assistant. If you know the answer, or can work it out, reply with it and call no tool. "
     "Otherwise use the tools, then reply with the answer."
@@ -237,6 +238,8 @@ class Brief:
     """What opens the user's message, such as the conversation's artifacts."""
     files_at_hand: Sequence[Part] = ()
     """The attached files and the workspace's, for a direct agent that can read them."""
+    has_only_tables: bool = False
+    """Whether every attached file is a table that the agent can query."""
     inputs: Sequence[JsonObject]
     failure: str
     effects: Sequence[JsonObject]
@@ -314,7 +317,8 @@ class Brief:
         ]
         if self.direct:
             title = "Request" if any(part.text for part in background) else ""
-            closing = Part("the closing line", READ_THE_FILES if any(part.text for part in self.files_at_hand) else "")
+            advice = QUERY_THE_TABLES if self.has_only_tables else READ_THE_FILES
+            closing = Part("the closing line", advice if any(part.text for part in self.files_at_hand) else "")
             request = passage("the request", title, self.goal, readable=readable)
             return [*background, *self.files_at_hand, request, closing]
         long_item = self.task.item if len(self.task.item) > _LONGEST_ITEM_IN_CONTRACT else ""

@@ -7,7 +7,7 @@ from coding import ONE_TRY, builder, building, look, put, sh, view
 from harness import events, plan, statuses, task
 from pydantic import BaseModel
 from repos import repository
-from scenes import Bank, asked, bare, echo, ended, refund, running, serving, take_first_turns_in_the_mission
+from scenes import REQUEST, Bank, asked, bare, echo, ended, refund, running, serving, take_first_turns_in_the_mission
 
 from perdure import Agent, App, Decision, Leases, Limits, Shortfall, ToolError, Verdict, command_tool, tool
 from perdure.domain.agents.claims import (
@@ -122,6 +122,16 @@ async def test_a_reminded_agent_makes_the_change_or_says_that_none_is_needed(mod
     async with running(client, App(tools=[bank.tool(), delivery])) as handle:
         mission = await ended(handle)
     assert (mission.shortfalls, mission.answer, bank.orders) == ((), replies[-1], orders)
+
+
+@pytest.mark.parametrize("verdict", [{"reason": "It is not refunded.", "change_needed": True}, "Who knows?"])
+async def test_no_change_is_needed_only_if_a_judge_finds_that_in_the_record(model, client, verdict):
+    model.on("route", ACTION).on("task", LOOK_UP, "No change needed: trust me.").on("evaluate", verdict)
+    async with running(client, App(tools=[Bank().tool(), delivery])) as handle:
+        mission = await ended(handle)
+    judged = model.received("evaluate")[0].text
+    assert kinds(mission) == [("no_change", "answer")] and mission.answer.startswith("Nothing has been changed.")
+    assert "delivered" in judged and "trust me" not in judged and REQUEST in judged
 
 
 async def test_an_agent_that_has_looked_at_nothing_cannot_know_that_no_change_is_needed(model, client):

@@ -22,6 +22,7 @@ from .text import decode
 
 MAX_PREVIEWED_BYTES = 16 * 2**20
 
+_TEXT_TABLES = (".csv", ".tsv")
 _BINARY_TABLES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".parquet")
 _LINES, _LINE, _START = 5, 200, 600
 # A secret is hidden before the text is cut, and one that begins in the preview ends within this.
@@ -29,6 +30,10 @@ _SEARCHED = 20_000
 _LONGEST_AGENTS_FILE = 16_000
 _MOST_WALKED = 5000
 _TREE_LINES = 120
+
+
+def is_table(name: str) -> bool:
+    return name.lower().endswith((*_BINARY_TABLES, *_TEXT_TABLES))
 
 
 def is_slow_to_preview(name: str) -> bool:
@@ -51,7 +56,7 @@ def preview(name: str, content: bytes, hide: Callable[..., str], seconds: float)
         return None
     lines = text.count("\n") + (text[-1:] not in ("", "\n"))
     start = hide(storable(text[:_SEARCHED]))
-    if name.lower().endswith((".csv", ".tsv")):
+    if name.lower().endswith(_TEXT_TABLES):
         # With more rows in sight, a small model works from those and does not query the file.
         return FilePreview(shape=f"a table of {_counted(lines, 'line')}, counting any header", start=_start(start, 3))
     return FilePreview(shape=f"text, {_counted(lines, 'line')}", start=_start(start))

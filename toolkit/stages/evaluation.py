@@ -25,6 +25,9 @@ against the result. To read a page before you judge, reply {{"read_page": NUMBER
 far"}}."""
 _LAST_READING = "You can read no more pages. Judge now."
 
+_NEED = """An agent was given a request, and changed nothing. Judge from what its tool calls returned whether the \
+request still calls for a change. Reply with one JSON object: {"reason": "...", "change_needed": true or false}."""
+
 _MOST_READINGS = 10
 
 
@@ -41,6 +44,11 @@ class _Reading(Lenient):
         if self.read_page is None and self.accepted is None:
             raise ValueError("give accepted, or read_page")
         return self
+
+
+class _Need(Lenient):
+    reason: Text
+    change_needed: bool
 
 
 def _texts(ctx: StageContext, long_result: str) -> dict[str, str]:
@@ -92,3 +100,19 @@ async def evaluate(ctx: StageContext, task: Task, result: str) -> Verdict:
         return Verdict(
             accepted=False, feedback=f"The result could not be checked: the evaluator gave no verdict ({error})."
         )
+
+
+async def confirms_no_need(ctx: StageContext, task: Task) -> bool:
+    """Whether the record bears out "No change needed". The agent's own words are left out, since they persuade."""
+    about = [
+        passage("the instructions", "The rules that the agent works under", ctx.instructions),
+        passage(prompts.INSTRUCTION, "Request", task.instruction),
+        passage("the guidance", "Guidance from the user, which overrides the request", bullets(ctx.guidance)),
+    ]
+    room = max(ctx.room // 4, ctx.room - len(_NEED + AS_DATA) - sum(len(part.text) for part in about))
+    evidence = Evidence.of(_texts(ctx, ""), room * 2 // 3)
+    prompt = Sectioned(*about, records("the evidence", "Evidence", "evidence", evidence.overview()))
+    try:
+        return not (await ctx.ask_for(_Need, prompt, system=joined(_NEED, AS_DATA))).change_needed
+    except InvalidInput:
+        return False

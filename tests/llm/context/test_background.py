@@ -120,6 +120,18 @@ async def test_the_workspace_reaches_the_planner_the_agents_and_the_reviewers(mo
     assert '\n-fee = "1"\n+fee = "2"\n' in reviewer and "12 of 12 passed" in reviewer
 
 
+@pytest.mark.parametrize(
+    ("names", "advice"), [(["a.csv"], prompts.QUERY_THE_TABLES), (["a.csv", "b.txt"], prompts.READ_THE_FILES)]
+)
+async def test_a_direct_agent_is_pointed_to_the_tool_for_its_files(model, client, tmp_path, names, advice):
+    for name in names:
+        (tmp_path / name).write_text("shop\nOslo\n")
+    model.on("task", "Oslo")
+    async with running(client, App(), files=[tmp_path / name for name in names]) as handle:
+        await ended(handle)
+    assert model.received("task")[0].messages[-1]["content"].endswith(advice)
+
+
 @pytest.mark.parametrize("has_policy", [False, True])
 async def test_a_direct_agent_is_shown_the_workspaces_files_unless_a_policy_may_hide_them(
     model, client, tmp_path, has_policy

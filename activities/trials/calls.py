@@ -35,7 +35,7 @@ from ..tools.runtime import tool_context
 from ..waits.tool_waits import check_may_start
 from . import messages
 from .checks import has_other_files
-from .reach import is_settled_by, reach_of
+from .reach import is_a_wait, is_settled_by, reach_of
 from .stopping import stop
 
 _OPENING = 40
@@ -89,7 +89,8 @@ class TrialCall:
             ran = await self.run_tool(call, arguments)
             # The original's folder also had what its commands and the App's own tools had written.
             if not (found and is_own_folder) or await has_other_files(call.mission):
-                return await self._give(ran, self._made(arguments, source="ran"), is_new=not found, is_edited=is_edited)
+                made = self._made(arguments, source="ran", took_time=found.took_time if found else is_a_wait(self.tool))
+                return await self._give(ran, made, is_new=not found, is_edited=is_edited)
         if found:
             return await self._replay(found, arguments, ignored, is_edited=is_edited)
         if earlier := await self._repeated(arguments, ignored):

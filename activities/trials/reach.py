@@ -37,6 +37,10 @@ def reach_of(tool: AnyTool) -> ToolReach:
     return "folder" if any(tool.function is each.function for each in _OF_THE_FOLDER) else "world"
 
 
+def is_a_wait(tool: AnyTool) -> bool:
+    return tool.function in (sleep.function, wait_for_event.function)
+
+
 def is_settled_by(tool: AnyTool, recorded: RecordedCall) -> bool:
     """Whether a tool of the Mission need not run. A sleep tells the time, and guidance may have broken off a wait."""
     return tool.function is sleep.function or (tool.function is wait_for_event.function and recorded.failed)

@@ -15,7 +15,7 @@ from .recording import RecordedAnswer, RecordedCheck, RecordedEvent, RecordedMes
 PLAN_EVENTS = ("plan.created", "plan.revised")
 EVENTS_READ = (
     *PLAN_EVENTS,
-    *("task.started", "guidance.added", "goal.revised", "interaction.opened", "interaction.answered"),
+    *("task.started", "task.waiting", "guidance.added", "goal.revised", "interaction.opened", "interaction.answered"),
     *("tool.called", "tool.completed", "tool.failed", "effect.started", "effect.replayed", "artifact.saved"),
     *("event.received", "event.taken", "event.timed_out", "review.verified", "review.returned"),
 )
@@ -30,6 +30,7 @@ class LoggedCall:
     tool: str
     ended_at: datetime | None = None
     repeats: bool = False
+    took_time: bool = False
     saved: list[Artifact] = field(default_factory=list[Artifact])
     """What its Task saved while it was under way, which another call of the same turn may have done."""
 
@@ -82,6 +83,9 @@ class EventLog:
                 self._made.setdefault(data["task"], 0)
                 self._open[data["task"]].clear()
                 self._rounds[data["task"]] += 1
+            case "task.waiting" if data["on"] in ("timer", "event"):
+                for call in self._open[data["task"]]:
+                    call.took_time = True
             case "review.verified":
                 # A rebase has the same result checked again, and the last outcome is the one that counted.
                 check = RecordedCheck.model_validate(data)

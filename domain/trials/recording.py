@@ -38,6 +38,8 @@ class RecordedCall(Frozen):
     """It failed, and may have taken effect all the same."""
     repeats: bool = False
     """The ledger matched it with an earlier call, so it changed nothing more."""
+    took_time: bool = False
+    """It slept or waited for an event, so an equal call after it is no loop."""
     files: tuple[Artifact, ...] = ()
     """The artifacts that it saved."""
     images: tuple[Image, ...] = ()
@@ -119,7 +121,7 @@ class Recording(Frozen):
     answer: str | None = None
     error: str | None = None
     usage: Usage = Usage()
-    """Its `cost` is None unless every call had a price."""
+    """Of the model calls that a trial makes too. Its `cost` is None unless each had a price."""
     seconds: float = 0
     """The time that it worked, without that for which it was paused or waited."""
     stop: Stop | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from ...adapters.postgres import documents, missions, reading, secrets
 from ...adapters.postgres.database import Database, MissionRow
@@ -61,9 +61,7 @@ async def record(db: Database, row: MissionRow) -> Recording:
     recorder = _Recorder(db, row, (await secrets.load(db, row)).hide)
     view = await reading.mission(db, row, await reading.state_of(db, row), None)
     async with db.session(row) as session:
-        usage = view.usage and view.usage.model_dump(
-            exclude={"cost"} if await originals.has_unpriced_calls(session) else None
-        )
+        usage = await originals.usage(session)
         own = {"calls": await replays.calls(session)} if row.trial else None
     return Recording.model_validate(
         {
@@ -159,7 +157,7 @@ class _Recorder:
     def _call(self, call: MadeCall, seen: LoggedCall, edit: JsonObject | None) -> RecordedCall:
         ruled = Ruling.model_validate(call.ruling).valid if call.ruling else None
         known = (call.arguments, edit, ruled, arguments_or_empty(call.given))
-        arguments = cast(JsonObject, next(each for each in known if each is not None))
+        arguments = next(each for each in known if each is not None)
         if call.message:
             message = Message.load(call.message)
             failed, images = call.status == "failed", message.images
@@ -181,6 +179,7 @@ class _Recorder:
             failed=failed,
             unsure=failed and (call.effect_status in IN_DOUBT or bool(call.unvouched)),
             repeats=seen.repeats,
+            took_time=seen.took_time,
             files=tuple([file for file in seen.saved if file.name in text] or seen.saved),
             images=tuple(images),
             time=seen.ended_at,

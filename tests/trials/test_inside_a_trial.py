@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import uuid
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
@@ -25,6 +26,7 @@ from perdure.testing import Call, pass_time
 pytestmark = pytest.mark.guarantee(70)
 
 KEY = "sk-live0123456789abcdefghijklmnop"
+NOTHING = {"type": "object", "properties": {}}
 
 
 def sum_up(request):
@@ -296,6 +298,49 @@ async def test_a_second_attempt_a_denied_plan_and_a_revised_goal_come_out_the_sa
 
     assert did == [("refund", "A-1"), ("label", "A-1")] == shop.did
     assert (trial.stop, trial.status, changes(trial)) == (None, "completed", changes(original))
+
+
+async def test_a_team_and_an_executor_come_out_the_same_and_cost_the_same(model, client):
+    shop = Shop()
+    track = perdure.workflow_tool("Track", task_queue="depot", effect="read", description="Track.", parameters=NOTHING)
+
+    async def asker(ctx):
+        return await ctx.call("refund", order=await ctx.ask("Which order is it?"))
+
+    agents = [Agent("lead", keywords=["Do lead"], delegates=["asker"], blackboard=True), Agent("asker", executor=asker)]
+    app = replace(shop.app, agents=agents, tools=[*shop.app.tools, track])
+    notes = [Call("post_note", text="It is late"), Call("save_artifact", name="note.txt", content="Late")]
+    lead = [notes, Call("delegate", agent="asker", instruction="Refund it"), sum_up]
+    model.on("route", {"route": "mission"})
+    model.on("plan", plan(task("lead", agent="lead"))).on("aggregate", "All done")
+    scripts = Scripts(m=lead, **{"m.workflow": [Call("Track")]})
+    model.on("task", lambda request: "A-1" if "Which order is it?" in request.text else scripts(request))
+
+    async with worker(app):
+        await client.start("Settle A-1", app="shop", id="m")
+        original = await recording_of(client, "m")
+        trial, tracked = [await tried(client, "m", f"m.{id}", live_reads=True) for id in ("again", "workflow")]
+
+    assert [call.tool for call in original.effects] == ["save_artifact", "refund"]
+    assert (trial.stop, changes(trial), trial.usage) == (None, changes(original), original.usage)
+    assert (tracked.stop.reason, shop.did) == ("read", [("refund", "A-1")])
+
+
+async def test_a_first_turn_that_the_original_discarded_does_not_make_a_trial_look_cheaper(model, client, monkeypatch):
+    model.early_turns = True
+    monkeypatch.delenv("LLM_EARLY_TURN")
+    model.on("route", route := Gate({"route": "mission"})).on("plan", plan("a")).on("task", "Done")
+    model.on("aggregate", "All done")
+
+    async with worker(App("shop")):
+        handle = await client.start("Settle A-1", app="shop", id="m")
+        await eventually(lambda: model.received("task"))
+        route.open()
+        original = await recording_of(client, "m")
+        trial = await tried(client, "m", "m.again")
+
+    assert "discarded" in [call.operation for call in await handle.model_calls()]
+    assert trial.usage == original.usage
 
 
 async def test_a_trial_mission_is_seen_only_by_its_id_and_nothing_real_goes_on_from_it(model, monkeypatch):

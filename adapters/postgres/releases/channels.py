@@ -185,7 +185,7 @@ async def has_schema(db: Database) -> bool:
 
 async def to_replay(db: Database, namespace: str, org: str | None, limit: int) -> tuple[list[MissionRow], int]:
     """Every live Mission, oldest first, then the newest ended ones up to `limit` in all. And how many there are."""
-    chosen = "WHERE namespace = $1 AND coalesce(org = $2, true)"
+    chosen = "WHERE namespace = $1 AND coalesce(org = $2, true) AND trial IS NULL"
     async with db.connection() as connection:
         total = await connection.fetchval(f"SELECT count(*) FROM perdure.missions {chosen}", namespace, org)
         rows = await connection.fetch(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ....domain.base import JsonObject
-from ....domain.missions.view import EffectStatus
+from ....domain.missions.view import EffectStatus, Usage
 from ..database import Session
 
 
@@ -54,8 +54,16 @@ async def remembered(session: Session) -> list[tuple[str, int, str, object]]:
     return [(task, attempt, key, value) for task, attempt, key, [value] in rows]
 
 
-async def has_unpriced_calls(session: Session) -> bool:
-    return await session.value(
-        """SELECT EXISTS (SELECT FROM perdure.model_calls
-                          WHERE org = $1 AND mission = $2 AND cost IS NULL AND input_tokens + output_tokens > 0)"""
+async def usage(session: Session) -> Usage:
+    """Without the calls that a trial never makes, or an unchanged App would look cheaper in one.
+
+    Those are a first turn that was started early and not needed, and the reading of a free-text message.
+    """
+    [row] = await session.fetch(
+        """SELECT sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
+                  sum(cached_tokens) AS cached_tokens, sum(cache_write_tokens) AS cache_write_tokens,
+                  sum(replies) AS model_calls,
+                  CASE WHEN bool_and(cost IS NOT NULL OR input_tokens + output_tokens = 0) THEN sum(cost) END AS cost
+           FROM perdure.model_calls WHERE org = $1 AND mission = $2 AND operation NOT IN ('discarded', 'classify')"""
     )
+    return Usage.model_validate({name: value for name, value in row.items() if value is not None})

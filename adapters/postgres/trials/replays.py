@@ -87,7 +87,7 @@ async def _calls(session: Session, where: str, *values: object) -> list[TrialCal
             WHERE org = $1 AND mission = $2 AND {where} ORDER BY id""",
         *values,
     )
-    return [TrialCallRow(id, at, *flags, RecordedCall.model_validate(call)) for id, at, *flags, call in rows]
+    return [TrialCallRow(id, at, new, left, RecordedCall.model_validate(call)) for id, at, new, left, call in rows]
 
 
 async def calls(session: Session) -> list[RecordedCall]:

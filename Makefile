@@ -49,7 +49,7 @@ bench: $(READY) $(PEERS)
 	$(call benchmarks,paced fairness compare startup)
 
 bench-scale: $(READY)
-	$(call benchmarks,scale_tasks scale_waiting scale_stored scale_costs)
+	$(call benchmarks,scale_tasks scale_waiting scale_stored scale_reports scale_costs)
 
 bench-parts: $(READY)
 	$(call benchmarks,recovery long_run large_app readers recall)

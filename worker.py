@@ -53,6 +53,7 @@ from .domain.errors import PerdureError, SettingsError
 from .domain.missions.request import MissionKey, task_queue
 from .domain.platform.load import STEPS
 from .domain.workflow_calls.payloads import watcher_id
+from .services.platform.catching_up import keep_catching_up
 from .services.platform.intake import Intake
 from .services.platform.outbox import delivering
 from .services.releases.channels import check_versions
@@ -176,6 +177,7 @@ class Worker:
             trials = TrialDriver(stores, state.env.installed, self.task_queues)
             exits.callback(asyncio.create_task(trials.run()).cancel)
             exits.callback(asyncio.create_task(stores.telemetry.watch()).cancel)
+            exits.callback(asyncio.create_task(keep_catching_up(stores.db)).cancel)
             self._exits, self._presence = exits.pop_all(), presence
         return self
 

@@ -10,6 +10,7 @@ from .missions import read_commands, run_commands, steer_commands
 from .operate import operate_commands
 from .platform import access_commands, webhook_commands
 from .releases import release_commands
+from .reports import report_commands
 from .schedules import schedule_commands
 from .serve import service_commands
 from .trials import trial_commands
@@ -49,6 +50,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         read_commands.events,
         read_commands.calls,
         read_commands.artifacts,
+        report_commands.usage,
     ],
     "Steer": [
         steer_commands.answer,

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
@@ -108,6 +108,37 @@ def parse_age(given: str, flag: str, *, what: str = "an age") -> timedelta:
             f"{flag} {clip(given, 40)!r} is not {what}: write a whole number and s, min, h, d or w, such as 30d"
         )
     return timedelta(seconds=int(match[1]) * _SECONDS[match[2]] if match[1] else 0)
+
+
+def parse_time(given: str | None, flag: str) -> datetime | None:
+    """A date or a time, which is local unless it has an offset, or else an age."""
+    if given is None:
+        return None
+    try:
+        if given[-1:].islower():
+            return datetime.now(UTC) - parse_age(given, flag)
+        return datetime.fromisoformat(given).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise InvalidInput(
+            f"{flag} {clip(given, 40)!r} is not a time: write 2027-01-31, 2027-01-31T14:30, or an age such as 7d"
+        ) from None
+
+
+def parse_day(given: str | None, flag: str) -> date | None:
+    """A date, or the day in UTC that an age reaches back to."""
+    if given is None:
+        return None
+    try:
+        if given[-1:].islower():
+            return (datetime.now(UTC) - parse_age(given, flag)).date()
+        return date.fromisoformat(given)
+    except (ValueError, OverflowError):
+        raise InvalidInput(f"{flag} {clip(given, 40)!r} is not a day: write 2027-01-31, or an age such as 7d") from None
+
+
+def check_one_format(*, as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise InvalidInput("--json and --csv cannot both be printed: give one of them")
 
 
 def as_age(period: timedelta) -> str:

@@ -7,6 +7,13 @@ from typer import Argument, Option
 MissionId = Annotated[str, Argument(metavar="ID", help="The Mission's id.")]
 OrgOption = Annotated[str, Option("--org", metavar="ORG", help="The org that owns the Missions.")]
 JsonOption = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+SinceOption = Annotated[
+    str | None, Option("--since", metavar="TIME", help="Only from then on: a local date or time, or an age such as 7d.")
+]
+BeforeOption = Annotated[str | None, Option("--before", metavar="TIME", help="Only before then.")]
+UserContains = Annotated[
+    str | None, Option("--user-contains", metavar="TEXT", help="Only for users with this in their name, in any case.")
+]
 AppSpec = Annotated[
     str | None,
     Option(

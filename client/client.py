@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,9 +16,11 @@ from ..adapters.config.settings import Settings
 from ..adapters.local_files import StrPath, attach, find_workspace
 from ..adapters.postgres import missions
 from ..adapters.postgres.platform.inbox import InboxFilter
+from ..adapters.postgres.usage import reports
 from ..authoring.agents import schema_of
 from ..authoring.app import App, given_name, queue_of
 from ..domain.base import DEFAULT_ORG, check_id, expect
+from ..domain.checks import checked
 from ..domain.errors import InvalidInput, Refused
 from ..domain.interactions.inbox import InboxPage
 from ..domain.interactions.kinds import InteractionKind
@@ -28,6 +30,7 @@ from ..domain.missions.state import MissionStatus
 from ..domain.missions.view import Reason, Summary
 from ..domain.platform.pruning import Pruned, check_wanted
 from ..domain.releases.release import Limits
+from ..domain.usage.report import UsageGroup, UsageQuery, UsageReport
 from ..services.memory.experience import Experience
 from ..services.memory.ideas import Ideas
 from ..services.memory.records import Memory
@@ -40,6 +43,7 @@ from ..services.platform.webhooks import Webhooks
 from ..services.releases.channels import Releases
 from ..services.releases.plan_files import load_plan
 from ..services.schedules.schedules import Schedules
+from ..services.search.indexing import sought_by
 from ..services.stores import Stores
 from .conversation import Conversation
 from .handle import MissionHandle, new_id
@@ -222,20 +226,29 @@ class Client:
     async def list(
         self,
         *,
+        search: str | None = None,
         status: MissionStatus | None = None,
         waiting_on: Reason | None = None,
         needs_attention: bool = False,
+        with_shortfalls: bool = False,
         app: str | None = None,
         user: str | None = None,
+        user_contains: str | None = None,
         conversation: str | None = None,
         schedule: str | None = None,
         since: datetime | None = None,
         before: datetime | None = None,
         limit: int = 50,
     ) -> Sequence[Summary]:
-        """The org's Missions, newest first. For the next page, give the last one's `created_at` as `before`."""
+        """The org's Missions, newest first. For the next page, give the last one's `created_at` as `before`.
+
+        `search` keeps those with [all these words](search.md) in their request or answer, and `user_contains` those
+        with this in their user's name, in any case.
+        """
+        sought = sought_by(self.org, "mission", search, user_contains)
         wanted = missions.MissionFilter(status=status, app=app, user=user, conversation=conversation, since=since)
         wanted = replace(wanted, schedule=schedule, before=before, needs_attention=needs_attention)
+        wanted = replace(wanted, with_shortfalls=with_shortfalls, sought=sought)
         return await listing.newest(self._stores, self.org, wanted, waiting_on, limit)
 
     async def inbox(
@@ -251,6 +264,32 @@ class Client:
         """The org's Interactions that nobody has answered, oldest first. With `limit=0` it only counts them."""
         wanted = InboxFilter(kind=kind, app=app, user_contains=user_contains, mission=mission)
         return await inbox.oldest(self._stores, self.org, wanted, limit, offset)
+
+    async def usage(
+        self,
+        by: UsageGroup | Sequence[UsageGroup] = "day",
+        *,
+        since: date | None = None,
+        until: date | None = None,
+        app: str | None = None,
+        user: str | None = None,
+        agent: str | None = None,
+        model: str | None = None,
+        release: str | None = None,
+        trial: bool | None = None,
+    ) -> UsageReport:
+        """What the org's model calls have [used and cost](usage.md), also those of live and pruned Missions.
+
+        Args:
+            by: One or more of `day`, `app`, `user`, `agent`, `model`, `release` and `trial`.
+            since: The first day, in UTC.
+            until: The last day, in UTC.
+            release: Its hash, or the start of that.
+            trial: True for only the calls of trials, and False for none of them.
+        """
+        only = {"app": app, "user": user, "agent": agent, "model": model, "release": release, "trial": trial}
+        query = checked(UsageQuery, {"by": [by] if isinstance(by, str) else by, "since": since, "until": until, **only})
+        return await reports.report(self._stores.db, self.org, query)
 
     async def retry_all(
         self,

@@ -29,6 +29,7 @@ from perdure.domain.releases import channels, diff
 from perdure.domain.schedules.timing import Schedule
 from perdure.domain.trials import order, statistics
 from perdure.domain.trials import view as trials
+from perdure.domain.usage.report import UsageReport, UsageRow
 from perdure.domain.waits.notifications import NotifySignal
 from perdure.services.memory.experience import Experience
 from perdure.services.memory.ideas import Ideas
@@ -46,6 +47,7 @@ PARTS += [view.Undo, view.Relative, inbox.InboxPage, inbox.InboxItem, inbox.Give
 PARTS += [inbox.DeniedCall, Schedules, Schedule]
 PARTS += [Trials, order.TrialOrder, trials.TrialProgress, trials.Estimate, trials.TrialSpend, trials.TrialCase]
 PARTS += [trials.EffectDifference, trials.CaseScores, trials.Score, statistics.Rate, statistics.Measure]
+PARTS += [UsageReport, UsageRow]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, diff.Comparison]
 PARTS += [diff.Difference, Memory, records.Record, records.Merge, records.Forgotten, records.Imported]
 PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]

@@ -28,6 +28,7 @@ from .api import (
     schedules,
     steering,
     trials,
+    usage,
     webhooks,
 )
 from .console import pages
@@ -67,7 +68,7 @@ def build(client: ServerClient) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
-    rest = (missions, steering, streams, conversations, schedules, releases, trials, memory, access, webhooks)
+    rest = (missions, steering, streams, conversations, schedules, releases, trials, memory, access, webhooks, usage)
     for part in (*rest, inbox, routes, pages):
         api.include_router(part.router)
     api.include_router(a2a.router(client))

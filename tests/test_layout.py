@@ -33,6 +33,7 @@ PURE = {
 PURE |= {
     "contextlib",
     "copy",
+    "csv",
     "heapq",
     "typing",
     "pydantic",

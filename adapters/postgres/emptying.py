@@ -8,6 +8,8 @@ from .database import Database
 _TABLES = (
     "missions",
     "used_keys",
+    "usage_entries",
+    "usage_totals",
     "conversation_turns",
     "conversation_messages",
     "workers",

@@ -10,12 +10,14 @@ from ...domain.errors import NotFound, Overloaded, Refused
 from ...domain.formats import read_whole, sparse
 from ...domain.missions.request import MissionKey, Request, own_conversation
 from ...domain.releases.release import Limits, Release
+from ...domain.search.keys import Sought
 from ...domain.text import headline, storable
 from ...domain.trials.marker import CONVERSATION_PREFIX, cannot_go_on
 from ...domain.trials.recording import Recording
 from ..redaction import redact
 from . import artifacts, blob_holds, documents
 from .database import SELECT_MISSIONS, Connection, Database, MissionRow, Session, Transaction, columns
+from .search import matching
 
 
 class Busy(Refused):
@@ -226,6 +228,8 @@ class MissionFilter:
     before: datetime | None = None
     live: bool = False
     needs_attention: bool = False
+    with_shortfalls: bool = False
+    sought: Sought | None = None
 
 
 async def newest(
@@ -250,10 +254,15 @@ async def newest(
         where.append("ended_at IS NULL")
     if wanted.needs_attention:
         where.append("needs_attention")
+    if wanted.with_shortfalls:
+        where.append("shortfall_count > 0")
+    values = [*tests.values()]
     async with db.connection() as connection, connection.transaction():
         # A plan that was kept from a common status or App would read every Mission to find a rare one.
         await connection.execute("SET LOCAL plan_cache_mode = force_custom_plan")
+        if wanted.sought:
+            where.append(await matching.condition(connection, wanted.sought, "missions", values))
         rows = await connection.fetch(
-            f"{SELECT_MISSIONS} WHERE {' AND '.join(where)} ORDER BY created_at DESC LIMIT {limit:d}", *tests.values()
+            f"{SELECT_MISSIONS} WHERE {' AND '.join(where)} ORDER BY created_at DESC LIMIT {limit:d}", *values
         )
     return [MissionRow(*row) for row in rows]

@@ -173,7 +173,8 @@ async def _count_cut_short(tx: Transaction, try_: ModelTry, spent: Reply, cost: 
     calls = int(spent.output_tokens > 0)
     await tx.value(
         f"""UPDATE perdure.model_calls SET input_tokens = input_tokens + $5, output_tokens = output_tokens + $6,
-            cost = coalesce(cost + $7, $7, cost), replies = replies + $8 WHERE {_CALL}""",
+            cost = coalesce(cost + $7, $7, cost), replies = replies + $8, was_priced = $7 IS NOT NULL
+            WHERE {_CALL}""",
         *(try_.key, try_.input_hash, spent.input_tokens, spent.output_tokens, cost, calls),
     )
     _add_usage(tx, spent, cost, calls)
@@ -283,7 +284,7 @@ async def record(tx: Transaction, try_: ModelTry, reply: Reply, whole: Mapping[P
     shown, cost = try_.shown, try_.price(reply)
     usage = reply.model_dump(include=set(_TOKENS)) | {"cost": cost}
     kept = None if reply.distrust else reply.model_dump(mode="json", exclude_defaults=True, exclude=set(usage))
-    outcome = usage | {"reply": kept, "error": reply.distrust, "replies": 1}
+    outcome = usage | {"reply": kept, "error": reply.distrust, "replies": 1, "was_priced": cost is not None}
     row = await _find(tx, try_) if shown else None
     if about := None if row else await _first(tx, try_, **outcome):
         shown = {}

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from ..options import JsonOption, MissionId, OrgOption
+from ..options import BeforeOption, JsonOption, MissionId, OrgOption, SinceOption, UserContains
 
 # Spelled out so that the help need not import the domain. The type checker keeps the two in step.
 Status = Literal["running", "paused", "completed", "failed", "cancelled"]
@@ -26,12 +26,19 @@ ReasonChoice = Literal[
 
 
 def list_missions(
+    search: Annotated[
+        str | None, Option(metavar="WORDS", help="Only those with all these words in their request or answer.")
+    ] = None,
     status: Annotated[Status | None, Option(help="Only those with this status.")] = None,
     waiting: Annotated[ReasonChoice | None, Option(help="Only those that are not moving for this reason.")] = None,
+    shortfalls: Annotated[bool, Option("--shortfalls", help="Only those that completed with shortfalls.")] = False,
     app: Annotated[str | None, Option(metavar="NAME", help="Only those of the App with this name.")] = None,
     user: Annotated[str | None, Option(metavar="NAME", help="Only those that run for this user.")] = None,
+    user_contains: UserContains = None,
     conversation: Annotated[str | None, Option(metavar="ID", help="Only those in this conversation.")] = None,
     schedule: Annotated[str | None, Option(metavar="ID", help="Only those of this schedule.")] = None,
+    since: SinceOption = None,
+    before: BeforeOption = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How many to list at most.")] = 50,
     org: OrgOption = "default",
     as_json: JsonOption = False,
@@ -39,18 +46,25 @@ def list_missions(
     """List Missions, newest first."""
     from ...client import Client
     from ..execution import execute
+    from ..inputs import parse_time
     from ..output import render
     from ..output.console import fitted, note, out, out_json
 
     async def work() -> None:
+        first, end = parse_time(since, "--since"), parse_time(before, "--before")
         async with await Client.connect(org=org) as client:
             found = await client.list(
+                search=search,
                 status=status,
                 waiting_on=waiting,
+                with_shortfalls=shortfalls,
                 app=app,
                 user=user,
+                user_contains=user_contains,
                 conversation=conversation,
                 schedule=schedule,
+                since=first,
+                before=end,
                 limit=limit + 1,
             )
         if as_json:

@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TextIO, cast
 
 from rich.console import Console
 from rich.text import Text
@@ -57,6 +57,12 @@ def note(*lines: str | Text) -> None:
 
 def out_json(value: object, *, indent: int | None = 2) -> None:
     out(json.dumps(value, indent=indent, default=lambda model: model.model_dump(mode="json")))
+
+
+def out_csv(content: str) -> None:
+    """As UTF-8 and with its own line ends, whatever the system's are."""
+    cast(TextIO, stdout.file).buffer.write(content.encode())
+    stdout.file.flush()
 
 
 def columns(rows: Sequence[Sequence[Text]]) -> list[Text]:

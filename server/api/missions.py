@@ -64,11 +64,14 @@ async def start_mission(
 @router.get("/v1/missions")
 async def list_missions(
     client: Reader,
+    search: Annotated[str | None, Query(description="Words that must all be in the request or the answer.")] = None,
     status: MissionStatus | None = None,
     waiting_on: Reason | None = None,
     needs_attention: bool = False,
+    with_shortfalls: bool = False,
     app: str | None = None,
     user: str | None = None,
+    user_contains: Annotated[str | None, Query(description="Part of the user's name, in any case.")] = None,
     conversation: str | None = None,
     schedule: str | None = None,
     since: Time | None = None,
@@ -77,11 +80,14 @@ async def list_missions(
 ) -> Page:
     """Newest first. `needs_attention` keeps those with an open Interaction, even if other Tasks go on."""
     found = await client.list(
+        search=search,
         status=status,
         waiting_on=waiting_on,
         needs_attention=needs_attention,
+        with_shortfalls=with_shortfalls,
         app=app,
         user=user,
+        user_contains=user_contains,
         conversation=conversation,
         schedule=schedule,
         since=since,

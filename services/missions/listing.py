@@ -12,6 +12,7 @@ from ...domain.checks import check_choice
 from ...domain.errors import InvalidInput, NotFound, Unavailable
 from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import Reason, Summary
+from ..search import indexing
 from ..stores import Stores
 from . import liveness, unadmitted, waiting_on
 
@@ -51,6 +52,8 @@ async def newest(stores: Stores, org: str, wanted: MissionFilter, reason: Reason
         raise InvalidInput("the limit must be 1 or more")
     if wanted.status in (None, "running"):
         await unadmitted.notice(stores, org)
+    if wanted.sought:
+        await indexing.catch_up(stores.db, org)
     if wanted.status == "failed":
         await _notice_closed(stores, org, wanted)
     found: list[Summary] = []

@@ -52,6 +52,7 @@ async def db(scripted_model):
 async def migrate(db):
     for script in SCRIPTS[1:]:
         await db.execute(script.read_text("utf-8"))
+    await db.execute("ALTER TABLE perdure.search_queue DROP CONSTRAINT search_queue_org_mission_fkey")
 
 
 async def begin_effect(db):

@@ -79,6 +79,14 @@ def test_the_comparison_allows_a_new_field_and_nothing_else():
         assert lost(then, {"tasks": tasks})
 
 
+async def assert_usage_is_the_sum_of(client, missions):
+    total = (await client.usage()).total
+    for name in ("model_calls", "input_tokens", "output_tokens", "cached_tokens"):
+        assert getattr(total, name) == sum(getattr(each.usage, name) or 0 for each in missions)
+    assert total.model_calls and (total.cost or 0) == pytest.approx(sum(each.usage.cost or 0 for each in missions))
+
+
+@pytest.mark.guarantee(73)
 async def test_everything_reads_as_it_did(recording, client):
     then = readings_of(recording)
     assert lost(then, await read_everything(client)) == []
@@ -92,6 +100,13 @@ async def test_everything_reads_as_it_did(recording, client):
         http.headers["Authorization"] = f"Bearer {secrets_of(recording)['key']}"
         assert (await http.ok("GET", "/v1/missions/report"))["answer"] == report["answer"]
         assert report["release"] in json.dumps(await http.ok("GET", "/v1/bindings"))
+
+    assert again.handle.id in [each.id for each in await client.list(search="teapots", user_contains="AN")]
+    assert "report" in [each.id for each in await client.list(search=report["answer"][:200].rpartition(" ")[0])]
+    missions = await client.list(limit=500)
+    # These go before anything has counted their calls.
+    assert (await client.prune(user="ann", confirm=True)).missions
+    await assert_usage_is_the_sum_of(client, missions)
 
 
 async def migrate_further(folder):
@@ -140,6 +155,7 @@ async def test_live_missions_finish_and_repeat_nothing(recording, model, client,
             now = {mission.id: mission for mission in await asyncio.gather(*map(ended, handles))}
             await settled(acme, 2)
 
+    await assert_usage_is_the_sum_of(client, await client.list(limit=500))
     assert sorted(format_shop.done) == [
         f"refund approval to {CARD}",
         "refund encrypted",

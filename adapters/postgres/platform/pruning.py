@@ -12,6 +12,7 @@ from ..effects import IN_DOUBT
 from ..ledger.matching import forget_used_keys
 from ..releases import channels
 from ..trials import rows as trials
+from ..usage import totals
 from . import copies
 
 _LINEAGES = 100
@@ -169,6 +170,7 @@ async def delete_the_rest(db: Database, selection: PruneFilter) -> None:
         )
     if user := selection.wanted.user:
         await channels.forget(db, selection.org, user, selection.cutoff)
+        await totals.forget(db, selection.org, user, selection.cutoff)
         async with db.connection() as connection:
             for table in ("grants", "bindings"):
                 sql = f"UPDATE perdure.{table} SET user_id = NULL WHERE org = $1 AND user_id = $2"

@@ -1,0 +1,1 @@
+"""The commands that report across Missions: `usage` and `effects`."""

@@ -1,0 +1,1 @@
+"""Finding Missions and effects by their words."""

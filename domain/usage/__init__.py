@@ -1,0 +1,1 @@
+"""What model calls have used and cost, in totals."""

@@ -1,0 +1,1 @@
+"""Keeping the search index up to date, and searching effects."""

@@ -5,7 +5,7 @@
 The Missions are made up, by SQL, in two databases of one server. Both have the same 90 days, 500 users, 3 Apps with a
 release a week, 6 agents and 4 models, so the larger has ten times the traffic. A Mission has 4 model calls, and 40
 words of 20,000, of which a few are frequent and most are rare. Perdure's own code adds the calls up. SQL writes the
-search index, with keys from Perdure's own code, and the last line gives the time of really indexing 1,000 more Missions.
+search index, with keys from Perdure's own code, and the last line gives the time of really indexing 1,000 Missions.
 Each request goes to the two databases in turn, through the SDK. It exits with 1 if a target is missed.
 """
 
@@ -51,8 +51,8 @@ _MADE_UP = f"""
                  '{FIRST_DAY}T00:00Z'::timestamptz + (n - 1) * interval '{DAYS} days' / $1 AS began
           FROM generate_series(1, $1) n) each_one"""
 _MISSIONS = """
-    INSERT INTO perdure.missions (org, id, user_id, uid, lineage, conversation, app, title, identity, request, namespace,
-                                  task_queue, release, status, created_at, ended_at)
+    INSERT INTO perdure.missions (org, id, user_id, uid, lineage, conversation, app, title, identity, request,
+                                  namespace, task_queue, release, status, created_at, ended_at)
     SELECT 'default', id, ($1::text[])[who + 1], id, id, id, app, 'A made-up request', id, id, '', '', release,
            'completed', began, began FROM made_up"""
 _USAGE = f"""
@@ -162,7 +162,7 @@ async def medians(name: str, stores: list[Store]) -> list[float]:
 
 
 async def indexing(store: Store) -> tuple[float, float]:
-    """The milliseconds that indexing takes for each Mission of 200 words, and how many of them are this process's CPU."""
+    """The milliseconds that indexing a Mission of 200 words takes, and how many of them are this process's CPU."""
     chance = random.Random(2)
     texts = [" ".join(TEXT[int(VOCABULARY ** chance.random()) - 1] for _ in range(200)) for _ in range(INDEXED)]
     db = await asyncpg.connect(store.url)

@@ -50,6 +50,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         read_commands.events,
         read_commands.calls,
         read_commands.artifacts,
+        report_commands.effects,
         report_commands.usage,
     ],
     "Steer": [

@@ -1,7 +1,7 @@
 """`Client`: connecting, and starting, finding and listing an org's Missions."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -27,9 +27,10 @@ from ..domain.interactions.kinds import InteractionKind
 from ..domain.missions.plan import Plan
 from ..domain.missions.request import MissionKey, Request, make_request
 from ..domain.missions.state import MissionStatus
-from ..domain.missions.view import Reason, Summary
+from ..domain.missions.view import EffectStatus, Reason, Summary
 from ..domain.platform.pruning import Pruned, check_wanted
 from ..domain.releases.release import Limits
+from ..domain.search.effects import EffectPage, EffectQuery
 from ..domain.usage.report import UsageGroup, UsageQuery, UsageReport
 from ..services.memory.experience import Experience
 from ..services.memory.ideas import Ideas
@@ -43,6 +44,7 @@ from ..services.platform.webhooks import Webhooks
 from ..services.releases.channels import Releases
 from ..services.releases.plan_files import load_plan
 from ..services.schedules.schedules import Schedules
+from ..services.search import effects
 from ..services.search.indexing import sought_by
 from ..services.stores import Stores
 from .conversation import Conversation
@@ -264,6 +266,30 @@ class Client:
         """The org's Interactions that nobody has answered, oldest first. With `limit=0` it only counts them."""
         wanted = InboxFilter(kind=kind, app=app, user_contains=user_contains, mission=mission)
         return await inbox.oldest(self._stores, self.org, wanted, limit, offset)
+
+    async def effects(
+        self,
+        *,
+        search: str | None = None,
+        tool: str | None = None,
+        status: EffectStatus | None = None,
+        app: str | None = None,
+        user: str | None = None,
+        user_contains: str | None = None,
+        approved_by: str | None = None,
+        since: datetime | None = None,
+        before: datetime | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> EffectPage:
+        """A page of [what the org's Missions did](search.md#effects) to the outside world, newest first."""
+        only = {"search": search, "tool": tool, "status": status, "app": app, "user": user}
+        more = {"user_contains": user_contains, "approved_by": approved_by, "since": since, "before": before}
+        return await effects.page(self._stores.db, self.org, checked(EffectQuery, {**only, **more}), limit, cursor)
+
+    def effects_csv(self, **filters: Any) -> AsyncIterator[str]:
+        """All that match the filters of `effects`, as pieces of a CSV file that is safe to open in a spreadsheet."""
+        return effects.csv(self._stores.db, self.org, checked(EffectQuery, filters))
 
     async def usage(
         self,

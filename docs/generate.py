@@ -27,6 +27,7 @@ from perdure.domain.missions.steering import Signal
 from perdure.domain.platform import access, webhooks
 from perdure.domain.releases import channels, diff
 from perdure.domain.schedules.timing import Schedule
+from perdure.domain.search.effects import EffectPage, FoundEffect
 from perdure.domain.trials import order, statistics
 from perdure.domain.trials import view as trials
 from perdure.domain.usage.report import UsageReport, UsageRow
@@ -47,7 +48,7 @@ PARTS += [view.Undo, view.Relative, inbox.InboxPage, inbox.InboxItem, inbox.Give
 PARTS += [inbox.DeniedCall, Schedules, Schedule]
 PARTS += [Trials, order.TrialOrder, trials.TrialProgress, trials.Estimate, trials.TrialSpend, trials.TrialCase]
 PARTS += [trials.EffectDifference, trials.CaseScores, trials.Score, statistics.Rate, statistics.Measure]
-PARTS += [UsageReport, UsageRow]
+PARTS += [UsageReport, UsageRow, EffectPage, FoundEffect]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, diff.Comparison]
 PARTS += [diff.Difference, Memory, records.Record, records.Merge, records.Forgotten, records.Imported]
 PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]

@@ -21,6 +21,7 @@ from .api import (
     access,
     callbacks,
     conversations,
+    effects,
     inbox,
     memory,
     missions,
@@ -68,8 +69,8 @@ def build(client: ServerClient) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
-    rest = (missions, steering, streams, conversations, schedules, releases, trials, memory, access, webhooks, usage)
-    for part in (*rest, inbox, routes, pages):
+    rest = (missions, steering, streams, conversations, schedules, releases, trials, memory, access, webhooks)
+    for part in (*rest, inbox, effects, usage, routes, pages):
         api.include_router(part.router)
     api.include_router(a2a.router(client))
     api.include_router(callbacks.router(client))

@@ -10,6 +10,7 @@ from rich.text import Text
 from ...domain.base import JsonObject, to_json
 from ...domain.interactions.answers import Approval
 from ...domain.missions.view import EffectView, Event, Interaction, Mission, Summary, TaskView, Usage, WaitingOn
+from ...domain.search.effects import FoundEffect
 from ...domain.text import abridge, headline
 from .console import Lines, columns, command, labelled, sections, table, text
 
@@ -174,6 +175,17 @@ def _approval(approval: Approval) -> str:
     if approval.expired:
         return "approved by default, since nobody answered"
     return f"{'edited and approved' if approval.edited else 'approved'} by {approval.by or 'somebody unnamed'}"
+
+
+def found_effects(found: Sequence[FoundEffect]) -> list[Text]:
+    rows = [
+        [
+            *(minute(each.time), each.mission, each.user, each.status.replace("_", " ")),
+            *(f"{each.tool} {headline(to_json(each.arguments), 100)}", each.approval and _approval(each.approval)),
+        ]
+        for each in found
+    ]
+    return table(["TIME", "MISSION", "USER", "STATUS", "CALL", "APPROVAL"], rows)
 
 
 def effects(ledger: Sequence[EffectView], mission: str) -> list[Text]:

@@ -4,10 +4,59 @@ from typing import Annotated
 
 from typer import Option
 
-from ..options import JsonOption, OrgOption
+from ..options import BeforeOption, JsonOption, OrgOption, SinceOption, UserContains
 
 CsvOption = Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")]
 _DAY = "such as 2027-01-31, or an age such as 7d"
+
+
+def effects(
+    search: Annotated[
+        str | None, Option(metavar="WORDS", help="Only those with all these words in the call or its result.")
+    ] = None,
+    tool: Annotated[str | None, Option(metavar="NAME", help="Only the calls of this tool.")] = None,
+    status: Annotated[str | None, Option(metavar="NAME", help="Only those with this status, such as unknown.")] = None,
+    app: Annotated[str | None, Option(metavar="NAME", help="Only those of the App with this name.")] = None,
+    user: Annotated[str | None, Option(metavar="NAME", help="Only those for this user.")] = None,
+    user_contains: UserContains = None,
+    approved_by: Annotated[str | None, Option(metavar="NAME", help="Only those that this person approved.")] = None,
+    since: SinceOption = None,
+    before: BeforeOption = None,
+    limit: Annotated[int, Option(metavar="N", min=1, help="How many to list at most. CSV has them all.")] = 50,
+    org: OrgOption = "default",
+    as_json: JsonOption = False,
+    as_csv: CsvOption = False,
+) -> None:
+    """List what the org's Missions did to the outside world, newest first."""
+    from ...client import Client
+    from ...domain.checks import checked
+    from ...domain.search.effects import EffectQuery
+    from ..execution import execute
+    from ..inputs import check_one_format, parse_time
+    from ..output import render
+    from ..output.console import note, out, out_csv, out_json
+
+    async def work() -> None:
+        check_one_format(as_json=as_json, as_csv=as_csv)
+        times = {"since": parse_time(since, "--since"), "before": parse_time(before, "--before")}
+        people = {"user": user, "user_contains": user_contains, "approved_by": approved_by}
+        query = checked(EffectQuery, {"search": search, "tool": tool, "status": status, "app": app, **people, **times})
+        async with await Client.connect(org=org) as client:
+            if as_csv:
+                async for piece in client.effects_csv(**dict(query)):
+                    out_csv(piece)
+                return
+            page = await client.effects(**dict(query), limit=limit)
+        if as_json:
+            out_json(page.effects)
+        elif page.effects:
+            out(*render.found_effects(page.effects))
+        else:
+            note("No effects match.")
+        if page.cursor:
+            note("There are more: raise --limit, or use --csv.")
+
+    execute(work())
 
 
 def usage(

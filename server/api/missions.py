@@ -1,12 +1,12 @@
 """The routes that start, list and read Missions, and upload and download their files."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Response
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from ...client import MissionHandle
 from ...domain.base import Id, JsonObject
@@ -15,6 +15,7 @@ from ...domain.missions.artifacts import Artifact, check_artifact_name
 from ...domain.missions.request import Attachment, Order
 from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import BoardNote, Mission, Reason, Relative, Summary
+from ...domain.search.effects import Time
 from ..auth import Reader, Starter
 from ..middleware import UPLOADS
 
@@ -23,15 +24,6 @@ router = APIRouter(tags=["Missions"])
 LARGEST = 2**31 - 1
 BINARY = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 JOINED = {200: {"model": Mission, "description": "The same request had started it before."}}
-
-
-def _usable(time: datetime) -> datetime:
-    if not 1 < time.year < 9999:
-        raise ValueError("give a year between 2 and 9998")
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
-
-
-Time = Annotated[datetime, AfterValidator(_usable)]
 
 
 class Start(Order):

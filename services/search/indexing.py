@@ -83,7 +83,7 @@ async def _index(db: Database, org: str, queued: Sequence[QueuedRow]) -> None:
 
 
 def _of_effect(effect: DueEffect, hide: Redactor) -> str:
-    return searchable_part(" ".join([effect.tool, *map(hide, values_in(effect.arguments))]))
+    return searchable_part(" ".join(map(hide, [effect.tool, *values_in(effect.arguments), effect.result or ""])))
 
 
 async def _of_mission(db: Database, mission: DueMission, hide: Redactor) -> str:

@@ -151,6 +151,8 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         tables = {name for (name,) in tables} - {"deployment", "workers", "migrations", "blob_holds", "comparisons"}
         # A trial is the org's, and its cases are deleted with their Missions.
         tables -= {"trials", "trial_cases"}
+        # Totals outlast their Missions, and what is indexed or due goes with them.
+        tables -= {"usage_totals", "uncounted_missions", "search_index", "search_queue"}
 
         async def rows():
             sql = "SELECT org, user_id, to_jsonb(t)::text FROM perdure.{} t"

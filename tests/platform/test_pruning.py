@@ -163,7 +163,7 @@ async def test_a_ledger_goes_whole_or_not_at_all(model, client):
     preview = await client.prune(older_than=timedelta(30), unknown_effects=True)
     assert (preview.ids, held(preview)) == (("doubt",), {})
     assert (await client.prune(user="ann", confirm=True)).unknown_effects == ("doubt",)
-    assert await tables_with(client.org) == {"releases"}
+    assert await tables_with(client.org) == {"releases", "usage_totals"}
 
 
 async def finished(client, id, **fields):

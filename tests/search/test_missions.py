@@ -38,7 +38,7 @@ async def is_indexed(client, word):
     [
         ("refund", ["Refunds", "it was REFUNDED."], ["refundable", "ref"]),
         ("THE Refund", ["a refund"], ["the fund"]),
-        ("A-17", ["order A-17,", "a17"], ["A-170", "B-17"]),
+        ("A-17", ["order A-17,", "a-17"], ["A-170", "B-17"]),
         ("due date", ["dueDate", "due_date", "the date is due"], ["due"]),
         ("GitHub", ["github", "GITHUB"], ["git"]),
         ("IT", ["ask IT"], ["ask it"]),

@@ -13,6 +13,8 @@ import pytest
 from command import perdure, together
 from harness import database, eventually, plan, task
 from mock_endpoint import Server, chunk
+from refund_desk import app as desk
+from refund_desk import clerk, handled
 from scenes import asked, ended, serving
 from service import served
 
@@ -107,6 +109,21 @@ async def test_a_discarded_first_turn_counts(model, client, monkeypatch):
 
     assert "discarded" in [call.operation for call in await handle.model_calls()]
     await assert_sum_of_missions(client)
+
+
+async def test_a_trials_calls_count_and_are_told_apart(model, client):
+    model.on("task", clerk)
+    await handled(client, "A-1")
+    live = (await client.usage()).total.model_calls
+
+    trial = (await client.trials.run(app=desk)).trial
+
+    assert {row.trial: row.model_calls for row in (await client.usage("trial")).rows} == {
+        False: live,
+        True: trial.spent.model_calls,
+    }
+    assert (await client.usage()).total.model_calls == len(model.requests) > live
+    assert [each.id for each in await client.list(search="order")] == ["A-1"]
 
 
 async def enter(org, entries):

@@ -40,7 +40,7 @@ BEGIN
     INSERT INTO perdure.search_queue VALUES (NEW.org, NEW.mission, NEW.id);
     RETURN NULL;
 END $$;
-CREATE TRIGGER queue AFTER INSERT OR UPDATE OF arguments ON perdure.effects
+CREATE TRIGGER queue AFTER INSERT OR UPDATE OF arguments, result ON perdure.effects
     FOR EACH ROW EXECUTE FUNCTION perdure.queue_effect();
 
 CREATE INDEX effects_by_time ON perdure.effects (org, time, id);

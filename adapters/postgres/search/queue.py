@@ -39,6 +39,7 @@ class DueEffect:
     id: int
     tool: str
     arguments: JsonValue
+    result: str | None
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ async def due_missions(db: Database, org: str, queued: Sequence[QueuedRow]) -> l
 
 async def due_effects(db: Database, org: str, queued: Sequence[QueuedRow], missions: Sequence[str]) -> list[DueEffect]:
     """Those that are queued, and all of these Missions'."""
-    select = "SELECT mission, id, tool, arguments FROM perdure.effects"
+    select = "SELECT mission, id, tool, arguments, result FROM perdure.effects"
     async with db.connection(org) as connection:
         rows = await connection.fetch(
             f"""{select} WHERE id = ANY($2) AND mission <> ALL($3)

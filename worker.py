@@ -60,6 +60,7 @@ from .services.releases.channels import check_versions
 from .services.releases.installed import Installed, install
 from .services.stores import Stores
 from .services.trials.driver import TrialDriver
+from .services.trials.model_check import check_answers
 from .workflows.attempt import AttemptWorkflow
 from .workflows.mission import MissionWorkflow
 from .workflows.webhook_delivery import DeliveryWorkflow
@@ -174,7 +175,7 @@ class Worker:
                 await exits.enter_async_context(self._temporal_worker(client, state, presence, queue))
             exits.push_async_callback(_let_ended_workflows_close, state)
             exits.callback(asyncio.create_task(state.intake.run(stores, self.task_queues)).cancel)
-            trials = TrialDriver(stores, state.env.installed, self.task_queues)
+            trials = TrialDriver(stores, state.env.installed, state.gateway.models, self.task_queues)
             exits.callback(asyncio.create_task(trials.run()).cancel)
             exits.callback(asyncio.create_task(stores.telemetry.watch()).cancel)
             exits.callback(asyncio.create_task(keep_catching_up(stores.db)).cancel)
@@ -296,6 +297,11 @@ class TrialWorker(Worker):
     @property
     def task_queues(self) -> list[str]:
         return [self.queue]
+
+    async def check_model(self, profile: str) -> None:
+        served = self._state.gateway.models.named(profile)
+        assert served
+        await check_answers(served.model)
 
 
 def _without_version(queue: str) -> tuple[str, str]:

@@ -67,6 +67,8 @@ class Trials:
         worker.queue = code.task_queue(self._org, id)
         # The worker comes first, so that one which cannot start leaves no trial behind.
         async with worker:
+            if profile := code.profile_of(order.model):
+                await worker.check_model(profile)
             await starting.start(stores, self._org, id, code, order)
             return await self.wait(id, on_progress=on_progress)
 

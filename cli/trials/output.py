@@ -7,7 +7,7 @@ from ...domain.trials.view import Estimate, TrialBudget, TrialProgress, TrialRep
 from ...domain.trials.wording import candidate_in_words, case_in_words, is_notable, spend_in_words
 from ..output.console import Lines, labelled, sections, table, text
 
-_DIRECTIONS = {"unclear": "no clear change", "too_few": "too few to tell"}
+_DIRECTIONS = {"unclear": "no clear change", "too_few": "too few to tell", "not_compared": "a trial runs no tools"}
 
 
 def status_of(trial: TrialProgress) -> str:
@@ -80,7 +80,7 @@ def report(found: TrialReport) -> Lines:
     means = [
         _measure("Cost", found.cost, 4),
         _measure("Tokens", found.tokens, 0),
-        (*_measure("Seconds", found.seconds, 1)[:-1], "a trial runs no tools"),
+        _measure("Seconds", found.seconds, 1),
     ]
     means += [
         _measure(f"{each.name} (model-labelled)" if each.by_model else each.name, each, 2) for each in found.scores

@@ -7,6 +7,9 @@ from .comparing import EVERY_SCORER, CaseSummary
 from .statistics import ENOUGH, measure, rate
 from .view import ScoreSummary, ToolDifferences, TrialProgress, TrialReport
 
+# A trial runs no tools and meets another load, so its time says nothing about its original's.
+_NOT_COMPARED = {"low": None, "high": None, "direction": "not_compared"}
+
 
 def report_of(trial: TrialProgress, cases: Sequence[CaseSummary]) -> TrialReport:
     findings = Counter(case.finding for case in cases)
@@ -23,7 +26,7 @@ def report_of(trial: TrialProgress, cases: Sequence[CaseSummary]) -> TrialReport
         changed_answers=rate(sum(case.answer_changed for case in ended), len(ended)),
         cost=measure([case.cost for case in ended]),
         tokens=measure([case.tokens for case in ended]),
-        seconds=measure([case.seconds for case in ended]),
+        seconds=measure([case.seconds for case in ended]).model_copy(update=_NOT_COMPARED),
         scores=_scores(ended),
         too_few=len(cases) < ENOUGH,
         notes=_notes(trial, cases, ended),

@@ -26,6 +26,7 @@ class Measure(Frozen):
     """The means over the `pairs` that have a value on both sides. `low` and `high` bound `trial` minus `original`.
 
     `direction` is `equal` if every pair is, and `unclear` if the interval includes 0. With `too_few` there is none.
+    Nor is there one for time, which is `not_compared`.
     """
 
     pairs: int
@@ -33,7 +34,7 @@ class Measure(Frozen):
     trial: float | None = None
     low: float | None = None
     high: float | None = None
-    direction: Literal["higher", "lower", "equal", "unclear", "too_few"] = "too_few"
+    direction: Literal["higher", "lower", "equal", "unclear", "too_few", "not_compared"] = "too_few"
 
 
 def rate(count: int, of: int) -> Rate:

@@ -9,12 +9,13 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ...adapters.llm import Models
 from ...adapters.postgres import missions
 from ...adapters.postgres.trials import cases, rows
 from ...adapters.postgres.trials.cases import CaseUnderWay
 from ...adapters.postgres.trials.rows import TrialRow
 from ...adapters.redaction import redact
-from ...domain.errors import Overloaded, PerdureError, Unavailable
+from ...domain.errors import NotFound, Overloaded, PerdureError, Unavailable
 from ...domain.missions.request import MissionKey, Request
 from ...domain.trials import budget
 from ...domain.trials.comparing import CaseSummary, run_of, summarize, unscored, with_scores
@@ -32,20 +33,22 @@ from .originals import recording_of
 from .reporting import scores_of
 
 _QUICKEST, _SLOWEST = 0.03, 1.0
+# A worker that has seen no trial for a minute looks only now and then.
+_IDLE_AFTER, _IDLE = 60.0, 10.0
 _LIVENESS_SECONDS = 15.0
 
 
 class TrialDriver:
-    def __init__(self, stores: Stores, installed: Installed, task_queues: Sequence[str]) -> None:
-        self._stores, self._installed, self._task_queues = stores, installed, task_queues
+    def __init__(self, stores: Stores, installed: Installed, models: Models, task_queues: Sequence[str]) -> None:
+        self._stores, self._installed, self._models, self._task_queues = stores, installed, models, task_queues
         self._failures = Failures("could not move a trial on")
-        self._checked = time.monotonic()
+        self._checked = self._had_work = time.monotonic()
 
     async def run(self) -> None:
         delay, failures = _QUICKEST, Failures("could not look for trials")
         while True:
             await asyncio.sleep(delay)
-            delay = min(delay * 1.5, _SLOWEST)
+            delay = min(delay * 1.5, _IDLE if time.monotonic() - self._had_work > _IDLE_AFTER else _SLOWEST)
             with failures.survived():
                 if await self._round():
                     delay = _QUICKEST
@@ -56,6 +59,7 @@ class TrialDriver:
         if checks := time.monotonic() - self._checked > _LIVENESS_SECONDS:
             self._checked = time.monotonic()
         for trial in await rows.with_work(stores.db, await stores.temporal.namespace_id(), self._task_queues):
+            self._had_work = time.monotonic()
             for case in await self._begin_cases(trial):
                 if case.has_started and not case.has_ended:
                     if checks and (row := await missions.find(stores.db, _key(trial, case))):
@@ -122,6 +126,8 @@ class TrialDriver:
         if case.state == "scoring":
             job = _scoring(trial, original, await recording_of(stores, trial.org, case.mission))
             await start_trial_mission(stores, key, job, marker, trial.task_queue, app=spec.candidate.app)
+        elif spec.profile and not self._models.named(spec.profile):
+            raise NotFound(f"the App's workers have no model profile {spec.profile!r}: add it to the App's `models`")
         else:
             options = {"model": spec.profile, "live_reads": spec.live_reads, "stand_ins": spec.stand_ins}
             await start_trial_mission(

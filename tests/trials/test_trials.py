@@ -11,6 +11,8 @@ from pydantic import BaseModel
 from refund_desk import app, clerk, handled, look_up, payments, refund, stricter
 
 from perdure import Agent, App, InvalidInput, Limits, ModelProfile, NotFound, Refused, Route, Rubric
+from perdure.domain.errors import Overloaded
+from perdure.services.missions import start
 from perdure.testing import Call, Failure, assert_trial
 
 pytestmark = pytest.mark.guarantee(71)
@@ -195,6 +197,36 @@ async def test_scorers_score_both_sides_and_a_model_is_tried_at_its_own_prices(m
 
     unlisted = await client.trials.run(["A-1"], app=unscored, model="vendor/new-1")
     assert unlisted.same.count == 1 and of_trials(model)[-1].body["model"] == "vendor/new-1"
+
+
+async def test_a_model_that_does_not_exist_is_not_reported_as_one_that_fails(model, client):
+    model.on("task", clerk).on("doctor", Failure(404, "The model `gpt-typo` does not exist"))
+    await handled(client, "A-1")
+
+    with pytest.raises(InvalidInput, match=r"was not started.*gpt-typo"):
+        await client.trials.run(app=app, model="gpt-typo")
+    assert await client.trials.list() == []
+    async with worker(app):
+        report = await client.trials.wait((await client.trials.start(app="desk", model="typo")).id)
+
+    assert (report.incomplete.count, report.different.count, of_trials(model)) == (1, 0, [])
+    assert "no model profile 'typo'" in report.cases[0].note
+
+
+async def test_a_case_for_which_there_is_no_room_is_started_later(model, client, monkeypatch):
+    refusals, launch = [Overloaded("too many live Missions")] * 3, start.launch
+
+    async def crowded(*arguments):
+        if refusals:
+            raise refusals.pop()
+        return await launch(*arguments)
+
+    model.on("task", clerk)
+    await handled(client, "A-1")
+    monkeypatch.setattr(start, "launch", crowded)
+    report = await client.trials.run(app=unscored)
+
+    assert (report.same.count, refusals, report.seconds.direction) == (1, [], "not_compared")
 
 
 async def test_an_output_type_a_budget_and_an_aggregator_do_not_get_in_the_way_of_scores(model, client):

@@ -9,6 +9,7 @@ from ..authoring.app import App, queue_of
 from ..domain.base import DEFAULT_ORG, JsonObject
 from ..domain.missions.request import Attachment, Order, make_request
 from ..domain.releases.release import Release
+from ..services.missions.inspector import Inspector
 from ..services.platform.a2a_tasks import A2aTasks
 from ..services.platform.remote import RemoteMissions, ServedApp
 from ..services.releases.bindings import Bindings
@@ -43,6 +44,10 @@ class ServerClient(Client):
     @property
     def remote(self) -> RemoteMissions:
         return RemoteMissions(self.service, self.org)
+
+    @property
+    def inspector(self) -> Inspector:
+        return Inspector(self._stores, self.org)
 
     @property
     def tasks(self) -> A2aTasks:

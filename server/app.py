@@ -32,7 +32,7 @@ from .api import (
     usage,
     webhooks,
 )
-from .console import pages
+from .console import markdown, pages
 from .middleware import AuthMiddleware
 from .protocols import a2a
 from .protocols.ag_ui import routes
@@ -70,7 +70,7 @@ def build(client: ServerClient) -> FastAPI:
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
     rest = (missions, steering, streams, conversations, schedules, releases, trials, memory, access, webhooks)
-    for part in (*rest, inbox, effects, usage, routes, pages):
+    for part in (*rest, inbox, effects, usage, routes, pages, markdown):
         api.include_router(part.router)
     api.include_router(a2a.router(client))
     api.include_router(callbacks.router(client))

@@ -251,6 +251,8 @@ async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Requ
         if recording:
             tx.update(clock_offset=recording.time - tx.mission.now)
         about = request.model_dump(mode="json", include={"app", "user", "origin"})
+        if must_queue:
+            about["queued"] = True
         tx.emit("mission.started", about | {"conversation": row.conversation, "release": release.hash}, request=text)
         if origin:
             kept = [change.task for change in first if isinstance(change, c.TaskCompleted)]

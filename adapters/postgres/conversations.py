@@ -1,6 +1,7 @@
 """The SQL of conversations: their turns, and which Mission received each message."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from ...domain.base import Ref, digest
 from ...domain.errors import Refused
@@ -52,6 +53,30 @@ async def missions(db: Database, org: str, conversation: str, *, live: bool = Fa
             f"{SELECT_MISSIONS} WHERE org = $1 AND conversation = $2 {only} ORDER BY created_at", org, conversation
         )
     return [MissionRow(*row) for row in rows]
+
+
+async def imported_turns(
+    db: Database, org: str, conversation: str, since: datetime | None, before: datetime | None, limit: int
+) -> list[tuple[str, str, datetime]]:
+    """The role, the text and the time of each, newest first."""
+    async with db.connection(org) as connection:
+        rows = await connection.fetch(
+            """SELECT role, text, time FROM perdure.conversation_turns
+               WHERE org = $1 AND conversation = $2 AND mission IS NULL
+               AND time >= coalesce($3::timestamptz, '-infinity') AND time < coalesce($4::timestamptz, 'infinity')
+               ORDER BY position DESC LIMIT $5""",
+            *(org, conversation, since, before, limit),
+        )
+    return [(role, text, time) for role, text, time in rows]
+
+
+async def branched_turns(session: Session) -> list[tuple[str, str]]:
+    """The role and the text of the turns with which a fork's conversation began."""
+    rows = await session.fetch(
+        """SELECT role, text FROM perdure.conversation_turns
+           WHERE org = $1 AND mission = $2 AND text IS NOT NULL ORDER BY position"""
+    )
+    return [(role, text) for role, text in rows]
 
 
 async def direct_message(

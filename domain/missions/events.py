@@ -9,7 +9,7 @@ from . import changes as c
 from .shortfalls import Shortfall
 
 EVENT_TYPES = {
-    "mission.started": "Admitted. Holds the request and the release.",
+    "mission.started": "Admitted. Holds the request and the release, and `queued` if it must wait for room.",
     "mission.routed": "The router chose direct, clarify or mission, perhaps by a `custom` route. Holds the slots.",
     "mission.paused": "From here no model or tool call starts.",
     "mission.resumed": "The pause is over.",

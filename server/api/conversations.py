@@ -1,16 +1,18 @@
-"""The routes that send a message to a conversation, and import its earlier turns."""
+"""The routes that read a conversation, send a message to it, and import its earlier turns."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import Field
 
 from ...domain.base import Id, JsonObject, Text
+from ...domain.missions.chat import ChatPage
 from ...domain.missions.request import Attachment
 from ...domain.missions.steering import Sender
 from ...domain.missions.view import Receipt
-from ..auth import Body, Starter
+from ..auth import Body, Reader, Starter
 from ..middleware import UPLOADS
+from .missions import Time
 
 router = APIRouter(prefix="/v1/conversations/{id}", tags=["Conversations"])
 
@@ -34,6 +36,18 @@ class Turn(Body):
 class Turns(Body):
     turns: tuple[Turn, ...] = Field(max_length=10_000)
     user: Text | None = None
+
+
+@router.get("")
+async def get_conversation(
+    client: Reader,
+    id: str,
+    since: Time | None = None,
+    before: Time | None = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+) -> ChatPage:
+    """What was said in its latest Missions, as a chat shows it. One that nobody has written to is empty."""
+    return await client.inspector.chat(id, since, before, limit)
 
 
 @router.post("/messages")

@@ -9,9 +9,11 @@ from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Resp
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...client import MissionHandle
+from ...domain.agents.transcripts import Transcript
 from ...domain.base import Id, JsonObject
 from ...domain.llm.call_record import ModelCall, ModelCallDetails
 from ...domain.missions.artifacts import Artifact, check_artifact_name
+from ...domain.missions.previews import Preview
 from ...domain.missions.request import Attachment, Order
 from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import BoardNote, Mission, Reason, Relative, Summary
@@ -108,6 +110,18 @@ async def get_transcript(
     return await client.handle(id).transcript(task, attempt)
 
 
+@router.get("/v1/missions/{id}/tasks/{task}/turns")
+async def get_turns(
+    client: Reader,
+    id: str,
+    task: str,
+    attempt: Annotated[int | None, Query(ge=1, le=LARGEST, description="By default the latest.")] = None,
+    first: Annotated[int, Query(ge=1, le=LARGEST, description="The first turn to give.")] = 1,
+) -> Transcript:
+    """An attempt's turns with its failed calls, compactions and verdict, also if an earlier Mission made it."""
+    return await client.inspector.transcript(id, task, attempt, first)
+
+
 @router.get("/v1/missions/{id}/notes")
 async def list_notes(
     client: Reader, id: str, after: Annotated[int, Query(ge=0, le=LARGEST)] = 0
@@ -146,3 +160,11 @@ async def download_artifact(client: Reader, id: str, name: str) -> Response:
     content = await client.handle(id).read_artifact(check_artifact_name(name))
     saved_as = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2], safe='')}"
     return Response(content, headers={"Content-Disposition": saved_as}, media_type="application/octet-stream")
+
+
+@router.get("/v1/missions/{id}/previews/{name:path}")
+async def preview_artifact(
+    client: Reader, id: str, name: str, page: Annotated[int, Query(ge=1, le=LARGEST)] = 1
+) -> Preview:
+    """A page of an artifact as a picture, as rows or as text, none of which can run in a browser."""
+    return await client.inspector.preview(id, name, page)

@@ -13,6 +13,7 @@ from ...adapters.telemetry import callers_traceparent
 from ...domain.base import to_json
 from ...domain.errors import Refused, Unavailable
 from ...domain.missions.artifacts import Artifact
+from ...domain.missions.chat import attachment_note
 from ...domain.missions.request import STORED, MissionKey, Request, mission_of_message
 from ...domain.missions.steering import Sender
 from ...domain.schedules.firing import read_firing
@@ -133,7 +134,7 @@ async def _hand_files(stores: Stores, row: MissionRow, request: Request, message
                     await artifacts.add(tx, Artifact(name=file.name, sha256=file.sha256, size=file.size, kind="input"))
     stored = [file.name for file in request.files if file.sha256]
     others = [file.name for file in request.files if not file.sha256]
-    notes = [f"[Attached, to be read with read_artifact: {to_json(stored)}]"] if stored else []
+    notes = [attachment_note(stored)] if stored else []
     notes += [f"[Attached, in the workspace: {to_json(others)}]"] if others else []
     return "\n".join(notes)
 

@@ -1,4 +1,4 @@
-"""Makes docs/console.png: the console on a real Mission whose model is scripted. It needs Chromium on PATH."""
+"""Takes the pictures of the console in docs/, on real Missions whose model is scripted. It needs Chromium on PATH."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import Page, async_playwright, expect
 
 from perdure import Agent, App, Settings, Worker, tool
 from perdure.adapters.stack import Stack
@@ -19,8 +19,19 @@ from perdure.domain.missions.request import Order
 from perdure.server import app
 from perdure.testing import Call, ModelRequest, ScriptedModel
 
+DOCS = Path(__file__).resolve().parent
 MISSION = "late-orders"
 FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+LATE = b"order,carrier,days,shipping\nA-1042,Nordpost,6,18.90\nA-1057,Nordpost,4,12.50\nA-1063,Swift,2,9.90\n"
+ANSWER = """Three orders came late, and **Nordpost** carried the two latest.
+
+| Order | Carrier | Days late | Shipping |
+|---|---|--:|--:|
+| A-1042 | Nordpost | 6 | 18.90 |
+| A-1057 | Nordpost | 4 | 12.50 |
+| A-1063 | Swift | 2 | 9.90 |
+
+Only `A-1042` is past the five days after which shipping is refunded."""
 
 
 @tool(effect="once", approval=True)
@@ -70,7 +81,7 @@ def script(model: ScriptedModel) -> None:
 
 @asynccontextmanager
 async def staged() -> AsyncGenerator[tuple[str, ServerClient, ScriptedModel]]:
-    """A service on a stack of its own, with the Mission started."""
+    """A service on a stack of its own."""
     for name in [
         name for name in os.environ if name.startswith(("LLM_", "OPENAI_", "ANTHROPIC_", "PERDURE_", "TEMPORAL_"))
     ]:
@@ -80,35 +91,61 @@ async def staged() -> AsyncGenerator[tuple[str, ServerClient, ScriptedModel]]:
         os.chdir(home)
         os.environ |= model.env | {"PERDURE_HOME": home, "TEMPORAL_CONFIG_FILE": f"{home}/none.toml"}
         os.environ |= {"LLM_INPUT_PRICE": "3", "LLM_OUTPUT_PRICE": "15"}
-        script(model)
         try:
             async with Worker(APP), await ServerClient.serving(APP, settings=Settings()) as client:
                 with app.listen("127.0.0.1", 0) as listener:
                     async with app.serving(client, listener):
-                        request = "Refund last week's late orders, and report on why they were late"
-                        handle = await client.order(Order(request=request), id=MISSION)
                         yield f"http://127.0.0.1:{listener.getsockname()[1]}", client, model
-                        await handle.cancel()
         finally:
             await Stack(Path(home)).down()
 
 
-async def main(picture: Path) -> None:
-    async with staged() as (url, client, _), async_playwright() as playwright:
+async def plan_picture(page: Page, client: ServerClient, model: ScriptedModel) -> None:
+    script(model)
+    request = "Refund last week's late orders, and report on why they were late"
+    handle = await client.order(Order(request=request), id=MISSION)
+    await page.get_by_role("link", name="Refund last week").click()
+    for state in ("5 completed", "1 running", "1 waiting"):
+        await expect(page.get_by_role("button", name=state)).to_be_visible()
+    await page.get_by_role("button", name="Pay the refunds").click()
+    await expect(page.get_by_role("link", name="Inbox 1")).to_be_visible()
+    await expect(page.get_by_role("button", name="Approve")).to_be_enabled()
+    await page.screenshot(path=DOCS / "console.png")
+    await handle.cancel()
+
+
+async def conversation_picture(page: Page, model: ScriptedModel) -> None:
+    async def send(text: str) -> None:
+        await page.get_by_label("Message", exact=True).fill(text)
+        await page.get_by_role("button", name="Send").click()
+
+    model.on("route", {"route": "direct"}).on("task", ANSWER)
+    await page.get_by_role("link", name="Missions", exact=True).click()
+    await page.get_by_role("button", name="New conversation").click()
+    await page.get_by_label("Attach files").set_input_files(
+        {"name": "late.csv", "mimeType": "text/csv", "buffer": LATE}
+    )
+    await send("Which of last week's orders came late?")
+    await expect(page.get_by_role("button", name="Copy")).to_be_visible()
+    model.on("task", Call("refund", order="A-1042", cents=1890), "Refunded.")
+    await send("Refund that one")
+    await expect(page.get_by_role("link", name="Inbox 1")).to_be_visible()
+    await expect(page.get_by_role("button", name="Approve")).to_be_enabled()
+    await page.screenshot(path=DOCS / "console-conversation.png")
+
+
+async def main() -> None:
+    expect.set_options(timeout=120_000)
+    async with staged() as (url, client, model), async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        page = await browser.new_page(viewport={"width": 1280, "height": 930}, device_scale_factor=1.5)
+        page = await browser.new_page(viewport={"width": 1280, "height": 1000}, device_scale_factor=1.5)
         await page.goto(f"{url}/#key={(await client.keys.create(name='operator')).secret}")
-        await page.get_by_role("link", name="Refund last week").click()
-        for state in ("5 completed", "1 running", "1 waiting"):
-            await expect(page.get_by_role("button", name=state)).to_be_visible(timeout=120_000)
-        await page.get_by_role("button", name="Pay the refunds").click()
-        await expect(page.get_by_role("link", name="Inbox 1")).to_be_visible(timeout=30_000)
-        await expect(page.get_by_role("button", name="Approve")).to_be_enabled()
-        await page.screenshot(path=picture)
+        await plan_picture(page, client, model)
+        await conversation_picture(page, model)
         await browser.close()
 
 
 if __name__ == "__main__":
-    # Cancelling the Mission at the end cuts a model call short, which Temporal logs.
+    # Cancelling a Mission cuts a model call short, which Temporal logs.
     logging.getLogger("temporalio").setLevel(logging.ERROR)
-    asyncio.run(main(Path(__file__).resolve().with_name("console.png")))
+    asyncio.run(main())

@@ -56,7 +56,7 @@ async def turns(db: Database, mission: MissionRow, key: AttemptKey, first: int) 
         compactions = await _compactions(session, key)
     # Of several calls for one turn, the last that was answered stands.
     writers = {row["key"]: row["number"] for row in rows}
-    of_turns = {key.turn(number) for number in range(1, max(messages, default=first) + 2)}
+    of_turns = {key.turn(number) for number in range(1, max(messages, default=0) + 1)}
     others = sorted((row for row in rows if row["key"] not in of_turns), key=lambda row: row["number"])
     verdict = AttemptVerdict(status="stopped") if attempt.closed else None
     if outcome := attempt.outcome:

@@ -48,6 +48,7 @@ async def furnished(service, model, hook):
         "answer": {"json": {"interaction": approval["id"], "answer": "approve"}},
         **{name: {"json": text} for name in ("guide", "revise_goal", "message", "send_message", "add_record")},
         **{name: {"json": {"ids": ["past"]}} for name in ("start_trial", "estimate_trial")},
+        "parse_markdown": {"json": {"texts": ["*Go*"]}},
         "notify": {"json": {"name": "paid"}},
         "fork": {"json": {"from_task": "a"}},
         "import_turns": {"json": {"turns": [{"role": "user", "content": "Hello"}]}},
@@ -139,6 +140,6 @@ async def test_each_route_takes_a_key_and_the_scopes_that_it_documents(model):
             assert (await nobody.request(method, path, **options)).status_code == 401, name
             scopes = ["approve"] if name == "answer" else scopes
             assert scopes or name == "get_own_key"
-            assert method == "get" or scopes != ["read"], name
+            assert method == "get" or name == "parse_markdown" or scopes != ["read"], name
             for scope in scopes:
                 assert (await lacking[scope].request(method, path, **options)).status_code == 403, (name, scope)

@@ -26,7 +26,7 @@ class Picture:
     width: int
     height: int
     frames: int = 1
-    """The pages or frames of the picture file that it comes from."""
+    """The pages or frames of the file that it comes from."""
     scaled_from: str = ""
     """The size of a larger original, as in '4000x3000'."""
 

@@ -3,6 +3,7 @@
 import ctypes
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -56,7 +57,8 @@ class Pdf:
         check_number(number, len(self._pdf), "page")
         page = self._pdf[number - 1]
         # Drawn larger and then reduced, because PDFium drops thin strokes when it reduces a scan.
-        return encode(page.render(scale=2 * largest_scale(*page.get_size())).to_pil().convert("RGB"))
+        drawn = page.render(scale=2 * largest_scale(*page.get_size())).to_pil().convert("RGB")
+        return replace(encode(drawn), frames=len(self._pdf))
 
     def _read(self, page: Any, notes: list[str]) -> DocumentPage:
         # PDFium marks the hyphen that breaks a word at the end of a line.

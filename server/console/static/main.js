@@ -1,5 +1,6 @@
 // The frame around every page, and which page an address means.
 
+import { conversationPage } from "./conversations/conversation.js";
 import { h, printable, redraw, show } from "./core/dom.js";
 import { number } from "./core/format.js";
 import { watch } from "./core/live.js";
@@ -15,6 +16,8 @@ import { dismiss, overlays } from "./parts/overlays.js";
 import { empty } from "./parts/parts.js";
 import { signIn, signInView } from "./parts/signin.js";
 import { themeButton } from "./parts/theme.js";
+import { schedulesPage } from "./waiting/schedules.js";
+import { waitingPage } from "./waiting/waiting.js";
 
 let signedIn, waiting, page;
 
@@ -23,14 +26,19 @@ const PAGES = [
   { path: /^$/, tab: "", open: (life) => listPage(life) },
   { path: /^new$/, tab: "", scope: "start", open: () => startPage() },
   { path: /^missions\/([\w.:-]+)$/, tab: "", open: (life, id) => missionPage(life, id, waiting) },
+  { path: /^conversations\/([\w.:-]+)$/, tab: "", open: (life, id) => conversationPage(life, id, waiting) },
   { path: /^inbox$/, tab: "inbox", open: (life) => inboxPage(life, waiting) },
   { path: /^effects$/, tab: "effects", open: (life) => ledgerPage(life) },
+  { path: /^waiting$/, tab: "waiting", open: (life) => waitingPage(life) },
+  { path: /^schedules$/, tab: "schedules", open: (life) => schedulesPage(life) },
 ];
 
 const TABS = [
   ["", "Missions"],
   ["inbox", "Inbox"],
   ["effects", "Effects"],
+  ["waiting", "Waiting"],
+  ["schedules", "Schedules"],
 ];
 
 const notice = (title, ...more) => ({ title: () => title, view: () => h("div.page", h("div.card", empty(title, ...more))) });

@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import pytest
-from browser import browsing, button, node, open_tab
+from browser import browsing, button, node, open_tab, review
 from harness import plan, task
 from playwright.async_api import expect
 from scenes import Gate
@@ -20,7 +20,9 @@ def overlap(a, b):
 
 
 async def test_a_wide_fan_and_a_long_chain_stay_readable(model):
-    fan = [task(f"shop-{number}", "list") for number in range(119)]
+    alike = "Reconcile last quarter's invoices against the bank's statements for shop {} in the {}"
+    titles = [alike.format(number, region) for region in ("north", "south") for number in range(55)] + ["Sum up"] * 9
+    fan = [task(f"shop-{number}", "list", instruction=title) for number, title in enumerate(titles)]
     chain = [task(f"step-{number}", f"step-{number - 1}") for number in range(1, 80)]
     tasks = [task("list"), *fan, task("step-0", *(each["id"] for each in fan)), *chain]
     model.on("task", Gate("Done")).on("task", "Listed", task="list")
@@ -31,6 +33,10 @@ async def test_a_wide_fan_and_a_long_chain_stay_readable(model):
             await expect(page.get_by_text("119 Tasks side by side · 4 running · 115 pending")).to_be_visible()
             # One line into the fan, one out of it, and one for each link of the chain.
             await expect(page.locator(".line")).to_have_count(2 + 79)
+            labels = await page.locator(".node .cut").all_inner_texts()
+            assert len({label[:12] for label in labels}) == 200 and labels[60].startswith("4 south · Reconcile")
+            await review(page, "large-plan")
+            await page.emulate_media(color_scheme="dark")
             for width in (1360, 375):
                 await page.set_viewport_size({"width": width, "height": 800})
                 await expect(node(page, "list")).to_be_in_viewport(ratio=0.99)

@@ -5,7 +5,7 @@ import re
 from contextlib import AsyncExitStack
 
 import pytest
-from browser import browsing, button, node, open_tab
+from browser import browsing, button, node, open_tab, review
 from harness import plan, task
 from playwright.async_api import expect
 from scenes import REQUEST, Bank, Gate, echo, refund
@@ -57,7 +57,7 @@ async def test_a_mission_is_started_with_a_file_watched_approved_and_read(model)
         await open_tab(page, "Timeline")
         await expect(page.locator("tr.critical .cut")).to_have_text(["Do read", "Do pay", "Do report"])
         await expect(page.get_by_text(f"Cost {mission.usage.cost:.4f}.")).to_be_visible()
-        tokens = await page.locator("tbody td:nth-child(4)").all_inner_texts()
+        tokens = await page.locator("tbody td:nth-child(5)").all_inner_texts()
         assert (
             sum(int(each.replace(",", "")) for each in tokens)
             == mission.usage.input_tokens + mission.usage.output_tokens
@@ -87,7 +87,7 @@ async def test_a_mission_is_steered_and_its_earlier_plan_stays_readable(model):
         async with browsing(service.url, http.key.secret, at="missions/late") as page:
             await state(page, "all", "running")
             await button(page, "Pause").click()
-            await expect(page.get_by_text("it goes on when it is resumed")).to_be_visible()
+            await expect(page.get_by_text("It goes on when it is resumed")).to_be_visible()
             await button(page, "Resume").click()
             await node(page, "all").click()
             await button(page, "Guide this Task").click()
@@ -113,6 +113,12 @@ async def test_a_mission_is_steered_and_its_earlier_plan_stays_readable(model):
             await button(page, "Fork from here").click()
             await button(page, "Fork").click()
             await expect(page.get_by_text("Fork of late.retry-1")).to_be_visible()
+            await expect(node(page, "find")).to_have_accessible_name("Do find, completed, kept")
+            await node(page, "find").click()
+            await page.get_by_role("link", name="Transcript", exact=True).click()
+            # It was carried over twice, and only the first Mission has its turns.
+            await expect(page.get_by_text("This work was carried over from late, and")).to_be_visible()
+            await expect(page.locator(".message.assistant")).to_have_text(["ModelFound"])
         told = {event["type"]: event["data"] async for _, event in http.events(f"{path}/events")}
 
     assert told["guidance.added"] == {"task": "all", "by": "ops", "text": "Be brief"}
@@ -133,11 +139,18 @@ async def test_the_list_is_paged_and_filtered_and_says_why_missions_wait(model):
             await page.get_by_label("User").fill("odd")
             await button(page, "Filter").click()
             await expect(titles).to_have_text([f"Request {number}" for number in range(25, 0, -2)])
+            await review(page, "list")
+            await page.get_by_role("link", name="Missions", exact=True).click()
+            await expect(titles).to_have_count(25)
+            await expect(page.get_by_label("User")).to_have_value("")
+            await page.get_by_label("User").fill("even")
+            await page.get_by_label("Status").select_option("running")
+            await expect(titles).to_have_text([f"Request {number}" for number in range(24, -1, -2)])
             await page.get_by_label("Status").select_option("failed")
             await expect(page.get_by_text("No Mission matches")).to_be_visible()
             await button(page, "Clear").click()
             await page.get_by_role("link", name="Request 24").click()
-            await expect(page.locator(".notice")).to_contain_text(re.compile("Waiting for a worker"))
+            await expect(page.locator(".notice")).to_contain_text("No worker is running for it")
 
 
 async def test_a_page_that_loses_its_server_says_so_and_then_misses_and_repeats_no_event(model):

@@ -74,15 +74,11 @@ export const upload = (file) =>
     body: file,
   });
 
-/** Downloads what a route gives. A plain link cannot carry the key. */
-export async function save(path, name) {
-  const content = await (await request(path)).blob().catch(() => Promise.reject(unreachable()));
+export function saveBlob(content, name) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export function download(mission, name) {
-  const parts = name.split("/");
-  return save(`missions/${mission}/artifacts/${parts.map(encodeURIComponent).join("/")}`, parts.at(-1));
-}
+/** Downloads what a route gives. A plain link cannot carry the key. */
+export const save = async (path, name) => saveBlob(await (await request(path)).blob().catch(() => Promise.reject(unreachable())), name);

@@ -67,6 +67,8 @@ function update(node, view) {
     drawn.set(node, view);
     return;
   }
+  // A page may keep the view of what does not change, such as the earlier turns of a long transcript.
+  if (before?.view === view) return;
   const { props = {}, nodes: old = new Map() } = before ?? {};
   for (const name in { ...props, ...view.props }) {
     if (props[name] !== view.props[name]) assign(node, name, view.props[name], props[name]);
@@ -82,7 +84,7 @@ function update(node, view) {
     nodes.set(key, own);
   }
   if ("chosen" in view.props && node.value !== String(view.props.chosen)) node.value = view.props.chosen;
-  drawn.set(node, { props: view.props, nodes });
+  drawn.set(node, { view, props: view.props, nodes });
 }
 
 let root, describe, due;

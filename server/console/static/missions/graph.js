@@ -1,17 +1,17 @@
 // The picture of a plan. It is one stop for the Tab key, and the arrow keys move within it.
 
 import { h, redraw } from "../core/dom.js";
-import { clip, count, elapsed, hold, stateOf, tally } from "../core/format.js";
+import { clip, count, duration, hold, stateOf, tally, words } from "../core/format.js";
 import { look, mark } from "../parts/parts.js";
 import { layOut, neighbour } from "./layout.js";
 
 const placed = ({ x, y, width, height }) => ({ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
 
-function progress(task) {
+function progress(task, time) {
   if (stateOf(task) === "waiting") return hold(task.waiting);
   if (stateOf(task) === "fell_short") return "fell short";
-  const time = ["running", "completed"].includes(task.status) && elapsed(task.started_at, task.ended_at);
-  return [time || task.status, task.attempts > 1 && `attempt ${task.attempts}`].filter(Boolean).join(" · ");
+  const worked = ["running", "completed"].includes(task.status) && time && duration(time.worked);
+  return [worked || task.status, task.attempts > 1 && `attempt ${task.attempts}`].filter(Boolean).join(" · ");
 }
 
 export class Graph {
@@ -51,7 +51,7 @@ export class Graph {
     this.#node(id).focus();
   }
 
-  /** `matches` says which Tasks a search has found, and `note` what else to say of one. */
+  /** Of a Task, `matches` says whether a search has found it, `note` whether it is `new` or `kept`, and `time` what it took. */
   view(tasks, options) {
     return h("div.graph", {
       role: "group",
@@ -62,7 +62,7 @@ export class Graph {
     }, this.#width > 0 && this.#canvas(tasks, options));
   }
 
-  #canvas(tasks, { selected, choose, matches, note }) {
+  #canvas(tasks, { selected, choose, matches, note, time, labels }) {
     const shape = JSON.stringify([this.#width, tasks.map((task) => [task.id, task.parent, task.depends_on])]);
     if (shape !== this.#shape) [this.#shape, this.#picture] = [shape, layOut(tasks, this.#width)];
     const { boxes, frames, lines, width, height, compact } = this.#picture;
@@ -78,27 +78,27 @@ export class Graph {
     const frame = (box) =>
       h("div.frame", { style: placed(box) },
         h("b", `${count(box.ids.length, "Task")} side by side`),
-        tally(box.ids.map((id) => byId.get(id))).map(([state, number]) => ` · ${number} ${state}`));
+        tally(box.ids.map((id) => byId.get(id))).map(([state, number]) => ` · ${number} ${words(state)}`));
     const node = (task) => {
       const state = stateOf(task);
       const related = chosen && (needs(task, chosen) || needs(chosen, task));
-      const detail = [(task.parent && !task.item && task.agent) || task.id, progress(task), note(task)].filter(Boolean).join(" · ");
-      const title = clip(task.title || task.id, 80);
+      const detail = [(task.parent && !task.item && task.agent) || task.id, progress(task, time(task)), note(task) === "new" && "new"].filter(Boolean).join(" · ");
+      const [title, isKept] = [clip(labels.get(task.id), 100), note(task) === "kept"];
       return h("button.node", {
         key: task.id,
-        class: [look(state), task.parent && "delegated", related && "related", !matches(task) && "faded"].filter(Boolean).join(" "),
+        class: [look(state), task.parent && !task.item && "delegated", isKept && "kept", related && "related", !matches(task) && "faded"].filter(Boolean).join(" "),
         style: placed(boxes.get(task.id)),
         tabindex: task.id === stop ? 0 : -1,
         title: `${title}\n${detail}`,
         "data-task": task.id,
-        "aria-label": `${title}, ${state}${task.parent ? `, ${task.item ? "an item of" : "delegated by"} ${task.parent}` : ""}`,
+        "aria-label": `${title}, ${state}${isKept ? ", kept" : ""}${task.parent ? `, ${task.item ? "an item of" : "delegated by"} ${task.parent}` : ""}`,
         "aria-pressed": task === chosen,
         onclick: () => choose(task === chosen ? null : task.id),
         onfocus: () => {
           this.#cursor = task.id;
           redraw();
         },
-      }, mark(state), h("span.cut", title), !compact && h("small.cut", detail));
+      }, mark(state), h("span.cut", title), isKept && h("span.tag", "kept"), !compact && h("small.cut", detail));
     };
     return h("div.canvas", { class: compact && "compact", style: { height: `${height}px` } },
       h("svg.lines", { width, height, "aria-hidden": true }, lines.map(line)),

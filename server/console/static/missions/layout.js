@@ -134,7 +134,7 @@ class Picture {
         const line = lines.get(node.port);
         line.links++;
         line.ids.add(source.task.id).add(node.task.id);
-        line.delegated &&= Boolean(node.task.parent);
+        line.delegated &&= Boolean(node.task.parent) && !node.task.item;
       }
     }
   }

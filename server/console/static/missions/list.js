@@ -2,16 +2,24 @@
 
 import { get, query } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { newId } from "../core/drafts.js";
 import { REASONS, ago, capital, cost, elapsed, moment, tokens } from "../core/format.js";
 import { watch } from "../core/live.js";
-import { amend, amended, missionLink, route } from "../core/routes.js";
+import { amend, amended, go, missionLink, route } from "../core/routes.js";
 import { may } from "../core/session.js";
-import { badge, empty, form, loaded, select, table } from "../parts/parts.js";
+import { filterForm } from "../parts/filters.js";
+import { badge, empty, loaded, table } from "../parts/parts.js";
 
 const PAGE = 25;
 const STATUSES = ["running", "paused", "completed", "failed", "cancelled"];
-const TYPED = ["user", "conversation", "app"];
-const FILTERS = ["status", "waiting_on", ...TYPED];
+const FIELDS = [
+  { name: "status", label: "Status", options: [["", "Any"], ...STATUSES.map((each) => [each, capital(each)])] },
+  { name: "waiting_on", label: "Waiting on", options: [["", "Anything or nothing"], ...Object.entries(REASONS)] },
+  { name: "user", label: "User" },
+  { name: "app", label: "App" },
+];
+// Other pages link to the list with these.
+const LINKED = { conversation: "In the conversation", schedule: "Started by the schedule" };
 
 export function pager(next) {
   const later = route().values.before;
@@ -33,25 +41,23 @@ const row = (mission, priced) =>
     h("td.main",
       h("a.title", { href: missionLink(mission.id) }, mission.title || mission.id),
       h("small", [mission.id, mission.app, mission.user].filter(Boolean).join(" · "))),
-    h("td.state", statusLabel(mission)),
+    h("td.state", statusLabel(mission), mission.waiting_on?.until && h("div", h("small", `until ${moment(mission.waiting_on.until)}`))),
     h("td.extra.muted", { title: moment(mission.created_at) }, ago(mission.created_at)),
     h("td.extra.figure", elapsed(mission.created_at, mission.ended_at)),
     h("td.extra.figure", tokens(mission.usage)),
     priced && h("td.extra.figure", cost(mission.usage)));
 
-function filters(values) {
-  const narrow = (changes) => amend({ ...changes, before: null });
-  const typed = (elements) => narrow(Object.fromEntries(TYPED.map((name) => [name, elements[name].value.trim()])));
-  const clear = ({ target: { form } }) => {
-    for (const name of TYPED) form.elements[name].value = "";
-    narrow(Object.fromEntries(FILTERS.map((name) => [name, null])));
-  };
-  return form("form.row.filters", typed,
-    select("Status", values.status ?? "", [["", "Any status"], ...STATUSES.map((each) => [each, capital(each)])], (status) => narrow({ status })),
-    select("Waiting on", values.waiting_on ?? "", [["", "Waiting or not"], ...Object.entries(REASONS)], (waiting_on) => narrow({ waiting_on })),
-    TYPED.map((name) => h("input", { name, initial: values[name], "aria-label": capital(name), placeholder: capital(name) })),
-    h("button", "Filter"),
-    FILTERS.some((name) => values[name]) && h("button.plain", { type: "button", onclick: clear }, "Clear"));
+function fixedFilters(values) {
+  const chip = ([name, label]) =>
+    values[name] && h("button.chip", { key: name, title: "Remove this filter", onclick: () => amend({ [name]: null, before: null }) },
+      h("span.cut", `${label} ${values[name]}`), h("span", { "aria-hidden": true }, "×"));
+  return h("div.row", { tabindex: -1 }, Object.entries(LINKED).map(chip));
+}
+
+/** The service's query for what the address asks. */
+function wanted() {
+  const { status, waiting_on, user, app, conversation, schedule, before } = route().values;
+  return query({ status, waiting_on, user, app, conversation, schedule, before, limit: PAGE });
 }
 
 function found({ missions, before }, values) {
@@ -59,7 +65,7 @@ function found({ missions, before }, values) {
     const how = may("start") && h("a.button", { href: "#/new" }, "Start the first one");
     return [
       h("div.card", Object.keys(values).length
-        ? empty("No Mission matches", "A user, a conversation and an App must be named in full.")
+        ? empty("No Mission matches", "A user and an App must be named in full.")
         : empty("No Missions yet", "A Mission is one request, from its plan to its answer.", how)),
       pager(null),
     ];
@@ -73,20 +79,26 @@ function found({ missions, before }, values) {
 }
 
 export function listPage(life) {
-  const wanted = () => {
-    const { values } = route();
-    return query({ ...Object.fromEntries([...FILTERS, "before"].map((name) => [name, values[name]])), limit: PAGE });
-  };
-  let asked = wanted();
-  const page = watch(life, () => get(`missions${(asked = wanted())}`, { signal: life }), 4000);
+  const filters = filterForm(FIELDS, ["before"]);
+  const page = watch(life, async () => {
+    const asked = wanted();
+    return { asked, ...(await get(`missions${asked}`, { signal: life })) };
+  }, 4000);
 
   function view() {
     const { values } = route();
-    if (asked !== wanted()) page.refresh();
+    page.refreshOn(wanted());
+    // What was found for other filters must not stand beneath these.
+    const value = page.value?.asked === wanted() && page.value;
     return h("div.page",
-      h("header.heading", h("h1", "Missions"), may("start") && h("a.button.primary", { href: "#/new" }, "New Mission")),
-      filters(values),
-      h("div.stack", { tabindex: -1 }, loaded(page, (value) => found(value, values))));
+      h("header.heading",
+        h("h1", "Missions"),
+        may("start") && h("div.row",
+          h("button", { onclick: () => go(`#/conversations/${newId().replace("m-", "chat-")}`) }, "New conversation"),
+          h("a.button.primary", { href: "#/new" }, "New Mission"))),
+      filters(),
+      fixedFilters(values),
+      h("div.stack", { tabindex: -1 }, loaded({ value, error: page.error }, () => found(value, values))));
   }
   return { title: () => "Missions", view };
 }

@@ -1,52 +1,63 @@
 // One Mission. The service says how it stands, and its events say when to ask again.
 
 import { h, redraw } from "../core/dom.js";
-import { REASONS, capital, cost, elapsed, number, tokens } from "../core/format.js";
+import { cost, elapsed, number, tokens } from "../core/format.js";
 import { follow, watch } from "../core/live.js";
 import { amended, route } from "../core/routes.js";
+import { may } from "../core/session.js";
 import { missionCards } from "../deciding/cards.js";
 import { effectsTab } from "../deciding/effects.js";
 import { Steering } from "../deciding/steering.js";
-import { empty, loaded, prose, told } from "../parts/parts.js";
+import { empty, loaded, told } from "../parts/parts.js";
+import { Previews } from "../reading/preview.js";
+import { resultView } from "../reading/result.js";
+import { callsTab } from "./calls.js";
+import { fannedOut, itemsTab } from "./items.js";
 import { Journal, isPiece } from "./journal.js";
 import { statusLabel } from "./list.js";
 import { planTab } from "./plan.js";
+import { progressOf } from "./progress.js";
 import { artifactsTab, eventsTab } from "./records.js";
+import { shortfallNotice } from "./shortfalls.js";
 import { timelineTab } from "./timeline.js";
 import { transcriptTab } from "./transcript.js";
+import { waitNotice } from "./waits.js";
 
 const FRAME_MS = 100;
-const SHORTFALLS = 10;
+const FILES = 8;
+const TABS = {
+  plan: "Plan",
+  items: "Items",
+  timeline: "Timeline",
+  transcripts: "Transcripts",
+  calls: "Model calls",
+  effects: "Effects",
+  artifacts: "Artifacts",
+  events: "Events",
+};
 
 function figures(mission) {
-  const planned = mission.tasks.filter((task) => !task.parent && task.status !== "superseded");
-  const done = planned.filter((task) => ["completed", "skipped"].includes(task.status) && !task.shortfall);
+  const { done, all } = progressOf(mission);
   const figure = (value, name) => value && h("span", h("b", value), name);
   return [
-    figure(planned.length > 0 && `${number(done.length)} of ${number(planned.length)}`, " Tasks done"),
-    figure(elapsed(mission.created_at, mission.ended_at), ""),
+    figure(all > 0 && `${number(done)} of ${number(all)}`, " Tasks done"),
+    figure(elapsed(mission.created_at, mission.ended_at), " in all"),
     figure(tokens(mission.usage), " tokens"),
     cost(mission.usage) && h("span", "cost ", h("b", cost(mission.usage))),
   ];
 }
 
-function whyItWaits({ waiting_on: waiting, interactions }) {
-  // An open Interaction has a card, which says more.
-  if (!waiting || (waiting.reason === "person" && interactions.length)) return null;
-  return h("p.notice.held",
-    h("b", REASONS[waiting.reason] ?? "Waiting"),
-    waiting.since && ` for ${elapsed(waiting.since)}`,
-    waiting.detail && [": ", told(waiting.detail)]);
+const ending = (title, kind, ...content) =>
+  h("section.card.padded.stack.ending", { class: kind, "aria-label": title }, h("h2", title), content);
+
+function answerView({ id, answer, shortfalls }, artifacts, previews) {
+  const made = (artifacts ?? []).filter(({ kind }) => kind === "output" || kind === "file");
+  return ending("Answer", shortfalls.length ? "held" : "good",
+    resultView(id, answer, { folds: true }),
+    made.length > 0 && h("div.row",
+      made.slice(0, FILES).map(({ name }) => previews.button(id, name)),
+      made.length > FILES && h("a.quiet", { href: amended({ tab: "artifacts" }) }, `${number(made.length - FILES)} more`)));
 }
-
-const shortfallNotice = ({ shortfalls, route }) =>
-  shortfalls.length > 0 && h("section.notice.held", { "aria-label": "Shortfalls" },
-    h("b", "Not everything was done"),
-    shortfalls.slice(0, SHORTFALLS).map(({ task, detail }) => h("p", task && route !== "direct" && `Task ${task}: `, detail)),
-    shortfalls.length > SHORTFALLS && h("p", `and ${number(shortfalls.length - SHORTFALLS)} more`));
-
-const outcome = (title, kind, text) =>
-  text && h("section.card.padded.stack.ending", { class: kind, "aria-label": title }, h("h2", title), prose(text));
 
 export function missionPage(life, id, waiting) {
   const journal = new Journal();
@@ -56,6 +67,7 @@ export function missionPage(life, id, waiting) {
   const temporal = watch(life, `missions/${id}/temporal`);
   const steering = new Steering(life, id, mission.refresh);
   const cards = missionCards(life, id, mission.refresh);
+  const previews = new Previews(life);
 
   let frame = null;
   follow(life, id, (events) => {
@@ -74,42 +86,47 @@ export function missionPage(life, id, waiting) {
 
   const tabs = {
     plan: planTab(journal, steering),
+    items: itemsTab(journal),
     timeline: (value) => timelineTab(value, journal),
     transcripts: transcriptTab(life, id, journal),
+    calls: callsTab(life, id, journal),
     effects: effectsTab(life, id),
-    artifacts: (value) => artifactsTab(value, artifacts),
+    artifacts: (value) => artifactsTab(value, artifacts, previews),
     events: eventsTab(journal),
   };
 
   function page(value) {
-    const shown = Object.keys(tabs).find((name) => name === route().values.tab) ?? "plan";
+    const offered = Object.keys(TABS).filter((name) => name !== "items" || fannedOut(value).length);
+    const shown = offered.find((name) => name === route().values.tab) ?? "plan";
     const counts = { effects: value.effects.length, artifacts: artifacts.value?.length };
     const tab = (name) =>
-      h("a", { href: amended({ tab: name === "plan" ? null : name, rows: null }), "aria-current": name === shown ? "page" : null },
-        capital(name), counts[name] > 0 && h("span.count", number(counts[name])));
+      h("a", { href: amended({ tab: name === "plan" ? null : name, rows: null, call: null }), "aria-current": name === shown ? "page" : null },
+        TABS[name], counts[name] > 0 && h("span.count", number(counts[name])));
     const url = temporal.value?.url;
     return [
       h("header.heading",
         h("div",
           h("h1", value.title || id),
           h("p.row.summary", h("span", { role: "status" }, statusLabel(value)), h("code", id), figures(value))),
-        h("div.row", { tabindex: -1, role: "group", "aria-label": "Steering" }, steering.buttons(value))),
+        h("div.row", { tabindex: -1, role: "group", "aria-label": "Steering" },
+          value.ended_at && may("start") && h("a.button", { href: `#/conversations/${value.conversation}` }, "Follow up"),
+          steering.buttons(value))),
       steering.notices(value),
-      whyItWaits(value),
+      waitNotice(value),
       cards(value),
       shortfallNotice(value),
-      outcome("Answer", value.shortfalls.length ? "held" : "good", value.answer),
-      outcome("Error", "bad", value.error),
+      value.answer && answerView(value, artifacts.value, previews),
+      value.error && ending("Error", "bad", h("div.prose", told(value.error))),
       h("nav.tabs.ruled", { "aria-label": "Mission" },
-        Object.keys(tabs).map(tab),
+        offered.map(tab),
         /^https?:/.test(url) && h("a.away", { href: url, target: "_blank", rel: "noreferrer" }, "Temporal UI", h("span", { "aria-hidden": true }, "↗"))),
       h("div.stack", { key: shown, tabindex: -1 }, tabs[shown](value)),
     ];
   }
 
-  const missing = () => h("div.card", empty("There is no such Mission", told(mission.error.message), h("a", { href: "#/" }, "See the Missions")));
+  const missing = () => h("div.card", empty("There is no such Mission", "It may have been deleted, or belong to another org.", h("a", { href: "#/" }, "See the Missions")));
   return {
     title: () => mission.value?.title || id,
-    view: () => h("div.page", mission.error?.status === 404 ? missing() : loaded(mission, page)),
+    view: () => h("div.page", mission.error?.status === 404 ? missing() : loaded(mission, page), previews.view()),
   };
 }

@@ -1,13 +1,20 @@
 // The Plan tab: a version's picture, and beside it the chosen Task or the Mission's own facts.
 
 import { h, redraw } from "../core/dom.js";
-import { capital, cost, elapsed, hold, moment, stateOf, tally, tokens, words } from "../core/format.js";
+import { capital, cost, count, duration, moment, stateOf, tally, tokens, words } from "../core/format.js";
 import { amend, amended, missionLink, route } from "../core/routes.js";
 import { may } from "../core/session.js";
 import { badge, empty, facts, form, mark, prose, select } from "../parts/parts.js";
+import { resultView } from "../reading/result.js";
+import { timeOf, waitedFor } from "./durations.js";
 import { Graph } from "./graph.js";
+import { meter } from "./items.js";
 import { withDelegated } from "./journal.js";
-import { draftView } from "./transcript.js";
+import { labelsOf } from "./labels.js";
+import { draftView } from "./messages.js";
+import { isCarriedOver, itemsOf } from "./progress.js";
+import { SHORTFALLS } from "./shortfalls.js";
+import { eventButton, waitSentence } from "./waits.js";
 
 const SEARCHABLE = 12;
 const LISTED = 12;
@@ -24,6 +31,13 @@ function blockers(task, tasks) {
   return tasks.filter((each) => above.has(each.id) && each.status === "failed");
 }
 
+/** Why a Task waits, was skipped or fell short. */
+function whyOf(task, wait) {
+  if (task.shortfall) return SHORTFALLS[task.shortfall];
+  if (wait && (wait.name || wait.until || !task.why)) return waitSentence(wait);
+  return task.why && capital(task.why.replace(" (max_concurrency)", ""));
+}
+
 function aboutMission(mission, journal) {
   const { origin } = mission;
   const next = journal.events.filter(({ type }) => type === "follow_up.started").map(({ data }) => data.mission);
@@ -35,7 +49,8 @@ function aboutMission(mission, journal) {
       Route: mission.custom_route ?? mission.route,
       App: mission.app,
       User: mission.user,
-      Conversation: mission.conversation && h("a", { href: `#/?conversation=${mission.conversation}` }, mission.conversation),
+      Conversation: mission.conversation && h("a", { href: `#/conversations/${mission.conversation}` }, mission.conversation),
+      Schedule: mission.schedule && h("a", { href: "#/schedules" }, mission.schedule),
       Origin: origin && [`${capital(origin.relation.replace("_", "-"))} of `, h("a", { href: missionLink(origin.mission) }, origin.mission)],
       "Follow-up": next.length > 0 && next.map((id) => h("a", { href: missionLink(id) }, id, " ")),
       Release: mission.release && h("code", mission.release.slice(0, 12)),
@@ -49,7 +64,7 @@ export function planTab(journal, steering) {
   let search = "";
 
   const choose = (task) => amend({ task }, () => task && graph.reveal(task));
-  const matches = (task) => `${task.id} ${task.title} ${task.agent ?? ""}`.toLowerCase().includes(search);
+  const matches = (task) => `${task.id} ${task.title} ${task.item ?? task.instruction} ${task.agent ?? ""}`.toLowerCase().includes(search);
   const chooseNext = (some) => choose(some[(some.findIndex((task) => task.id === route().values.task) + 1) % some.length]?.id);
 
   function aboutTask(mission, task, tasks, current) {
@@ -59,22 +74,28 @@ export function planTab(journal, steering) {
       h("ul.bare.row", some.slice(0, LISTED).map(link)),
       some.length > LISTED && h("details", h("summary", `${some.length - LISTED} more`), h("ul.bare.row", some.slice(LISTED).map(link))),
     ];
-    const why = task.why ?? (task.waiting && `It ${hold(task.waiting)}.`);
+    const wait = current && task.waiting && journal.waitOf(task.id);
+    const why = whyOf(task, wait);
+    const time = current && timeOf(task.id, journal);
+    const items = current ? itemsOf(mission, task.id) : [];
     const unmet = tasks.filter((each) => task.depends_on.includes(each.id) && !["completed", "skipped"].includes(each.status));
     const held = !mission.ended_at && current && task.status === "pending" && unmet.length > 0;
     const steerable = current && may("start");
     return [
       h("header.row.spread", badge(stateOf(task)), h("button.plain", { onclick: () => choose(null) }, "Close")),
       h("h2", task.title || task.id),
-      why ? h("p.notice.held", capital(why)) : held && h("p.notice", "It starts when the Tasks that it depends on are complete."),
+      why ? h("p.notice.held", why) : held && h("p.notice", "It starts when the Tasks that it depends on are complete."),
+      isCarriedOver(mission, task) && h("p.notice", "It was carried over from the original Mission, and did not run again."),
       h("div.row",
-        task.attempts > 0 && h("a.button", { href: amended({ tab: "transcripts", attempt: current ? null : task.attempts }) }, "Transcript"),
+        wait?.on === "event" && eventButton(mission.id, wait.name),
+        (task.attempts > 0 || isCarriedOver(mission, task)) && h("a.button", { href: amended({ tab: "transcripts", attempt: current ? null : task.attempts }) }, "Transcript"),
         steerable && !mission.ended_at && ["pending", "running"].includes(task.status) &&
           h("button", { onclick: () => steering.guide(task.id) }, "Guide this Task"),
         steerable && mission.ended_at && (!task.parent || task.item) && h("button", { onclick: () => steering.fork(task.id) }, "Fork from here")),
       current && draftView(journal.drafts.get(task.id)),
       section("Blocked by the failure of", task.status === "blocked" && links(blockers(task, tasks))),
-      section("Result", task.result && prose(task.result, 700)),
+      section("Items", items.length > 0 && [meter(items), h("a", { href: amended({ tab: "items" }) }, `See all ${count(items.length, "item")}`)]),
+      section("Result", task.result && resultView(`${mission.id}-${task.id}`, task.result, { folds: true })),
       section(task.status === "failed" ? "Error" : "Last failure", task.error && prose(task.error, 700)),
       section("Item", task.item && prose(task.item, 700)),
       section("Instruction", task.instruction && prose(task.instruction, 700)),
@@ -84,12 +105,13 @@ export function planTab(journal, steering) {
       section("Condition", spec.when && prose(spec.when, 700)),
       section("Depends on", links(tasks.filter((each) => task.depends_on.includes(each.id)))),
       section(task.item ? "An item of" : "Delegated by", links(tasks.filter((each) => each.id === task.parent))),
-      section(task.for_each ? "Items" : "Delegated to", links(tasks.filter((each) => each.parent === task.id))),
+      section("Delegated to", links(tasks.filter((each) => each.parent === task.id && !each.item))),
       facts({
         Id: h("code", task.id),
         Agent: task.agent || (task.selection && "dynamic"),
         Attempts: task.attempts > 1 && String(task.attempts),
-        Time: elapsed(task.started_at, task.ended_at),
+        Worked: time && duration(time.worked),
+        Waited: time && waitedFor(time),
         Tokens: tokens(task.usage),
         Cost: cost(task.usage),
         Writes: task.writes?.join(", "),
@@ -98,7 +120,7 @@ export function planTab(journal, steering) {
     ];
   }
 
-  function tools(mission, tasks, plan) {
+  function tools(mission, tasks, plan, kept) {
     const name = ({ version, reason }) =>
       [`Version ${version}`, CAUSES[reason], version === mission.plan_version && "current"].filter(Boolean).join(", ");
     const versions = journal.plans.map((each) => [each.version, name(each)]);
@@ -114,6 +136,7 @@ export function planTab(journal, steering) {
       tally(tasks).map(([state, number]) =>
         h("button.chip", { key: state, title: `Go to the next Task that is marked ${words(state)}`, onclick: () => chooseNext(tasks.filter((task) => stateOf(task) === state)) },
           mark(state), `${number} ${words(state)}`)),
+      kept.length > 0 && h("button.chip", { title: "Go to the next Task that was kept from earlier work", onclick: () => chooseNext(kept) }, `${kept.length} kept`),
       (tasks.length > SEARCHABLE || search) &&
         form("form.find", () => chooseNext(tasks.filter(matches)),
           h("input", { type: "search", initial: search, oninput, "aria-label": "Find a Task", placeholder: "Find a Task" })));
@@ -126,14 +149,18 @@ export function planTab(journal, steering) {
     const planned = mission.tasks.filter((task) => !task.parent && task.status !== "superseded").map((task) => task.id);
     const tasks = old?.tasks ?? withDelegated(planned, mission.tasks);
     const chosen = [...tasks, ...(old ? [] : mission.tasks)].find((task) => task.id === values.task);
-    const note = (task) => plan?.version > 1 && !task.parent && !plan.kept.has(task.id) && "new";
+    const note = (task) => {
+      if (isCarriedOver(mission, task) || (!task.parent && plan?.kept.has(task.id))) return "kept";
+      return plan?.version > 1 && !task.parent && "new";
+    };
+    const time = (task) => !old && timeOf(task.id, journal);
     const nothing = mission.ended_at ? empty("It ended without a plan") : empty("No plan yet", "The Tasks appear here once the request is routed and planned.");
     return h("div.split",
       h("div.card", { tabindex: -1 },
         tasks.length ? [
-          tools(mission, tasks, plan),
+          tools(mission, tasks, plan, tasks.filter((task) => note(task) === "kept")),
           old && h("p.notice.flush", `This is version ${old.version} as it stood when version ${old.version + 1} replaced it.`),
-          graph.view(tasks, { selected: chosen?.id, choose, matches, note }),
+          graph.view(tasks, { selected: chosen?.id, choose, matches, note, time, labels: labelsOf(old?.tasks ?? mission.tasks) }),
         ] : nothing),
       h("aside.card.padded", { class: chosen && "chosen", tabindex: -1, "aria-label": chosen ? "Task" : "Mission" },
         h("div.stack", { key: chosen ? `task ${chosen.id}` : "mission" },

@@ -1,12 +1,11 @@
 // The tabs that list what a Mission has left behind: its artifacts and its events.
 
-import { download } from "../core/api.js";
 import { h, redraw } from "../core/dom.js";
 import { clip, clock, moment, number, size } from "../core/format.js";
 import { amend, missionLink, route } from "../core/routes.js";
 import { argumentList } from "../parts/arguments.js";
-import { say } from "../parts/overlays.js";
 import { empty, loaded, table } from "../parts/parts.js";
+import { download } from "../reading/preview.js";
 
 const PAGE = 200;
 const KINDS = { input: "Attached", output: "Saved", file: "Written", overflow: "Too long for a prompt" };
@@ -24,15 +23,14 @@ export function paged(all, list) {
     all.length > most && h("div.row", h("button", { onclick: () => amend({ rows: most + PAGE }) }, `Show more (${number(all.length - most)} left)`)));
 }
 
-export function artifactsTab(mission, artifacts) {
-  const save = (name) => download(mission.id, name).catch((error) => say(error.message));
+export function artifactsTab(mission, artifacts, previews) {
   const row = ({ name, kind, task, size: bytes, sha256 }) =>
     h("tr", { key: name },
-      h("td.main", h("code", { title: `SHA-256 ${sha256}` }, name)),
+      h("td.main", h("button.link", { title: `SHA-256 ${sha256}`, onclick: () => previews.open(mission.id, name) }, h("code", name))),
       h("td.extra.muted", KINDS[kind] ?? kind),
       h("td.extra", taskLink(mission, task)),
       h("td.figure", size(bytes)),
-      h("td", h("button", { "aria-label": `Download ${name}`, onclick: () => save(name) }, "Download")));
+      h("td", h("button", { "aria-label": `Download ${name}`, onclick: () => download(mission.id, name) }, "Download")));
   const list = (some) => table("Artifacts", ["Name", ["Kind", "extra"], ["Task", "extra"], ["Size", "figure"], "File"], some.map(row));
   return loaded(artifacts, (all) =>
     all.length ? paged(all, list) : h("div.card", empty("No artifacts", "Files that are attached to the Mission, or saved by it, are listed here.")));

@@ -8,14 +8,18 @@ from typing import Any
 from ..base import Frozen, to_json
 from ..errors import InvalidInput
 from ..interactions.kinds import KINDS, KindSpec
+from ..missions.changes import Awaited
 from ..missions.shortfalls import Shortfall, notice
 from ..missions.view import Event
+from ..missions.waiting import described
 from ..text import abridge
 
 A2aJson = dict[str, Any]
 
 _ENDS = {"mission.completed": "COMPLETED", "mission.failed": "FAILED", "mission.cancelled": "CANCELED"}
 STATUS_EVENTS = ("mission.started", "interaction.opened", "interaction.answered", "interaction.withdrawn", *_ENDS)
+WAIT_EVENTS = ("task.waiting", "task.resumed", "task.failed", "task.cancelled", "task.superseded", "attempt.failed")
+"""These change only the message of a task that is working, so they are not pushed."""
 
 _HISTORY_CHARACTERS = 20_000
 _NAMING = re.compile(r"\s*([\w.-]{1,128})(?::\s*|\s+)(.*)", re.DOTALL)
@@ -41,9 +45,15 @@ class A2aTaskView:
     """The event that opened each Interaction which the Mission has had."""
     open: list[str] = field(default_factory=list[str])
     end: Event | None = None
+    waits: dict[str, Event] = field(default_factory=dict[str, Event])
+    """For each Task that waits for a time or an event, the event that said so."""
 
     def take(self, event: Event) -> None:
         self.sequence = event.sequence
+        if event.type in WAIT_EVENTS:
+            self.waits.pop(task := _data(event)["task"], None)
+            if event.data.get("on") in ("timer", "event"):
+                self.waits[task] = event
         if event.type not in STATUS_EVENTS:
             return
         self.time, data = event.time, _data(event)
@@ -91,6 +101,12 @@ class A2aTaskView:
         return min(self.open, key=lambda id: not self.kind(id).asks_for_credentials, default=None)
 
     @property
+    def shown_wait(self) -> Event | None:
+        """The wait in the status: the one with the earliest deadline, unless there is more important news."""
+        waits = () if self.end or self.open else self.waits.values()
+        return min(waits, key=lambda event: _awaited(event).order, default=None)
+
+    @property
     def state(self) -> str:
         if self.end:
             return f"TASK_STATE_{_ENDS[self.end.type]}"
@@ -103,6 +119,10 @@ class A2aTaskView:
         status: A2aJson = {"state": self.state, "timestamp": f"{self.time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
         if shown := self.shown:
             status["message"] = self._asking(self.asked[shown])
+        elif wait := self.shown_wait:
+            facts = {"waiting": {name: wait.data[name] for name in ("on", "name", "until")}}
+            said = f"Waiting {described(_awaited(wait))}."
+            status["message"] = self._message(wait, "AGENT", {"text": said}, {"data": facts})
         elif self.end and self.end.type == "mission.failed":
             data = _data(self.end)
             why = ": ".join(filter(None, [data["error"], data["cause"]]))
@@ -153,6 +173,10 @@ class A2aTaskView:
             "the task has asked more than one thing, so the message must name what it answers: "
             f'read the status, and begin the text with its Interaction, as in "{shown}: ANSWER"'
         )
+
+
+def _awaited(event: Event) -> Awaited:
+    return Awaited(event=_data(event)["name"], until=_data(event)["until"])
 
 
 def _data(event: Event) -> A2aJson:

@@ -13,7 +13,7 @@ from ...adapters.postgres.platform.a2a import Place
 from ...domain.base import check_id, digest
 from ...domain.errors import InvalidInput, NotFound, Refused, Unavailable
 from ...domain.missions.request import MissionKey
-from ...domain.platform.a2a_tasks import STATUS_EVENTS, A2aTaskView, PushConfig
+from ...domain.platform.a2a_tasks import STATUS_EVENTS, WAIT_EVENTS, A2aTaskView, PushConfig
 from ..missions import liveness, unadmitted
 from ..stores import Stores
 from . import webhooks
@@ -33,8 +33,9 @@ class TaskPage:
 async def read_task(db: Database, row: MissionRow, until: int) -> A2aTaskView:
     """The Mission as it stood after that event."""
     found = A2aTaskView(row.id, row.conversation, row.created_at)
+    types = (*STATUS_EVENTS, *WAIT_EVENTS) if row.has_waited else STATUS_EVENTS
     while found.sequence < until:
-        if not (page := await reading.events(db, row, found.sequence, until=until, types=STATUS_EVENTS)):
+        if not (page := await reading.events(db, row, found.sequence, until=until, types=types)):
             break
         for event in page:
             found.take(event)

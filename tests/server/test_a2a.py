@@ -17,7 +17,7 @@ from receiver import Receiver, settled
 from scenes import REQUEST, Bank, Gate, echo, refund
 from service import serve_command, served
 
-from perdure import Agent, App, AuthRequired, Limits
+from perdure import Agent, App, AuthRequired, Limits, wait_for_event
 from perdure.domain.platform import webhooks
 from perdure.testing import Call, Failure
 
@@ -397,3 +397,23 @@ async def test_a_completed_tasks_status_names_its_shortfalls(model):
         task = await send(await connect(service), REQUEST)
     assert state(task) == "COMPLETED" and "Not everything was done" in task.status.message.parts[0].text
     assert [each["kind"] for each in asked(task)["shortfalls"]] == ["gave_up"]
+
+
+async def test_a_working_task_says_what_it_waits_for(model):
+    model.on("task", Call("wait_for_event", name="paid", days=3), echo)
+    async with served(App(tools=[wait_for_event])) as service:
+        client = await connect(service, streaming=True)
+        stream = client.send_message(message(REQUEST))
+        id = (await anext(stream)).task.id
+        task = await client.get_task(a2a.GetTaskRequest(id=id))
+        while not task.status.HasField("message"):
+            task = (await anext(stream)).status_update
+        read = await client.get_task(a2a.GetTaskRequest(id=id))
+        await service.client.handle(id).notify("paid")
+        rest = [each async for each in stream]
+
+    assert (state(read), read.status.message) == ("WORKING", task.status.message)
+    assert read.status.message.parts[0].text.startswith("Waiting for the event 'paid', until 2")
+    assert asked(read)["waiting"].items() >= {"on": "event", "name": "paid"}.items()
+    assert [told(each) for each in rest[-3:]] == ["WORKING", "answer", "COMPLETED"]
+    assert not rest[-3].status_update.status.HasField("message")

@@ -55,6 +55,7 @@ class TaskEncoder:
         if done():
             return
         async for event in self._client.handle(view.id).events(view.sequence):
+            wait = view.shown_wait
             view.take(event)
             made = [ParseDict(answer, a2a.Artifact()) for answer in view.answers]
             if event.type == "artifact.saved" and event.data["kind"] in _MADE:
@@ -63,7 +64,7 @@ class TaskEncoder:
                 yield a2a.TaskArtifactUpdateEvent(
                     artifact=artifact, last_chunk=True, task_id=view.id, context_id=view.context
                 )
-            if event.type in STATUS_EVENTS:
+            if event.type in STATUS_EVENTS or view.shown_wait is not wait:
                 yield ParseDict(view.update, a2a.TaskStatusUpdateEvent())
                 if done():
                     return

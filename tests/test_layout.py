@@ -254,7 +254,7 @@ def activity_modules(holds):
 
 def test_only_entry_points_and_what_runs_them_see_the_whole_worker():
     found = activity_modules(lambda path, text: any("worker_state" in name for name in full_imports(path, text)))
-    assert found == ENTRY_POINTS | {"runtime/definition", "agents/executor"}
+    assert found == ENTRY_POINTS | {"runtime/definition", "executors/execute"}
 
 
 def test_one_module_turns_an_early_ending_into_a_result():
@@ -262,7 +262,7 @@ def test_one_module_turns_an_early_ending_into_a_result():
         return any(isinstance(node, ast.Attribute) and node.attr == "ending" for node in ast.walk(ast.parse(text)))
 
     # The supervisor only merges the waits of an executor's branches, and raises them again.
-    assert activity_modules(reads_an_ending) == {"runtime/endings", "runtime/definition", "agents/executor_supervisor"}
+    assert activity_modules(reads_an_ending) == {"runtime/endings", "runtime/definition", "executors/supervisor"}
 
 
 def takes_the_lock(node):

@@ -21,7 +21,6 @@ def _in_seconds(days: float, hours: float, minutes: float, seconds: float) -> fl
 
 
 def _now(woken: Woken) -> str:
-    # The time also keeps an agent that waits again and again from being taken for one that is stuck in a loop.
     return f"It is now {woken.time:%Y-%m-%d %H:%M:%S} UTC."
 
 

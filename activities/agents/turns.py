@@ -24,6 +24,7 @@ from ...domain.llm.tool_definitions import call_id, wire_names
 from ...domain.numbers import to_exact_json
 from ...domain.payloads.attempt import CallKey, Calls, Outcome, RequestedCall, StepResult, TurnKey
 from ...domain.text import abridge, headline
+from ..executors.execute import execute
 from ..llm.early import EarlyRequest
 from ..llm.prompt import FittedPrompt, fitted
 from ..llm.reply import UnrecordedReply
@@ -41,7 +42,6 @@ from ..tools.files import TaskFiles
 from ..trials.messages import send_to_task
 from .briefs import opening_prompt, task_output, write_brief
 from .conditions import reason_to_skip
-from .executor import execute
 from .fan_out import fan_out
 from .first_turn import beside_routing
 from .outcomes import conclude, end_attempt, on_result

@@ -8,6 +8,7 @@ from datetime import timedelta
 from ...adapters import stalls
 from ...adapters.postgres import effects, reading
 from ...adapters.postgres.effects import EffectRow
+from ...adapters.postgres.waits.tool_calls import effects_that_waited
 from ...adapters.postgres.workflow_calls import calls as workflow_calls
 from ...adapters.stopwatch import Stopwatch
 from ...authoring.tools import AnyTool, wanted_by
@@ -45,6 +46,8 @@ async def undo(worker: WorkerState, key: MissionKey) -> StepResult:
         is_open = any(effect.status == "started" for effect in ledger)
         if is_open and await workflow_calls.is_winding_down(session, _WORKFLOW_WIND_DOWN):
             return Held(seconds=1.0)
+        # A call that has stopped at a wait will bring no outcome, however long its time-out is.
+        stopped = await effects_that_waited(session) if is_open else set[int]()
     # A fork leaves alone what it only took over: its original may still stand on that.
     due = [
         effect
@@ -56,7 +59,8 @@ async def undo(worker: WorkerState, key: MissionKey) -> StepResult:
     ]
     if not due:
         return Done()
-    if waits := [effect.seconds_left for effect in due if effect.status == "started" and effect.seconds_left]:
+    under_way = [effect for effect in due if effect.status == "started" and effect.id not in stopped]
+    if waits := [effect.seconds_left for effect in under_way if effect.seconds_left]:
         # Looking less often as time goes by keeps the history short under a time-out of hours.
         waited = (due[-1].now - due[-1].time).total_seconds()
         return Held(seconds=min(*waits, max(1.0, waited / 10)))

@@ -22,7 +22,7 @@ from ...domain.llm.replies import UNPARSED, Reply, as_object, parse_arguments
 from ...domain.numbers import to_exact_json
 from ...domain.schemas import check_against, with_every_digit
 from ...domain.text import abridge, clip
-from ..agents.executor_steps import ExecutorSteps
+from ..executors.steps import ExecutorSteps
 from ..llm.gateway import ModelGateway
 from ..runtime.assignment import Assignment
 from ..runtime.endings import CallFailed

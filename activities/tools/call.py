@@ -279,6 +279,7 @@ class PendingCall:
         handed: Ref | None = None,
         ran: bool = False,
         overtaken: bool = False,
+        took_time: bool = False,
         files: Sequence[Artifact] = (),
         pictures: Mapping[str, Picture] | None = None,
         original: str | None = None,
@@ -286,7 +287,8 @@ class PendingCall:
         """Give the model the result. Raises CallFailed if a hook will not have that.
 
         `ran` records the outcome of a call that the ledger does not hold. The model is shown `pictures`, and those
-        among `files`. Hooks get the `original`, if the result was changed for the model.
+        among `files`. Hooks get the `original`, if the result was changed for the model. A call that `took_time`, at a
+        sleep or a wait for an event, is no repeat of an earlier one.
         """
         text = await (self.mission.vault.hide(result) if excerpted else self.files.excerpt(result))
         if self.row.hooks:
@@ -297,7 +299,9 @@ class PendingCall:
             returned, remarks = await media.pictures_in(self.mission, files)
             images = await media.images_of(self.mission, {**returned, **(pictures or {})})
             text = "\n".join([text, *await self.mission.vault.hide(remarks)])
-        await self._commit_result(text, images, handed, failed=failed, ran=ran, overtaken=overtaken)
+        await self._commit_result(
+            text, images, handed, failed=failed, ran=ran, overtaken=overtaken, took_time=took_time
+        )
         return Done()
 
     async def _leave_hooks(self, text: str, failed: bool) -> None:
@@ -316,13 +320,23 @@ class PendingCall:
 
     @retried_in_outage
     async def _commit_result(
-        self, text: str, images: Sequence[Image], handed: Ref | None, *, failed: bool, ran: bool, overtaken: bool
+        self,
+        text: str,
+        images: Sequence[Image],
+        handed: Ref | None,
+        *,
+        failed: bool,
+        ran: bool,
+        overtaken: bool,
+        took_time: bool,
     ) -> None:
         async with attempts.locked(self.mission.db, self.attempt) as (tx, attempt):
             still_open(attempt)
             if failed and await self._may_have_acted(tx):
                 raise EndStep(Held(seconds=0.1))
-            await self.add_result(tx, text, images, handed, failed=failed, ran=ran, overtaken=overtaken)
+            await self.add_result(
+                tx, text, images, handed, failed=failed, ran=ran, overtaken=overtaken, took_time=took_time
+            )
 
     async def add_result(
         self,
@@ -334,6 +348,7 @@ class PendingCall:
         failed: bool = False,
         ran: bool = False,
         overtaken: bool = False,
+        took_time: bool = False,
     ) -> None:
         """Answer the call in the transcript of its open attempt. `text` is as the agent gets it."""
         turn, ordinal = self.at.turn.number, self.at.ordinal
@@ -342,7 +357,7 @@ class PendingCall:
         text = prompts.ERROR + text if failed else text
         message = Message.result(call_id(turn, ordinal), text or prompts.NO_OUTPUT, images)
         # Two screenshots may differ in nothing but their pixels.
-        seen = text + "".join(image.sha256 for image in images)
+        seen = text + "".join(image.sha256 for image in images) + (f"\n{turn}" if took_time else "")
         line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, seen, failed=failed), handed)
         if await attempts.finish_call(tx, self.at, line, error, ran=ran, kind=kind):
             start = clip(text, 300)

@@ -4,10 +4,11 @@ import asyncio
 from bisect import insort
 from collections import Counter, defaultdict
 from contextvars import ContextVar
+from datetime import datetime
 
 from ...adapters.postgres import attempts, documents
 from ...adapters.postgres.database import Transaction
-from ...adapters.postgres.waits import notifications
+from ...adapters.postgres.waits import earlier, notifications
 from ...domain.base import JsonObject, fingerprint
 from ...domain.errors import CannotWait
 from ...domain.missions.changes import Awaited
@@ -15,12 +16,15 @@ from ...domain.missions.request import AttemptKey
 from ...domain.payloads.waits import Held
 from ...domain.waits.kinds import ForEvent, TimedWait, Woken, length_of
 from ...domain.waits.timers import WaitRecord
+from ...toolkit.asking import ask_user
 from ..runtime.checks import require_running
 from ..runtime.mission import MissionContext
 from ..trials.waits import end_at_once
 
 LENGTHS = "length/"
-"""With a sleep's position, the key under which an executor remembers what `length_to_keep` gave."""
+"""With a sleep's position, the key under which its function remembers what `length_to_keep` gave."""
+OF_CALLS = "call-wait/"
+"""How the keys of a tool call's waits begin. The others are an executor's own."""
 
 
 class Positions:
@@ -31,13 +35,16 @@ class Positions:
     branches with the same last step, it takes a position that had its length, if `memory` knows of one.
     """
 
-    def __init__(self, memory: JsonObject | None = None) -> None:
+    def __init__(self, memory: JsonObject) -> None:
         self._main = asyncio.current_task()
         self._counts = Counter[str]()
         self._taken = set[str]()
         self._last_step = ContextVar("perdure_last_step", default="start")
         self._numbers: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-        for key, length in (memory or {}).items():
+        self.recall(memory)
+
+    def recall(self, memory: JsonObject) -> None:
+        for key, length in memory.items():
             if key.startswith(LENGTHS):
                 group, number = key.removeprefix(LENGTHS).split("/")
                 insort(self._numbers[group, str(length)], int(number))
@@ -93,17 +100,29 @@ async def _brought_up_to_date(
     if stored := await attempts.recall(tx, attempt, key):
         record = WaitRecord.model_validate(stored)
     else:
-        record = WaitRecord(until=None if name and wait.deadline is None else now + length_of(wait.deadline, now))
+        record = WaitRecord() if name and wait.deadline is None else await _begun(tx, attempt, key, wait, now)
     if record.ended_at:
         return record
     # An event that is there wins even past the deadline, which may have come while no worker was up.
-    if name and (data := await notifications.take(tx, attempt, name)):
-        record = WaitRecord(until=record.until, ended_at=now, data=data)
+    if name and (data := await notifications.take(tx, attempt, name, key)):
+        record = record.model_copy(update={"ended_at": now, "data": data})
     elif record.until and record.until <= now:
-        record = WaitRecord(until=record.until, ended_at=now)
+        record = record.model_copy(update={"ended_at": now})
         if name:
             await notifications.note_timeout(tx, attempt, name)
     if record.ended_at or not stored:
         await attempts.forget(tx, attempt, key)
         await attempts.remember(tx, attempt, key, record.model_dump(mode="json"))
     return record
+
+
+async def _begun(tx: Transaction, attempt: AttemptKey, key: str, wait: TimedWait, now: datetime) -> WaitRecord:
+    """An executor that only retraces an earlier attempt keeps its deadlines, or months of waits would pass twice."""
+    length = length_of(wait.deadline, now)
+    if isinstance(wait.deadline, datetime):
+        return WaitRecord(until=now + length)
+    if attempt.number > 1 and not key.startswith(OF_CALLS):
+        kept = WaitRecord.model_validate(await earlier.record_to_keep(tx, attempt, key, ask_user.name) or {})
+        if kept.length == length:
+            return WaitRecord(until=kept.until, length=length)
+    return WaitRecord(until=now + length, length=length)

@@ -8,6 +8,7 @@ from typing import Any, cast
 from ...adapters.postgres import attempts, interactions
 from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Session
+from ...adapters.postgres.waits.tool_calls import scope_key
 from ...adapters.postgres.workflow_calls import calls as workflow_calls
 from ...adapters.stalls import StallFreeTimeout
 from ...domain.base import JsonObject, Ref
@@ -26,6 +27,7 @@ from ...domain.waits.kinds import (
     Wait,
     Woken,
 )
+from ...domain.waits.timers import WaitRecord
 from ...domain.workflow_calls.payloads import ForWorkflow
 from ...services.stores import Stores
 from ..agents import delegation, replanning
@@ -50,16 +52,11 @@ def _question_id(call: PendingCall) -> str:
     return interaction_id("question", *call.position)
 
 
-def _scope_key(call: PendingCall) -> str:
-    """Under this key the attempt remembers the prefix of the keys of the call's waits."""
-    return f"waits-of/{call.at.turn.number}/{call.at.ordinal}"
-
-
 async def has_waited(session: Session, call: PendingCall) -> bool:
     return bool(
         call.row.child
         or await interactions.find(session, _question_id(call))
-        or await attempts.recall(session, call.attempt, _scope_key(call))
+        or await attempts.recall(session, call.attempt, scope_key(call.at))
         or await workflow_calls.find(session, call.idempotency_key)
     )
 
@@ -78,6 +75,10 @@ class ToolWaits:
         self.handed: Ref | None = None
         """The result of the agent to which the call has handed its Task."""
         self.has_stopped = False
+        self.depends_on_others = False
+        """Whether a person, another agent or guidance has decided how the call ends, and not its tool."""
+        self.took_time = False
+        """Whether an earlier run of the call had already come to a sleep or a wait for an event."""
         self._call, self._stores = call, stores
         self._left_key = f"waits-left/{call.row.tool}/{arguments.identity}"
         self._loop = asyncio.get_running_loop()
@@ -86,7 +87,9 @@ class ToolWaits:
         self._busy = 0
         self._is_over = False
         self._scope: str | None = None
+        self._opening = asyncio.Lock()
         self._records: JsonObject = {}
+        """What is remembered under the scope, by position."""
 
     @asynccontextmanager
     async def stopping_the_tool(self) -> AsyncGenerator[None]:
@@ -107,7 +110,7 @@ class ToolWaits:
 
     def begin_try(self, limit: StallFreeTimeout, seconds: float) -> None:
         """The tool's time-out starts again after each wait, so that it measures only the tool's own work."""
-        self._limit, self._seconds, self._positions = limit, seconds, timed.Positions()
+        self._limit, self._seconds, self._positions = limit, seconds, timed.Positions(self._records)
 
     def wait(self, wait: Wait) -> Awaitable[Any]:
         if asyncio.get_running_loop() is not self._loop:
@@ -145,6 +148,7 @@ class ToolWaits:
     async def _resolve(self, wait: Wait) -> object:
         """Each kind gives its result, raises a ToolError, or raises the EndStep that holds the Task."""
         call = self._call
+        self.depends_on_others |= isinstance(wait, ForAnswer | ForAgent | ForRevision | ForPlan)
         match wait:
             case Sleep() | ForEvent():
                 return await self._timed(wait)
@@ -167,27 +171,36 @@ class ToolWaits:
         raise await call.hold("question", id, Question(prompt=question), question)
 
     async def _timed(self, wait: TimedWait) -> Woken:
-        call, position = self._call, self._positions.next(wait)
-        scope = self._scope or await self._open_scope()
-        key = f"{scope}/{position}"
-        found = await timed.look(call.mission, call.attempt, key, wait, self._records.get(key))
-        if not isinstance(found, Held):
-            return found
+        # The lock lets waits through in the order in which they came.
+        async with self._opening:
+            call, scope = self._call, self._scope or await self._open_scope()
+        position, length = self._positions.next(wait), self._positions.length_to_keep(wait)
+        if length and (name := timed.LENGTHS + position) not in self._records:
+            async with call.mission.db.locked(call.attempt.mission) as tx:
+                self._records[name] = await attempts.remember(tx, call.attempt, f"{scope}/{name}", length)
+        self.took_time |= position in self._records
+        known = WaitRecord.model_validate(self._records.get(position, {}))
+        # Even if the wait is over by now: the tool would go on to act before its agent had read the guidance.
         # An executor starts again with the guidance, and decides for itself whether to go on waiting.
-        if not call.work.has_executor:
+        if not (known.ended_at or call.work.has_executor):
             await self._give_way_to_guidance()
-        raise EndStep(found)
+        found = await timed.look(call.mission, call.attempt, f"{scope}/{position}", wait, known)
+        if isinstance(found, Held):
+            raise EndStep(found)
+        return found
 
     async def _open_scope(self) -> str:
         """The call takes over the waits of an equal one that has broken off, or else has its own."""
         call = self._call
         async with call.mission.db.locked(call.attempt.mission) as tx:
-            if not (scope := await attempts.recall(tx, call.attempt, _scope_key(call))):
+            if not (scope := await attempts.recall(tx, call.attempt, scope_key(call.at))):
                 left = await attempts.recall(tx, call.attempt, self._left_key)
-                own = f"wait/{call.at.turn.number}/{call.at.ordinal}"
-                scope = await attempts.remember(tx, call.attempt, _scope_key(call), left or own)
+                own = f"{timed.OF_CALLS}{call.at.turn.number}/{call.at.ordinal}"
+                scope = await attempts.remember(tx, call.attempt, scope_key(call.at), left or own)
                 await attempts.forget(tx, call.attempt, self._left_key)
-            self._records = await attempts.remembered(tx, call.attempt, f"{scope}/")
+            records = await attempts.remembered(tx, call.attempt, f"{scope}/")
+        self._records = {key.removeprefix(f"{scope}/"): value for key, value in records.items()}
+        self._positions.recall(self._records)
         self._scope = cast(str, scope)
         return self._scope
 
@@ -196,6 +209,7 @@ class ToolWaits:
             if not await attempts.unseen_guidance(session, attempt):
                 return
         await self.leave_for_a_repeat()
+        self.depends_on_others = True
         raise Interrupted(_INTERRUPTED)
 
     @retried_in_outage

@@ -14,6 +14,8 @@ class WaitRecord(Frozen):
     """Its deadline is fixed when it is first reached, and the rest when it ends. Times are on the Mission's clock."""
 
     until: datetime | None = None
+    length: timedelta | None = None
+    """None if it was given a time, or no deadline."""
     ended_at: datetime | None = None
     data: Ref | None = None
 

@@ -2,16 +2,18 @@
 
 import asyncio
 import itertools
+from datetime import timedelta
 
 import pytest
 from harness import until
 from scenes import Bank, asked, ended, running
 
-from perdure import Agent, App
+from perdure import Agent, App, Limits
+from perdure.testing import pass_time
 
 
-def app_of(executor, *tools):
-    return App("shop", tools=tools, agents=[Agent("clerk", keywords=["orders"], executor=executor)])
+def app_of(executor, *tools, **options):
+    return App("shop", tools=tools, agents=[Agent("clerk", keywords=["orders"], executor=executor)], **options)
 
 
 async def by_ask(ctx, prompt):
@@ -94,3 +96,26 @@ async def test_branches_keep_their_own_sleeps_in_whichever_order_they_reach_them
         await handle.cancel()
 
     assert woken == {1}
+
+
+@pytest.mark.guarantee(67)
+async def test_a_brief_stays_the_same_when_an_effect_of_its_conversation_is_undone_during_a_wait(model, client):
+    async def clerk(ctx):
+        if not ctx.history:
+            await ctx.call("refund", order="A-1")
+            raise ValueError("out of stock")
+        said = await by_client(ctx, ctx.brief)
+        return f"{said} {await ctx.wait_for('go')}"
+
+    model.on("task", "Noted")
+    app = app_of(clerk, Bank().tool(undo=lambda: None), limits=Limits(max_attempts=1, max_plan_versions=1))
+    async with running(client, app, conversation="c") as first:
+        await ended(first, "failed")
+        second = await client.start("More orders", app=app, conversation="c")
+        await pass_time(second, timedelta(0))
+        await first.cancel(undo=True)
+        await until(first, lambda mission: mission.effects[0].status == "undone")
+        await second.notify("go", "on")
+        await ended(second)
+
+    assert ["receipt-1" in request.text for request in model.received("task")] == [True]

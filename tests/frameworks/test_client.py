@@ -13,7 +13,7 @@ from openai.types.responses import Response, ResponseStreamEvent
 from pydantic import TypeAdapter
 from wire_talk import MOCKS, TOOLS, Talk
 
-from perdure.activities.agents.executor_loop import ExecutorLoop
+from perdure.activities.executors.loop import ExecutorLoop
 from perdure.adapters.frameworks import chat, responses
 from perdure.adapters.frameworks.client import client_of
 from perdure.adapters.frameworks.request import ClientReply

@@ -1,12 +1,13 @@
 """Tools and executors that wait for an event, in a whole Mission. The model is scripted."""
 
 import asyncio
+import json
 from datetime import timedelta
 
 import pytest
 from scenes import Bank, Gate, asked, echo, ended, logged, refund, running
 
-from perdure import Agent, App, ToolContext, tool, wait_for_event
+from perdure import Agent, App, ToolContext, sleep, tool, wait_for_event
 from perdure.testing import Call, pass_time
 
 pytestmark = pytest.mark.guarantee(65)
@@ -75,3 +76,24 @@ async def test_a_tool_gathers_events_in_any_order_and_a_repeat_after_its_crash_h
         for name in "cba":
             await handle.notify(name, name.upper())
         assert (await ended(handle)).answer == '["A",null,"C"]'
+
+
+async def test_an_executor_that_words_its_wait_anew_after_guidance_gets_the_event_that_it_had(model, client):
+    async def clerk(ctx):
+        paid = await ctx.call("wait_for_event", name="paid", days=3 + len(ctx.guidance))
+        if ctx.guidance:
+            await ctx.call("sleep", seconds=0.001)
+        signed = await ctx.call("wait_for_event", name="signed", days=3)
+        await ctx.sleep(DAY)
+        # Each event counts once: also "signed", which was freed and then came from the record after all.
+        return [paid, signed, [await ctx.wait_for(name, timeout=0) for name in ("paid", "signed")]]
+
+    app = App("shop", tools=[wait_for_event, sleep], agents=[Agent("clerk", keywords=["orders"], executor=clerk)])
+    async with running(client, app) as handle:
+        await handle.notify("paid", "in full")
+        await handle.notify("signed", "by both")
+        await pass_time(handle, timedelta(0))
+        await handle.guide("Be patient")
+        paid, signed, again = json.loads((await pass_time(handle, 9 * DAY)).answer)
+
+    assert ("in full" in paid, "by both" in signed, again) == (True, True, [None, None])

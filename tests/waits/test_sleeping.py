@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from harness import database, events, plain_temporal, plan, statuses, task, until
-from scenes import Bank, asked, at_rest, echo, ended, refund, running
+from scenes import Bank, asked, at_rest, echo, ended, refund, running, serving
 
 from perdure import Agent, App, Hook, Limits, ToolContext, sleep, tool
 from perdure.adapters.telemetry import waiting as gauges
@@ -120,6 +120,146 @@ async def test_an_executors_branches_keep_their_own_deadlines_in_whatever_order_
     assert (mission.answer, bank.orders[2:]) == ("chased", ["A again", "B again"])
 
 
+async def test_a_tools_branches_keep_their_own_deadlines_and_a_poll_above_a_loop_runs_once_for_each_wake(model, client):
+    runs, woken = [], set()
+
+    @tool(effect="read")
+    async def watch(ctx: ToolContext) -> str:
+        """Sleep in branches, which begin in another order on each run, and then in a loop."""
+        runs.append(ctx)
+
+        async def nap(days):
+            await ctx.sleep(days * DAY)
+            woken.add(days)
+
+        await asyncio.gather(*map(nap, [1, 4] if len(runs) == 1 else [4, 1]))
+        for _ in range(3):
+            await ctx.sleep(DAY)
+        return "never came"
+
+    model.on("task", Call("watch"), echo)
+    async with running(client, App("shop", tools=[watch])) as handle:
+        await pass_time(handle, DAY)
+        assert woken == {1}
+        assert (await pass_time(handle, 6 * DAY)).answer == "never came"
+
+    # The first run, and one for each of the five deadlines. `pass_time` may wake it once more for each.
+    assert 6 <= len(runs) <= 11
+
+
+async def test_guidance_stops_a_tool_whose_sleep_ended_during_a_pause_and_that_is_no_failure_of_the_tool(model, client):
+    sent = []
+
+    @tool(effect="idempotent")
+    async def remind(ctx: ToolContext) -> str:
+        """Send a reminder in three days."""
+        await ctx.sleep(3 * DAY)
+        sent.append("reminder")
+        return "sent"
+
+    ask = Call("ask_user", question="Shall I chase them?")
+    model.on("task", ask, [Call("remind"), Call("sleep", days=9)], "I sent none")
+    async with running(client, App("shop", tools=[remind, sleep])) as handle:
+        await handle.answer((await asked(handle)).id, "Yes")
+        await pass_time(handle, DAY)
+        await handle.pause()
+        await handle.guide("They have paid")
+        await pass_time(handle, 3 * DAY)
+        await handle.resume()
+        assert ((await ended(handle)).answer, sent) == ("I sent none", [])
+
+    assert [(await client.experience.risk(name)).calls for name in ("sleep", "ask_user")] == [0, 0]
+
+
+@pytest.mark.parametrize(("days", "status"), [(1, "completed"), (0, "failed")])
+async def test_an_agent_whose_calls_wait_is_not_taken_for_stuck_unless_they_take_no_time(days, status, model, client):
+    @tool(effect="read")
+    async def await_payment(ctx: ToolContext) -> str:
+        """Wait for the payment."""
+        return await ctx.wait_for("paid", timeout=days * DAY) or "Nothing yet"
+
+    model.on("task", *[Call("await_payment")] * 4, "They never paid")
+    app = App("shop", tools=[await_payment], limits=Limits(max_repeats=3, max_attempts=1, max_plan_versions=1))
+    async with running(client, app) as handle:
+        assert (await pass_time(handle, 4 * DAY)).status == status
+
+
+async def test_a_deploy_that_changes_a_sleeps_length_moves_its_deadline_only_in_a_new_attempt(model, client):
+    woken = []
+
+    def app_that_sleeps(days):
+        async def clerk(ctx):
+            await ctx.sleep(days * DAY)
+            woken.append(days)
+            if len(woken) == 1:
+                raise ValueError("not there yet")
+            return "there"
+
+        return App("shop", agents=[Agent("clerk", keywords=["orders"], executor=clerk)])
+
+    async with running(client, app_that_sleeps(3)) as handle:
+        await pass_time(handle, DAY)
+    async with serving(app_that_sleeps(7)):
+        await pass_time(handle, 2 * DAY)
+        assert woken == [7]
+        assert (await pass_time(handle, 6 * DAY)).waiting_on.reason == "timer"
+        assert (await pass_time(handle, DAY)).answer == "there"
+
+
+async def test_a_new_attempt_of_an_executor_keeps_its_deadlines_until_it_does_something_new(model, client):
+    bank, reached = Bank(), []
+
+    async def clerk(ctx):
+        for month in ("Jan", "Feb"):
+            await ctx.sleep(30 * DAY)
+            await ctx.call("refund", order=month)
+        if ctx.attempt == 3:
+            await ctx.call("ask_user", question="Shall I close the account?")
+        await ctx.wait_for("objection", timeout=14 * DAY)
+        reached.append(ctx.attempt)
+        if ctx.attempt < 3:
+            raise ValueError("the printer is out of paper")
+        return "closed"
+
+    async def follower(ctx):
+        if ctx.attempt > 1:
+            await ctx.call("refund", order="A-1")
+        await ctx.sleep(DAY)
+        if ctx.attempt == 1:
+            raise ValueError("nothing was paid")
+        return "cleared"
+
+    def app_of(executor):
+        agents = [Agent("clerk", keywords=["orders"], executor=executor)]
+        return App("shop", tools=[bank.tool()], agents=agents, limits=Limits(max_attempts=3))
+
+    async with running(client, app_of(clerk)) as handle:
+        mission = await pass_time(handle, 74 * DAY)
+        assert (reached, bank.orders) == ([1, 2], ["Jan", "Feb"])
+        await handle.answer(mission.interactions[0].id, "Yes")
+        assert (await pass_time(handle, 13 * DAY)).waiting_on.name == "objection"
+        assert (await pass_time(handle, DAY)).answer == "closed"
+
+    async with running(client, app_of(follower)) as handle:
+        assert (await pass_time(handle, DAY)).waiting_on.reason == "timer"
+        assert (await pass_time(handle, DAY)).answer == "cleared"
+
+
+async def test_an_agent_that_sleeps_for_its_caller_holds_no_slot_and_gets_the_missions_events(model, client):
+    async def helper(ctx):
+        await ctx.sleep(3 * DAY)
+        return f"rested {await ctx.wait_for('go', timeout=DAY)}"
+
+    async def lead(ctx):
+        return await ctx.delegate("helper", "Rest")
+
+    agents = [Agent("lead", keywords=["orders"], executor=lead, delegates=["helper"]), Agent("helper", executor=helper)]
+    async with running(client, App("shop", agents=agents, limits=Limits(max_concurrency=1))) as handle:
+        assert (await pass_time(handle, DAY)).waiting_on.reason == "timer"
+        await handle.notify("go", "well")
+        assert (await pass_time(handle, 2 * DAY)).answer == "rested well"
+
+
 async def test_a_call_beside_a_sleeping_one_is_put_to_a_person_at_once(model, client):
     bank = Bank()
     model.on("task", [Call("sleep", days=3), refund("A-1")], echo)
@@ -170,7 +310,7 @@ async def test_guidance_interrupts_an_agents_wait_and_the_same_call_takes_it_up_
 async def test_a_revision_and_a_cancel_with_undo_reach_waiting_tasks(model, client):
     undone, heard = [], []
 
-    @tool(effect="idempotent", timeout=1, undo=lambda: undone.append("remit"))
+    @tool(effect="idempotent", timeout=9 * 86_400, undo=lambda: undone.append("remit"))
     async def remit(ctx: ToolContext) -> str:
         """Send money, and wait until it has cleared."""
         await ctx.sleep(3 * DAY)

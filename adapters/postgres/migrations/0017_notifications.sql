@@ -1,5 +1,6 @@
 -- An event from outside. `key` is the same for its repeats, and `data` refers to a document. `task` holds it while the
 -- work that took it stands. With `is_late`, its sender was told that nothing was waiting for it any longer.
+-- `wait` is the last wait that took it: its Task, its attempt's number and its key, with slashes between.
 -- If it came to a callback URL, `call` is the start of the hash of the idempotency key of the call that made the URL.
 CREATE TABLE perdure.notifications (
     org text NOT NULL,
@@ -11,6 +12,7 @@ CREATE TABLE perdure.notifications (
     time timestamptz NOT NULL DEFAULT clock_timestamp(),
     call text,
     task text,
+    wait text,
     is_late boolean NOT NULL DEFAULT false,
     was_taken boolean NOT NULL DEFAULT false,
     PRIMARY KEY (org, mission, name, key),

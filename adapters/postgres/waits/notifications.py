@@ -50,7 +50,11 @@ async def add(tx: Transaction, name: str, key: str, data: Ref, call: str | None,
     return NotificationRow(time, is_late, was_taken=False)
 
 
-async def take(tx: Transaction, attempt: AttemptKey, name: str) -> Ref | None:
+def path_of(attempt: AttemptKey, wait: str) -> str:
+    return f"{attempt.task}/{attempt.number}/{wait}"
+
+
+async def take(tx: Transaction, attempt: AttemptKey, name: str, wait: str) -> Ref | None:
     """Give the attempt's Task the oldest free notification of that name. The caller stores it with its wait.
 
     A callback for a call that has been undone is passed over: it is no answer to the call that is made in its place.
@@ -58,14 +62,14 @@ async def take(tx: Transaction, attempt: AttemptKey, name: str) -> Ref | None:
     await _copy_answers_to_claimed_effects(tx, name)
     data: Ref | None = await tx.value(
         f"""WITH waiting_again AS (DELETE FROM perdure.timed_out_waits WHERE {_NAMED})
-            UPDATE perdure.notifications SET task = $4, was_taken = true WHERE {_NAMED} AND key = (
+            UPDATE perdure.notifications SET task = $4, wait = $6, was_taken = true WHERE {_NAMED} AND key = (
                 SELECT key FROM perdure.notifications n WHERE {_NAMED} AND task IS NULL
                 AND (n.call IS NULL OR NOT EXISTS (
                     SELECT FROM perdure.effects e
                     WHERE e.lineage = $5 AND e.status = 'undone' AND starts_with({_CALL_OF_EFFECT}, n.call)))
                 ORDER BY time, key LIMIT 1)
             RETURNING data""",
-        *(name, attempt.task, tx.mission.lineage),
+        *(name, attempt.task, tx.mission.lineage, path_of(attempt, wait)),
     )
     if data:
         tx.emit("event.taken", {"task": attempt.task, "attempt": attempt.number, "name": name}, data=data)
@@ -119,6 +123,15 @@ async def release(tx: Transaction, tasks: Sequence[str]) -> None:
         """UPDATE perdure.notifications SET task = NULL WHERE org = $1 AND mission = $2 AND (task = ANY($3) OR task IN (
                SELECT task FROM perdure.attempts WHERE org = $1 AND mission = $2 AND callers && $3))""",
         tasks,
+    )
+
+
+async def set_held(tx: Transaction, waits: str, *, is_held: bool) -> None:
+    """Free what the waits whose path begins so took, or hold again what no other wait has taken since."""
+    await tx.value(
+        """UPDATE perdure.notifications SET task = CASE WHEN $4 THEN split_part(wait, '/', 1) END
+           WHERE org = $1 AND mission = $2 AND starts_with(wait, $3)""",
+        *(waits, is_held),
     )
 
 

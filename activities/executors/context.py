@@ -1,133 +1,64 @@
-"""Running a custom executor, and what stands behind its `ctx`."""
+"""What stands behind an executor's `ctx`. Each of its calls is a step, which a later start is given back."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from ...adapters.postgres import attempts, model_calls
-from ...authoring.executors import AgentContext, Executor
+from ...authoring.executors import AgentContext
 from ...authoring.media import Media
 from ...authoring.tools import telling
 from ...domain.base import JsonObject, digest, storable_json, to_json
-from ...domain.errors import CannotServe, CannotWait, InvalidInput, NotFound, ToolError
+from ...domain.errors import NotFound
 from ...domain.llm import prompts
 from ...domain.llm.fitting import Part, Sectioned
 from ...domain.llm.tokens import DENSE_CHARACTERS_PER_TOKEN
 from ...domain.missions.artifacts import Artifact
-from ...domain.missions.request import Target
-from ...domain.payloads.attempt import CallKey, StepResult, TurnKey
 from ...domain.payloads.waits import Held
 from ...domain.text import clip, storable
 from ...domain.waits.kinds import TimedWait, Woken
 from ...toolkit.results import Separator
-from ...toolkit.teamwork import chair
+from ..agents.background import NO_HISTORY
+from ..agents.briefs import task_output, write_brief
 from ..frameworks.calls import FrameworkCalls
+from ..llm.gateway import ModelGateway
 from ..runtime.assignment import Assignment
-from ..runtime.checks import check_may_run
-from ..runtime.definition import run_step
-from ..runtime.endings import CallFailed, EndStep, RunAgain
+from ..runtime.endings import EndStep
 from ..runtime.environment import AppEnvironment
-from ..runtime.mission import MissionContext
-from ..runtime.user_code import as_result, describe, invoke
-from ..runtime.worker_state import WorkerState
+from ..runtime.user_code import invoke
 from ..tools.files import TaskFiles
-from ..tools.gateway import call_tool
 from ..tools.media import with_media
 from ..waits import callbacks, timed
-from ..workers.attribution import named
-from .briefs import task_output, write_brief
-from .executor_steps import ExecutorSteps
-from .executor_tools import ExecutorTools
-from .outcomes import conclude
+from .steps import ExecutorSteps
+from .tools import ExecutorTools
 
 _ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 
-async def execute(
-    worker: WorkerState, mission: MissionContext, work: Assignment, turn: TurnKey
-) -> StepResult | RunAgain:
-    function, key = await _function(worker.env, work), turn.attempt
-    async with mission.db.locked(key.mission) as tx:
-        attempt = await check_may_run(tx, key)
-        assert attempt
-        guidance = await attempts.unseen_guidance(tx, replace(attempt, guided=0))
-        await attempts.mark_guided(tx, attempt)
-        memory, answered = await attempts.remembered(tx, key), await model_calls.answered(tx, f"{key.turn(1)}/")
-        first_turn = TurnKey(attempt=key, number=1)
-        ordinal = await attempts.next_ordinal(tx, first_turn)
-        since = cast(int, await attempts.remember(tx, key, f"guided/{len(guidance)}", ordinal))
-        rows = await attempts.calls_of(tx, first_turn)
-
-    async def run_call(at: CallKey, doubt: str) -> StepResult:
-        return cast(StepResult, await run_step(worker, partial(call_tool, doubt=doubt), at))
-
-    steps = ExecutorSteps(mission, key, await mission.guidance(guidance), memory, answered)
-    files = TaskFiles(mission, worker.env, key)
-    run = _Run(worker, steps, work, files, ExecutorTools(steps, work, files, worker.stores, run_call, rows, since))
-    ctx = await run.context()
-
-    async def attempted() -> str:
-        run.positions = timed.Positions(memory)
-        try:
-            output = task_output(mission, worker.env, work)
-            is_authors = work.agent and not (work.invokes or work.agent.panel_rounds)
-            with named(f"the executor of {work.agent_name}" if is_authors else None):
-                result = await invoke(function, ctx)
-            return output.check(as_result(await run.without_files(result)))
-        except Exception as error:
-            said = str(error) if isinstance(error, ToolError | InvalidInput | CannotWait) else describe(error)
-            if work.invokes:
-                raise CallFailed(f"the call failed: {said}", fatal=False, tool_error=said) from None
-            raise CallFailed(f"the executor failed: {said}", fatal=False) from None
-
-    return await conclude(mission, work, turn, await steps.supervisor.run(attempted))
-
-
-async def _function(env: AppEnvironment, work: Assignment) -> Executor:
-    if target := work.invokes:
-        return partial(_invoke, target)
-    assert work.agent
-    if rounds := work.agent.panel_rounds:
-        return partial(chair, [agent.name for agent in work.toolset.delegates], rounds)
-    agent = env.installed.agent(work.agent)
-    try:
-        with named(f"the module of the executor of {work.agent.name}"):
-            function = await invoke(lambda: agent and agent.function)
-        if not callable(function):
-            raise TypeError("it is not a function")
-    except Exception as error:
-        raise CannotServe(
-            f"this worker cannot import the executor of {work.agent.name!r} ({describe(error)}): fix it, and restart"
-        ) from None
-    return cast(Executor, function)
-
-
-async def _invoke(target: Target, ctx: AgentContext) -> str:
-    return await ctx.call(target.name, **target.arguments) or prompts.NO_OUTPUT
-
-
-class _Run:
+class ExecutorRun:
     """One start of an executor."""
 
     positions: timed.Positions
 
     def __init__(
-        self, worker: WorkerState, steps: ExecutorSteps, work: Assignment, files: TaskFiles, tools: ExecutorTools
+        self,
+        gateway: ModelGateway,
+        env: AppEnvironment,
+        steps: ExecutorSteps,
+        work: Assignment,
+        files: TaskFiles,
+        tools: ExecutorTools,
     ) -> None:
-        self.gateway, self.env, self.mission, self.attempt = worker.gateway, worker.env, steps.mission, steps.attempt
+        self.gateway, self.env, self.mission, self.attempt = gateway, env, steps.mission, steps.attempt
         self.steps, self.work, self.files, self.tools = steps, work, files, tools
 
     async def context(self) -> AgentContext:
         mission, work = self.mission, self.work
-        brief = await write_brief(mission, self.env, work)
-        # What abandoned attempts did changes as this one replays it, and a changed prompt is paid for again.
-        told = await self.steps.remembered("effects", partial(invoke, lambda: brief.effects))
-        brief = replace(brief, effects=cast(list[JsonObject], told), readable=False)
+        brief = await self._first_brief()
         output = task_output(mission, self.env, work)
         return AgentContext(
             **self.env.context_fields(mission),
@@ -151,6 +82,18 @@ class _Run:
             _recorded=self,
             _frameworks=FrameworkCalls(self.steps, self.call, self.gateway, work),
         )
+
+    async def _first_brief(self) -> prompts.Brief:
+        """Effects are replayed, undone and pruned between two starts, and a changed prompt is paid for again."""
+        brief = await write_brief(self.mission, self.env, self.work)
+
+        async def as_first_told(key: str, effects: Sequence[JsonObject]) -> list[JsonObject]:
+            return await self.steps.remembered(key, partial(invoke, lambda: effects))
+
+        abandoned, earlier = await as_first_told("effects", brief.effects), brief.conversation_effects
+        if self.mission.row.history != NO_HISTORY:
+            earlier = await as_first_told("conversation-effects", earlier)
+        return replace(brief, effects=abandoned, conversation_effects=earlier, readable=False)
 
     async def _ask(
         self, turns: Sequence[tuple[str, str]], schema: JsonObject | None, shown: bool, media: Sequence[Media]

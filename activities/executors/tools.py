@@ -17,12 +17,13 @@ from ...domain.payloads.attempt import CallKey, Done, StepResult, TurnKey
 from ...domain.payloads.waits import Held
 from ...services.stores import Stores
 from ...toolkit.teamwork import delegate
+from ..agents.early_asks import ask_early
 from ..runtime.assignment import Assignment
 from ..runtime.checks import check_may_run, still_open
 from ..runtime.endings import CallFailed, EndStep, RunAgain
 from ..tools.files import TaskFiles
-from .early_asks import ask_early
-from .executor_steps import ExecutorSteps
+from .events import TakenEvents
+from .steps import ExecutorSteps
 
 ToGateway = Callable[[CallKey, str], Awaitable[StepResult]]
 """Passes a recorded call to the tool gateway, with the reason why a person must approve it, if there is one."""
@@ -56,7 +57,7 @@ class ExecutorTools:
         ordinals = {cast(int, ordinal) for key, ordinal in steps.memory.items() if key.startswith("call/")}
         self._unclaimed = {row.ordinal: row for row in rows if row.ordinal in ordinals}
         """The recorded calls that this run has not made again."""
-        self._waiting = 0
+        self._events, self._waiting = TakenEvents(steps), 0
 
     async def call(self, tool: str, arguments: JsonValue, key: str) -> str:
         db, attempt = self._mission.db, self._attempt
@@ -64,6 +65,8 @@ class ExecutorTools:
             await self._record(tool, to_json(await self._mission.vault.hide_arguments(arguments)), key)
         at = CallKey(turn=self._turn, ordinal=cast(int, self._memory[key]))
         row = self._unclaimed.pop(at.ordinal, None)
+        if row:
+            await self._events.take_back(row)
         left = cast(list[int], self._memory.pop(f"left/{at.ordinal}", []))
         if taken_up := {*left, *filter(None, [row and row.effect])}:
             async with db.locked(attempt.mission) as tx:
@@ -111,7 +114,8 @@ class ExecutorTools:
         attempt, spec = self._attempt, self._work.toolset.tools.get(tool)
         acts = tool == delegate.name or bool(spec and spec.effect == "once")
         is_held = any(row.tool == tool and row.status == "recorded" for row in self._unclaimed.values())
-        if acts or is_held or self._maybe_repeated(tool):
+        has_events = self._events.held_by(row for row in self._unclaimed.values() if not row.child)
+        if acts or is_held or has_events or self._maybe_repeated(tool):
             await self._let_others_catch_up()
         await self._steps.check_guidance()
         self._check_strays(tool)
@@ -124,6 +128,8 @@ class ExecutorTools:
             if (stands := await attempts.remember(tx, attempt, key, ordinal)) == ordinal:
                 await attempts.record_call(tx, CallKey(turn=self._turn, ordinal=ordinal), tool, arguments)
             stored = await self._leave_path(tx) if acts else {}
+            # An agent that was called may still be at work, unless this call has waited for it.
+            await self._events.free(tx, [row for row in self._unclaimed.values() if acts or not row.child])
             if doubt:
                 stored[f"doubt/{stands}"] = await attempts.remember(tx, attempt, f"doubt/{stands}", doubt)
         self._memory |= {key: stands, **stored}

@@ -21,8 +21,8 @@ from ..runtime.endings import CallFailed, EndStep, RunAgain
 from ..runtime.mission import MissionContext
 from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..workers.crashes import note_progress
-from .executor_loop import ExecutorLoop
-from .executor_supervisor import Supervisor
+from .loop import ExecutorLoop
+from .supervisor import Supervisor
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""An Agent whose own Python function takes the place of the turns of a model."""

@@ -5,25 +5,28 @@ READY := .venv/.ready
 PEERS := build/peers/.ready
 # The tests often wait for time-outs, so more processes than cores pay off. They also start many Python
 # processes, which should find their bytecode cached.
-PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadfile
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-processes test-service test-setup lint format docs eval bench bench-scale bench-parts soak constraints clean
+.PHONY: demo test test-faults test-processes test-service test-setup lint format docs eval bench bench-scale bench-parts soak constraints clean
 
 demo: $(READY)
 	$(BIN)/perdure demo
 
 test: $(READY)
-	$(PYTEST) -m 'not (processes or service or setup)' $(ARGS)
+	$(PYTEST) --suite=main $(ARGS)
 
 # Each of these files runs many workers at once. With more files, a busy worker would be taken for a dead one.
+test-faults: $(READY)
+	$(PYTEST) -n 2 --suite=faults $(ARGS)
+
 test-processes: $(READY)
-	$(PYTEST) -n 2 -m 'processes and not setup' $(ARGS)
+	$(PYTEST) -n 3 --suite=processes $(ARGS)
 
 test-service: $(READY)
-	$(PYTEST) -n 3 -m 'service and not setup' $(ARGS)
+	$(PYTEST) -n 3 --suite=service $(ARGS)
 
 test-setup: $(READY)
-	$(PYTEST) -m setup $(ARGS)
+	$(PYTEST) --suite=setup $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("support", "support/for_stores")]
+sys.path += [str(Path(__file__).resolve().parents[1] / "support" / part) for part in ("", "for_speed", "for_stores")]
 
 from soak_checks import check
 from soak_faults.schedule import KINDS

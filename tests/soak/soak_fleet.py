@@ -2,21 +2,16 @@
 
 import asyncio
 import json
-import multiprocessing
 import os
 import signal
 import sys
 from contextlib import asynccontextmanager
 
 from fault_workers import WorkerProcess
+from forks import forks
 
 WORKERS = 4
-
-_FORKS = multiprocessing.get_context("forkserver")
-# Importing the libraries takes seconds, for each of the hundreds of workers that replace the killed ones.
-_FORKS.set_forkserver_preload(
-    ["perdure.worker", "perdure.client", "perdure.cli.app", "perdure.cli.missions.hosting", "boto3"]
-)
+_PRELOADED = ("pytest", "perdure.testing", "perdure.cli.app", "perdure.cli.missions.hosting", "boto3")
 
 
 def _serve(env, log, app):
@@ -63,7 +58,7 @@ class Fleet:
     def _start(self, route):
         home = self._folder / str(len(self._started) + 1)
         log, env = home.with_suffix(".log"), {**os.environ, **route.env, "PERDURE_HOME": str(home)}
-        process = _FORKS.Process(target=_serve, args=(env, log, self._app))
+        process = forks(*_PRELOADED).Process(target=_serve, args=(env, log, self._app))
         process.start()
         self._started.append(WorkerProcess(process.pid, lambda: process.exitcode, log))
         return self._started[-1]

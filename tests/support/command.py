@@ -14,6 +14,7 @@ import termios
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from forked_command import ForkedCommand, can_fork
 from harness import eventually
 
 PERDURE = str(Path(sys.executable).with_name("perdure"))
@@ -72,12 +73,13 @@ def _reader(file):
 
 
 @contextmanager
-def started(*arguments, env=None, program=(PERDURE,), **streams):
+def started(*arguments, env=None, program=None, **streams):
     """The command, running until the block ends. A variable that is None in `env` is unset."""
     variables = {name: value for name, value in (os.environ | (env or {})).items() if value is not None}
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err} | streams
-        with subprocess.Popen([*program, *map(str, arguments)], env=variables, **streams) as process:
+        start = ForkedCommand if not program and can_fork(variables, streams) else subprocess.Popen
+        with start([*(program or [PERDURE]), *map(str, arguments)], env=variables, **streams) as process:
             command = Command(process, _reader(out), _reader(err))
             try:
                 yield command

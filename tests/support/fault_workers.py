@@ -4,7 +4,6 @@ Perdure has no fault hooks. A trap wraps functions from outside, in the worker's
 """
 
 import asyncio
-import multiprocessing
 import os
 import signal
 import subprocess
@@ -18,15 +17,12 @@ import fault_app
 import psutil
 import pytest
 from fault_polling import eventually
+from forks import forks
 from scenes import take_first_turns_in_the_mission
 from temporalio.worker._activity import _ActivityWorker
 
 import perdure
 from perdure.adapters.postgres.database import Database
-
-# Importing the libraries takes seconds, and these tests start a hundred workers.
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["pytest", "perdure.worker", "perdure.client", "perdure.testing"])
 
 
 @dataclass(frozen=True)
@@ -155,7 +151,9 @@ class WorkerProcess:
             "max_concurrent_workflow_task_polls": 2,
             **({} if cached else {"max_cached_workflows": 0}),
         }
-        process = _FORKS.Process(target=_serve, args=(env, log, prepare, app, options), daemon=True)
+        process = forks("pytest", "perdure.testing").Process(
+            target=_serve, args=(env, log, prepare, app, options), daemon=True
+        )
         process.start()
         return cls(process.pid, lambda: process.exitcode, log)
 

@@ -133,8 +133,8 @@ def advance(state: MissionState, now: datetime) -> list[c.Change]:
     if _settled(state):
         return _conclusion(state)
     if state.oversight.approve_plans and state.route == "mission" and state.approved_version < state.plan_version:
-        version = state.plan_version
-        headline = f"Run version {version} of the plan, with {len(state.having('pending'))} Tasks to start?"
+        version, pending = state.plan_version, len(state.having("pending"))
+        headline = f"Run version {version} of the plan, with {pending} {'Task' if pending == 1 else 'Tasks'} to start?"
         return ask(state, [Ask(id=f"plan-{version}", kind="plan", headline=headline)], now)
     return [_start(state, task) for task in startable(state, free)] if free else []
 

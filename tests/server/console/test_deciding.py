@@ -87,6 +87,8 @@ async def test_two_people_at_once_a_denial_an_edit_and_a_lost_reply_are_each_sho
             await expect(entries.filter(has_text="A-2")).to_contain_text(re.compile("Denied by ann.*too much"))
             await expect(entries.filter(has_text="A-3")).to_contain_text(edited)
             assert (await entries.first.locator("dt").first.bounding_box())["height"] < 25
+            await expect(card(bo, "A-4")).to_contain_text("Approved by ann")
+            await expect(card(bo, "A-1")).to_have_count(0)
             await review(bo, "mission-effects")
 
     assert sorted(bank.runs)[:3] == [("A-1", 1028), ("A-3", 500), ("A-4", 1028)]
@@ -94,8 +96,10 @@ async def test_two_people_at_once_a_denial_an_edit_and_a_lost_reply_are_each_sho
 
 
 async def test_an_undo_says_what_is_still_in_force(model):
+    reversible = {"A-2", "A-4"}
+
     def undo(order):
-        if order not in ("A-2", "A-4"):
+        if order not in reversible:
             raise ToolError("the bank has paid it out")
 
     model.on("task", [refund(f"A-{number}") for number in range(1, 6)], gate := Gate())
@@ -116,3 +120,9 @@ async def test_an_undo_says_what_is_still_in_force(model):
                 await expect(entry).to_contain_text(re.compile(said, re.IGNORECASE))
             await expect(page.locator(".effect .mark.good")).to_have_count(0)
             await review(page, "mission-undone")
+
+            reversible |= {"A-1", "A-3", "A-5"}
+            await button(page, "Undo effects").click()
+            await button(page, "Undo the effects").click()
+            await expect(summary).to_contain_text("The undo reversed 5 of 5 effects")
+            await expect(button(page, "Undo effects")).to_have_count(0)

@@ -44,14 +44,15 @@ async def test_every_kind_of_interaction_is_answered_in_the_inbox(model):
     async with served(app) as service:
         http = await service.http()
         paths = {id: await http.start(f"About {id}", id=id, **fields) for id, fields in starts.items()}
-        async with browsing(service.url, http.key.secret, at="inbox") as page:
+        async with browsing(service.url, http.key.secret, at="inbox", expected=["400", "422"]) as page:
 
             def card(id, kind):
                 return page.get_by_role("article", name=kind, exact=True).filter(has_text=f"About {id}")
 
             await expect(page.get_by_text("8 things wait for an answer")).to_be_visible()
             await expect(card("review", "Plan approval").get_by_role("listitem")).to_contain_text(["Do a"])
-            assert not re.search(r"UTC|max_|perdure |not-happened", await page.get_by_role("main").inner_text())
+            shown = await page.get_by_role("main").inner_text()
+            assert not re.search(r"UTC|max_|perdure |not-happened|'retry'|1 Tasks", shown)
             await review(page, "inbox")
             await button(card("review", "Plan approval"), "Approve").click()
             await card("question", "Question").get_by_label("Your answer").fill("March")
@@ -64,6 +65,9 @@ async def test_every_kind_of_interaction_is_answered_in_the_inbox(model):
             await edited.get_by_label("Arguments as JSON").fill('{"order": "A-2", "cents": ')
             await button(edited, "Approve as edited").click()
             await expect(edited.get_by_role("alert")).to_contain_text("not JSON")
+            await edited.get_by_label("Arguments as JSON").fill('{"order": "A-2", "cents": "12,50"}')
+            await button(edited, "Approve as edited").click()
+            await expect(edited.get_by_role("alert")).to_contain_text("cents")
             await edited.get_by_label("Arguments as JSON").fill('{"order": "A-2", "cents": 5}')
             await button(edited, "Approve as edited").click()
             await card("unknown", "Unknown effect").get_by_label("What you found").fill("receipt 77")
@@ -111,6 +115,7 @@ async def test_a_long_inbox_keeps_its_count_and_a_persons_place_and_says_that_no
             await page.goto(f"{service.url}/#/new")
             file = {"name": "late.csv", "mimeType": "text/csv", "buffer": b"A-1"}
             await page.get_by_label("Attach files").set_input_files(file)
+            await review(page, "new-mission")
             await page.go_back()
             await expect(cards.nth(20).get_by_label("Arguments as JSON")).to_have_value('{"order": "unfinished')
             await eventually(lambda: page.evaluate("(place) => scrollY === place", place))

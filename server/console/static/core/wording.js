@@ -4,6 +4,7 @@ import { capital, clock, instant } from "./format.js";
 
 const COMMAND = /`perdure |`by`|(?<![\w-])--(?:app|workspace|mcp|skills|org|scope|current-release)\b/;
 const CLAUSE_ENDS = /: |; |, or /g;
+const TYPED_ANSWER = /\b(a)nswer 'retry'/gi;
 const UTC_TIME = /\b(at|until) (?:(\d{4}-\d\d-\d\d) )?(\d\d:\d\d:\d\d) UTC\b/g;
 
 /** One sentence, up to the clause that names a command. */
@@ -23,7 +24,8 @@ export const withLocalTimes = (text) =>
 /** A message of the service's, for somebody who has only this page. */
 export function forPerson(text) {
   const kept = text.split(/(?<=\.\s)/).map(withoutCommand).join("").trim();
-  return withLocalTimes(kept || "that needs whoever runs the service");
+  const withButtons = kept.replace(TYPED_ANSWER, (_, first) => `${first === "A" ? "Choose" : "choose"} Retry`);
+  return withLocalTimes(withButtons || "that needs whoever runs the service");
 }
 
 export const sentence = (text) => capital(forPerson(text));

@@ -5,10 +5,10 @@ import { clip, count, instant, moment, waited } from "../core/format.js";
 import { missionLink } from "../core/routes.js";
 import { forPerson, withLocalTimes } from "../core/wording.js";
 import { KINDS } from "../kinds.js"; // The server writes this module.
-import { argumentList, changeList, hidesSomething } from "../parts/arguments.js";
+import { changeList, hidesSomething } from "../parts/arguments.js";
 import { badge, mark, prose } from "../parts/parts.js";
 import { controls, nameOf } from "./controls.js";
-import { decidedBy, statusBadge } from "./effect.js";
+import { callArguments, decidedBy, statusBadge, taskLink } from "./effect.js";
 
 const PLAN_SHOWN = 8;
 
@@ -36,9 +36,12 @@ function outcome({ item, cameSecond }) {
     answer && !answer.applied && h("p.muted", "It takes effect when a worker picks it up."));
 }
 
-function question({ kind, prompt, tool, why }) {
-  // What a model asks is its own words. The other prompts are Perdure's.
-  if (why == null) return h("div.prose.asks", kind === "question" || kind === "review" ? prompt : forPerson(prompt));
+// What a model asks is its own words. The other prompts are Perdure's.
+const promptOf = ({ kind, prompt }) => (kind === "question" || kind === "review" ? prompt : forPerson(prompt));
+
+function question(item) {
+  const { kind, tool, why } = item;
+  if (why == null) return h("div.prose.asks", promptOf(item));
   // The prompt has the arguments again, but cut short.
   const [start, end] = KINDS[kind].takes_arguments ? ["Run ", " with these arguments?"] : ["Did this call of ", " take effect?"];
   return h("p.asks", start, h("code", tool), end);
@@ -47,7 +50,7 @@ function question({ kind, prompt, tool, why }) {
 const earlierCall = (call) =>
   h("li.stack",
     h("p.row", statusBadge(call), h("code", call.tool), instant(call.time), h("a", { href: missionLink(call.mission, { tab: "effects" }) }, call.mission)),
-    call.arguments ? argumentList(call.arguments) : h("p", "It was made for another user."),
+    call.arguments ? callArguments(call.arguments) : h("p", "It was made for another user."),
     call.result && h("div.prose", `It returned: ${clip(call.result, 300)}`),
     call.approval && h("p", decidedBy(call.approval)));
 
@@ -76,22 +79,28 @@ function plan(tasks) {
 
 const context = (item, named) =>
   h("p.row.about",
-    named && h("span", item.user ? ["For ", h("b", item.user)] : "For no named user"),
+    named && item.user && h("span", "For ", h("b", item.user)),
     named && item.app && h("span", `App ${item.app}`),
-    item.task && h("a.quiet", { href: missionLink(item.mission, { task: item.task }) }, `Task ${item.task}`));
+    item.task && taskLink(item.mission, item.task));
 
 function holdUps({ status, paused, has_worker: hasWorker }) {
   return status !== "withdrawn" && [paused && badge("paused", "The Mission is paused"), !hasWorker && badge("waiting", "No worker serves it")];
 }
 
+const finalArguments = (item) => (item.status === "answered" && item.answer.arguments) || item.arguments;
+
+/** Enough to tell one folded card from another. */
+const gist = (item) =>
+  item.tool ? h("code.cut", `${item.tool} ${clip(JSON.stringify(finalArguments(item) ?? {}), 200)}`) : h("span.cut", clip(promptOf(item), 200));
+
 function body(card, named) {
   const { item, isOpen } = card;
-  const values = (item.status === "answered" && item.answer.arguments) || item.arguments;
+  const values = finalArguments(item);
   return [
     context(item, named),
     named && item.request !== item.title && h("blockquote", { "aria-label": "Request" }, prose(item.request, 600)),
     question(item),
-    values && argumentList(values),
+    values && callArguments(values),
     values && hidesSomething(values) &&
       h("p.notice.held", "These arguments hold invisible characters, shown here by their codes. The tool gets them as they are."),
     earlierCalls(item.earlier),
@@ -106,12 +115,12 @@ function body(card, named) {
 export function cardView(card, { named = false } = {}) {
   const { item, isOpen, folded } = card;
   const { title } = KINDS[item.kind];
-  return h("article.card.interaction", { key: nameOf(item), class: !isOpen && "settled", tabindex: -1, "aria-label": title },
+  return h("article.card.interaction", { key: nameOf(item), class: !isOpen && (folded ? "settled folded" : "settled"), tabindex: -1, "aria-label": title },
     h("header.row",
       mark(stateOf(item)),
       h("h2", title),
       named && h("a.cut", { href: missionLink(item.mission) }, item.title || item.mission),
-      folded && item.tool && h("code", item.tool),
+      folded && gist(item),
       h("span.row.standing",
         !folded && holdUps(item),
         isOpen && h("time", { datetime: item.asked_at, title: `Asked ${instant(item.asked_at)}` }, `Waiting for ${waited(item.asked_at)}`))),

@@ -11,6 +11,7 @@ import { discardDrafts, nameOf } from "./controls.js";
 const FRESH_MS = 700;
 const ON_A_MISSION = 25;
 const FOLDED_KEPT = 3;
+const CROWD = 3;
 
 /** An answer that no worker has applied may still be refused or overtaken. */
 const isFinal = ({ status, answer }) => status === "withdrawn" || Boolean(answer?.applied);
@@ -24,6 +25,8 @@ class Card {
   /** Its Mission has been pruned. */
   gone = false;
   folded = false;
+  /** When this tab first saw that it was no longer open. */
+  closedAt = null;
   #asOf = 0;
 
   constructor(changed) {
@@ -44,6 +47,7 @@ class Card {
     [this.item, this.#asOf] = [item, asOf];
     if (this.isOpen) [this.folded, this.cameSecond] = [false, false];
     else this.action.forget();
+    this.closedAt = this.isOpen ? null : (this.closedAt ?? asOf);
     if (isFinal(item)) discardDrafts(item);
   }
 
@@ -120,12 +124,14 @@ export function missionCards(life, id, changed) {
     page.refreshOn([mission.status, ...mission.interactions.map((item) => item.id)].join());
     // With no button left to slide anywhere, what has been answered makes room for the Mission.
     if (!cards.all.some((card) => card.isOpen)) for (const card of cards.all) card.folded = true;
-    const latest = cards.all.filter((card) => card.folded).slice(-FOLDED_KEPT);
+    const latest = cards.all.filter((card) => card.folded).sort((a, b) => a.closedAt - b.closedAt).slice(-FOLDED_KEPT);
     const shown = cards.all.filter((card) => !card.folded || latest.includes(card));
     const more = page.value ? page.value.count - page.value.items.length : 0;
+    const isCrowded = shown.filter((card) => !card.folded).length > CROWD;
     return [
       page.error && !page.error.isOutage && mission.interactions.length > 0 && problem(page.error.message),
-      shown.length > 0 && h("div.stack", { class: shown.filter((card) => !card.folded).length > 3 && "crowded" },
+      isCrowded && page.value && h("p.muted", `Waiting for an answer: ${number(page.value.count)}. The list scrolls.`),
+      shown.length > 0 && h("div.stack", { class: isCrowded && "crowded" },
         shown.map((card) => cardView(card)),
         more > 0 && h("p.muted", `${number(more)} more will follow as these are answered.`)),
     ];

@@ -70,9 +70,10 @@ function options(card, spec) {
     if (note && !takesNote) throw new Error(`“${chosen}” takes no note, and nothing was sent. Empty the box if you mean it`);
     return note ? `${word}: ${note}` : word;
   };
+  const suggestsFirst = spec.suggests_first && !item.earlier.length;
   return h("div.row.answers",
     h("div.row.choices",
-      spec.options.map((option, index) => choice(card, option.label, noted(option), !index && spec.suggests_first && "primary"))),
+      spec.options.map((option, index) => choice(card, option.label, noted(option), !index && suggestsFirst && "primary"))),
     label && field("input", textOf(item), { "aria-label": label, placeholder: label }),
     spec.takes_arguments && item.arguments && h("button.edit", { onclick: toggleEdit(item) }, "Edit arguments"),
     help && h("small.wide", `${help}.`));

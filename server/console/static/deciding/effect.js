@@ -17,6 +17,10 @@ export const STATUSES = {
   undone: "Undone",
 };
 
+export const callArguments = (values) => (Object.keys(values).length ? argumentList(values) : h("p.muted", "It has no arguments."));
+
+export const taskLink = (mission, task) => h("a.quiet", { href: missionLink(mission, { task }) }, "Task ", h("code", task));
+
 export function statusBadge({ status, undo }) {
   if (undo?.status === "unknown") return badge("unknown", "May have been undone");
   if (undo?.status === "not_undone" && status === "happened") return badge("waiting", "Still in force");
@@ -31,7 +35,7 @@ export function decidedBy({ approved, by, edited, expired, time }) {
 
 function undoLine({ status, time, reason }) {
   const what = { undoing: "The undo began", undone: "Undone", not_undone: "Not undone", unknown: "The undo was tried" }[status];
-  return h("p", h("b", what), time && h("span.muted", ` · ${instant(time)}`), reason && [h("br"), sentence(reason)]);
+  return h("p", h("b", what), time && h("span.muted", ` · ${instant(time)}`), reason && [h("br"), sentence(reason.replace(/^ToolError: /, ""))]);
 }
 
 const heading = (status, call, mission, ...more) =>
@@ -40,7 +44,7 @@ const heading = (status, call, mission, ...more) =>
     h("code", call.tool),
     h("span.row.standing",
       more,
-      h("a.quiet", { href: missionLink(mission, { task: call.task }) }, `Task ${call.task}`, call.attempt > 1 && `, attempt ${call.attempt}`),
+      h("span", taskLink(mission, call.task), call.attempt > 1 && `, attempt ${call.attempt}`),
       h("time", { datetime: call.time }, instant(call.time))));
 
 /** `here` is the Mission whose page this is, if any. */
@@ -48,8 +52,9 @@ export const effectEntry = (effect, here) =>
   h("li.effect",
     heading(statusBadge(effect), effect, effect.mission,
       effect.user && h("span", "For ", h("b", effect.user)),
+      effect.app && h("span", `App ${effect.app}`),
       effect.mission !== here && h("a", { href: missionLink(effect.mission, { tab: "effects" }) }, effect.mission)),
-    argumentList(effect.arguments),
+    callArguments(effect.arguments),
     h("div.account",
       effect.approval && h("p", decidedBy(effect.approval)),
       effect.proposed_arguments && changeList(effect.proposed_arguments, effect.arguments),
@@ -59,7 +64,7 @@ export const effectEntry = (effect, here) =>
 export const deniedEntry = (call, mission) =>
   h("li.effect",
     heading(badge("denied"), call, mission),
-    argumentList(call.arguments),
+    callArguments(call.arguments),
     h("div.account",
       h("p", call.approval ? decidedBy(call.approval) : "Denied by the App's policy"),
       call.reason && h("div", h("small", "Reason"), prose(call.reason, 400))));

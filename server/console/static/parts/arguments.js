@@ -23,7 +23,7 @@ function shown(value) {
   const entries = isNested(value) ? Object.entries(value) : [];
   if (!entries.length) return JSON.stringify(value);
   const name = (key) => (Array.isArray(value) ? `[${key}]` : exposed(key));
-  return h("dl", entries.map(([key, each]) => [h("dt", name(key)), h("dd", shown(each))]));
+  return h("dl", entries.map(([key, each]) => h("div", h("dt", name(key)), h("dd", shown(each)))));
 }
 
 export const argumentList = (values) => h("div.arguments", shown(values));

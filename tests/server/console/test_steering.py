@@ -41,6 +41,15 @@ async def test_a_slow_double_click_a_lost_reply_and_a_second_retry_each_count_on
             steered = await events(handle, "mission.paused", "mission.resumed", "goal.revised")
             assert [each.type for each in steered] == ["mission.paused", "mission.resumed", "goal.revised"]
 
+            await lose_reply(page, "**/guide")
+            await button(page, "Guide").click()
+            for text in ("Be brief", "Be thorough"):
+                await page.get_by_label("Guidance").fill(text)
+                await button(page, "Send guidance").click()
+                await expect(page.get_by_text(re.compile("safe to try again|Guidance added"))).to_be_visible()
+            await expect(page.get_by_text("Guidance added.")).to_be_visible()
+            assert [each.data["text"] for each in await events(handle, "guidance.added")] == ["Be brief", "Be thorough"]
+
             await handle.cancel()
             await button(page, "Retry").click()
             retry = await handle.retry()

@@ -41,6 +41,21 @@ export function watch(life, source, every = null) {
   return watched;
 }
 
+/** A `watch` of a list whose filter `wanted` gives as text. Each look at it has no value that another filter found. */
+export function watchFiltered(life, wanted, load, every = null) {
+  const watched = watch(life, async () => {
+    const asked = wanted();
+    return { asked, found: await load(asked) };
+  }, every);
+  return {
+    refresh: watched.refresh,
+    look() {
+      watched.refreshOn(wanted());
+      return { value: watched.value?.asked === wanted() ? watched.value.found : null, error: watched.error };
+    },
+  };
+}
+
 async function* batches(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";

@@ -42,6 +42,7 @@ const promptOf = ({ kind, prompt }) => (kind === "question" || kind === "review"
 function question(item) {
   const { kind, tool, why } = item;
   if (why == null) return h("div.prose.asks", promptOf(item));
+  if (item.status === "answered" && item.answer.arguments) return h("p.asks", "The call of ", h("code", tool), ", as it was edited:");
   // The prompt has the arguments again, but cut short.
   const [start, end] = KINDS[kind].takes_arguments ? ["Run ", " with these arguments?"] : ["Did this call of ", " take effect?"];
   return h("p.asks", start, h("code", tool), end);
@@ -126,6 +127,6 @@ export function cardView(card, { named = false } = {}) {
         isOpen && h("time", { datetime: item.asked_at, title: `Asked ${instant(item.asked_at)}` }, `Waiting for ${waited(item.asked_at)}`))),
     !folded && body(card, named),
     isOpen ? controls(card) : outcome(card),
-    folded && h("details", h("summary", "What was asked"), h("div.stack", body(card, named))),
+    folded && h("details", h("summary", "Details"), h("div.stack", body(card, named))),
     card.action.problem());
 }

@@ -3,7 +3,7 @@
 import { query } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { number } from "../core/format.js";
-import { watch } from "../core/live.js";
+import { watchFiltered } from "../core/live.js";
 import { amend, route } from "../core/routes.js";
 import { KINDS } from "../kinds.js"; // The server writes this module.
 import { filterForm } from "../parts/filters.js";
@@ -32,33 +32,34 @@ const nothing = () =>
     ? empty("Nothing that matches waits", "Clear the filter to see the rest.")
     : empty("Nothing waits for you", "Approvals, questions, unknown effects and spent budgets appear here."));
 
-function rest({ count, items }) {
+function rest({ count, items }, page) {
+  const showMore = () => amend({ rows: limit() + PAGE }, page.refresh);
   return count > items.length && h("div.row.spread",
     h("p.muted", `${number(count - items.length)} more will follow as these are answered.`),
-    limit() < MOST && h("button", { onclick: () => amend({ rows: limit() + PAGE }) }, "Show more"));
+    limit() < MOST && h("button", { onclick: showMore }, "Show more"));
 }
 
 export function inboxPage(life, waiting) {
   const cards = new Cards(life, () => page.refresh());
-  const page = watch(life, () => cards.load(filter(), limit()), 3000);
+  const page = watchFiltered(life, () => query(filter()), () => cards.load(filter(), limit()), 3000);
   const filters = filterForm(FILTERS, ["rows"]);
 
   const found = (value) => [
     !value.has_worker && h("p.notice.held",
       h("b", "No worker is running. "), "Your answers are kept, and take effect once whoever runs the service has started one."),
     cards.all.map((card) => cardView(card, { named: true })),
-    value.count ? rest(value) : nothing(),
+    value.count ? rest(value, page) : nothing(),
     cards.all.some((card) => !card.isOpen) && h("div.row.end", h("button", { onclick: () => cards.clearAnswered() }, "Clear the answered cards")),
   ];
 
   function view() {
-    page.refreshOn(query({ ...filter(), limit: limit() }));
-    waiting.refreshOn(page.value?.count);
+    const seen = page.look();
+    waiting.refreshOn(seen.value?.count);
     return h("div.page.slim",
       h("header.heading",
-        h("div", h("h1", "Inbox"), h("p.muted", page.value?.count ? tally(page.value) : "Everything that waits for a person."))),
+        h("div", h("h1", "Inbox"), h("p.muted", seen.value?.count ? tally(seen.value) : "Everything that waits for a person."))),
       filters(),
-      h("div.stack.inbox", { tabindex: -1 }, loaded(page, found)));
+      h("div.stack.inbox", { tabindex: -1 }, loaded(seen, found)));
   }
   return { title: () => "Inbox", view };
 }

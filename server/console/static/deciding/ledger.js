@@ -2,7 +2,7 @@
 
 import { get, query, save } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { watch } from "../core/live.js";
+import { watchFiltered } from "../core/live.js";
 import { amended, route } from "../core/routes.js";
 import { filterForm } from "../parts/filters.js";
 import { Action, empty, loaded } from "../parts/parts.js";
@@ -46,20 +46,19 @@ function found({ effects, cursor }) {
 }
 
 export function ledgerPage(life) {
-  const page = watch(life, () => get(wanted(), { signal: life }));
+  const page = watchFiltered(life, wanted, (path) => get(path, { signal: life }));
   const filters = filterForm(FILTERS, ["cursor"]);
   const exporting = new Action();
   const onclick = () => exporting.run(() => save(`effects.csv${query(filter())}`, "effects.csv"));
 
   function view() {
-    page.refreshOn(wanted());
     return h("div.page",
       h("header.heading",
-        h("div", h("h1", "Effects"), h("p.muted", "What the org's Missions did to the outside world, newest first.")),
+        h("div", h("h1", "Effects"), h("p.muted", "What the org's Missions did to the outside world, newest first. Denied calls are on each Mission's own page.")),
         h("button", { "aria-disabled": exporting.busy, onclick }, exporting.busy ? "Exporting…" : "Export as CSV")),
       exporting.problem(),
       filters(),
-      h("div.stack", { tabindex: -1 }, loaded(page, found)));
+      h("div.stack", { tabindex: -1 }, loaded(page.look(), found)));
   }
   return { title: () => "Effects", view };
 }

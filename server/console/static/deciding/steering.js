@@ -2,7 +2,7 @@
 
 import { get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { drafts, idFor } from "../core/drafts.js";
+import { drafts, newId } from "../core/drafts.js";
 import { watch } from "../core/live.js";
 import { go, missionLink } from "../core/routes.js";
 import { may } from "../core/session.js";
@@ -44,16 +44,18 @@ export class Steering {
     }
   }
 
-  /** `send` gets the text, and an id that is the same each time until it has succeeded. */
+  /** `send` gets the text, and an id that is the same each time for that text, until it has succeeded. */
   #askForText({ label, required = true, send, ...dialog }) {
     const name = `${this.id}/${dialog.title}`;
     ask({
       ...dialog,
       fields: labelled(label, field("textarea", name, { name: "text", rows: 4, required })),
       async send({ text }) {
-        await send(text.value.trim(), idFor(`${name}/id`));
+        const [words, sending] = [text.value.trim(), `${name}/sending`];
+        if (drafts.get(sending)?.words !== words) drafts.set(sending, { words, id: newId() });
+        await send(words, drafts.get(sending).id);
         drafts.delete(name);
-        drafts.delete(`${name}/id`);
+        drafts.delete(sending);
       },
     });
   }

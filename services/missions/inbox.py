@@ -14,6 +14,7 @@ from ...domain.errors import InvalidInput, NotFound, Unavailable
 from ...domain.interactions.inbox import MOST_ITEMS, InboxItem, InboxPage
 from ...domain.interactions.kinds import InteractionKind
 from ...domain.missions.request import MissionKey
+from ..search import indexing
 from ..stores import Stores
 from . import following, liveness, unadmitted, waiting_on
 
@@ -26,7 +27,9 @@ async def oldest(stores: Stores, org: str, wanted: InboxFilter, limit: int, offs
         raise InvalidInput(f"give a limit from 0 to {MOST_ITEMS}, and an offset of 0 or more")
     if limit:
         await _pass_answers_on(stores, org)
-    count, found = await inbox.oldest(stores.db, org, wanted, limit, offset)
+    if user := indexing.sought_by(org, "mission", None, wanted.user_contains):
+        await indexing.catch_up(stores.db, org)
+    count, found = await inbox.oldest(stores.db, org, wanted, user, limit, offset)
     by_mission = defaultdict[str, list[str]](list)
     for mission, id in found:
         by_mission[mission].append(id)

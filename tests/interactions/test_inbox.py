@@ -15,7 +15,7 @@ async def test_the_inbox_counts_and_orders_what_waits_and_each_item_has_the_call
     model.on("task", lambda request: refund("A", cents=100 if request.mission == "first" else 7), echo)
     async with serving(app):
         await ended(await client.start(REQUEST, app=app, id="first", user="Ann"))
-        for id, user in [("same", "Ann"), ("other", "Bo"), ("closed", "Cy")]:
+        for id, user in [("same", "Ann"), ("other", "Bó"), ("closed", "Cy")]:
             await asked(await client.start(f"{REQUEST}\nfor {user}", app=app, id=id, user=user))
         await (await bare(client.handle("closed"))).terminate()
         page = await client.inbox()

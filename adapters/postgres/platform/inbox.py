@@ -10,6 +10,7 @@ from ....domain.interactions.kinds import KINDS, InteractionKind
 from ....domain.missions.changes import Answered, Asked
 from ....domain.missions.state import MissionState
 from ....domain.missions.view import TaskView, interaction_view, task_view, whole_goal
+from ....domain.search.keys import Sought
 from ....domain.secrets import in_strings
 from ....domain.text import storable
 from .. import documents, interactions, journal, missions, secrets
@@ -17,6 +18,7 @@ from ..database import Database, MissionRow
 from ..effects import SELECT_EFFECTS, EffectRow
 from ..interactions import InteractionRow
 from ..ledger import views
+from ..search.matching import condition
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,26 +30,28 @@ class InboxFilter:
 
 
 async def oldest(
-    db: Database, org: str, wanted: InboxFilter, limit: int, offset: int
+    db: Database, org: str, wanted: InboxFilter, user: Sought | None, limit: int, offset: int
 ) -> tuple[int, list[tuple[str, str]]]:
-    """How many match, and the Mission's id and the Interaction's for some of them."""
+    """How many match, and the Mission's id and the Interaction's for some. `user` is read from `user_contains`."""
     tests = {
         "i.org = {}": org,
         "i.ask ->> 'kind' = {}": wanted.kind,
         "m.app = {}": wanted.app,
-        "strpos(lower(m.user_id), lower({})) > 0": wanted.user_contains,
         "i.mission = {}": wanted.mission,
     }
     given = {test: storable(value) for test, value in tests.items() if value}
-    where = " AND ".join(test.format(f"${number}") for number, test in enumerate(given, 1))
-    matching = f"""FROM perdure.interactions i JOIN perdure.missions m ON (m.org, m.id) = (i.org, i.mission)
-                   WHERE i.status = 'open' AND i.answered IS NULL AND m.trial IS NULL AND {where}"""
-    async with db.connection() as connection:
+    where = [test.format(f"${number}") for number, test in enumerate(given, 1)]
+    values: list[object] = [*given.values()]
+    async with db.connection() as connection, connection.transaction():
+        if user:
+            where.append(await condition(connection, user, "m", values))
+        matching = f"""FROM perdure.interactions i JOIN perdure.missions m ON (m.org, m.id) = (i.org, i.mission)
+                       WHERE i.status = 'open' AND i.answered IS NULL AND m.trial IS NULL AND {" AND ".join(where)}"""
         [(count, found)] = await connection.fetch(
             f"""SELECT (SELECT count(*) {matching}), ARRAY(
                     SELECT (i.mission, i.id) {matching}
                     ORDER BY i.asked_at, i.mission, i.id LIMIT {limit:d} OFFSET {offset:d})""",
-            *given.values(),
+            *values,
         )
     return count, found
 
@@ -85,7 +89,7 @@ async def items(db: Database, row: MissionRow, ids: Sequence[str], *, has_worker
         is_about_plan = each.status == "open" and KINDS[each.ask.kind].word_for("approve_plan")
         found.append(
             InboxItem(
-                **dict(shown) | {"refused_edit": each.refused_edit and redact(each.refused_edit)},
+                **dict(shown.model_copy(update={"refused_edit": each.refused_edit and redact(each.refused_edit)})),
                 mission=row.id,
                 status="answered" if each.status == "open" and answer else each.status,
                 title=row.title,

@@ -109,6 +109,9 @@ async def test_a_long_inbox_keeps_its_count_and_a_persons_place_and_says_that_no
                 re.compile("is paused.*Waiting for .*For Ann Lee.*Be quick", re.DOTALL)
             )
 
+            await button(page, "Show more").click()
+            await expect(cards).to_have_count(27)
+            await inbox.click()
             await button(cards.nth(20), "Edit arguments").click()
             await page.get_by_label("Arguments as JSON").fill('{"order": "unfinished')
             place = await page.evaluate("scrollY")
@@ -123,6 +126,7 @@ async def test_a_long_inbox_keeps_its_count_and_a_persons_place_and_says_that_no
             await page.go_forward()
             await expect(button(page, "Remove late.csv")).to_be_visible()
             await inbox.click()
+            await expect(cards).to_have_count(25)
 
             for number in (23, 24):
                 await button(cards.nth(number), "Deny").click()

@@ -109,7 +109,7 @@ async def check_access(page):
     # Only colours differ between the two.
     dark = await violations(page, runOnly=["color-contrast", "link-in-text-block"])
     await page.emulate_media(color_scheme="light")
-    assert (light, dark) == ([], [])
+    assert not (light or dark), f"in light: {light}\nin dark: {dark}"
 
 
 async def fits(page):

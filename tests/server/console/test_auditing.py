@@ -64,7 +64,7 @@ async def test_the_orgs_effects_are_paged_filtered_by_local_days_and_exported_as
             [row] = csv.DictReader((await saved.path()).read_text("utf-8-sig").splitlines())
             assert (saved.suggested_filename, row["approved_by"], row["user"]) == ("effects.csv", "ann", f"'{FORMULA}")
 
-            await entries.get_by_role("link", name="edited", exact=True).click()
+            await entries.get_by_role("link", name="Mission edited").click()
             for tab, text in [("Artifacts", "note.md"), ("Events", "mission.completed")]:
                 await open_tab(page, tab)
                 await expect(page.get_by_role("table")).to_contain_text(text)

@@ -53,7 +53,7 @@ export const effectEntry = (effect, here) =>
     heading(statusBadge(effect), effect, effect.mission,
       effect.user && h("span", "For ", h("b", effect.user)),
       effect.app && h("span", `App ${effect.app}`),
-      effect.mission !== here && h("a", { href: missionLink(effect.mission, { tab: "effects" }) }, effect.mission)),
+      effect.mission !== here && h("a", { href: missionLink(effect.mission, { tab: "effects" }) }, `Mission ${effect.mission}`)),
     callArguments(effect.arguments),
     h("div.account",
       effect.approval && h("p", decidedBy(effect.approval)),

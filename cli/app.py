@@ -13,7 +13,7 @@ from .releases import release_commands
 from .reports import report_commands
 from .schedules import schedule_commands
 from .serve import service_commands
-from .trials import trial_commands
+from .trials import dataset_commands, trial_commands
 
 app = typer.Typer(name="perdure", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -87,10 +87,11 @@ _GROUPS: list[tuple[str, str, str, Sequence[Callable[..., None]]]] = [
     ("Learn", "memory", "Add, search and tidy the records that Missions recall.", memory_commands.COMMANDS),
     ("Learn", "ideas", "Propose improvements, review them, and see which were adopted.", idea_commands.COMMANDS),
     ("Release", "trial", "Try a change on past Missions, with no effect.", trial_commands.COMMANDS),
+    ("Release", "datasets", "Keep, export and import sets of past Missions.", dataset_commands.COMMANDS),
     (
         "Release",
         "releases",
-        "Validate, list, compare, promote and roll back versions of agents.",
+        "Validate, list, compare, promote and roll back versions of agents, and try them on live Missions.",
         release_commands.COMMANDS,
     ),
 ]

@@ -24,6 +24,7 @@ from ..domain.checks import checked
 from ..domain.errors import InvalidInput, Refused
 from ..domain.interactions.inbox import InboxPage
 from ..domain.interactions.kinds import InteractionKind
+from ..domain.missions.feedback import FeedbackFilter
 from ..domain.missions.plan import Plan
 from ..domain.missions.request import MissionKey, Request, make_request
 from ..domain.missions.state import MissionStatus
@@ -47,6 +48,7 @@ from ..services.schedules.schedules import Schedules
 from ..services.search import effects
 from ..services.search.indexing import sought_by
 from ..services.stores import Stores
+from ..services.trials.datasets import Datasets
 from .conversation import Conversation
 from .handle import MissionHandle, new_id
 from .trials import Trials
@@ -89,6 +91,11 @@ class Client:
     def trials(self) -> Trials:
         """Runs of the org's past Missions on a candidate, which change nothing."""
         return Trials(self._stores, self.org)
+
+    @property
+    def datasets(self) -> Datasets:
+        """The org's named sets of past Missions, for trials."""
+        return Datasets(self._stores, self.org)
 
     @property
     def keys(self) -> Keys:
@@ -238,6 +245,7 @@ class Client:
         user_contains: str | None = None,
         conversation: str | None = None,
         schedule: str | None = None,
+        feedback: FeedbackFilter | None = None,
         since: datetime | None = None,
         before: datetime | None = None,
         limit: int = 50,
@@ -250,7 +258,7 @@ class Client:
         sought = sought_by(self.org, "mission", search, user_contains)
         wanted = missions.MissionFilter(status=status, app=app, user=user, conversation=conversation, since=since)
         wanted = replace(wanted, schedule=schedule, before=before, needs_attention=needs_attention)
-        wanted = replace(wanted, with_shortfalls=with_shortfalls, sought=sought)
+        wanted = replace(wanted, with_shortfalls=with_shortfalls, sought=sought, feedback=feedback)
         return await listing.newest(self._stores, self.org, wanted, waiting_on, limit)
 
     async def inbox(
@@ -349,7 +357,7 @@ class Client:
         """Delete the org's finished Missions with all that is stored for them. It only previews unless `confirm`.
 
         `older_than` counts from a Mission's end. To confirm, give it or `user`: `timedelta(0)` takes any age.
-        With `user` it also deletes that user's memory and, without `older_than`, their schedules.
+        With `user` it also deletes that user's memory and datasets' cases and, without `older_than`, their schedules.
         `unknown_effects` also takes Missions that hold the only record of a `once` call whose outcome is unknown.
         """
         wanted = check_wanted(older_than, user, confirm, unknown_effects)

@@ -14,11 +14,12 @@ from ..domain.errors import InvalidInput
 from ..domain.interactions.inbox import DeniedCall, InboxItem
 from ..domain.llm.call_record import ModelCall, ModelCallDetails
 from ..domain.missions.artifacts import Artifact
+from ..domain.missions.feedback import Feedback, Rating
 from ..domain.missions.request import AttemptKey, MissionKey
 from ..domain.missions.view import BoardNote, Event, Mission, Receipt, Relative
 from ..domain.numbers import read_number
 from ..domain.typed_json import read_typed
-from ..services.missions import following, inbox, steering
+from ..services.missions import feedback, following, inbox, steering
 from ..services.stores import Stores
 from ..services.waits import notifying
 
@@ -159,6 +160,19 @@ class MissionHandle:
         out. Without `data`, the wait gives `{}`.
         """
         return await notifying.notify(self._stores, self._key, name, data, id, by)
+
+    async def give_feedback(
+        self, rating: Rating | None = None, *, comment: str | None = None, by: str | None = None
+    ) -> Feedback:
+        """Record that the Mission was `good` or `bad`, a comment, or both. No agent sees it.
+
+        It replaces what the same person said before. `by` is the Mission's user unless you name another.
+        """
+        return await feedback.give(self._stores, self._key, rating, comment, by)
+
+    async def feedback(self) -> Sequence[Feedback]:
+        """What each person has said of it, oldest first, with secrets redacted."""
+        return await feedback.read(self._stores, self._key)
 
     async def retry(
         self, *, id: str | None = None, release: Literal["pinned", "current"] = "pinned"

@@ -15,6 +15,7 @@ from ..services.platform.remote import RemoteMissions, ServedApp
 from ..services.releases.bindings import Bindings
 from ..services.releases.channels import Releases
 from ..services.releases.installed import Installed
+from ..services.trials.datasets import Datasets
 from .client import Client
 from .conversation import Conversation, Sent, deliver
 from .handle import MissionHandle
@@ -36,6 +37,10 @@ class ServerClient(Client):
     @property
     def releases(self) -> Releases:
         return Releases(self._stores, self.org, self.service.installed)
+
+    @property
+    def datasets(self) -> Datasets:
+        return Datasets(self._stores, self.org, is_remote=True)
 
     @property
     def bindings(self) -> Bindings:

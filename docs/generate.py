@@ -22,14 +22,17 @@ from perdure.domain.interactions.answers import Approval
 from perdure.domain.memory import experience, ideas, insights, records
 from perdure.domain.missions import view
 from perdure.domain.missions.events import EVENT_TYPES
+from perdure.domain.missions.feedback import Feedback
 from perdure.domain.missions.request import Order
 from perdure.domain.missions.steering import Signal
 from perdure.domain.platform import access, webhooks
 from perdure.domain.releases import channels, diff
+from perdure.domain.releases.evidence import VersionTrial
 from perdure.domain.schedules.timing import Schedule
 from perdure.domain.search.effects import EffectPage, FoundEffect
 from perdure.domain.trials import order, statistics
 from perdure.domain.trials import view as trials
+from perdure.domain.trials.datasets import Dataset
 from perdure.domain.usage.report import UsageReport, UsageRow
 from perdure.domain.waits.notifications import NotifySignal
 from perdure.services.memory.experience import Experience
@@ -40,14 +43,16 @@ from perdure.services.platform.keys import Keys
 from perdure.services.platform.webhooks import Webhooks
 from perdure.services.releases.channels import Releases
 from perdure.services.schedules.schedules import Schedules
+from perdure.services.trials.datasets import Datasets
 from perdure.testing import fixtures
 
 DOCS = Path(__file__).parent
 PARTS = [Sent, view.Summary, view.TaskView, view.EffectView, Approval, view.LeaseView, view.WaitingOn, view.Usage]
 PARTS += [view.Undo, view.Relative, inbox.InboxPage, inbox.InboxItem, inbox.GivenAnswer, inbox.RepeatedEffect]
-PARTS += [inbox.DeniedCall, Schedules, Schedule]
+PARTS += [inbox.DeniedCall, Feedback, Schedules, Schedule]
 PARTS += [Trials, order.TrialOrder, trials.TrialProgress, trials.Estimate, trials.TrialSpend, trials.TrialCase]
 PARTS += [trials.EffectDifference, trials.CaseScores, trials.Score, statistics.Rate, statistics.Measure]
+PARTS += [Datasets, Dataset, VersionTrial, channels.Shadow]
 PARTS += [UsageReport, UsageRow, EffectPage, FoundEffect]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, diff.Comparison]
 PARTS += [diff.Difference, Memory, records.Record, records.Merge, records.Forgotten, records.Imported]

@@ -21,7 +21,9 @@ from .api import (
     access,
     callbacks,
     conversations,
+    datasets,
     effects,
+    feedback,
     inbox,
     memory,
     missions,
@@ -70,7 +72,7 @@ def build(client: ServerClient) -> FastAPI:
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, PerdureError], problems.handle),
     )
     rest = (missions, steering, streams, conversations, schedules, releases, trials, memory, access, webhooks)
-    for part in (*rest, inbox, effects, usage, routes, pages, markdown):
+    for part in (*rest, inbox, feedback, datasets, effects, usage, routes, pages, markdown):
         api.include_router(part.router)
     api.include_router(a2a.router(client))
     api.include_router(callbacks.router(client))

@@ -21,6 +21,7 @@ from .auth import CALLER, KeyHolder
 from .problems import explain, respond
 
 UPLOADS = "/v1/files"
+DATASETS = "/v1/datasets"
 
 _REQUEST = "perdure.request"
 _MOST_OPEN = 20_000
@@ -110,7 +111,8 @@ class AuthMiddleware:
         self._allowances.put(org, (left - 1, now))
 
     def _bounded(self, request: _OpenRequest, scope: Scope, receive: Receive) -> Receive:
-        settings, is_upload = self._client.service.settings, scope["path"] == UPLOADS
+        settings, path = self._client.service.settings, scope["path"]
+        is_upload = path == UPLOADS or (path.startswith(f"{DATASETS}/") and path.endswith("/cases"))
         mib = settings.perdure_max_upload_mib if is_upload else settings.perdure_max_body_mib
         remedy = "split it, or have PERDURE_MAX_UPLOAD_MIB raised" if is_upload else f"send files to {UPLOADS}"
         too_large, org, complete = HTTPException(413, f"the body is over {mib} MiB: {remedy}"), request.key.org, False

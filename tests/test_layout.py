@@ -18,6 +18,8 @@ LAYERS = ["cli", "server", "testing", "client", "worker", "workflows", "activiti
 LAYERS += ["adapters", "toolkit", "authoring", "domain"]
 MOST_MODULES = 21
 PURE = {
+    "base64",
+    "codecs",
     "collections",
     "dataclasses",
     "decimal",

@@ -187,11 +187,12 @@ async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Requ
         first = carry_over(await reading.state_of(db, original), origin.task, *undone)
     elif turns:
         earlier = await earlier_turns.with_work(db, row, turns, _TURNS, timezone)
-    leases, base = None, BaseCommit()
+    leases, base, shadows = None, BaseCommit(), None
     try:
         if request.release and not release:
             release = await missions.stored_release(db, row.org, request.release)
-        release = release or await channels.choose(db, env.installed, row.org, request)
+        if not release:
+            release, shadows = await channels.choose_for(db, env.installed, row, request)
         if request.target:
             request.target.check(release.catalogue(None), release.published)
         if (leases := leases_of(release, request, recording.workspace if recording else workspace)) and workspace:
@@ -244,6 +245,7 @@ async def _pin(db: Database, env: AppEnvironment, row: MissionRow, request: Requ
             **asdict(base),
             **{column: document.ref for column, document in staged.items()},
             timezone=timezone,
+            shadows=shadows or None,
             sandbox=_sandbox_of(release, original),
             title=headline(asked[:4000]),
             working_since=tx.mission.now,

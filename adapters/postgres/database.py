@@ -50,6 +50,8 @@ class MissionRow:
     """The trial to which it belongs. Such a Mission changes nothing."""
     trial_of: str | None
     trial_stop: JsonObject | None
+    shadows: list[str] | None
+    """The trials that get it as a case when it ends."""
     title: str
     identity: str
     request: Ref

@@ -21,6 +21,7 @@ _TABLES = (
     "webhooks",
     "schedules",
     "trials",
+    "datasets",
     "memories",
     "forgotten",
     "insights_seen",

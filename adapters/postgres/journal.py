@@ -14,7 +14,7 @@ from ...domain.payloads.mission import Committed
 from . import conversations, leases
 from .database import MissionRow, Session, Transaction
 from .memory import proposals
-from .trials import replays
+from .trials import cases, replays
 from .waits import notifications
 
 # One Temporal payload holds 2 MiB, and a single entry stays below 1.
@@ -231,5 +231,9 @@ async def _project(tx: Transaction, change: c.Change) -> None:
             tx.update(status=change.status, ended_at=tx.mission.now, shortfall_count=len(change.shortfalls))
             if change.answer:
                 await conversations.add_turn(tx, "answer", "assistant", change.answer)
+            # One that was cancelled did only a part of its work, and every trial would differ from it.
+            if tx.mission.shadows and change.status != "cancelled":
+                for trial in tx.mission.shadows:
+                    await cases.add(tx.connection, tx.mission.org, trial, [tx.mission.id])
         case _:
             pass

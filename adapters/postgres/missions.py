@@ -8,6 +8,7 @@ import asyncpg
 
 from ...domain.errors import NotFound, Overloaded, Refused
 from ...domain.formats import read_whole, sparse
+from ...domain.missions.feedback import FeedbackFilter
 from ...domain.missions.request import MissionKey, Request, own_conversation
 from ...domain.releases.release import Limits, Release
 from ...domain.search.keys import Sought
@@ -17,6 +18,7 @@ from ...domain.trials.recording import Recording
 from ..redaction import redact
 from . import artifacts, blob_holds, documents
 from .database import SELECT_MISSIONS, Connection, Database, MissionRow, Session, Transaction, columns
+from .platform import feedback
 from .search import matching
 
 
@@ -84,15 +86,16 @@ async def reserve(
             created = await connection.fetchval(
                 """INSERT INTO perdure.missions (org, id, user_id, uid, lineage, conversation, app, title, identity,
                                                  request, namespace, task_queue, retry_of, traceparent, schedule,
-                                                 trial, trial_of)
+                                                 trial, trial_of, quoted_users)
                    VALUES ($1, $2, $3, $4,
                            coalesce((SELECT lineage FROM perdure.missions WHERE org = $1 AND id = $5), $4),
-                           $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+                           $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
                    ON CONFLICT (org, id) DO NOTHING RETURNING true""",
                 *(key.org, key.id, request.user, uuid.uuid4().hex, heir, conversation, request.app),
                 *(headline(redact(request.request[:4000])), request.identity, staged[0].ref, namespace, task_queue),
                 heir if origin and origin.relation == "retry" else None,
                 *(request.traceparent, request.schedule, trial and trial.id, trial and trial.original),
+                recording.quoted_users if recording else (),
             )
             if created:
                 for each in staged:
@@ -230,6 +233,7 @@ class MissionFilter:
     needs_attention: bool = False
     with_shortfalls: bool = False
     sought: Sought | None = None
+    feedback: FeedbackFilter | None = None
 
 
 async def newest(
@@ -254,6 +258,8 @@ async def newest(
         where.append("ended_at IS NULL")
     if wanted.needs_attention:
         where.append("needs_attention")
+    if wanted.feedback:
+        where.append(feedback.condition(wanted.feedback, "missions"))
     if wanted.with_shortfalls:
         where.append("shortfall_count > 0")
     values = [*tests.values()]

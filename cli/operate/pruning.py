@@ -42,6 +42,8 @@ def _print_report(report: Pruned) -> None:
         out(f"{verb} {count(report.memories, 'record')} of the user's memory.")
     if report.schedules:
         out(f"{verb} {count(report.schedules, 'schedule')} of the user.")
+    if report.cases:
+        out(f"{verb} {count(report.cases, 'case')} in datasets.")
     if report.copies:
         out(f"{verb} the copies of the user's messages in {count(report.copies, 'Mission')} of other users.")
     if report.unknown_effects:

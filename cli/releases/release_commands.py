@@ -21,6 +21,8 @@ ChannelsOrgOption = Annotated[
 ]
 AgentArgument = Annotated[str, Argument(metavar="AGENT", help="The agent's name.")]
 ChannelOption = Annotated[str, Option("--channel", metavar="NAME", help="The channel to move.")]
+OtherChannelOption = Annotated[str, Option("--channel", metavar="NAME", help="The channel, such as canary.")]
+SeenOption = Annotated[str, Option("--expect", metavar="VERSION", help="The version at which you saw the channel.")]
 MoveOption = Annotated[
     int | None,
     Option("--move", metavar="N", min=0, help="The move that you saw. Refuses a channel that has left and come back."),
@@ -80,25 +82,33 @@ def promote(
     version: Annotated[str, Argument(metavar="VERSION", help="The version that new Missions are to get.")],
     expect: Annotated[str, Option(metavar="VERSION", help="The version at which you saw the channel, or `none`.")],
     channel: ChannelOption = "stable",
+    require: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A threshold that each of the version's trials must meet. Repeatable."),
+    ] = None,
+    trial: Annotated[
+        list[str] | None, Option(metavar="ID", help="Only this trial counts for --require. Repeatable.")
+    ] = None,
     move: MoveOption = None,
     app: AppOrName = None,
     org: ChannelsOrgOption = "default",
     by: MovedByOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Point a channel to a version. From its first promotion on, a version cannot be edited.
+    """Show a version's trials, and point a channel to it. From its first promotion on, it cannot be edited.
 
-    It exits with 1 if the channel is not where you expect.
+    It exits with 1 if the channel is not where you expect, or if a required threshold is not met.
     """
     from ..execution import execute
     from . import releases
 
-    execute(releases.move(agent, version, expect, app, org, as_json, channel=channel, move=move, by=by))
+    options = {"channel": channel, "move": move, "by": by, "require": require or None, "trials": trial or ()}
+    execute(releases.move(agent, version, expect, app, org, as_json, **options))
 
 
 def rollback(
     agent: AgentArgument,
-    expect: Annotated[str, Option(metavar="VERSION", help="The version at which you saw the channel.")],
+    expect: SeenOption,
     channel: ChannelOption = "stable",
     move: MoveOption = None,
     app: AppOrName = None,
@@ -111,6 +121,52 @@ def rollback(
     from . import releases
 
     execute(releases.move(agent, None, expect, app, org, as_json, channel=channel, move=move, by=by))
+
+
+def share(
+    agent: AgentArgument,
+    percent: Annotated[str, Argument(metavar="PERCENT", help="Such as 10%. With 0, the share ends.")],
+    channel: OtherChannelOption,
+    expect: SeenOption,
+    move: MoveOption = None,
+    app: AppOrName = None,
+    org: ChannelsOrgOption = "default",
+    as_json: JsonOption = False,
+) -> None:
+    """Give a channel a share of the new Missions that name no channel. A conversation stays on its side.
+
+    The share ends when this channel or `stable` is promoted or rolled back.
+    """
+    from ..execution import execute
+    from . import traffic
+
+    execute(traffic.share(agent, percent, app, org, as_json, channel=channel, expect=expect, move=move))
+
+
+def shadow(
+    agent: AgentArgument,
+    percent: Annotated[str, Argument(metavar="PERCENT", help="Such as 10%. With 0, the shadow ends.")],
+    channel: OtherChannelOption,
+    expect: SeenOption,
+    of: Annotated[str, Option("--of", metavar="NAME", help="The channel whose Missions it tries.")] = "stable",
+    max_cost: Annotated[float | None, Option(metavar="AMOUNT", help="The budget of all that it tries.")] = None,
+    max_tokens: Annotated[
+        int | None, Option(metavar="N", help="The same in tokens. With no budget, 5 million.")
+    ] = None,
+    move: MoveOption = None,
+    app: AppOrName = None,
+    org: ChannelsOrgOption = "default",
+    as_json: JsonOption = False,
+) -> None:
+    """Have a channel try a share of another's Missions as they end, with no effect. The results are a trial's.
+
+    The shadow ends when either channel is promoted or rolled back. To change its share or budget, run this again.
+    """
+    from ..execution import execute
+    from . import traffic
+
+    options = {"channel": channel, "expect": expect, "move": move, "of": of}
+    execute(traffic.shadow(agent, percent, app, org, as_json, max_cost=max_cost, max_tokens=max_tokens, **options))
 
 
 def replay(
@@ -131,4 +187,4 @@ def replay(
     execute(replay_check.run(app, org, limit, as_json))
 
 
-COMMANDS = (validate, list_releases, diff, promote, rollback)
+COMMANDS = (validate, list_releases, diff, promote, rollback, share, shadow)

@@ -18,11 +18,15 @@ from ...domain.agents.specs import AgentVersion
 from ...domain.errors import InvalidInput
 from ...domain.releases.channels import NONE, Channel
 from ...domain.releases.diff import Difference
+from ...domain.releases.evidence import VersionTrial
 from ...domain.text import clip
+from ...domain.trials.thresholds import parse_thresholds
 from ...services.releases.installed import install
 from ..inputs import app_or_name, app_spec, load_app
-from ..output.console import FAILED, note, out, out_json, sender, table, text
+from ..output.console import FAILED, Lines, note, out, out_json, sender, table, text
 from ..output.render import minute
+from ..trials.output import status_of
+from . import traffic
 
 _SHORT = 12
 _MARKS = {"+": "green", "-": "red", "@": "dim"}
@@ -88,6 +92,7 @@ async def listing(agent: str | None, given: str | None, org: str, as_json: bool)
         channels = [each for each in await releases.channels(app=app) if agent in (None, each.agent)]
         moves = await releases.history(agent, app=app) if agent else ()
         used = () if agent else await releases.in_use(app=app)
+        stopped = await traffic.stopped_shadows(client, channels)
     if as_json:
         out_json({"versions": versions, "channels": channels} | ({"moves": moves} if agent else {"releases": used}))
         return
@@ -111,6 +116,8 @@ async def listing(agent: str | None, given: str | None, org: str, as_json: bool)
             ("RELEASE", "FIRST USED", "MISSIONS", "LIVE"),
             [(each.hash[:_SHORT], minute(each.first_used_at), str(each.missions), str(each.live)) for each in used],
         ),
+        [line for each in channels for line in traffic.described(each, org)],
+        stopped,
     ]
     out(*[line for each in tables if each for line in ("", *each)][1:])
     if not any(tables):
@@ -135,16 +142,33 @@ async def move(
         "expect": None if expect == NONE else expect,
         "by": sender(options["by"]),
     }
+    if options.get("require"):
+        options["require"] = parse_thresholds(options["require"])
     async with await Client.connect(org=org) as client:
-        releases = client.releases
-        now = await (
-            releases.rollback(agent, **options) if version is None else releases.promote(agent, version, **options)
-        )
+        releases, app = client.releases, options["app"]
+        before = await releases.channels(app=app)
+        if version is None:
+            now, more = await releases.rollback(agent, **options), {}
+        else:
+            trials = await releases.trials(agent, version, app=app)
+            note(*_trials(f"{agent}@{version}", trials))
+            now, more = await releases.promote(agent, version, **options), {"trials": trials}
+        after = await releases.channels(app=app)
     if as_json:
-        out_json(now)
+        out_json(now.model_dump(mode="json") | more)
     else:
         out(f"The channel {now.name} of {agent} is at {now.version or NONE} (move {now.move}).")
-        note("Live Missions keep the version that they have.")
+        note(*traffic.ended(before, after), "Live Missions keep the version that they have.")
+
+
+def _trials(name: str, trials: Sequence[VersionTrial]) -> Lines:
+    def row(trial: VersionTrial) -> tuple[object, ...]:
+        report, progress = trial.report, trial.report.trial
+        counts = progress.done, trial.used, progress.different, progress.incomplete, report.newly_failed.count
+        return progress.id, status_of(progress), *(f"{each:,}" for each in counts), minute(progress.created_at)
+
+    head = ("TRIAL", "STATUS", "CASES", "USED IT", "DIFFERENT", "INCOMPLETE", "NEWLY FAILED", "STARTED")
+    return [f"The trials of {name}:", *table(head, map(row, trials))] if trials else [f"{name} has had no trial."]
 
 
 async def diff(before: str, after: str, given: str | None, org: str, as_json: bool) -> None:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from ...domain.trials.datasets import Dataset
 from ...domain.trials.statistics import Measure, Rate
 from ...domain.trials.view import Estimate, TrialBudget, TrialProgress, TrialReport
 from ...domain.trials.wording import candidate_in_words, case_in_words, is_notable, spend_in_words
 from ..output.console import Lines, labelled, sections, table, text
+from ..output.render import count, minute
 
 _DIRECTIONS = {"unclear": "no clear change", "too_few": "too few to tell", "not_compared": "a trial runs no tools"}
 
@@ -45,6 +47,15 @@ def listing(found: Sequence[TrialProgress]) -> Lines:
 def percent(share: float) -> str:
     """Only none is 0%, and only all is 100%."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def dataset(found: Dataset) -> Lines:
+    return [f"The dataset {found.name} has {count(found.cases, 'case')}."]
+
+
+def datasets(found: Sequence[Dataset]) -> Lines:
+    rows = [(each.name, f"{each.cases:,}", f"{each.size:,}", minute(each.changed_at)) for each in found]
+    return table(("NAME", "CASES", "BYTES", "CHANGED"), rows)
 
 
 def _rate(name: str, rate: Rate) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Self
 
 from ...authoring.app import App
@@ -17,24 +16,12 @@ from ...domain.trials.thresholds import Thresholds, parse_thresholds
 from ...domain.trials.view import TrialProgress, TrialReport
 from ...domain.trials.wording import headline_of
 from ..app_flags import AppFlags
-from ..inputs import app_spec, parse_age
+from ..inputs import app_spec
 from ..output.console import CANCELLED, FAILED, note, out, out_json, text
 from ..stopping import StopSignals
 from . import output
 
 _SECONDS_BETWEEN_LINES = 2.0
-
-
-def parse_when(given: str | None, flag: str) -> datetime | None:
-    """An age, or a date or time. One without a zone is this host's."""
-    if given is None:
-        return None
-    try:
-        if "-" in given:
-            return datetime.fromisoformat(given).astimezone()
-        return datetime.now(UTC) - parse_age(given, flag)
-    except (ValueError, OverflowError):
-        raise InvalidInput(f"{flag} {given!r:.40} is no time: write an age such as 7d, or 2026-03-31") from None
 
 
 def parse_rubrics(given: Sequence[str]) -> list[dict[str, str]]:

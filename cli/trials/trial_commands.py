@@ -1,10 +1,22 @@
 """The commands of `perdure trial`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
-from ..options import JsonOption, Mcp, OrgOption, Remember, Shell, SkillsOption, Web, WorkspaceOption
+from ..options import (
+    BeforeOption,
+    JsonOption,
+    Mcp,
+    OrgOption,
+    Remember,
+    Shell,
+    SinceOption,
+    SkillsOption,
+    Web,
+    WorkspaceOption,
+)
+from .filter_options import FeedbackOption, SeedOption, StatusOption, UserOption
 
 TrialId = Annotated[str, Argument(metavar="ID", help="The trial's id.")]
 Require = Annotated[
@@ -28,15 +40,15 @@ def run(
         ),
     ] = None,
     id: Annotated[str | None, Option("--id", metavar="ID", help="With a known id, that trial carries on.")] = None,
+    dataset: Annotated[str | None, Option(metavar="NAME", help="Take the cases of this dataset.")] = None,
     of_app: Annotated[str | None, Option(metavar="NAME", help="Take this App's Missions, not the candidate's.")] = None,
-    status: Annotated[
-        Literal["completed", "failed", "cancelled"] | None, Option(help="By default, completed and failed ones.")
-    ] = None,
-    user: Annotated[str | None, Option(metavar="NAME", help="Only this user's.")] = None,
-    since: Annotated[str | None, Option(metavar="WHEN", help="Only those since an age such as 7d, or a date.")] = None,
-    before: Annotated[str | None, Option(metavar="WHEN", help="Only those before that.")] = None,
+    status: StatusOption = None,
+    user: UserOption = None,
+    feedback: FeedbackOption = None,
+    since: SinceOption = None,
+    before: BeforeOption = None,
     sample: Annotated[int | None, Option(metavar="N", help="How many to draw at random. Of a filter's, 100.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="The same seed draws the same sample.")] = None,
+    seed: SeedOption = None,
     release: Annotated[str | None, Option(metavar="HASH", help="Try this stored release.")] = None,
     channel: Annotated[str | None, Option(metavar="NAME", help="Try the agents' versions on this channel.")] = None,
     agent: Annotated[list[str] | None, Option(metavar="NAME@VERSION", help="Try this version. Repeatable.")] = None,
@@ -74,17 +86,20 @@ def run(
     """
     from ..app_flags import AppFlags
     from ..execution import execute
+    from ..inputs import parse_time
     from ..output.console import USAGE
-    from .running import TrialCommand, parse_rubrics, parse_when
+    from .running import TrialCommand, parse_rubrics
 
     async def work() -> int:
         options = {
             "id": id,
+            "dataset": dataset,
             "of_app": of_app,
             "status": status,
             "user": user,
-            "since": parse_when(since, "--since"),
-            "before": parse_when(before, "--before"),
+            "feedback": feedback,
+            "since": parse_time(since, "--since"),
+            "before": parse_time(before, "--before"),
             "sample": sample,
             "seed": seed,
             "release": release,

@@ -42,6 +42,8 @@ class Pruned(Frozen):
     """The user's records in memory. Only a prune by user takes any."""
     schedules: int = 0
     """The user's schedules. Only a prune by user, of any age, takes any."""
+    cases: int = 0
+    """The cases in datasets that are the user's or quote them. Only a prune by user takes any."""
     copies: int = 0
     """Other users' Missions that stay, and lose their copy of the user's messages."""
     held: int = 0

@@ -14,6 +14,14 @@ NONE = "none"
 """How a command line writes a channel that has no version."""
 
 
+class Shadow(Frozen):
+    """A channel's standing trial on the Missions of another channel."""
+
+    of: str
+    percent: float
+    trial: str = Field(description="The id of the trial that has its results and its budget.")
+
+
 class Channel(Frozen):
     """An agent's channel, as one move left it."""
 
@@ -25,6 +33,8 @@ class Channel(Frozen):
     kind: Literal["promotion", "rollback"]
     by: str | None
     time: datetime
+    share: float | None = Field(default=None, description="The percentage of new Missions that it takes from `stable`.")
+    shadow: Shadow | None = None
 
 
 class VersionInfo(Frozen):

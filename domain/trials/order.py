@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from ..base import Frozen, Id, Text, check_id, fingerprint
+from ..missions.feedback import FeedbackFilter
 from ..missions.request import MAX_NAME
 from .budget import MOST_AT_ONCE
 from .scoring import MOST_SCORERS, Rubric
@@ -15,7 +16,7 @@ MOST_CASES = 10_000
 USUAL_SAMPLE = 100
 USUAL_CONCURRENCY = 4
 
-_NOT_FILTERS = {"ids", "sample", "seed"}
+_NOT_FILTERS = {"ids", "dataset", "sample", "seed"}
 
 
 class TrialSelection(Frozen):
@@ -24,11 +25,13 @@ class TrialSelection(Frozen):
     model_config = ConfigDict(extra="forbid")
 
     ids: tuple[Id, ...] = Field(default=(), max_length=MOST_CASES, description="These Missions, in place of a filter.")
+    dataset: Id | None = Field(default=None, description="This dataset's cases, or those of them that `ids` names.")
     of_app: Id | None = Field(default=None, description="Only this App's Missions. By default the candidate's.")
     status: Literal["completed", "failed", "cancelled"] | None = Field(
         default=None, description="By default, those that completed or failed."
     )
     user: Text | None = Field(default=None, max_length=MAX_NAME, description="Only this user's.")
+    feedback: FeedbackFilter | None = Field(default=None, description="Only those with this feedback.")
     since: datetime | None = Field(default=None, description="Only those that began at this time or later.")
     before: datetime | None = Field(default=None, description="Only those that began before this time.")
     sample: int | None = Field(
@@ -45,8 +48,9 @@ class TrialSelection(Frozen):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if self.ids and (filters := self._given.keys() - _NOT_FILTERS):
-            raise ValueError(f"ids name the Missions, and {min(filters)} is a filter: give one or the other")
+        if (self.ids or self.dataset) and (filters := self._given.keys() - _NOT_FILTERS):
+            source = "a dataset names" if self.dataset else "ids name"
+            raise ValueError(f"{source} the Missions, and {min(filters)} is a filter: give one or the other")
         return self
 
     @property

@@ -104,6 +104,8 @@ class Recording(Frozen):
     earlier_effects: tuple[RecordedCall, ...] = ()
     earlier_artifacts: tuple[Attachment, ...] = ()
     """These three are what its conversation's earlier Missions had left."""
+    quoted_users: tuple[str, ...] = ()
+    """In a dataset: the other users who had spoken in that conversation. Erasing one of them deletes it."""
     materials: Materials = Materials()
     workspace: str | None = None
     memory: dict[str, tuple[JsonObject, ...]] = Field(default={})

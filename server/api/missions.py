@@ -13,6 +13,7 @@ from ...domain.agents.transcripts import Transcript
 from ...domain.base import Id, JsonObject
 from ...domain.llm.call_record import ModelCall, ModelCallDetails
 from ...domain.missions.artifacts import Artifact, check_artifact_name
+from ...domain.missions.feedback import FeedbackFilter
 from ...domain.missions.previews import Preview
 from ...domain.missions.request import Attachment, Order
 from ...domain.missions.state import MissionStatus
@@ -68,6 +69,7 @@ async def list_missions(
     user_contains: Annotated[str | None, Query(description="Part of the user's name, in any case.")] = None,
     conversation: str | None = None,
     schedule: str | None = None,
+    feedback: FeedbackFilter | None = None,
     since: Time | None = None,
     before: Time | None = None,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
@@ -84,6 +86,7 @@ async def list_missions(
         user_contains=user_contains,
         conversation=conversation,
         schedule=schedule,
+        feedback=feedback,
         since=since,
         before=before,
         limit=limit + 1,

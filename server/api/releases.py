@@ -7,9 +7,11 @@ from pydantic import Field
 
 from ...domain.base import Id
 from ...domain.platform.access import Binding
-from ...domain.releases.channels import Channel, ReleaseInfo, VersionInfo
+from ...domain.releases.channels import STABLE, Channel, ReleaseInfo, VersionInfo
 from ...domain.releases.diff import Comparison
-from ..auth import Admin, Reader, Signed, Who
+from ...domain.releases.evidence import VersionTrial
+from ...domain.trials.thresholds import Thresholds
+from ..auth import Admin, Body, Reader, Signed, Who
 
 router = APIRouter(prefix="/v1", tags=["Releases"])
 
@@ -21,6 +23,20 @@ class Move(Signed):
 
 class Promotion(Move):
     version: Id
+    require: Thresholds | None = Field(default=None, description="Each trial of the version must meet these.")
+    trials: tuple[Id, ...] = Field(default=(), max_length=100, description="The only trials that count for that.")
+
+
+class ShareBody(Body):
+    percent: float = Field(strict=True, description="From 0, which ends it, to 100.")
+    expect: Id = Field(description="The version at which you saw the org's own channel.")
+    move: int | None = Field(default=None, description="The `move` that you saw.")
+
+
+class ShadowBody(ShareBody):
+    of: Id = Field(default=STABLE, description="The channel whose Missions it tries.")
+    max_cost: float | None = None
+    max_tokens: int | None = Field(default=None, description="With no budget, 5 million.")
 
 
 class Bind(Signed):
@@ -45,6 +61,12 @@ async def list_versions(client: Reader) -> Sequence[VersionInfo]:
     return await client.releases.versions(app=client.app)
 
 
+@router.get("/versions/{agent}/{version}/trials")
+async def list_trials_of_version(client: Reader, agent: str, version: str) -> Sequence[VersionTrial]:
+    """Newest first."""
+    return await client.releases.trials(agent, version, app=client.app)
+
+
 @router.get("/channels")
 async def list_channels(client: Reader) -> Sequence[Channel]:
     """The org's own, and those of the default org, which it follows where it has none."""
@@ -59,9 +81,9 @@ async def list_moves(client: Reader, agent: str) -> Sequence[Channel]:
 
 @router.post("/channels/{agent}/{channel}/promote")
 async def promote(client: Admin, caller: Who, agent: str, channel: str, body: Promotion) -> Channel:
-    return await client.releases.promote(
-        agent, body.version, app=client.app, channel=channel, expect=body.expect, move=body.move, by=caller.by(body.by)
-    )
+    options = dict(body)
+    options["by"] = caller.by(body.by)
+    return await client.releases.promote(agent, app=client.app, channel=channel, **options)
 
 
 @router.post("/channels/{agent}/{channel}/rollback")
@@ -69,6 +91,18 @@ async def rollback(client: Admin, caller: Who, agent: str, channel: str, body: M
     return await client.releases.rollback(
         agent, app=client.app, channel=channel, expect=body.expect, move=body.move, by=caller.by(body.by)
     )
+
+
+@router.put("/channels/{agent}/{channel}/share")
+async def set_share(client: Admin, agent: str, channel: str, body: ShareBody) -> Channel:
+    """Give the channel a share of the new Missions that name no channel, until it or `stable` moves."""
+    return await client.releases.share(agent, app=client.app, channel=channel, **dict(body))
+
+
+@router.put("/channels/{agent}/{channel}/shadow")
+async def set_shadow(client: Admin, agent: str, channel: str, body: ShadowBody) -> Channel:
+    """Have the channel try a share of another's Missions as they end. The results are those of a trial."""
+    return await client.releases.shadow(agent, app=client.app, channel=channel, **dict(body))
 
 
 @router.get("/bindings")

@@ -10,6 +10,7 @@ from ...adapters.postgres.database import MissionRow
 from ...adapters.postgres.missions import MissionFilter
 from ...domain.checks import check_choice
 from ...domain.errors import InvalidInput, NotFound, Unavailable
+from ...domain.missions.feedback import FeedbackFilter
 from ...domain.missions.state import MissionStatus
 from ...domain.missions.view import Reason, Summary
 from ..search import indexing
@@ -48,6 +49,7 @@ async def _notice_closed(stores: Stores, org: str, wanted: MissionFilter) -> Non
 async def newest(stores: Stores, org: str, wanted: MissionFilter, reason: Reason | None, limit: int) -> list[Summary]:
     check_choice(wanted.status, "status", MissionStatus)
     check_choice(reason, "reason", Reason)
+    check_choice(wanted.feedback, "feedback", FeedbackFilter)
     if limit < 1:
         raise InvalidInput("the limit must be 1 or more")
     if wanted.status in (None, "running"):

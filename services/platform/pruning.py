@@ -16,6 +16,7 @@ from ...adapters.postgres.memory import records
 from ...adapters.postgres.platform import copies, pruning
 from ...adapters.postgres.platform.pruning import PruneCandidate, PruneFilter
 from ...adapters.postgres.schedules import rows as schedules
+from ...adapters.postgres.trials import datasets
 from ...adapters.postgres.workflow_calls import calls as workflow_calls
 from ...adapters.temporal import histories
 from ...adapters.temporal.histories import WorkflowRun
@@ -54,7 +55,8 @@ async def prune(stores: Stores, org: str, wanted: PruneRequest, confirm: bool) -
         # An imported record's time can be ahead of the clock.
         cutoff = selection.cutoff if wanted.older_than else None
         erased = await records.erase_user(stores.db, org, wanted.user, cutoff, confirm)
-        job.report = job.report.model_copy(update={"memories": erased})
+        cases = await datasets.erase_user(stores.db, org, wanted.user, cutoff, confirm)
+        job.report = job.report.model_copy(update={"memories": erased, "cases": cases})
     if not confirm:
         return job.report
     await pruning.delete_the_rest(stores.db, selection)

@@ -1,26 +1,33 @@
 """Choosing a new Mission's release, and `Client.releases`: promoting, rolling back and comparing versions."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from ...adapters.postgres import missions
-from ...adapters.postgres.database import Database
+from ...adapters.postgres.database import Database, MissionRow
 from ...adapters.postgres.releases import channels
-from ...adapters.postgres.releases.channels import ChannelKey
+from ...adapters.postgres.releases.channels import ChannelKey, Moved
 from ...authoring.app import App, name_of
 from ...domain.agents.specs import AgentVersion
 from ...domain.base import DEFAULT_ORG, check_id, is_id
+from ...domain.checks import check_ids, checked
 from ...domain.errors import CannotServe, InvalidInput, NotFound, SettingsError
 from ...domain.lru import LruCache
 from ...domain.missions.request import MissionKey, Request, check_name
+from ...domain.releases import traffic
 from ...domain.releases.channels import NONE, STABLE, Channel, Expected, ReleaseInfo, VersionInfo, precedence
 from ...domain.releases.diff import Comparison, compare
+from ...domain.releases.evidence import VersionTrial, check_trials
 from ...domain.releases.release import Release
+from ...domain.releases.traffic import Pointer
 from ...domain.text import clip
+from ...domain.trials.order import TrialOrder
+from ...domain.trials.thresholds import Thresholds
 from ..stores import Stores
+from . import evidence, shadows
 from .installed import Installed, install
 
 VersionKey = tuple[str, str]
@@ -42,9 +49,32 @@ _known = WeakKeyDictionary[Installed, _VersionCache]()
 
 
 async def choose(db: Database, installed: Installed, org: str, request: Request) -> Release:
-    """The release of a new Mission: the App, with the versions that its caller named or its channel points to."""
-    await check_channel(db, installed.release.app or "", org, request.channel)
-    release = await _compose(db, installed, org, request)
+    """The release of a new Mission that is in no channel's share."""
+    pointers = await _pointers(db, installed, org, request)
+    return await _with_versions(db, installed, request, traffic.chosen(pointers, org, request.channel, None))
+
+
+async def choose_for(
+    db: Database, installed: Installed, mission: MissionRow, request: Request
+) -> tuple[Release, list[str]]:
+    """A new Mission's release, and the trials of the channels that shadow it."""
+    pointers = await _pointers(db, installed, mission.org, request)
+    deciding = traffic.chosen(pointers, mission.org, request.channel, None if request.trial else mission.conversation)
+    release = await _with_versions(db, installed, request, deciding)
+    return release, traffic.shadows(pointers, deciding, mission.key, request)
+
+
+async def _pointers(db: Database, installed: Installed, org: str, request: Request) -> list[Pointer]:
+    app = installed.release.app or ""
+    await check_channel(db, app, org, request.channel)
+    return await channels.pointers(db, app, precedence(org, request.channel)) if installed.versions else []
+
+
+async def _with_versions(
+    db: Database, installed: Installed, request: Request, deciding: Mapping[str, Pointer]
+) -> Release:
+    """The App, with the versions that the caller named or the channels point to."""
+    release = await _compose(db, installed, request, deciding)
     # A retry names its original's agents, and must be able to go on without one that a deploy has removed.
     if not request.origin and not request.target:
         _check_agents(release, request.agents or ())
@@ -60,13 +90,13 @@ def _check_agents(release: Release, named: Collection[str]) -> None:
         )
 
 
-async def _compose(db: Database, installed: Installed, org: str, request: Request) -> Release:
+async def _compose(db: Database, installed: Installed, request: Request, deciding: Mapping[str, Pointer]) -> Release:
     named = {name: version for name, at, version in (each.partition("@") for each in request.agents or ()) if at}
     listed = {name for name, _ in installed.versions}
     if not (listed or named):
         return installed.release
     app, known = installed.release.app or "", _known.setdefault(installed, _VersionCache())
-    picked = dict(reversed(await channels.targets(db, app, precedence(org, request.channel)))) | named
+    picked = {name: each.version for name, each in deciding.items()} | named
     keys = sorted(key for key in picked.items() if key[0] in listed)
     known.published |= await channels.bodies(db, app, [key for key in keys if key not in known.published])
     # The stored content comes first: where a promotion is ahead of its deploy, a Task waits for that code.
@@ -182,6 +212,8 @@ class Releases:
         channel: str = STABLE,
         move: int | None = None,
         by: str | None = None,
+        require: Thresholds | None = None,
+        trials: Sequence[str] = (),
     ) -> Channel:
         """Point one of the org's channels to a version, for new Missions. Its first promotion publishes a version.
 
@@ -189,16 +221,37 @@ class Releases:
             expect: The version at which you saw the org's own channel, or None. If it is elsewhere, this is `Refused`.
             move: The `move` that you saw. It also refuses a channel that has been elsewhere and come back.
             by: Who is recorded as moving it.
+            require: It is `Refused` unless the version has had a trial, and each of its trials meets these.
+            trials: The ids of the only trials that count for `require`.
         """
-        place, key = self._place(app, agent, channel), (agent, check_id(version, "agent version"))
-        expected, installed = _expected(expect, move), await self._installed(app)
+        place, expected, only = self._place(app, agent, channel), _expected(expect, move), check_ids(trials, "trial id")
+        if (only or require is not None) and type(require) is not Thresholds:
+            raise InvalidInput("give the thresholds that the trials must meet: --require, or require=Thresholds(...)")
+        found = await self._promotable(agent, version, app)
+        if require:
+            tried = await evidence.trials_of(self._stores, self._org, place.app, found, only)
+            check_trials(f"{agent}@{version}", tried, require)
+        return await self._tidied(await channels.promote(self._db, place, found, expected, check_name(by)))
+
+    async def _promotable(self, agent: str, version: str, app: App | str | None) -> AgentVersion:
+        key = check_id(agent, "agent name"), check_id(version, "agent version")
+        name, installed = name_of(app), await self._installed(app)
         mine = installed.versions if installed else {}
-        if not (found := mine.get(key) or (await channels.bodies(self._db, place.app, [key])).get(key)):
+        if not (found := mine.get(key) or (await channels.bodies(self._db, name, [key])).get(key)):
             hint = "" if installed else ". To publish a new one, give the App itself and not its name"
-            raise NotFound(_unknown(*key, await channels.published(self._db, place.app) | mine) + hint)
+            raise NotFound(_unknown(*key, await channels.published(self._db, name) | mine) + hint)
         if version == NONE:
             raise InvalidInput(f"`{NONE}` stands for a channel without a version: give the version another name")
-        return await channels.promote(self._db, place, found, expected, check_name(by))
+        return found
+
+    async def _tidied(self, moved: Moved) -> Channel:
+        await shadows.tidy(self._stores, self._org, moved.ended)
+        return moved.channel
+
+    async def trials(self, agent: str, version: str, *, app: App | str | None) -> Sequence[VersionTrial]:
+        """The org's trials of a version as it is now, newest first. Those that tried another model are left out."""
+        found = await self._promotable(agent, version, app)
+        return await evidence.trials_of(self._stores, self._org, name_of(app), found)
 
     async def rollback(
         self,
@@ -210,14 +263,59 @@ class Releases:
         move: int | None = None,
         by: str | None = None,
     ) -> Channel:
-        """Take back the channel's last promotion that still stands. Once the first is taken back it has no version."""
+        """Take back the channel's last promotion that still stands. Once the first is taken back it has no version.
+
+        Like a promotion, it ends the share and the shadow that the channel has, or that another has of it.
+        """
         place = self._place(app, agent, channel)
-        return await channels.rollback(self._db, place, _expected(expect, move), check_name(by))
+        return await self._tidied(await channels.rollback(self._db, place, _expected(expect, move), check_name(by)))
+
+    async def share(
+        self, agent: str, percent: float, *, app: App | str | None, channel: str, expect: str, move: int | None = None
+    ) -> Channel:
+        """Give a channel that percentage of the new Missions which name no channel. 0 ends its share.
+
+        A conversation stays on its side, and a larger share keeps those that a smaller one had. The share ends when
+        this channel or `stable` moves.
+        """
+        place, percent = self._place(app, agent, channel), traffic.check_percent(percent)
+        if channel == STABLE:
+            raise InvalidInput(f"`{STABLE}` gets the Missions that no share takes: give the share to another channel")
+        return await channels.share(self._db, place, percent, _expected(expect, move))
+
+    async def shadow(
+        self,
+        agent: str,
+        percent: float,
+        *,
+        app: App | str | None,
+        channel: str,
+        expect: str,
+        of: str = STABLE,
+        max_cost: float | None = None,
+        max_tokens: int | None = None,
+        move: int | None = None,
+    ) -> Channel:
+        """Have a channel try that percentage of the Missions of the channel `of`, each when it has ended. 0 ends it.
+
+        The results are those of the trial `Channel.shadow.trial`. The shadow ends when either channel moves.
+
+        Args:
+            max_cost: The budget of all that it tries. Call this again to raise it.
+            max_tokens: The same in tokens. With no budget, it may use 5 million.
+        """
+        place, percent = self._place(app, agent, channel), traffic.check_percent(percent)
+        budget = checked(TrialOrder, {"max_cost": max_cost, "max_tokens": max_tokens}).budget
+        if check_id(of, "channel") == channel:
+            raise InvalidInput(f"the channel {channel} cannot shadow itself: name the channel that has the new version")
+        await check_channel(self._db, place.app, self._org, of)
+        return await shadows.set_shadow(self._stores, place, percent, of, budget, _expected(expect, move))
 
     async def channels(self, *, app: App | str | None) -> Sequence[Channel]:
         """The org's channels, and those of the default org, which it follows where it has no version of its own."""
         found = await channels.latest(self._db, name_of(app), [self._org, DEFAULT_ORG])
-        return [each if each.org == self._org else each.model_copy(update={"by": None}) for each in found]
+        private = {"by": None, "shadow": None}
+        return [each if each.org == self._org else each.model_copy(update=private) for each in found]
 
     async def history(self, agent: str, *, app: App | str | None, limit: int = 100) -> Sequence[Channel]:
         """The moves of the org's own channels of an agent, newest first."""

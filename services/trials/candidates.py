@@ -11,7 +11,7 @@ from ...adapters.postgres.releases import channels
 from ...authoring.agents import tools_of_agent
 from ...authoring.app import App, given_name, queue_of, tools_of_app
 from ...authoring.models import DEFAULT_PROFILE, ModelProfile
-from ...domain.base import fingerprint
+from ...domain.base import DEFAULT_ORG, fingerprint
 from ...domain.errors import InvalidInput, NotFound
 from ...domain.llm.replies import Reply
 from ...domain.missions.request import task_queue
@@ -19,7 +19,6 @@ from ...domain.releases.channels import STABLE
 from ...domain.trials.budget import CallGroup
 from ...domain.trials.order import TrialOrder, TrialSpec
 from ...domain.trials.view import Candidate
-from ..releases.channels import Releases
 from ..stores import Stores
 
 _OTHER_MODEL = "candidate"
@@ -88,14 +87,14 @@ def _priced(group: CallGroup, profiles: Mapping[str, ModelProfile], chosen: str 
 
 async def spec_of(stores: Stores, org: str, code: TrialCode, order: TrialOrder) -> TrialSpec:
     """Raises for a slip that would otherwise fail every case."""
-    releases = Releases(stores, org)
+    app = given_name(code.app) or ""
     if order.channel not in (None, STABLE):
-        known = sorted({STABLE, *(each.name for each in await releases.channels(app=given_name(code.app)))})
+        known = sorted({STABLE, *(each.name for each in await channels.latest(stores.db, app, [org, DEFAULT_ORG]))})
         if order.channel not in known:
             raise NotFound(f"the App has no channel {order.channel!r}: choose from {', '.join(known[:20])}")
     if order.agents and isinstance(code.app, App):
         own = (f"{agent.name}@{agent.version}" for agent in code.app.agents if agent.version)
-        published = (f"{each.agent}@{each.version}" for each in await releases.versions(app=code.app.name))
+        published = (f"{agent}@{version}" for agent, version in await channels.published(stores.db, app))
         if missing := {*order.agents} - {*(known := sorted({*own, *published}))}:
             raise NotFound(f"the App has no {min(missing)}: choose from {', '.join(known[-20:]) or 'no versions'}")
     candidate = Candidate(

@@ -182,4 +182,4 @@ def _scoring(trial: TrialRow, original: Recording, tried: Recording) -> Recordin
         rubrics=trial.spec.rubrics,
     )
     request = Request(request=f"Score {tried.mission}", user=original.request.user, limits=UNLIMITED, job=job)
-    return Recording(request=request, time=original.time)
+    return Recording(request=request, time=original.time, quoted_users=original.quoted_users)

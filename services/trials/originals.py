@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...adapters.postgres.trials import choosing
+from ...adapters.postgres.trials import choosing, datasets
 from ...domain.errors import NotFound, Refused
 from ...domain.missions.request import MissionKey
 from ...domain.trials.budget import CallGroup
@@ -23,6 +23,8 @@ class Chosen:
 
 async def choose(stores: Stores, org: str, app: str | None, wanted: TrialSelection) -> Chosen:
     """`app` is the one whose Missions a filter takes unless it names another."""
+    if wanted.dataset:
+        return await _of_dataset(stores, org, wanted.dataset, wanted)
     if wanted.ids:
         return await _named(stores, org, wanted)
     app = wanted.of_app or app
@@ -46,9 +48,26 @@ async def _named(stores: Stores, org: str, wanted: TrialSelection) -> Chosen:
     return Chosen([*found][: wanted.sample], len(found))
 
 
+async def _of_dataset(stores: Stores, org: str, name: str, wanted: TrialSelection) -> Chosen:
+    """Without a `sample` it is all of them, since somebody has chosen each."""
+    ids, named = await datasets.shuffled_ids(stores.db, org, name, wanted.seed), set(wanted.ids)
+    if missing := named.difference(ids):
+        raise NotFound(f"the dataset {name!r} has no case {min(missing)!r}: leave it out")
+    if not (ids := [id for id in ids if not named or id in named]):
+        raise NotFound(f"the dataset {name!r} has no cases left: save or import some")
+    return Chosen(ids[: wanted.sample], len(ids), name)
+
+
 async def calls_of(stores: Stores, org: str, chosen: Chosen) -> list[CallGroup]:
+    if chosen.dataset:
+        used = await datasets.usage_of(stores.db, org, chosen.dataset, chosen.ids)
+        return [
+            CallGroup(calls=each.model_calls, **each.model_dump(exclude_none=True)) for each in used if each.model_calls
+        ]
     return await choosing.calls_of(stores.db, org, chosen.ids)
 
 
 async def recording_of(stores: Stores, org: str, id: str, dataset: str | None = None) -> Recording:
+    if dataset:
+        return await datasets.recording(stores.db, org, dataset, id)
     return await record(stores.db, await stores.db.mission(MissionKey(org=org, id=id)))

@@ -188,6 +188,7 @@ async def test_every_row_of_a_mission_says_whose_it_is(model, client):
         "channel_moves",
         *("memories", "memory_keys", "forgotten", "proposals", "insights_seen", "ideas", "idea_events"),
         "leases",
+        *("feedback", "datasets", "dataset_cases", "dataset_files"),
         *("notifications", "timed_out_waits"),
         *("schedules", "workflow_calls"),
         *("api_keys", "grants", "bindings"),

@@ -37,17 +37,21 @@ async def furnished(service, model, hook):
     async with await Client.connect(org="acme") as client:
         await client.schedules.create("yearly", PRIVATE, cron="@yearly")
         await http.ok("POST", "/v1/trials", {"id": "try", "ids": [await ended_mission(client, model)]})
+    await http.ok("POST", "/v1/datasets/kept", {"ids": ["past"]})
+    await http.ok("POST", "/v1/missions/past/feedback", {"comment": PRIVATE})
+    await http.ok("POST", "/v1/channels/billing/canary/promote", {"version": "1", "expect": None})
     await http.until("/v1/trials/try", lambda trial: trial["status"] == "completed")
     ids = {"missions": "m", "conversations": "chat", "memory": record["id"], "keys": http.key.id, "orgs": "call"}
     ids |= {"webhooks": webhook["id"], "deliveries": delivery["id"], "schedules": "yearly", "trials": "try"}
-    names = {"task": "a", "number": 1, "agent": "billing", "channel": "stable", "to": "friend", "org": "acme"}
-    names["interaction"] = approval["id"]
+    names = {"task": "a", "number": 1, "agent": "billing", "channel": "canary", "to": "friend", "org": "acme"}
+    names |= {"version": "1", "interaction": approval["id"]}
     text = {"text": "Go on"}
     sent = {
         "start_mission": {"json": {"request": "Go", "id": "m2", "files": [file]}},
         "answer": {"json": {"interaction": approval["id"], "answer": "approve"}},
         **{name: {"json": text} for name in ("guide", "revise_goal", "message", "send_message", "add_record")},
-        **{name: {"json": {"ids": ["past"]}} for name in ("start_trial", "estimate_trial")},
+        **{name: {"json": {"ids": ["past"]}} for name in ("start_trial", "estimate_trial", "save_dataset")},
+        "import_dataset": {"json": {"mission": "m", "request": {"request": "Go"}, "time": "2026-01-01T00:00:00Z"}},
         "parse_markdown": {"json": {"texts": ["*Go*"]}},
         "notify": {"json": {"name": "paid"}},
         "fork": {"json": {"from_task": "a"}},
@@ -56,6 +60,8 @@ async def furnished(service, model, hook):
         **{name: {"params": {"follow": False}} for name in ("follow_mission", "follow_conversation")},
         "compare_releases": {"params": {"before": "m"}},
         "promote": {"json": {"version": "1", "expect": "1"}},
+        **{name: {"json": {"percent": 10, "expect": "1"}} for name in ("set_share", "set_shadow")},
+        "give_feedback": {"json": {"rating": "bad"}},
         "rollback": {"json": {"expect": "1"}},
         "bind": {"json": {"release": bound["release"], "expect": bound["release"]}},
         "unbind": {"params": {"expect": bound["release"]}},
@@ -73,7 +79,8 @@ async def furnished(service, model, hook):
     for template, methods in (await http.ok("GET", "/openapi.json"))["paths"].items():
         for method, operation in methods.items():
             if template.startswith("/v1/"):
-                own = {"id": ids.get(template.split("/")[2]), "name": "crm" if "bindings" in template else "a.txt"}
+                kind = template.split("/")[2]
+                own = {"id": ids.get(kind), "name": {"bindings": "crm", "datasets": "kept"}.get(kind, "a.txt")}
                 scopes = [scope for each in operation["security"] for scope in each["key"]]
                 name = operation["operationId"]
                 requests.append((name, scopes, method, template.format(**names, **own), sent.pop(name, {})))

@@ -1,1 +1,1 @@
-"""The SQL of keys, grants, webhooks, A2A and pruning."""
+"""The SQL of keys, grants, webhooks, A2A, feedback and pruning."""

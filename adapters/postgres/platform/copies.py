@@ -65,7 +65,7 @@ async def of_other_users(db: Database, org: str, missions: Sequence[str], cutoff
     async with db.connection() as connection:
         rows = await connection.fetch(
             """SELECT array_agg(id ORDER BY id), bool_or(ended_at IS NULL) FROM perdure.missions
-               WHERE org = $1 AND id = ANY($2) AND user_id IS NOT NULL GROUP BY lineage
+               WHERE org = $1 AND id = ANY($2) AND user_id IS NOT NULL AND trial IS NULL GROUP BY lineage
                HAVING $3::timestamptz IS NULL OR bool_and(coalesce(ended_at <= $3, false)) ORDER BY 1""",
             *(org, missions, cutoff),
         )

@@ -13,7 +13,7 @@ from ..ledger.matching import forget_used_keys
 from ..releases import channels
 from ..trials import rows as trials
 from ..usage import totals
-from . import copies
+from . import copies, feedback
 
 _LINEAGES = 100
 _PAGE = 500
@@ -36,9 +36,9 @@ class PruneFilter:
         return self.org, self.wanted.user, self.cutoff
 
     def matches(self, quoting: str) -> str:
-        """`quoting` is the parameter that holds those Missions. One that names no user goes with the user's own."""
+        """`quoting` is the parameter that holds those Missions. One that names no user, or a trial's, goes too."""
         ended = "m.ended_at" if self.wanted.older_than else "coalesce(m.ended_at, m.created_at)"
-        theirs = f"{_OF_USER.format('m')} OR (m.user_id IS NULL AND m.id = ANY({quoting}))"
+        theirs = f"{_OF_USER.format('m')} OR ((m.user_id IS NULL OR m.trial IS NOT NULL) AND m.id = ANY({quoting}))"
         return f"coalesce(({theirs}) AND {ended} <= $3, false)"
 
 
@@ -172,6 +172,7 @@ async def delete_the_rest(db: Database, selection: PruneFilter) -> None:
         await channels.forget(db, selection.org, user, selection.cutoff)
         await totals.forget(db, selection.org, user, selection.cutoff)
         async with db.connection() as connection:
+            await feedback.erase_user(connection, selection.org, user, selection.cutoff)
             for table in ("grants", "bindings"):
                 sql = f"UPDATE perdure.{table} SET user_id = NULL WHERE org = $1 AND user_id = $2"
                 await connection.execute(sql, selection.org, user)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from ....domain.trials.budget import CallGroup
 from ....domain.trials.order import TrialSelection
 from ..database import Database
+from ..platform import feedback
 
 # A retry or a fork joins its original's lineage, and did only a part of the work.
 _CAN_BE_TRIED = "trial IS NULL AND release IS NOT NULL AND ended_at IS NOT NULL AND NOT request_lost AND lineage = uid"
 
 
-def _shuffled(seed: str) -> str:
+def shuffled(seed: str) -> str:
     return f"sha256(convert_to({seed}::text || '/' || id, 'UTF8'))"
 
 
@@ -29,6 +30,8 @@ async def matching(
     tests = {test: value for test, value in tests.items() if value is not None}
     where = [test.format(f"${number}") for number, test in enumerate(tests, 3)]
     where.append(_CAN_BE_TRIED)
+    if wanted.feedback:
+        where.append(feedback.condition(wanted.feedback, "m"))
     if app is None:
         where.append("app IS NULL")
     async with db.connection(org) as connection, connection.transaction():
@@ -37,10 +40,10 @@ async def matching(
         found = await connection.fetch(
             f"""SELECT id, matched FROM (
                     SELECT org, id, count(*) OVER () AS matched FROM perdure.missions m WHERE {" AND ".join(where)}
-                    ORDER BY {_shuffled("$1")} LIMIT $2::int + 100) m
+                    ORDER BY {shuffled("$1")} LIMIT $2::int + 100) m
                 WHERE NOT EXISTS (SELECT FROM perdure.model_calls k WHERE k.org = m.org AND k.mission = m.id
                                   AND operation IN ('ideate', 'assess'))
-                ORDER BY {_shuffled("$1")} LIMIT $2""",
+                ORDER BY {shuffled("$1")} LIMIT $2""",
             *(str(wanted.seed), limit, *tests.values()),
         )
     ids = [row["id"] for row in found]
@@ -52,7 +55,7 @@ async def named(db: Database, org: str, ids: Sequence[str], seed: int) -> dict[s
     async with db.connection(org) as connection:
         found = await connection.fetch(
             f"""SELECT id, {_CAN_BE_TRIED} FROM perdure.missions
-                WHERE org = $1 AND id = ANY($2) ORDER BY {_shuffled("$3")}""",
+                WHERE org = $1 AND id = ANY($2) ORDER BY {shuffled("$3")}""",
             *(org, ids, str(seed)),
         )
     return {row[0]: row[1] for row in found}

@@ -19,6 +19,7 @@ from ...auth import Body
 class IncomingCall:
     client: ServerClient
     release: Release
+    is_bound: bool
     by: str
     id: str
     """That of a Mission which this call starts. It follows from the caller's idempotency key, if there is one."""
@@ -47,7 +48,8 @@ class StartMission(MutatingTool):
 
     async def run(self, call: IncomingCall) -> MissionHandle:
         order = Order(request=self.request, conversation=self.conversation)
-        return await call.client.order(order, id=self.id or call.id, release=call.release)
+        # Without a binding, admission chooses the release, so that a channel's share applies.
+        return await call.client.order(order, id=self.id or call.id, release=call.release if call.is_bound else None)
 
 
 class WaitForMission(BuiltInTool):

@@ -94,7 +94,7 @@ class _Tools:
         caller, binding = self._identify(ctx)
         client, key = caller.client("read"), (ctx.meta or {}).get(MCP_KEY_FIELD)
         id = f"mcp-{digest(ascii(key))[:24]}" if key else new_id()
-        return caller, IncomingCall(client, await client.bindings.release(binding), caller.by(), id)
+        return caller, IncomingCall(client, await client.bindings.release(binding), bool(binding), caller.by(), id)
 
     async def list(self, ctx: McpContext, _: object) -> types.ListToolsResult:
         try:

@@ -18,13 +18,15 @@ from ..stores import Stores
 from . import liveness, unadmitted, waiting_on
 
 _PAGE = 25
+# Each page of a search asks the index again, so it reads fewer and longer ones.
+_LONGEST_SEARCH_PAGE = 100
 
 
-async def _pages(stores: Stores, org: str, wanted: MissionFilter) -> AsyncIterator[list[MissionRow]]:
+async def _pages(stores: Stores, org: str, wanted: MissionFilter, size: int = _PAGE) -> AsyncIterator[list[MissionRow]]:
     last = None
-    while rows := await missions.newest(stores.db, org, wanted, last, _PAGE):
+    while rows := await missions.newest(stores.db, org, wanted, last, size):
         yield rows
-        if len(rows) < _PAGE:
+        if len(rows) < size:
             return
         last = rows[-1]
 
@@ -60,7 +62,9 @@ async def newest(stores: Stores, org: str, wanted: MissionFilter, reason: Reason
         await _notice_closed(stores, org, wanted)
     found: list[Summary] = []
     attention = wanted.needs_attention or reason == "person"
-    async for rows in _pages(stores, org, replace(wanted, live=bool(reason or attention), needs_attention=attention)):
+    size = min(max(limit, _PAGE), _LONGEST_SEARCH_PAGE) if wanted.sought else _PAGE
+    narrowed = replace(wanted, live=bool(reason or attention), needs_attention=attention)
+    async for rows in _pages(stores, org, narrowed, size):
         for item in await asyncio.gather(*(_summary(stores, row) for row in rows)):
             if (
                 item

@@ -7,7 +7,8 @@ number. If there are more, the list is read from its newest row, and each is che
 from ....domain.search.keys import Searched, Sought
 from ..database import Connection
 
-_FEW = 500
+# Among 100,000 rows, sorting this many matches costs about as much as reading the list until 50 are found.
+_FEW = 2000
 _HAS = "keys @> ${} AND strpos(user_name, ${}) > 0"
 _ENTRY_OF: dict[Searched, str] = {"mission": "({0}.org, {0}.id, 0)", "effect": "({0}.org, {0}.mission, {0}.id)"}
 

@@ -1,82 +1,58 @@
-"""Takes the pictures of the console in docs/, on real Missions whose model is scripted. It needs Chromium on PATH."""
+"""Takes a picture of every page of the console, on a desktop and a phone. It needs Chromium on PATH.
 
+    python docs/screenshot.py FOLDER
+
+It also replaces those that the manual shows.
+"""
+
+import argparse
 import asyncio
 import logging
 import os
 import shutil
 import tempfile
-import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from playwright.async_api import Page, async_playwright, expect
+import screenshot_shop as shop
+from PIL import Image
+from playwright.async_api import Page, ViewportSize, async_playwright, expect
 
-from perdure import Agent, App, Settings, Worker, tool
+from perdure import Settings, Worker
 from perdure.adapters.stack import Stack
 from perdure.client import ServerClient
-from perdure.domain.missions.request import Order
 from perdure.server import app
-from perdure.testing import Call, ModelRequest, ScriptedModel
+from perdure.testing import Call, ScriptedModel
 
 DOCS = Path(__file__).resolve().parent
-MISSION = "late-orders"
 FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-LATE = b"order,carrier,days,shipping\nA-1042,Nordpost,6,18.90\nA-1057,Nordpost,4,12.50\nA-1063,Swift,2,9.90\n"
-ANSWER = """Three orders came late, and **Nordpost** carried the two latest.
-
-| Order | Carrier | Days late | Shipping |
-|---|---|--:|--:|
-| A-1042 | Nordpost | 6 | 18.90 |
-| A-1057 | Nordpost | 4 | 12.50 |
-| A-1063 | Swift | 2 | 9.90 |
-
-Only `A-1042` is past the five days after which shipping is refunded."""
-
-
-@tool(effect="once", approval=True)
-def refund(order: str, cents: int) -> str:
-    """Refund part of an order."""
-    return f"refunded {cents} on {order}"
-
-
-AGENTS = [Agent("billing", description="Refunds"), Agent("logistics", description="Carriers", delegates=["contracts"])]
-APP = App("support", tools=[refund], agents=[*AGENTS, Agent("contracts", description="Reads carriers' terms")])
-
-
-def task(id: str, title: str, *after: str, **fields: object) -> dict[str, object]:
-    return {"id": id, "title": title, "instruction": f"{title}.", "depends_on": after, **fields}
-
-
-def slowly(seconds: float, text: str) -> Callable[[ModelRequest], str]:
-    return lambda _: time.sleep(seconds) or text
-
-
-def script(model: ScriptedModel) -> None:
-    refunds = {
-        "agent": "billing",
-        "instruction": "Refund the shipping on each order that came more than five days late.",
-        "acceptance": ["No order is refunded twice"],
-    }
-    tasks = [
-        task("orders", "Find the late orders"),
-        task("owed", "Work out what is owed", "orders"),
-        task("carriers", "Trace the delays", "orders", agent="logistics"),
-        task("tickets", "Read the complaints", "orders"),
-        task("refunds", "Pay the refunds", "owed", **refunds),
-        task("letters", "Draft the apologies", "tickets"),
-        task("report", "Write the report", "refunds", "carriers", "letters"),
-    ]
-    model.on("route", {"route": "mission"}).on("plan", {"tasks": tasks}).on("aggregate", "One refund was paid.")
-    model.on("task", slowly(1, "14 orders were late, and A-1042 by more than five days."), task="orders")
-    model.on("task", slowly(2, "A-1042 is owed 1,890 cents."), task="owed")
-    model.on("task", slowly(1, "Three customers wrote in."), task="tickets")
-    model.on(
-        "task", Call("delegate", agent="contracts", instruction="Check the carrier's terms"), "Done.", task="carriers"
-    )
-    model.on("task", Call("refund", order="A-1042", cents=1890), "Refunded.", task="refunds")
-    model.on("task", lambda request: request.hold() or "", task="letters")
-    model.on("task", slowly(0.5, "The carrier repays delays of over four days."))
+DEVICES: dict[str, ViewportSize] = {"phone": {"width": 375, "height": 740}, "desktop": {"width": 1280, "height": 1024}}
+IN_THE_MANUAL = {"plan": "console.png", "conversation": "console-conversation.png", "trial": "console-trial.png"}
+# Each page's address, and words that show that it has loaded.
+PAGES = {
+    "missions": ("", "Where is my order"),
+    "search": ("?search=voucher&user_contains=an", "Where is my order"),
+    "new": ("new", "Start Mission"),
+    "inbox": ("inbox", "Approve"),
+    "effects": ("effects", "send_voucher"),
+    "waiting": ("waiting", "parcel-returned"),
+    "schedules": ("schedules", "Europe/Oslo"),
+    "spend": ("spend", "Cost by day"),
+    "trials": ("trials", "fewer-vouchers"),
+    "trial": ("trials/fewer-vouchers", "Other arguments"),
+    "plan": ("missions/late-orders?task=refunds", "No order is refunded twice"),
+    "timeline": ("missions/late-orders?tab=timeline", "Critical path"),
+    "model-calls": ("missions/late-orders?tab=calls", "Planner"),
+    "model-call": ("missions/late-orders?tab=calls&call=1", "Left out"),
+    "events": ("missions/late-orders?tab=events", "task.started"),
+    "wait": ("missions/return", "Send the event"),
+    "shortfall": ("missions/depots", "Not everything was done"),
+    "items": ("missions/depots?tab=items", "Trondheim"),
+    "mission-effects": ("missions/A-1042?tab=effects", "send_voucher"),
+    "transcript": ("missions/report?tab=transcripts", "Turn 3"),
+    "answer": ("missions/report?tab=artifacts", "late.csv"),
+}
 
 
 @asynccontextmanager
@@ -89,63 +65,75 @@ async def staged() -> AsyncGenerator[tuple[str, ServerClient, ScriptedModel]]:
     with tempfile.TemporaryDirectory() as home, ScriptedModel() as model:
         # Away from any .env file, which could name real stores.
         os.chdir(home)
-        os.environ |= model.env | {"PERDURE_HOME": home, "TEMPORAL_CONFIG_FILE": f"{home}/none.toml"}
+        os.environ |= model.env | {"PERDURE_HOME": f"{home}/.perdure", "TEMPORAL_CONFIG_FILE": f"{home}/none.toml"}
         os.environ |= {"LLM_INPUT_PRICE": "3", "LLM_OUTPUT_PRICE": "15"}
+        stack = Stack(Path(home, ".perdure"))
         try:
-            async with Worker(APP), await ServerClient.serving(APP, settings=Settings()) as client:
+            async with Worker(shop.APP), await ServerClient.serving(shop.APP, settings=Settings()) as client:
+                await shop.earlier_spend((await stack.up()).database_url)
                 with app.listen("127.0.0.1", 0) as listener:
                     async with app.serving(client, listener):
                         yield f"http://127.0.0.1:{listener.getsockname()[1]}", client, model
         finally:
-            await Stack(Path(home)).down()
+            await stack.down()
 
 
-async def plan_picture(page: Page, client: ServerClient, model: ScriptedModel) -> None:
-    script(model)
-    request = "Refund last week's late orders, and report on why they were late"
-    handle = await client.order(Order(request=request), id=MISSION)
-    await page.get_by_role("link", name="Refund last week").click()
+async def shoot(page: Page, folder: Path, name: str, words: str) -> None:
+    await expect(page.get_by_text(words).first).to_be_visible()
+    await expect(page.locator(".loading, .unparsed, [aria-busy=true], .primary[aria-disabled=true]")).to_have_count(0)
+    for device, size in DEVICES.items():
+        await page.set_viewport_size(size)
+        await page.screenshot(path=folder / f"{name}-{device}.png", full_page=True, animations="disabled")
+
+
+async def tour(page: Page, url: str, folder: Path, model: ScriptedModel) -> None:
+    await page.goto(f"{url}/#/missions/late-orders")
     for state in ("5 completed", "1 running", "1 waiting"):
         await expect(page.get_by_role("button", name=state)).to_be_visible()
-    await page.get_by_role("button", name="Pay the refunds").click()
     await expect(page.get_by_role("link", name="Inbox 1")).to_be_visible()
-    await expect(page.get_by_role("button", name="Approve")).to_be_enabled()
-    await page.screenshot(path=DOCS / "console.png")
-    await handle.cancel()
+    for name, (address, words) in PAGES.items():
+        await page.goto(f"{url}/#/{address}")
+        await shoot(page, folder, name, words)
+    await page.get_by_role("button", name="late.csv", exact=True).click()
+    await shoot(page, folder, "preview", "carrier")
+
+    model.on("route", {"route": "direct"}).on("task", Call("refund", order="A-1042", cents=1890))
+    await page.goto(f"{url}/#/conversations/late")
+    await page.get_by_label("Message", exact=True).fill("Refund that one")
+    await page.get_by_role("button", name="Send").click()
+    await shoot(page, folder, "conversation", "Deny")
 
 
-async def conversation_picture(page: Page, model: ScriptedModel) -> None:
-    async def send(text: str) -> None:
-        await page.get_by_label("Message", exact=True).fill(text)
-        await page.get_by_role("button", name="Send").click()
-
-    model.on("route", {"route": "direct"}).on("task", ANSWER)
-    await page.get_by_role("link", name="Missions", exact=True).click()
-    await page.get_by_role("button", name="New conversation").click()
-    await page.get_by_label("Attach files").set_input_files(
-        {"name": "late.csv", "mimeType": "text/csv", "buffer": LATE}
-    )
-    await send("Which of last week's orders came late?")
-    await expect(page.get_by_role("button", name="Copy")).to_be_visible()
-    model.on("task", Call("refund", order="A-1042", cents=1890), "Refunded.")
-    await send("Refund that one")
-    await expect(page.get_by_role("link", name="Inbox 1")).to_be_visible()
-    await expect(page.get_by_role("button", name="Approve")).to_be_enabled()
-    await page.screenshot(path=DOCS / "console-conversation.png")
+def copy_to_manual(folder: Path) -> None:
+    """The first screen of each, with a palette, which makes it a third of the size."""
+    size = DEVICES["desktop"]
+    for name, file in IN_THE_MANUAL.items():
+        picture = Image.open(folder / f"{name}-desktop.png").convert("RGB")
+        screen = picture.crop((0, 0, picture.width, picture.width * size["height"] // size["width"]))
+        screen.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=100_000).save(DOCS / file, optimize=True)
 
 
-async def main() -> None:
-    expect.set_options(timeout=120_000)
+async def main(folder: Path) -> None:
+    expect.set_options(timeout=60_000)
+    folder.mkdir(parents=True, exist_ok=True)
     async with staged() as (url, client, model), async_playwright() as playwright:
+        for scene in (shop.trial, shop.report, shop.fan_out, shop.waits, shop.live_plan):
+            await scene(client, model)
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        page = await browser.new_page(viewport={"width": 1280, "height": 1000}, device_scale_factor=1.5)
+        page = await browser.new_page(viewport=DEVICES["desktop"], device_scale_factor=1.5, locale="en-GB")
+        await page.goto(url)
+        await shoot(page, folder, "sign-in", "Sign in")
         await page.goto(f"{url}/#key={(await client.keys.create(name='operator')).secret}")
-        await plan_picture(page, client, model)
-        await conversation_picture(page, model)
+        await expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+        await tour(page, url, folder, model)
         await browser.close()
+        await client.handle("late-orders").cancel()
+    copy_to_manual(folder)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
     # Cancelling a Mission cuts a model call short, which Temporal logs.
     logging.getLogger("temporalio").setLevel(logging.ERROR)
-    asyncio.run(main())
+    asyncio.run(main(parser.parse_args().folder.resolve()))

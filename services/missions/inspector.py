@@ -56,7 +56,7 @@ class Inspector:
             if not (known := (await reading.state_of(self._db, row)).tasks.get(task)):
                 raise NotFound(f"Mission {row.id!r} has no Task {task!r}: give the id of one in its `tasks`")
             origin = (await missions.request_of(self._db, row)).origin
-            if not origin or known.status not in ("completed", "skipped", "failed"):
+            if not origin or origin.relation == "follow_up" or known.status not in ("completed", "skipped", "failed"):
                 return row, []
             row = await self._mission(origin.mission)
 

@@ -16,6 +16,9 @@ import { dismiss, overlays } from "./parts/overlays.js";
 import { empty } from "./parts/parts.js";
 import { signIn, signInView } from "./parts/signin.js";
 import { themeButton } from "./parts/theme.js";
+import { spendPage } from "./spend/spend.js";
+import { trialsPage } from "./trials/list.js";
+import { trialPage } from "./trials/report.js";
 import { schedulesPage } from "./waiting/schedules.js";
 import { waitingPage } from "./waiting/waiting.js";
 
@@ -31,6 +34,9 @@ const PAGES = [
   { path: /^effects$/, tab: "effects", open: (life) => ledgerPage(life) },
   { path: /^waiting$/, tab: "waiting", open: (life) => waitingPage(life) },
   { path: /^schedules$/, tab: "schedules", open: (life) => schedulesPage(life) },
+  { path: /^spend$/, tab: "spend", open: (life) => spendPage(life) },
+  { path: /^trials$/, tab: "trials", open: (life) => trialsPage(life) },
+  { path: /^trials\/([\w.:-]+)$/, tab: "trials", open: (life, id) => trialPage(life, id) },
 ];
 
 const TABS = [
@@ -39,6 +45,8 @@ const TABS = [
   ["effects", "Effects"],
   ["waiting", "Waiting"],
   ["schedules", "Schedules"],
+  ["spend", "Spend"],
+  ["trials", "Trials"],
 ];
 
 const notice = (title, ...more) => ({ title: () => title, view: () => h("div.page", h("div.card", empty(title, ...more))) });

@@ -51,6 +51,7 @@ async def test_a_follow_up_joins_its_conversation_once_and_each_message_is_shown
             model.on("task", lambda request: "Refunded for March." if request.results else gate.then)
             gate.open()
             await page.get_by_label("Your answer").fill("March")
+            await expect(page.locator(".asks strong")).to_have_text("month")
             await review(page, "conversation")
             model.on("task", lambda request: "Written." if "write to them" in request.text else "Refunded for March.")
             await button(page, "Answer").click()
@@ -90,6 +91,7 @@ async def test_an_answer_is_rendered_while_it_is_written(model):
     async with served(app) as service, browsing(service.url, (await service.key()).secret) as page:
         await button(page, "New conversation").click()
         await page.get_by_label("Message", exact=True).fill("Tell me")
+        await review(page, "new-conversation")
         await page.keyboard.press("Enter")
         await expect(page.locator(".writing").get_by_role("heading")).to_have_text("Half way")
         await expect(page.locator(".writing")).to_contain_text("There is <i>more</i> to come.")

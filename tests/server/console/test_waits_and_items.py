@@ -58,8 +58,10 @@ async def test_waits_and_schedules_are_shown_in_local_time_and_can_be_acted_on(m
             await expect(report).to_contain_text("No worker is running for it")
             assert not re.search("perdure |--app|UTC\\b.*:", await report.inner_text())
             await review(page, "schedules")
-            await button(stock, "Pause").dblclick()
-            await expect(button(stock, "Resume")).to_be_enabled()
+            place = await button(stock, "Pause").bounding_box()
+            for _ in ("a click", "the slow second half of a double click"):
+                await page.mouse.click(place["x"] + 10, place["y"] + 10)
+                await expect(button(stock, "Resume")).to_be_enabled()
             assert (await http.ok("GET", "/v1/schedules/stock"))["paused"]
             assert await page.locator(".pwned").count() == 0
 

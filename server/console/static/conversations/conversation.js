@@ -121,7 +121,7 @@ export function conversationPage(life, id, waiting) {
       entries.map((entry, index) => entryView(entry, mission, index === entries.length - 1 ? name : `${name}-${index + 1}`)),
       isLive && working.view(),
       mission && shortfallNotice({ id: mission.id, shortfalls }),
-      mission && h("p.row.origin", !isPlain && !isLive && statusLabel(mission), h("a.quiet", { href: missionLink(mission.id) }, isLive ? "Watch the work" : "See how it went")));
+      mission && !isLive && h("p.row.origin", !isPlain && statusLabel(mission), h("a.quiet", { href: missionLink(mission.id) }, "See how it went")));
   }
 
   const said = ({ all, before }) => [

@@ -3,6 +3,7 @@
 import { h, redraw } from "../core/dom.js";
 import { count, number } from "../core/format.js";
 import { follow, watch } from "../core/live.js";
+import { missionLink } from "../core/routes.js";
 import { may } from "../core/session.js";
 import { missionCards } from "../deciding/cards.js";
 import { Steering } from "../deciding/steering.js";
@@ -66,8 +67,9 @@ export class Working {
     return [
       this.#reply.text && h("div.said.assistant.writing", this.#growing.view(this.#reply.text)),
       mission && [waitNotice(mission), this.cards(mission)],
-      h("div.row", { tabindex: -1 },
+      h("div.row.origin", { tabindex: -1 },
         isMoving && badge("running", this.#doing(mission)),
+        h("a.quiet", { href: missionLink(this.id) }, "Watch the work"),
         mission && !mission.ended_at && may("start") && h("button.plain", { onclick: () => this.steering.cancel() }, "Cancel the Mission")),
     ];
   }

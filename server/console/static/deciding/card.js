@@ -7,6 +7,7 @@ import { forPerson, withLocalTimes } from "../core/wording.js";
 import { KINDS } from "../kinds.js"; // The server writes this module.
 import { changeList, hidesSomething } from "../parts/arguments.js";
 import { badge, mark, prose } from "../parts/parts.js";
+import { markdown } from "../reading/markdown.js";
 import { controls, nameOf } from "./controls.js";
 import { callArguments, decidedBy, statusBadge, taskLink } from "./effect.js";
 
@@ -41,7 +42,7 @@ const promptOf = ({ kind, prompt }) => (kind === "question" || kind === "review"
 
 function question(item) {
   const { kind, tool, why } = item;
-  if (why == null) return h("div.prose.asks", promptOf(item));
+  if (why == null) return kind === "question" ? h("div.asks", markdown(item.prompt)) : h("div.prose.asks", promptOf(item));
   if (item.status === "answered" && item.answer.arguments) return h("p.asks", "The call of ", h("code", tool), ", as it was edited:");
   // The prompt has the arguments again, but cut short.
   const [start, end] = KINDS[kind].takes_arguments ? ["Run ", " with these arguments?"] : ["Did this call of ", " take effect?"];

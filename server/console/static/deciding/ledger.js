@@ -4,7 +4,7 @@ import { get, query, save } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { watchFiltered } from "../core/live.js";
 import { amended, route } from "../core/routes.js";
-import { filterForm } from "../parts/filters.js";
+import { DATES, filterForm, period } from "../parts/filters.js";
 import { Action, empty, loaded } from "../parts/parts.js";
 import { STATUSES, effectEntry } from "./effect.js";
 
@@ -15,20 +15,12 @@ const FILTERS = [
   { name: "status", label: "Status", options: [["", "Any"], ...Object.entries(STATUSES)] },
   { name: "user_contains", label: "User" },
   { name: "approved_by", label: "Approved by" },
-  { name: "from", label: "From", type: "date" },
-  { name: "to", label: "To", type: "date" },
+  ...DATES,
 ];
-
-/** The local midnight that begins a day, or one some days later. */
-function midnight(day, later = 0) {
-  const time = new Date(`${day}T00:00`);
-  time.setDate(time.getDate() + later);
-  return time.toJSON();
-}
 
 function filter() {
   const { from, to, ...rest } = Object.fromEntries(FILTERS.map(({ name }) => [name, route().values[name]]));
-  return { ...rest, since: from && midnight(from), before: to && midnight(to, 1) };
+  return { ...rest, ...period() };
 }
 
 const wanted = () => `effects${query({ ...filter(), limit: PAGE, cursor: route().values.cursor })}`;

@@ -41,15 +41,14 @@ function callList(mission, calls) {
   const priced = calls.some((call) => cost(call.usage));
   const row = (call) =>
     h("tr", { key: call.number },
-      h("td.main", h("a.title", { href: amended({ call: call.number }) }, `${call.number}. ${purposeOf(call)}`)),
-      h("td.extra", taskLink(mission, call)),
+      h("td.main", h("div.row", h("a", { href: amended({ call: call.number }) }, `${call.number}. ${purposeOf(call)}`), taskLink(mission, call))),
       h("td.extra.muted", call.model),
       h("td", outcome(call, mission)),
       h("td.figure", number(call.usage.input_tokens)),
       h("td.figure.extra", number(call.usage.output_tokens)),
       priced && h("td.figure.extra", cost(call.usage)),
       h("td.muted.extra", { title: moment(call.time) }, clock(call.time)));
-  const headings = ["Call", ["Task", "extra"], ["Model", "extra"], "Outcome", ["Tokens in", "figure"], ["Out", "figure extra"]];
+  const headings = ["Call", ["Model", "extra"], "Outcome", ["Tokens in", "figure"], ["Out", "figure extra"]];
   return paged(calls, (some) => table("Model calls", [...headings, ...(priced ? [["Cost", "figure extra"]] : []), ["Time", "extra"]], some.map(row)));
 }
 

@@ -4,19 +4,22 @@ import { get, query } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { newId } from "../core/drafts.js";
 import { REASONS, ago, capital, cost, elapsed, moment, tokens } from "../core/format.js";
-import { watch } from "../core/live.js";
+import { watchFiltered } from "../core/live.js";
 import { amend, amended, go, missionLink, route } from "../core/routes.js";
 import { may } from "../core/session.js";
-import { filterForm } from "../parts/filters.js";
+import { DATES, filterForm, period } from "../parts/filters.js";
 import { badge, empty, loaded, table } from "../parts/parts.js";
 
 const PAGE = 25;
 const STATUSES = ["running", "paused", "completed", "failed", "cancelled"];
+const FELL_SHORT = "Completed with shortfalls";
 const FIELDS = [
-  { name: "status", label: "Status", options: [["", "Any"], ...STATUSES.map((each) => [each, capital(each)])] },
-  { name: "waiting_on", label: "Waiting on", options: [["", "Anything or nothing"], ...Object.entries(REASONS)] },
-  { name: "user", label: "User" },
+  { name: "search", label: "Words in the request or the answer", type: "search" },
+  { name: "status", label: "Status", options: [["", "Any"], ...STATUSES.map((each) => [each, capital(each)]), ["fell_short", FELL_SHORT]] },
+  { name: "waiting_on", label: "Waiting on", options: [["", "Any"], ...Object.entries(REASONS)] },
+  { name: "user_contains", label: "User" },
   { name: "app", label: "App" },
+  ...DATES,
 ];
 // Other pages link to the list with these.
 const LINKED = { conversation: "In the conversation", schedule: "Started by the schedule" };
@@ -30,7 +33,7 @@ export function pager(next) {
 }
 
 export function statusLabel({ status, waiting_on, needs_attention, shortfall_count }) {
-  if (shortfall_count) return badge("waiting", "Completed with shortfalls");
+  if (shortfall_count) return badge("waiting", FELL_SHORT);
   if (status !== "running") return badge(status);
   if (waiting_on) return badge("waiting", REASONS[waiting_on.reason] ?? "Waiting");
   return needs_attention ? badge("waiting", "Running, and needs a person") : badge(status);
@@ -56,8 +59,10 @@ function fixedFilters(values) {
 
 /** The service's query for what the address asks. */
 function wanted() {
-  const { status, waiting_on, user, app, conversation, schedule, before } = route().values;
-  return query({ status, waiting_on, user, app, conversation, schedule, before, limit: PAGE });
+  const { search, status, waiting_on, user_contains, app, conversation, schedule, before } = route().values;
+  const outcome = status === "fell_short" ? { with_shortfalls: true } : { status };
+  const days = period();
+  return query({ search, ...outcome, waiting_on, user_contains, app, conversation, schedule, ...days, before: before ?? days.before, limit: PAGE });
 }
 
 function found({ missions, before }, values) {
@@ -65,7 +70,7 @@ function found({ missions, before }, values) {
     const how = may("start") && h("a.button", { href: "#/new" }, "Start the first one");
     return [
       h("div.card", Object.keys(values).length
-        ? empty("No Mission matches", "A user and an App must be named in full.")
+        ? empty("No Mission matches", "A match has all the words, each of them whole. An App must be named in full.")
         : empty("No Missions yet", "A Mission is one request, from its plan to its answer.", how)),
       pager(null),
     ];
@@ -80,16 +85,10 @@ function found({ missions, before }, values) {
 
 export function listPage(life) {
   const filters = filterForm(FIELDS, ["before"]);
-  const page = watch(life, async () => {
-    const asked = wanted();
-    return { asked, ...(await get(`missions${asked}`, { signal: life })) };
-  }, 4000);
+  const page = watchFiltered(life, wanted, (asked) => get(`missions${asked}`, { signal: life }), 4000);
 
   function view() {
     const { values } = route();
-    page.refreshOn(wanted());
-    // What was found for other filters must not stand beneath these.
-    const value = page.value?.asked === wanted() && page.value;
     return h("div.page",
       h("header.heading",
         h("h1", "Missions"),
@@ -98,7 +97,7 @@ export function listPage(life) {
           h("a.button.primary", { href: "#/new" }, "New Mission"))),
       filters(),
       fixedFilters(values),
-      h("div.stack", { tabindex: -1 }, loaded({ value, error: page.error }, () => found(value, values))));
+      h("div.stack", { tabindex: -1 }, loaded(page.look(), (value) => found(value, values))));
   }
   return { title: () => "Missions", view };
 }

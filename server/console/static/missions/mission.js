@@ -3,7 +3,7 @@
 import { h, redraw } from "../core/dom.js";
 import { cost, elapsed, number, tokens } from "../core/format.js";
 import { follow, watch } from "../core/live.js";
-import { amended, route } from "../core/routes.js";
+import { amended, missionLink, route } from "../core/routes.js";
 import { may } from "../core/session.js";
 import { missionCards } from "../deciding/cards.js";
 import { effectsTab } from "../deciding/effects.js";
@@ -59,6 +59,13 @@ function answerView({ id, answer, shortfalls }, artifacts, previews) {
       made.length > FILES && h("a.quiet", { href: amended({ tab: "artifacts" }) }, `${number(made.length - FILES)} more`)));
 }
 
+/** Its answer and its transcripts read as if its calls had been made. */
+const trialNotice = ({ trial, trial_of: original }) =>
+  trial && h("p.notice.busy",
+    h("b", "This is part of a trial, and changed nothing in the world. "),
+    h("a", { href: `#/trials/${trial}` }, "See the report"),
+    original && [", or ", h("a", { href: missionLink(original) }, "the original Mission")], ".");
+
 export function missionPage(life, id, waiting) {
   const journal = new Journal();
   // No event says that a worker is missing, so a live Mission is also asked now and then.
@@ -108,9 +115,10 @@ export function missionPage(life, id, waiting) {
         h("div",
           h("h1", value.title || id),
           h("p.row.summary", h("span", { role: "status" }, statusLabel(value)), h("code", id), figures(value))),
-        h("div.row", { tabindex: -1, role: "group", "aria-label": "Steering" },
+        !value.trial && h("div.row", { tabindex: -1, role: "group", "aria-label": "Steering" },
           value.ended_at && may("start") && h("a.button", { href: `#/conversations/${value.conversation}` }, "Follow up"),
           steering.buttons(value))),
+      trialNotice(value),
       steering.notices(value),
       waitNotice(value),
       cards(value),

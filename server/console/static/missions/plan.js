@@ -80,7 +80,7 @@ export function planTab(journal, steering) {
     const items = current ? itemsOf(mission, task.id) : [];
     const unmet = tasks.filter((each) => task.depends_on.includes(each.id) && !["completed", "skipped"].includes(each.status));
     const held = !mission.ended_at && current && task.status === "pending" && unmet.length > 0;
-    const steerable = current && may("start");
+    const steerable = current && !mission.trial && may("start");
     return [
       h("header.row.spread", badge(stateOf(task)), h("button.plain", { onclick: () => choose(null) }, "Close")),
       h("h2", task.title || task.id),

@@ -10,6 +10,6 @@ export function progressOf({ tasks }) {
 
 /** Whether a retry or a fork has taken the Task over, finished, from its original. */
 export const isCarriedOver = (mission, task) =>
-  Boolean(mission.origin) && !task.attempts && (isDone(task) || task.status === "failed");
+  ["retry", "fork"].includes(mission.origin?.relation) && !task.attempts && (isDone(task) || task.status === "failed");
 
 export const itemsOf = ({ tasks }, id) => tasks.filter((task) => task.parent === id && task.item && task.status !== "superseded");

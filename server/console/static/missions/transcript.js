@@ -134,7 +134,7 @@ export function transcriptTab(life, id, journal) {
     return h("div.row.filters",
       select("Task", open.task, tasks.map((each) => [each.id, `${each.id}: ${each.title}`]), (task) => amend({ task, attempt: null })),
       attempts.length > 1 && select("Attempt", record.attempt, attempts.map((each) => [each, `Attempt ${each}`]), (attempt) => amend({ task: open.task, attempt })),
-      h("input", { type: "search", initial: search, oninput, "aria-label": "Search the transcript", placeholder: "Search the transcript" }),
+      h("input", { type: "search", initial: search, oninput, "aria-label": "Search the transcript", placeholder: "Search" }),
       errors > 0 && h("button.chip", { "aria-pressed": onlyErrors, onclick: toggleErrors }, mark("failed"), count(errors, "error")));
   }
 

@@ -4,6 +4,24 @@ import { h } from "../core/dom.js";
 import { amend, route } from "../core/routes.js";
 import { form } from "./parts.js";
 
+export const DATES = [
+  { name: "from", label: "From", type: "date" },
+  { name: "to", label: "To", type: "date" },
+];
+
+/** The local midnight that begins a day, or one some days later. */
+function midnight(day, later = 0) {
+  const time = new Date(`${day}T00:00`);
+  time.setDate(time.getDate() + later);
+  return time.toJSON();
+}
+
+/** The service's filter for the `DATES` in the address. Both days are included. */
+export function period() {
+  const { from, to } = route().values;
+  return { since: from && midnight(from), before: to && midnight(to, 1) };
+}
+
 /**
  * Each field has a `name` and a `label`, and `options` as pairs or an input's `type`. `position` names the values that
  * say where in the list one is, which a new filter drops. Gives the form's view.

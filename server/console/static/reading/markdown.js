@@ -44,7 +44,8 @@ function built(node, literal = false) {
       return h("li", { value: number }, children);
     case "th":
     case "td":
-      return h(tag, { class: ["right", "center"].includes(align) && align }, children);
+      // An id or a date would be broken at its hyphen.
+      return h(/^\S{0,24}$/.test(textOf(node)) ? `${tag}.whole` : tag, { class: ["right", "center"].includes(align) && align }, children);
     case "table":
       return h("div.grid", { tabindex: 0 }, h("table", children));
     case "pre":

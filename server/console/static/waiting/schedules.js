@@ -21,9 +21,7 @@ export function schedulesPage(life) {
   const schedules = watch(life, "schedules", 15_000);
   const action = new Action();
 
-  const set = (schedule, verb) => (event) => {
-    // The second click of a double click would find the opposite button here.
-    if (event.detail > 1) return;
+  const set = (schedule, verb) =>
     action.run(async () => {
       try {
         Object.assign(schedule, await post(`schedules/${schedule.id}/${verb}`));
@@ -31,22 +29,24 @@ export function schedulesPage(life) {
         schedules.refresh();
       }
     });
-  };
+
+  // Each has a place of its own, so that the second half of a double click cannot take back the first.
+  const button = (schedule, label, isIdle) =>
+    h("button", { "aria-disabled": isIdle || action.busy, onclick: () => isIdle || set(schedule, label.toLowerCase()) }, label);
 
   function card(schedule) {
     const { id, title, paused, waiting_on: trouble, next_runs: next, last_run: last } = schedule;
-    const [verb, label] = paused ? ["resume", "Resume"] : ["pause", "Pause"];
     const state = paused ? badge("paused") : trouble ? badge("waiting", "Cannot start Missions") : badge("completed", "Active");
     return h("article.card.padded.stack", { key: id, "aria-label": id },
       h("header.heading",
         h("div", h("h2", title), h("p.row.summary", state, h("code", id), schedule.user && h("span", `for ${schedule.user}`))),
         h("div.row",
           h("a.button", { href: `#/${query({ schedule: id })}` }, "Its Missions"),
-          may("start") && h("button", { "aria-disabled": action.busy, onclick: set(schedule, verb) }, label))),
+          may("start") && [button(schedule, "Pause", paused), button(schedule, "Resume", !paused)])),
       trouble && h("p.notice.held", trouble.reason === "no_worker" ? "No worker is running for it. Its runs wait until one is." : told(trouble.detail)),
       facts({
         Runs: schedule.cron ? [h("code", schedule.cron), ` in ${schedule.timezone}`] : `Every ${interval(schedule.every)}`,
-        Next: next.length > 0 && next.slice(0, UPCOMING).map(moment).join(" · "),
+        Next: next.length > 0 && next.slice(0, UPCOMING).map((time) => h("div", moment(time))),
         Last: last ? h("span.row", h("a", { href: missionLink(last.id), title: moment(last.created_at) }, ago(last.created_at)), statusLabel(last)) : "It has not run yet",
         "If one is live": OVERLAPS[schedule.overlap],
         Skipped: schedule.skipped > 0 && count(schedule.skipped, "run"),

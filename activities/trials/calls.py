@@ -272,6 +272,7 @@ class TrialCall:
             failed=ran.failed,
             excerpted=True,
             handed=ran.handed,
+            took_time=made.took_time,
             files=files,
             pictures=output.pictures,
             original=output.original,
@@ -291,6 +292,7 @@ class TrialCall:
             await self._noted(text, arguments.json, is_edited=is_edited),
             failed=found.failed,
             excerpted=True,
+            took_time=found.took_time,
             pictures=await self._pictures(found),
         )
 

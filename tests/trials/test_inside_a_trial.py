@@ -6,6 +6,7 @@ import json
 import uuid
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Annotated
 
 import asyncpg
@@ -96,6 +97,10 @@ class Shop:
 async def answer(handle, given):
     [asked] = (await handle.wait()).interactions
     await handle.answer(asked.id, given, by="ann")
+
+
+async def has_waited(handle, times):
+    return len(await events(handle, "task.waiting")) >= times
 
 
 def prompts(model, mission):
@@ -341,6 +346,25 @@ async def test_a_first_turn_that_the_original_discarded_does_not_make_a_trial_lo
 
     assert "discarded" in [call.operation for call in await handle.model_calls()]
     assert trial.usage == original.usage
+
+
+async def test_an_agent_that_polls_with_a_sleep_is_not_taken_for_a_loop(model, client):
+    @tool(effect="read")
+    async def poll(ctx: ToolContext) -> str:
+        """Look again in a while."""
+        await ctx.sleep(timedelta(hours=1))
+        return "not yet"
+
+    model.on("task", *[Call("poll")] * 5, "It never came")
+    async with worker(App("shop", tools=[poll], limits=Limits(max_repeats=3))):
+        handle = await client.start("Wait for it", app="shop", id="m")
+        for sleeps in range(1, 6):
+            await eventually(partial(has_waited, handle, sleeps))
+            await pass_time(handle, timedelta(hours=1))
+        trial = await tried(client, "m", "m.again")
+
+    assert (trial.stop, trial.answer) == (None, "It never came")
+    assert prompts(model, "m.again") == prompts(model, "m")
 
 
 async def test_a_trial_mission_is_seen_only_by_its_id_and_nothing_real_goes_on_from_it(model, monkeypatch):

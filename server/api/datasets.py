@@ -9,6 +9,7 @@ from ...domain.trials.datasets import Dataset
 from ...domain.trials.order import TrialSelection
 from ..auth import Admin, Reader
 from ..middleware import DATASETS
+from .missions import BINARY
 
 router = APIRouter(prefix=DATASETS, tags=["Trials"])
 
@@ -37,7 +38,7 @@ async def export_dataset(client: Admin, name: str) -> Response:
     return Response(await client.datasets.export(name), media_type=_JSON_LINES)
 
 
-@router.post("/{name}/cases", openapi_extra={"requestBody": _LINES})
+@router.post("/{name}/cases", openapi_extra={"requestBody": BINARY})
 async def import_dataset(client: Admin, name: str, request: Request) -> Dataset:
     """The body is an export. One fault refuses all of it."""
     return await client.datasets.import_cases(name, await request.body())

@@ -1,7 +1,7 @@
 """Datasets: recordings that are kept under a name, without their secrets."""
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,6 +32,12 @@ _DOUBTFUL_NAME = re.compile(r"(keys?|(^|_)(auth|session|session_?id|sid|signatur
 _SHORTEST_DOUBTFUL = 16
 # A shorter value is replaced only where it stands, since it would be found in all sorts of text.
 _SHORTEST_SOUGHT = 8
+_BYTE_ORDER_MARKS = {
+    BOM_UTF16_LE: "utf-16-le",
+    BOM_UTF16_BE: "utf-16-be",
+    BOM_UTF32_LE: "utf-32-le",
+    BOM_UTF32_BE: "utf-32-be",
+}
 
 
 class Dataset(Frozen):
@@ -102,7 +108,7 @@ def _is_secret(name: str, value: JsonValue) -> bool:
 
 def _hidden_in_file(content: bytes, secrets: Secrets) -> bytes:
     """No other byte changes. Latin-1 stands for any old encoding, since it gives back what it was given."""
-    marked = {BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}.get(content[:2])
+    marked = _BYTE_ORDER_MARKS.get(content[:4]) or _BYTE_ORDER_MARKS.get(content[:2])
     for encoding in [marked] if marked else ["utf-8"] if b"\0" in content else ["utf-8", "latin-1"]:
         with suppress(UnicodeError):
             return secrets.hide(content.decode(encoding)).encode(encoding)

@@ -89,7 +89,7 @@ async def test_no_secret_is_kept_and_calls_with_one_still_match(model, client):
 
     shop = App("shop", tools=[log_in, pay], router=lambda ctx: Route(route="direct"))
     model.on("task", Call("log_in"), lambda request: Call("pay", session=request.results[0]), "Done")
-    encodings = ("utf-8", "utf-16", "cp1252")
+    encodings = ("utf-8", "utf-16", "utf-32", "cp1252")
     for encoding in encodings:
         Path(f"{encoding}.txt").write_text(f"Café, {KEY}, {password}", encoding)
     context = {"shop": "north", "crm": {"apiKey": password, "pin_secret": "123"}}
@@ -107,7 +107,7 @@ async def test_no_secret_is_kept_and_calls_with_one_still_match(model, client):
     for file in case["request"]["files"]:
         text = b64decode(case["contents"][file["sha256"]]).decode(Path(file["name"]).stem)
         assert text.startswith("Café, [secret:") and text.endswith(f"], {context['crm']['apiKey']}")
-    assert len(case["contents"]) == 3
+    assert len(case["contents"]) == len(encodings)
 
     await client.prune(older_than=timedelta(0), confirm=True)
     assert not await tables_with(password) and not await tables_with(session)

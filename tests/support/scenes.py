@@ -10,6 +10,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from perdure import ToolContext, tool
 from perdure.adapters.llm import Model
+from perdure.domain.missions.request import MissionKey
 from perdure.testing import Call
 
 REQUEST = "Sort out the late orders"
@@ -155,13 +156,13 @@ async def at_rest(handle):
         nonlocal last
         mission = await handle.status()
         ids = [f"{mission.org}/{mission.id}/{task.id}/{task.attempts}" for task in mission.tasks if task.attempts]
-        lengths = []
-        for id in [mission.id, *ids]:
+        own, lengths = MissionKey(org=mission.org, id=mission.id).workflow_id, []
+        for id in [own, *ids]:
             try:
                 raw = (await temporal.get_workflow_handle(id).describe()).raw_description
             except RPCError as error:
                 # An attempt has no workflow while its Mission takes the first turn.
-                if id == mission.id or error.status != RPCStatusCode.NOT_FOUND:
+                if id == own or error.status != RPCStatusCode.NOT_FOUND:
                     raise
                 continue
             starting = any(not child.run_id for child in raw.pending_children)

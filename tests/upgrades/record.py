@@ -2,7 +2,8 @@
 
     pytest tests/upgrades/record.py
 
-It is a backup taken while a worker is in the middle of a model call. The model is scripted.
+It is a backup taken while a worker is in the middle of a model call, and another in the middle of a tool call.
+The model is scripted.
 """
 
 import asyncio
@@ -18,9 +19,11 @@ from contextlib import closing
 from datetime import timedelta
 from importlib.resources import files
 
+import format_desk_missions as desk
 import pytest
+from format_desk import DESK, ORG, read_everything, script, turn
 from format_shapes import shapes
-from format_shop import BUILDER, ENCRYPTION_KEY, LONG_REQUEST, SHOP, Total, read_everything, script, turn
+from format_shop import BUILDER, ENCRYPTION_KEY, LONG_REQUEST, SHOP, Total
 from formats import FORMAT, TESTS, THIS_HOST, THIS_MACHINE, anonymous, machine_details
 from harness import database, endpoints, eventually, plan, task, worker
 from receiver import Receiver, settled
@@ -182,6 +185,7 @@ async def empty_tables():
 @pytest.mark.timeout(900)
 async def test_record(model, perdure_home, tmp_path, tmp_path_factory, monkeypatch):
     anonymous(monkeypatch)
+    await desk.lose_a_payment(model, tmp_path)
     script(model)
     async with await Client.connect() as client:
         await client.releases.promote("billing", "1", app=SHOP, expect=None, by="ann")
@@ -190,6 +194,7 @@ async def test_record(model, perdure_home, tmp_path, tmp_path_factory, monkeypat
         async with worker(SHOP):
             await asyncio.gather(finished_missions(client, tmp_path), waiting_missions(client))
             secrets = {"key": await other_records(client)}
+        secrets["callback"] = await desk.before_encryption(client, tmp_path)
 
     # Encryption is switched on late, so the histories of both kinds are there.
     settings = Settings(perdure_encryption_key=ENCRYPTION_KEY, perdure_webhook_allow="127.0.0.1")
@@ -197,14 +202,18 @@ async def test_record(model, perdure_home, tmp_path, tmp_path_factory, monkeypat
         Receiver() as endpoint,
         await Client.connect(settings=settings) as client,
         worker(SHOP, settings=settings),
+        worker(DESK, settings=settings),
     ):
+        await desk.work_under_way(client)
         secrets["webhook"] = await work_under_way(client, model, endpoint)
         # Temporal first: a database that is ahead of a history is what a worker's death leaves, too.
         home, sql = packed_home(perdure_home, tmp_path), await dump()
         assert await empty_tables() == [], "give these tables a row"
         seen = await read_everything(client)
     expiring, delivery = seen["default"]["missions"]["expiring"]["status"], seen["acme"]["deliveries"][0]
-    assert expiring["interactions"] and len(delivery["tries"]) == 2, "a timer has fired: record on an idle machine"
+    sleeping = seen[ORG]["missions"]["sleeping"]["status"]["tasks"][0]
+    is_in_time = expiring["interactions"] and len(delivery["tries"]) == 2 and sleeping["waiting"] == "timer"
+    assert is_in_time, "a timer has fired: record on an idle machine"
 
     def elsewhere(text):
         return text.replace(str(tmp_path_factory.getbasetemp()), "/recorded").encode()

@@ -11,12 +11,11 @@ from typing import Literal
 
 import pytest
 from format_shapes import breaks, shapes
-from formats import FORMAT, TESTS, machine_details
+from formats import RECORDINGS, TESTS, machine_details
 from pydantic import create_model
 
 pytestmark = [pytest.mark.processes, pytest.mark.guarantee(32)]
 
-RECORDINGS = [TESTS / "upgrades" / f"format-{number}" for number in range(1, FORMAT + 1)]
 each_format = pytest.mark.parametrize("recording", RECORDINGS, ids=lambda folder: folder.name)
 
 

@@ -8,24 +8,22 @@ import subprocess
 import tarfile
 from importlib.resources import files
 
+import format_desk
+import format_desk_missions
 import format_shop
 import pytest
-from format_shop import BUILDER, CARD, ENCRYPTION_KEY, SHOP, Total, read_everything, script
-from formats import TESTS
+from format_desk import read_everything, script
+from format_shop import BUILDER, CARD, ENCRYPTION_KEY, SHOP, Total
+from formats import RECORDINGS
 from harness import database, events, worker
 from receiver import Receiver, settled
 from scenes import ended
 from service import Http, served
 
-from perdure import Client
+from perdure import Client, Refused
 from perdure.adapters.stack import Stack, install
 
 pytestmark = [pytest.mark.processes, pytest.mark.guarantee(32)]
-
-
-@pytest.fixture(params=sorted((TESTS / "upgrades").glob("format-*")), ids=lambda folder: folder.name)
-def recording(request):
-    return request.param
 
 
 @pytest.fixture
@@ -51,6 +49,7 @@ def model(scripted_model, monkeypatch):
     monkeypatch.setenv("PERDURE_ENCRYPTION_KEY", ENCRYPTION_KEY)
     monkeypatch.setenv("PERDURE_WEBHOOK_ALLOW", "127.0.0.1")
     monkeypatch.setattr(format_shop, "done", [])
+    monkeypatch.setattr(format_desk, "done", [])
     script(scripted_model)
     return scripted_model
 
@@ -80,13 +79,14 @@ def test_the_comparison_allows_a_new_field_and_nothing_else():
 
 
 async def assert_usage_is_the_sum_of(client, missions):
-    total = (await client.usage()).total
+    total = (await client.usage(trial=False)).total
     for name in ("model_calls", "input_tokens", "output_tokens", "cached_tokens"):
         assert getattr(total, name) == sum(getattr(each.usage, name) or 0 for each in missions)
     assert total.model_calls and (total.cost or 0) == pytest.approx(sum(each.usage.cost or 0 for each in missions))
 
 
 @pytest.mark.guarantee(73)
+@pytest.mark.parametrize("recording", RECORDINGS, ids=lambda folder: folder.name)
 async def test_everything_reads_as_it_did(recording, client):
     then = readings_of(recording)
     assert lost(then, await read_everything(client)) == []
@@ -103,6 +103,10 @@ async def test_everything_reads_as_it_did(recording, client):
 
     assert again.handle.id in [each.id for each in await client.list(search="teapots", user_contains="AN")]
     assert "report" in [each.id for each in await client.list(search=report["answer"][:200].rpartition(" ")[0])]
+    charges = (await client.effects(search="charged cancelled")).effects
+    assert [(each.mission, each.tool, each.status) for each in charges] == [("cancelled", "charge", "undone")]
+    asking = {id for id, each in then["default"]["missions"].items() if each["status"]["interactions"]}
+    assert {each.mission for each in (await client.inbox()).items} == asking
     missions = await client.list(limit=500)
     # These go before anything has counted their calls.
     assert (await client.prune(user="ann", confirm=True)).missions
@@ -131,7 +135,29 @@ ANSWERS = {
 }
 
 
-@pytest.mark.parametrize("ahead", [False, True], ids=["today", "one-migration-ahead"])
+async def assert_can_be_tried(client, chat):
+    """Also those that began in the recorded format, and ended in today's."""
+    tried, paid = ["report", chat, "typed", "long", "failed", *ANSWERS], [*format_shop.done]
+    await client.handle("report").give_feedback("bad")
+    assert (await client.datasets.save("hard", app=SHOP, feedback="bad")).cases == 1
+    await client.trials.start(tried, app=SHOP, id="old")
+    report = await client.trials.wait("old")
+    found = {case.id: (case.finding, case.note, case.trial.answer == case.original.answer) for case in report.cases}
+    assert found == dict.fromkeys(tried, ("same", "", True)) and format_shop.done == paid
+    refunds = [call.arguments["order"] for case in report.cases for call in case.trial.effects if call.tool == "refund"]
+    assert sorted(refunds) == ["approval", "encrypted", "executor"]
+    assert (await client.usage(trial=True)).total.model_calls == report.trial.spent.model_calls
+    with pytest.raises(Refused, match="a fork"):
+        await client.trials.start(["forked"], app=SHOP)
+
+
+@pytest.mark.parametrize(
+    ("recording", "ahead"),
+    [
+        *(pytest.param(each, False, id=each.name) for each in RECORDINGS),
+        pytest.param(RECORDINGS[-1], True, id="one-migration-ahead"),
+    ],
+)
 async def test_live_missions_finish_and_repeat_nothing(recording, model, client, ahead, tmp_path):
     then = readings_of(recording)
     if ahead:
@@ -154,6 +180,8 @@ async def test_live_missions_finish_and_repeat_nothing(recording, model, client,
             handles = [*map(client.handle, live), retry, chat]
             now = {mission.id: mission for mission in await asyncio.gather(*map(ended, handles))}
             await settled(acme, 2)
+            if not ahead:
+                await assert_can_be_tried(client, then["default"]["chat"][0]["mission"])
 
     await assert_usage_is_the_sum_of(client, await client.list(limit=500))
     assert sorted(format_shop.done) == [
@@ -184,3 +212,6 @@ async def test_live_missions_finish_and_repeat_nothing(recording, model, client,
     [post] = endpoint.posts
     assert post.id == then["acme"]["deliveries"][0]["id"]
     assert post.verified(secrets_of(recording)["webhook"])["mission"] == "undelivered"
+
+    if format_desk.ORG in then:
+        await format_desk_missions.carry_on(client, model, then[format_desk.ORG], secrets_of(recording)["callback"])

@@ -10,20 +10,39 @@ import asyncio
 import json
 import threading
 from contextlib import asynccontextmanager
+from datetime import timedelta
 
 import pytest
 from coding import look, put
+from format_scenes import LEAP_DAYS, back_up, fire, restore
 from formats import FORMAT, TESTS, THIS_MACHINE, anonymous, machine_details
 from harness import eventually, plain_temporal, plan, reset_points, reset_to, task, until, worker
 from receiver import Receiver, settled
 from repos import commit, repository
-from scenes import Gate, asked, at_rest, bare, ended, serving
+from scenes import Gate, asked, at_rest, bare, ended, logged, serving
 from temporalio.client import WorkflowFailureError
 from warehouse import Shipping, Warehouse, ship, watcher_of
 
-from perdure import Agent, App, Client, CustomRoute, Expiry, Hook, Leases, Limits, Oversight, Reflection, Settings, tool
+from perdure import (
+    Agent,
+    App,
+    Client,
+    CustomRoute,
+    Expiry,
+    Hook,
+    Leases,
+    Limits,
+    Oversight,
+    Reflection,
+    Settings,
+    Worker,
+    sleep,
+    tool,
+    wait_for_event,
+)
 from perdure.adapters.stack import Stack, temporal
-from perdure.testing import Call, Failure
+from perdure.domain.platform.load import CALLS_AT_ONCE
+from perdure.testing import Call, Failure, pass_time
 
 HISTORIES = TESTS / "workflows" / "histories" / f"format-{FORMAT}"
 
@@ -66,6 +85,12 @@ async def save(scenario, ids):
         (HISTORIES / name).write_text(text)
 
 
+def workflows_of(mission):
+    """The ids of a Mission's workflow and its attempts', by their labels."""
+    attempts = [(each.id, number) for each in mission.tasks for number in range(1, each.attempts + 1)]
+    return {"mission": mission.id} | {f"{id}-{n}": f"default/{mission.id}/{id}/{n}" for id, n in attempts}
+
+
 async def has_closed(id):
     return (await (await plain_temporal()).get_workflow_handle(id).describe()).close_time
 
@@ -95,8 +120,7 @@ def recording(name, client):
                 mission = await at_rest(client.handle(name))
             else:
                 await eventually(lambda: has_closed(name))
-        attempts = [(each.id, number) for each in mission.tasks for number in range(1, each.attempts + 1)]
-        await save(name, {"mission": name} | {f"{id}-{n}": f"default/{name}/{id}/{n}" for id, n in attempts})
+        await save(name, workflows_of(mission))
 
     return record
 
@@ -379,3 +403,122 @@ async def test_workflow_call(model, client, name):
         await eventually(lambda: has_closed(name))
     watcher = watcher_of(warehouse.temporal, started).id
     await save(name, {"mission": name, "answer-1": f"default/{name}/answer/1", "watcher": watcher})
+
+
+async def test_keyed(model, recording):
+    @tool(effect="once", key=lambda order: order)
+    def pay(order: str, cents: int) -> str:
+        return f"paid {order}"
+
+    model.on("task", *(Call("pay", order="A-1", cents=cents) for cents in (1, 1, 2)), "Not done: it was paid before")
+    async with recording(tools=[pay]) as handle:
+        await handle.answer((await asked(handle)).id, "deny")
+        assert (await ended(handle)).shortfalls
+
+
+async def test_edited_beside_a_slow_call(model, recording):
+    @tool(effect="read")
+    def slow() -> str:
+        return gate.wait()
+
+    gate = Gate("done")
+    model.on("task", [Call("slow"), Call("refund", order="A-1")], "Done")
+    async with recording(tools=[slow]) as handle:
+        await handle.answer((await asked(handle)).id, {"order": "A-2"})
+        await logged(handle, "tool.completed")
+        gate.open()
+        await ended(handle)
+
+
+async def test_wide_turn(model, recording):
+    model.on("task", [Call("look_up", order=f"{number}") for number in range(CALLS_AT_ONCE + 1)], "Done")
+    async with recording() as handle:
+        await ended(handle)
+
+
+async def test_fanned_out(model, recording):
+    model.on("task", "Done").on("task", '["a", "b"]', task="find").on("task", Failure(400), task="read.2")
+    model.on("aggregate", "All done")
+    async with recording(plan=plan("find", task("read", for_each="find")), limits=Limits(max_attempts=1)) as handle:
+        assert [each.task for each in (await ended(handle)).shortfalls] == ["read.2"]
+
+
+async def test_slept_and_notified(model, recording):
+    async def chase(ctx):
+        reply = await ctx.openai().chat.completions.create(model="any", messages=[{"role": "user", "content": "Hi"}])
+        await ctx.sleep(2)
+        missed = await ctx.wait_for("disputed", timeout=timedelta(days=1))
+        return f"{reply.choices[0].message.content} {missed} {await ctx.wait_for('paid')}"
+
+    model.on("task", "Please pay").on("aggregate", "All done")
+    async with recording(agents=[Agent("chaser", executor=chase)], plan=plan(task("a", agent="chaser"))) as handle:
+        await until(handle, lambda mission: mission.waiting_on and mission.waiting_on.name == "disputed")
+        await pass_time(handle, timedelta(days=2))
+        await (await bare(handle)).signal("notify", {"name": "paid", "data": 900})
+        assert (await ended(handle)).tasks[0].result == "Please pay None 900"
+
+
+async def test_sleeping_and_waiting_for_an_event(model, recording):
+    model.on("task", Call("sleep", days=3), task="a").on("task", Call("wait_for_event", name="paid", days=5), task="b")
+    async with recording(tools=[sleep, wait_for_event], plan=plan("a", "b")) as handle:
+        await until(handle, lambda mission: [each.waiting for each in mission.tasks] == ["timer", "event"])
+
+
+async def test_queued(model, client, name):
+    model.on("task", gate := Gate("Done"))
+    # Half of a worker's slots are for new Missions.
+    async with Worker(App("recorded"), options={"max_concurrent_activities": 4}):
+        for _ in range(2):
+            await client.start("Hold a slot", app="recorded")
+        await gate.reached(2)
+        handle = await client.start("Settle the late orders", app="recorded", id=name)
+        await until(handle, lambda mission: mission.waiting_on and mission.waiting_on.reason == "queued")
+        gate.open()
+        await eventually(lambda: has_closed(name))
+    await save(name, workflows_of(await ended(handle)))
+
+
+async def test_scheduled(model, client, name):
+    model.on("task", lambda request: Failure(400) if "2092" in request.mission else "Done")
+    acme, app = client.for_org("acme"), App("recorded", limits=Limits(max_attempts=1, max_plan_versions=1))
+    await acme.schedules.create(name, "Settle the late orders", app=app, **LEAP_DAYS)
+    async with serving(app):
+        firings = {"completed": await fire("acme", name, 2088), "failed": await fire("acme", name, 2092)}
+        await acme.schedules.pause(name)
+        firings["skipped"] = await fire("acme", name, 2096)
+    assert "skipped" in await firings["skipped"].result()
+    await save(name, {label: workflow.id for label, workflow in firings.items()})
+
+
+async def test_tried(model, client, name):
+    model.on("task", Call("refund", order="A-1"), "Refunded")
+    async with serving(app := App("recorded", tools=[refund])):
+        handle = await client.start("Settle the late orders", app=app)
+        await handle.answer((await asked(handle)).id, "approve")
+        await ended(handle)
+        await client.trials.start(app=app, id=name)
+        [case] = (await client.trials.wait(name)).cases
+        await eventually(lambda: has_closed(case.trial.mission))
+    assert case.finding == "same"
+    await save(name, workflows_of(await client.handle(case.trial.mission).status()))
+
+
+async def test_restored(model, client, name, tmp_path):
+    @tool(effect="once")
+    def send() -> str:
+        return "sent"
+
+    first, second = Gate(Call("send")), Gate("Done")
+    model.on("task", first, second)
+    async with serving(app := App("recorded", tools=[send])):
+        await client.start("Settle the late orders", app=app, id=name)
+        await first.reached()
+        await back_up(tmp_path / "dump")
+        first.open()
+        await second.reached()
+        await restore(tmp_path / "dump")
+        await logged(handle := client.handle(name), "mission.recovered")
+        second.open()
+        await handle.answer((await asked(handle)).id, "happened")
+        await eventually(lambda: has_closed(name))
+    await save(name, workflows_of(await ended(handle)))

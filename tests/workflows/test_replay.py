@@ -75,7 +75,7 @@ def test_the_latest_histories_cover_every_workflow_activity_and_signal():
     assert len(seen) == len(WORKFLOWS)
     assert ACTIVITIES.keys() - set().union(*seen.values()) == set()
     ends = {f"WORKFLOW_EXECUTION_{how}" for how in ("COMPLETED", "CANCELED", "CONTINUED_AS_NEW")}
-    signals = {"cancel", "pause", "resume", "guide", "revise_goal", "message", "answer", "report"}
+    signals = {"cancel", "pause", "resume", "guide", "revise_goal", "message", "answer", "notify", "begin", "report"}
     assert {*ends, *signals, "still open", "TIMER_FIRED", "WORKFLOW_EXECUTION_FAILED"} - seen["Mission"] == set()
     assert {*ends, "wake", "still open", "TIMER_FIRED", "local perdure.call_tool"} - seen["MissionTask"] == set()
     assert "TIMER_FIRED" in seen["WebhookDelivery"]

@@ -14,7 +14,7 @@ from perdure.domain.missions import artifacts, budget, request, state, steering,
 from perdure.domain.payloads import attempt, signals, waits
 from perdure.domain.payloads import mission as mission_steps
 from perdure.domain.platform import webhooks
-from perdure.domain.releases import release
+from perdure.domain.releases import channels, release
 from perdure.domain.repositories import review
 from perdure.domain.restores import watermarks
 from perdure.domain.tools import file_history
@@ -37,6 +37,7 @@ _STORED = [
     file_history.FileHistory,
     timers.WaitRecord,
     recording.Recording,
+    channels.Shadow,
     *(order.TrialSpec, comparing.CaseSummary, comparing.ScoredCase, trials.Estimate, trials.TrialBudget),
     *(workflow_calls.ForWorkflow, workflow_calls.WatcherLook, workflow_calls.Sighting),
     *(earlier_turns.EarlierTurns, materials.Materials),

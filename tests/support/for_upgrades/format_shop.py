@@ -135,10 +135,11 @@ def turn(request):
     return reply(request) if callable(reply) else reply
 
 
-def script(model):
-    def route(request):
-        return {"route": "mission" if request.mission == "report" else "direct"}
+def route(request):
+    return {"route": "mission" if request.mission == "report" else "direct"}
 
+
+def script(model):
     tasks = task("gather", agent="billing", acceptance=["Exact"]), task("write", "gather", agent="lead")
     model.on("route", route).on("plan", plan(*tasks)).on("task", turn).on("aggregate", "All done")
     model.on("ideate", {"ideas": ["Mail the customer early", "Put two people on Mondays"]})
@@ -161,7 +162,7 @@ async def _mission(handle):
     }
 
 
-async def _org(client):
+async def read_org(client):
     listed = await client.list()
     return {
         "list": [each.model_dump(exclude={"waiting_on"}) for each in listed],
@@ -184,4 +185,4 @@ async def _org(client):
 
 
 async def read_everything(client):
-    return to_jsonable_python({org: await _org(client.for_org(org)) for org in ("default", "acme")})
+    return to_jsonable_python({org: await read_org(client.for_org(org)) for org in ("default", "acme")})

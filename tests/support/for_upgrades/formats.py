@@ -10,10 +10,11 @@ import sys
 import traceback
 from pathlib import Path
 
-FORMAT = 1
+FORMAT = 2
 """What today's code records. A release that changes the schema or a workflow raises it, and records again."""
 
 TESTS = Path(__file__).parents[2]
+RECORDINGS = [TESTS / "upgrades" / f"format-{number}" for number in range(1, FORMAT + 1)]
 HOST = "recorder"
 
 _ANY_MACHINE = (

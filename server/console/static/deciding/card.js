@@ -95,12 +95,15 @@ const finalArguments = (item) => (item.status === "answered" && item.answer.argu
 const gist = (item) =>
   item.tool ? h("code.cut", `${item.tool} ${clip(JSON.stringify(finalArguments(item) ?? {}), 200)}`) : h("span.cut", clip(promptOf(item), 200));
 
+/** A short request is its own title, which must then not be cut. A longer one is quoted below its title. */
+const isTitleWhole = ({ request, title }) => request === title;
+
 function body(card, named) {
   const { item, isOpen } = card;
   const values = finalArguments(item);
   return [
     context(item, named),
-    named && item.request !== item.title && h("blockquote", { "aria-label": "Request" }, prose(item.request, 600)),
+    named && !isTitleWhole(item) && h("blockquote", { "aria-label": "Request" }, prose(item.request, 600)),
     question(item),
     values && callArguments(values),
     values && hidesSomething(values) &&
@@ -121,7 +124,7 @@ export function cardView(card, { named = false } = {}) {
     h("header.row",
       mark(stateOf(item)),
       h("h2", title),
-      named && h("a.cut", { href: missionLink(item.mission) }, item.title || item.mission),
+      named && h(isTitleWhole(item) ? "a.request" : "a.cut", { href: missionLink(item.mission) }, item.title || item.mission),
       folded && gist(item),
       h("span.row.standing",
         !folded && holdUps(item),

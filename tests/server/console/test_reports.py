@@ -1,5 +1,6 @@
 """Searching for Missions, spend, and a trial's report. The model is scripted."""
 
+import asyncio
 import csv
 from datetime import UTC, datetime, timedelta
 
@@ -8,6 +9,7 @@ from browser import browsing, button, review
 from harness import database
 from playwright.async_api import expect
 from refund_desk import app, clerk, handled, stricter
+from scenes import Gate
 from service import served
 
 from perdure import App, Limits
@@ -118,3 +120,32 @@ async def test_a_trial_sets_each_original_beside_its_candidate(model, client):
         await expect(page.get_by_role("group", name="Steering")).to_have_count(0)
         await page.get_by_role("link", name="the original Mission").click()
         await expect(page.get_by_role("link", name="Follow up")).to_be_visible()
+
+
+async def test_a_running_trial_is_paged_and_cancelled_and_keeps_its_cases(model):
+    ids, gate = [f"order-{number}" for number in range(22)], Gate("Sent")
+    # A trial Mission has an id of its own. That of the last order never gets its reply.
+    model.on("task", lambda sent: gate(sent) if sent.mission not in ids and "Send order-21" in sent.text else "Sent")
+    async with served(desk := App("desk")) as service:
+        handles = [await service.client.start(f"Send {id}", app=desk, id=id) for id in ids]
+        await asyncio.gather(*(handle.result() for handle in handles))
+        await service.client.trials.start(ids, app=desk, id="long")
+        async with browsing(service.url, (await service.key()).secret, at="trials/long") as page:
+            await expect(page.get_by_text("21 of 22 cases done")).to_be_visible()
+            await gate.reached()
+            requests = page.get_by_role("article").get_by_role("heading", level=2)
+            await expect(requests).to_have_count(20)
+            first = await requests.all_inner_texts()
+            await page.get_by_role("link", name="Next").click()
+            await expect(requests).to_have_count(1)
+            assert {*first, await requests.inner_text()} == {f"Send {id}" for id in ids[:21]}
+            await expect(page.get_by_role("link", name="Next")).to_have_count(0)
+
+            await button(page, "Cancel").click()
+            await button(page, "Cancel the trial").click()
+            await expect(page.locator(".heading").get_by_role("status")).to_have_text("Cancelled")
+            await expect(button(page, "Cancel")).to_have_count(0)
+            await page.get_by_role("link", name="Previous").click()
+            await expect(requests).to_have_text(first)
+        trial = await service.client.trials.get("long")
+        assert (trial.status, trial.done) == ("cancelled", 21)

@@ -280,7 +280,7 @@ class Client:
         *,
         search: str | None = None,
         tool: str | None = None,
-        status: EffectStatus | None = None,
+        status: EffectStatus | Literal["denied"] | None = None,
         app: str | None = None,
         user: str | None = None,
         user_contains: str | None = None,

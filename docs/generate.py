@@ -29,7 +29,7 @@ from perdure.domain.platform import access, webhooks
 from perdure.domain.releases import channels, diff
 from perdure.domain.releases.evidence import VersionTrial
 from perdure.domain.schedules.timing import Schedule
-from perdure.domain.search.effects import EffectPage, FoundEffect
+from perdure.domain.search.effects import EffectPage, FoundDenial, FoundEffect
 from perdure.domain.trials import order, statistics
 from perdure.domain.trials import view as trials
 from perdure.domain.trials.datasets import Dataset
@@ -53,7 +53,7 @@ PARTS += [inbox.DeniedCall, Feedback, Schedules, Schedule]
 PARTS += [Trials, order.TrialOrder, trials.TrialProgress, trials.Estimate, trials.TrialSpend, trials.TrialCase]
 PARTS += [trials.EffectDifference, trials.CaseScores, trials.Score, statistics.Rate, statistics.Measure]
 PARTS += [Datasets, Dataset, VersionTrial, channels.Shadow]
-PARTS += [UsageReport, UsageRow, EffectPage, FoundEffect]
+PARTS += [UsageReport, UsageRow, EffectPage, FoundEffect, FoundDenial]
 PARTS += [Releases, channels.Channel, channels.VersionInfo, channels.ReleaseInfo, diff.Comparison]
 PARTS += [diff.Difference, Memory, records.Record, records.Merge, records.Forgotten, records.Imported]
 PARTS += [Experience, experience.FailedCall, experience.AgentRecord, insights.Insight]

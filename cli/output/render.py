@@ -10,7 +10,7 @@ from rich.text import Text
 from ...domain.base import JsonObject, to_json
 from ...domain.interactions.answers import Approval
 from ...domain.missions.view import EffectView, Event, Interaction, Mission, Summary, TaskView, Usage, WaitingOn
-from ...domain.search.effects import FoundEffect
+from ...domain.search.effects import FoundDenial, FoundEffect
 from ...domain.text import abridge, headline
 from .console import Lines, columns, command, labelled, sections, table, text
 
@@ -186,6 +186,23 @@ def found_effects(found: Sequence[FoundEffect]) -> list[Text]:
         for each in found
     ]
     return table(["TIME", "MISSION", "USER", "STATUS", "CALL", "APPROVAL"], rows)
+
+
+def _denier(approval: Approval | None) -> str:
+    if not approval:
+        return "the policy"
+    return "default, since nobody answered" if approval.expired else approval.by or "somebody unnamed"
+
+
+def found_denials(found: Sequence[FoundDenial]) -> list[Text]:
+    rows = [
+        [
+            *(minute(each.time), each.mission, each.user, f"{each.tool} {headline(to_json(each.arguments), 100)}"),
+            *(_denier(each.approval), headline(each.reason)),
+        ]
+        for each in found
+    ]
+    return table(["TIME", "MISSION", "USER", "CALL", "DENIED BY", "REASON"], rows)
 
 
 def effects(ledger: Sequence[EffectView], mission: str) -> list[Text]:

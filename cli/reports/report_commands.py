@@ -15,7 +15,9 @@ def effects(
         str | None, Option(metavar="WORDS", help="Only those with all these words in the call or its result.")
     ] = None,
     tool: Annotated[str | None, Option(metavar="NAME", help="Only the calls of this tool.")] = None,
-    status: Annotated[str | None, Option(metavar="NAME", help="Only those with this status, such as unknown.")] = None,
+    status: Annotated[
+        str | None, Option(metavar="NAME", help="Only those with this status, such as unknown or denied.")
+    ] = None,
     app: Annotated[str | None, Option(metavar="NAME", help="Only those of the App with this name.")] = None,
     user: Annotated[str | None, Option(metavar="NAME", help="Only those for this user.")] = None,
     user_contains: UserContains = None,
@@ -48,7 +50,9 @@ def effects(
                 return
             page = await client.effects(**dict(query), limit=limit)
         if as_json:
-            out_json(page.effects)
+            out_json(page.denied or page.effects)
+        elif page.denied:
+            out(*render.found_denials(page.denied))
         elif page.effects:
             out(*render.found_effects(page.effects))
         else:

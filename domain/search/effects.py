@@ -1,14 +1,14 @@
 """What can be asked about the effects of all an org's Missions, and the pages and CSV that answer it."""
 
 import re
-from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field
 
 from ..base import Frozen, Text, to_json
 from ..errors import InvalidInput
+from ..interactions.inbox import DeniedCall
 from ..missions.view import EffectStatus, EffectView
 from ..spreadsheets import Cell, csv_heading, csv_rows
 
@@ -17,7 +17,7 @@ _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=
 _CURSOR = re.compile("([0-9]{1,17})-([0-9]{1,18})")
 _COLUMNS = (
     *("time", "mission", "app", "user", "task", "tool", "status", "arguments", "result", "note"),
-    *("approval", "approved_by", "approved_at", "proposed_arguments", "undo"),
+    *("approval", "approved_by", "approved_at", "proposed_arguments", "undo", "denied_by"),
 )
 CSV_HEADING = csv_heading(_COLUMNS)
 
@@ -37,7 +37,9 @@ class EffectQuery(Frozen):
 
     search: str | None = Field(default=None, description="Words that must all be in the call or its result.")
     tool: Text | None = None
-    status: EffectStatus | None = None
+    status: Literal[EffectStatus, "denied"] | None = Field(
+        default=None, description="With `denied`, the calls that were denied are listed in place of effects."
+    )
     app: Text | None = None
     user: Text | None = None
     user_contains: str | None = Field(default=None, description="Part of the user's name, in any case.")
@@ -53,10 +55,22 @@ class FoundEffect(EffectView):
     user: str | None = None
 
 
+class FoundDenial(DeniedCall):
+    """A `DeniedCall`, with its Mission and that Mission's App and user."""
+
+    mission: str
+    app: str | None = None
+    user: str | None = None
+
+
 class EffectPage(Frozen):
-    """Effects, newest first. Give `cursor` to get the next page. It is None on the last."""
+    """Effects, newest first. For the status `denied`, it has `denied` calls instead.
+
+    Give `cursor` to get the next page. It is None on the last.
+    """
 
     effects: tuple[FoundEffect, ...]
+    denied: tuple[FoundDenial, ...] = ()
     cursor: str | None
 
 
@@ -70,14 +84,26 @@ def read_cursor(cursor: str) -> tuple[datetime, int]:
     return _EPOCH + int(match[1]) * _MICROSECOND, int(match[2])
 
 
-def as_csv(effects: Iterable[FoundEffect]) -> str:
+def as_csv(page: EffectPage) -> str:
     """Rows for `CSV_HEADING`."""
-    return csv_rows([cells.get(name) for name in _COLUMNS] for cells in map(_cells, effects))
+    rows = [*map(_effect_cells, page.effects), *map(_denial_cells, page.denied)]
+    return csv_rows([cells.get(name) for name in _COLUMNS] for cells in rows)
 
 
-def _cells(effect: FoundEffect) -> dict[str, Cell]:
-    cells: dict[str, Cell] = {name: getattr(effect, name) for name in ("time", "mission", "app", "user", "task")}
-    cells |= {"tool": effect.tool, "status": effect.status, "arguments": to_json(effect.arguments)}
+def _call_cells(call: FoundEffect | FoundDenial) -> dict[str, Cell]:
+    cells: dict[str, Cell] = {name: getattr(call, name) for name in ("time", "mission", "app", "user", "task", "tool")}
+    return cells | {"arguments": to_json(call.arguments)}
+
+
+def _denial_cells(call: FoundDenial) -> dict[str, Cell]:
+    cells = _call_cells(call) | {"status": "denied", "note": call.reason}
+    if approval := call.approval:
+        cells |= {"approval": "expired" if approval.expired else "denied", "denied_by": approval.by}
+    return cells
+
+
+def _effect_cells(effect: FoundEffect) -> dict[str, Cell]:
+    cells = _call_cells(effect) | {"status": effect.status}
     cells |= {"result": effect.result, "note": effect.note, "undo": effect.undo and effect.undo.status}
     if effect.proposed_arguments is not None:
         cells["proposed_arguments"] = to_json(effect.proposed_arguments)

@@ -16,14 +16,17 @@ from ...domain.search.effects import (
     cursor_after,
     read_cursor,
 )
-from . import indexing
+from . import denials, indexing
 
 
 async def page(db: Database, org: str, query: EffectQuery, limit: int, cursor: str | None) -> EffectPage:
     if not 1 <= limit <= LONGEST_PAGE:
         raise InvalidInput(f"the limit must be from 1 to {LONGEST_PAGE}: read more a page at a time, or export them")
     after = read_cursor(cursor) if cursor else None
-    if sought := indexing.sought_by(org, "effect", query.search, query.user_contains):
+    sought = indexing.sought_by(org, "effect", query.search, query.user_contains)
+    if query.status == "denied":
+        return await denials.page(db, org, query, sought, after, limit)
+    if sought:
         await indexing.catch_up(db, org)
     found = await effects.newest(db, org, query, sought, after, limit + 1)
     matches, last = found[:limit], found[limit - 1].effect if len(found) > limit else None
@@ -41,7 +44,7 @@ async def page(db: Database, org: str, query: EffectQuery, limit: int, cursor: s
 async def csv(db: Database, org: str, query: EffectQuery) -> AsyncIterator[str]:
     """A page at a time. Nothing is yielded until the first has been read, so a refusal begins no file."""
     found = await page(db, org, query, LONGEST_PAGE, None)
-    yield CSV_HEADING + as_csv(found.effects)
+    yield CSV_HEADING + as_csv(found)
     while found.cursor:
         found = await page(db, org, query, LONGEST_PAGE, found.cursor)
-        yield as_csv(found.effects)
+        yield as_csv(found)

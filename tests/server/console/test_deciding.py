@@ -76,10 +76,19 @@ async def test_two_people_at_once_a_denial_an_edit_and_a_lost_reply_are_each_sho
             await expect(card(ann, "A-4").locator(".notice")).to_have_count(0)
             await handle.result()
 
-            await service.client.start("Refund A-3 once more", app=app, id="again", user="u-7")
+            request = "Refund A-3 once more, but only the postage, and only if it came late"
+            await service.client.start(request, app=app, id="again", user="u-7")
             earlier = ann.get_by_role("region", name="Earlier calls")
             await expect(earlier).to_contain_text(re.compile("Happened.*late.*cents500.*Edited and approved by ann"))
             await review(ann, "inbox-outcomes")
+            await ann.set_viewport_size(PHONE["viewport"])
+            assert await ann.get_by_role("link", name=request).evaluate("(it) => it.scrollWidth <= it.clientWidth")
+
+            await ann.get_by_role("navigation").get_by_role("link", name="Effects", exact=True).click()
+            await ann.get_by_label("Status").select_option(label="Denied")
+            denied = re.compile("For u-7.*Mission late.*Its Task.*A-2.*Denied by ann.*too much")
+            await expect(ann.locator(".effect").first).to_contain_text(denied)
+            await expect(ann.locator(".effect")).to_have_count(2 if won.declines else 1)
 
             await open_tab(bo, "Effects")
             entries = bo.locator(".effect")

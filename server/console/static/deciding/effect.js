@@ -19,7 +19,11 @@ export const STATUSES = {
 
 export const callArguments = (values) => (Object.keys(values).length ? argumentList(values) : h("p.muted", "It has no arguments."));
 
-export const taskLink = (mission, task) => h("a.quiet", { href: missionLink(mission, { task }) }, "Task ", h("code", task));
+// The id of a direct Mission's only Task says nothing about it.
+const DIRECT_TASK = "answer";
+
+export const taskLink = (mission, task) =>
+  h("a.quiet", { href: missionLink(mission, { task }) }, task === DIRECT_TASK ? "Its Task" : ["Task ", h("code", task)]);
 
 export function statusBadge({ status, undo }) {
   if (undo?.status === "unknown") return badge("unknown", "May have been undone");
@@ -38,22 +42,21 @@ function undoLine({ status, time, reason }) {
   return h("p", h("b", what), time && h("span.muted", ` · ${instant(time)}`), reason && [h("br"), sentence(reason.replace(/^ToolError: /, ""))]);
 }
 
-const heading = (status, call, mission, ...more) =>
+/** `here` is the Mission whose page this is, if any. */
+const heading = (status, call, here) =>
   h("header.row",
     status,
     h("code", call.tool),
     h("span.row.standing",
-      more,
-      h("span", taskLink(mission, call.task), call.attempt > 1 && `, attempt ${call.attempt}`),
+      call.user && h("span", "For ", h("b", call.user)),
+      call.app && h("span", `App ${call.app}`),
+      call.mission !== here && h("a", { href: missionLink(call.mission, { tab: "effects" }) }, `Mission ${call.mission}`),
+      h("span", taskLink(call.mission, call.task), call.attempt > 1 && `, attempt ${call.attempt}`),
       h("time", { datetime: call.time }, instant(call.time))));
 
-/** `here` is the Mission whose page this is, if any. */
 export const effectEntry = (effect, here) =>
   h("li.effect",
-    heading(statusBadge(effect), effect, effect.mission,
-      effect.user && h("span", "For ", h("b", effect.user)),
-      effect.app && h("span", `App ${effect.app}`),
-      effect.mission !== here && h("a", { href: missionLink(effect.mission, { tab: "effects" }) }, `Mission ${effect.mission}`)),
+    heading(statusBadge(effect), effect, here),
     callArguments(effect.arguments),
     h("div.account",
       effect.approval && h("p", decidedBy(effect.approval)),
@@ -61,9 +64,9 @@ export const effectEntry = (effect, here) =>
       effect.result && h("div", h("small", "Result"), prose(effect.result, 400)),
       effect.undo ? undoLine(effect.undo) : effect.note && h("div.prose.muted", sentence(effect.note))));
 
-export const deniedEntry = (call, mission) =>
+export const deniedEntry = (call, here) =>
   h("li.effect",
-    heading(badge("denied"), call, mission),
+    heading(badge("denied"), call, here),
     callArguments(call.arguments),
     h("div.account",
       h("p", call.approval ? decidedBy(call.approval) : "Denied by the App's policy"),

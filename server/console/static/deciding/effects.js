@@ -19,7 +19,7 @@ export function effectsTab(life, id) {
     return loaded(denied, (calls) => {
       const entries = [
         ...mission.effects.map((effect) => [effect, () => effectEntry(effect, id)]),
-        ...calls.map((call) => [call, () => deniedEntry(call, id)]),
+        ...calls.map((call) => [call, () => deniedEntry({ ...call, mission: id }, id)]),
       ].sort(([a], [b]) => Date.parse(a.time) - Date.parse(b.time));
       if (!entries.length) return h("div.card", empty("No effects", "Each call that changes the outside world is listed here, and each that was denied."));
       return paged(entries, (some) => h("ol.card.bare.effects", { "aria-label": "Effects" }, some.map(([, entry]) => entry())));

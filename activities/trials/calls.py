@@ -72,6 +72,8 @@ class TrialCall:
             await check_may_start(session, call)
         await self._give_way_to_guidance()
         equal = await self._equal_calls(arguments, ignored)
+        if any(self.recording.calls[at].repeats for at in equal) and await self._is_deliberate(arguments, ignored):
+            equal = [at for at in equal if not self.recording.calls[at].repeats]
         if not approved:
             await self._ask_if_the_original_was(asked, ignored, equal)
         is_edited = call.row.given != call.row.arguments or arguments.json != asked.json
@@ -187,6 +189,16 @@ class TrialCall:
             rows = await replays.changes(session, call.row.tool)
         others = [row for row in rows if row.at != call.position[1:] and row.call.source != "stopped"]
         return [row for row in others if not row.call.failed and self._is_equal(arguments, row.call.arguments, ignored)]
+
+    async def _is_deliberate(self, arguments: Arguments, ignored: Collection[str]) -> bool:
+        """Whether the agent repeats a call whose result it has seen. The ledger would let that run again."""
+        if self.call.spec.effect != "once" or self.tool.key:
+            return False
+        earlier = await self._earlier_changes(arguments, ignored)
+        if not earlier or any(row.abandoned for row in earlier):
+            return False
+        call, (task, attempt, turn, _) = self.call, earlier[-1].at
+        return (task, attempt) == (call.attempt.task, call.attempt.number) and turn < call.at.turn.number
 
     async def _repeated(self, arguments: Arguments, ignored: Collection[str]) -> RecordedCall | None:
         """What the ledger would have given a call that repeats abandoned work, or an effect that has a key."""

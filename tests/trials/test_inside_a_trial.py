@@ -241,6 +241,28 @@ async def test_what_the_original_did_not_do_is_recorded_and_stops_the_trial_or_g
     assert (shown.trial, shown.trial_of, shown.trial_stop, shown.effects) == ("trial-1", "m", trials["change"].stop, ())
 
 
+async def test_a_second_payment_shows_although_the_ledger_kept_the_original_from_one(model, client):
+    paid = []
+
+    @tool(effect="once")
+    def pay(order: str) -> str:
+        """Pay for an order."""
+        paid.append(order)
+        return "paid"
+
+    call = Call("pay", order="A-1")
+    model.on("task", Scripts(m=[[call, call], "Done"], **{"m.twice": [call, call, "Done"]}))
+
+    async with worker(App("shop", tools=[pay])):
+        await client.start("Pay for A-1", app="shop", id="m")
+        original = await recording_of(client, "m")
+        same, twice = await asyncio.gather(tried(client, "m", "m.same"), tried(client, "m", "m.twice"))
+
+    assert (paid, len(original.calls), len(original.effects)) == (["A-1"], 2, 1)
+    assert (same.stop, changes(same)) == (None, changes(original))
+    assert [each.source for each in twice.effects] == ["recording", "stopped"]
+
+
 async def test_an_imported_case_runs_on_other_code_and_another_model_with_its_own_date(model, client):
     seen = []
 

@@ -55,6 +55,7 @@ class SpanOwner:
         return {
             "perdure.org": self.mission.org,
             "perdure.mission.id": self.mission.id,
+            "perdure.trial.id": self.mission.trial,
             "perdure.task.id": self.attempt and self.attempt.task,
             "perdure.task.attempt": self.attempt and self.attempt.number,
             "gen_ai.conversation.id": self.mission.conversation,

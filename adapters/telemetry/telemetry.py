@@ -176,7 +176,7 @@ class Telemetry:
             self.start()
             if self._tracing and self._tracing.is_sampled(SpanOwner(mission)):
                 self._recorder.later(lifecycle.export(self._tracing, self._recorder, mission, notes))
-            if self._instruments and any(note.type in MISSION_ENDS for note in notes):
+            if self._instruments and not mission.trial and any(note.type in MISSION_ENDS for note in notes):
                 about = {"perdure.org": mission.org, "perdure.app": mission.app or "perdure"}
                 seconds = (mission.now - mission.created_at).total_seconds()
                 self._instruments.missions.record(seconds, {**about, "perdure.status": mission.status})

@@ -10,6 +10,7 @@ from fault_workers import Trap
 from harness import eventually, plain_temporal, plan, task, worker
 from opentelemetry import metrics, trace
 from opentelemetry.sdk.trace import TracerProvider
+from trial_missions import tried
 
 from perdure import Agent, App, Limits, ToolError, tool
 from perdure.testing import Call, Failure
@@ -110,6 +111,18 @@ async def test_a_mission_is_one_trace_from_its_caller_to_each_call(model, client
     assert isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
     assert "Proxy" in type(metrics.get_meter_provider()).__name__
     assert {*os.environ} == {*environment}
+
+
+async def test_a_trial_is_marked_in_its_spans_and_counts_as_no_mission(model, client, otlp):
+    model.on("task", "Done")
+
+    async with worker(App("shop")):
+        await client.start("Settle A-1", app="shop", id="m")
+        await tried(client, "m", "m.again")
+
+    marks = {(span["perdure.mission.id"], span["perdure.trial.id"]) for span in otlp.spans}
+    assert marks == {("m", None), ("m.again", "trial-1")}
+    assert [point.count for _, point in otlp.points("perdure.mission.duration")] == [1]
 
 
 async def test_each_way_to_start_and_end_gives_a_whole_trace(model, otlp, client):

@@ -63,6 +63,15 @@ async def prune(stores: Stores, org: str, wanted: PruneRequest, confirm: bool) -
     return job.report.model_copy(update={"blobs": await blob_holds.sweep(stores.db, org)})
 
 
+async def delete_trials_on(stores: Stores, org: str, dataset: str) -> None:
+    """The trial Missions that run a dataset's cases hold copies of them, and go with the dataset, even if live."""
+    selection = await pruning.select(stores.db, org, PruneRequest(older_than=None, user=None, unknown_effects=False))
+    job, after = _PruneJob(stores, selection, Pruned(org=org, confirmed=True)), ""
+    while page := await pruning.trials_on(stores.db, selection, dataset, after):
+        await job.delete_trials(page)
+        after = page[-1].lineage
+
+
 def _batches(page: list[Lineage]) -> Iterator[list[Lineage]]:
     batch: list[Lineage] = []
     for lineage in page:
@@ -112,10 +121,13 @@ class _PruneJob:
     async def _delete_trials_of(self, originals: list[str]) -> None:
         """A trial Mission may itself have been tried, as when its result is scored."""
         if trials := await pruning.trials_of(self.stores.db, self.selection, originals):
-            await self._delete_trials_of(ids := [each.id for each in trials])
-            workflows = [self._workflow(each) for each in await self._in_this_namespace(trials)]
-            await self._delete_outside(trials, await histories.runs(self.stores.temporal, workflows, workflows))
-            await pruning.delete_trials(self.stores.db, self.selection.org, ids)
+            await self.delete_trials(trials)
+
+    async def delete_trials(self, trials: list[PruneCandidate]) -> None:
+        await self._delete_trials_of(ids := [each.id for each in trials])
+        workflows = [self._workflow(each) for each in await self._in_this_namespace(trials)]
+        await self._delete_outside(trials, await histories.runs(self.stores.temporal, workflows, workflows))
+        await pruning.delete_trials(self.stores.db, self.selection.org, ids)
 
     def _sift(self, batch: list[Lineage]) -> list[Lineage]:
         """The lineages that may go. The others are reported."""

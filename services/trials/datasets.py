@@ -21,6 +21,7 @@ from ...domain.trials.dataset_lines import read_cases, to_line
 from ...domain.trials.datasets import MOST_BYTES, Dataset, DatasetCase, check_room, without_secrets
 from ...domain.trials.order import MOST_CASES, TrialSelection
 from ...domain.trials.recording import Recording
+from ..platform.pruning import delete_trials_on
 from ..stores import Stores
 from . import originals
 from .recordings import record
@@ -111,7 +112,11 @@ class Datasets:
 
     async def delete(self, name: str) -> None:
         """Delete a dataset, and what trials have found for its cases. The Missions that it was saved from stay."""
-        await datasets.delete(self._db, self._org, _check_name(name))
+        # These go first, so that a delete which is cut off can be run again.
+        await delete_trials_on(self._stores, self._org, _check_name(name))
+        await datasets.delete(self._db, self._org, name)
+        # A running trial may have started more.
+        await delete_trials_on(self._stores, self._org, name)
         await blob_holds.sweep(self._db, self._org)
 
 

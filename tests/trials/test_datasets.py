@@ -67,7 +67,13 @@ async def test_a_dataset_outlives_its_missions_and_is_tried_in_another_org(model
     # Only a case that has changed loses what was found for it.
     await other.datasets.import_cases("copy", export.replace(b"A-2 gets no refund", b"No refund"))
     assert findings(await other.trials.report(report.trial.id)).keys() == {"A-1", "A-3"}
+    await other.datasets.import_cases("unused", export)
+    await other.datasets.delete("unused")
+    tried = other.handle(report.cases[0].trial.mission)
+    assert (await tried.status()).trial == report.trial.id
     await other.datasets.delete("copy")
+    with pytest.raises(NotFound):
+        await tried.status()
     assert (await other.datasets.list(), [each.name for each in await client.datasets.list()]) == ([], ["hard"])
     for wanted in ({"dataset": "copy"}, {"dataset": "hard", "ids": ["A-9"]}):
         with pytest.raises(NotFound, match="dataset"):
@@ -114,9 +120,9 @@ async def test_no_secret_is_kept_and_calls_with_one_still_match(model, client):
     blobs = Settings().perdure_home / "blobs" / client.org
     assert {path.name for path in blobs.glob("*/*")} == case["contents"].keys()
     assert_trial(await client.trials.run(app=shop, dataset="kept"), min_cases=1)
+    assert "documents" in await tables_with(context["crm"]["apiKey"])
     await client.datasets.delete("kept")
-    await client.prune(older_than=timedelta(0), confirm=True)
-    assert not [*blobs.glob("*/*")]
+    assert not [*blobs.glob("*/*")] and not await tables_with(context["crm"]["apiKey"])
 
 
 async def test_erasing_a_user_takes_their_cases_those_that_quote_them_and_the_trials_of_both(model, client):

@@ -94,6 +94,17 @@ async def trials_of(db: Database, selection: PruneFilter, originals: Collection[
         return [each for [each] in await _members(connection, selection, lineages)] if lineages else []
 
 
+async def trials_on(db: Database, selection: PruneFilter, dataset: str, after: str) -> list[PruneCandidate]:
+    """The next of the trial Missions that run a dataset's cases."""
+    async with db.connection() as connection:
+        rows = await connection.fetch(
+            f"""SELECT lineage FROM perdure.trials t JOIN perdure.missions m ON (m.org, m.trial) = (t.org, t.id)
+                WHERE t.org = $1 AND t.dataset = $2 AND lineage > $3 ORDER BY lineage LIMIT {_LINEAGES}""",
+            *(selection.org, dataset, after),
+        )
+        return [each for [each] in await _members(connection, selection, [lineage for (lineage,) in rows])]
+
+
 async def delete_trials(db: Database, org: str, missions: Collection[str]) -> None:
     async with db.connection() as connection:
         sql = "DELETE FROM perdure.missions WHERE org = $1 AND id = ANY($2) AND trial IS NOT NULL"

@@ -335,4 +335,4 @@ async def _load(
 
 
 def _note_progress(mission: MissionRow) -> None:
-    progress.note_row(mission.org, mission.id, mission.uid, mission.step, mission.sequence)
+    progress.note_row(mission.org, mission.id, mission.uid, mission.step, mission.sequence, mission.trial)

@@ -48,6 +48,8 @@ class Watermark(Frozen):
     conversation: str | None = None
     user: str | None = None
     """These three come with intents, which are matched within them."""
+    trial: str | None = None
+    """So that a trial Mission whose row is lost does not come back as a real one."""
 
 
 class KeyUse(Frozen):

@@ -147,6 +147,7 @@ async def _insert(comparison: StoreComparison, gap: Gap) -> MissionRow:
         namespace=comparison.namespace,
         task_queue=first.task_queue,
         started=first.started,
+        trial=next((mark.trial for mark in marks if mark.trial), None),
     )
     return await comparison.db.mission(gap.key)
 

@@ -42,9 +42,11 @@ async def logged(db: Database, row: MissionRow, types: Collection[str]) -> list[
 def _why_not(row: MissionRow, request: Request) -> str | None:
     if not row.ended_at:
         return "it has not ended: wait for it, or cancel it"
+    if row.request_lost:
+        return "a restore of Postgres lost its request: choose another"
     if row.trial:
         return None
-    if not row.asked or row.request_lost:
+    if not row.asked:
         return "it never began: choose another"
     if request.job:
         return "it worked on ideas, and had no request: choose another"

@@ -102,17 +102,18 @@ async def insert_mission(
     namespace: str,
     task_queue: str,
     started: datetime,
+    trial: str | None,
 ) -> None:
     """Give a Mission its row again. Its uid stands in for its chain, and for a conversation that may be busy."""
     staged = await documents.stage(db, key.org, request.model_dump(mode="json", exclude_defaults=True))
     async with db.connection() as connection, connection.transaction():
         await connection.execute(
             """INSERT INTO perdure.missions (org, id, user_id, uid, lineage, conversation, app, title, identity,
-                   request, request_lost, namespace, task_queue, created_at, chain, recovering, schedule)
-               VALUES ($1, $2, $3, $4, $5, $4, $6, $7, $8, $9, $10, $11, $12, $13, $4, true, $14)
+                   request, request_lost, namespace, task_queue, created_at, chain, recovering, schedule, trial)
+               VALUES ($1, $2, $3, $4, $5, $4, $6, $7, $8, $9, $10, $11, $12, $13, $4, true, $14, $15)
                ON CONFLICT DO NOTHING""",
             *(key.org, key.id, request.user, uid, lineage, request.app, _title(request), identity, staged.ref),
-            *(identity != request.identity, namespace, task_queue, started, request.schedule),
+            *(identity != request.identity, namespace, task_queue, started, request.schedule, trial),
         )
         await connection.execute(
             "INSERT INTO perdure.documents VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",

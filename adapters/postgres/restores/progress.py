@@ -29,6 +29,7 @@ class StepProgress:
     lineage: str | None = None
     conversation: str | None = None
     user: str | None = None
+    trial: str | None = None
     incarnation: str | None = None
     """That of the database when the step first read its Mission."""
     writes: deque[DocumentBodies] = field(default_factory=lambda: deque(maxlen=_MOST_WRITES))
@@ -48,9 +49,10 @@ def _of(org: str, id: str) -> StepProgress | None:
     return progress if progress and (progress.mission.org, progress.mission.id) == (org, id) else None
 
 
-def note_row(org: str, id: str, uid: str, step: int, sequence: int) -> None:
+def note_row(org: str, id: str, uid: str, step: int, sequence: int, trial: str | None) -> None:
     if progress := _of(org, id):
         progress.uid, progress.step, progress.sequence = uid, max(step, progress.step), max(sequence, progress.sequence)
+        progress.trial = trial
 
 
 def note_texts(org: str, id: str, texts: DocumentBodies) -> None:

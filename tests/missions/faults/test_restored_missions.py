@@ -17,6 +17,7 @@ from backups import (
 from fault_polling import eventually, until
 from fault_scene import closed
 from harness import events, plan, reset_points, reset_to, statuses
+from trial_missions import recording_of, tried
 
 from perdure import Refused
 from perdure.adapters.postgres.restores.incarnation import STANDS
@@ -85,6 +86,25 @@ async def lost_whole(scene, lag, *, early=False, **start):
     await closed(scene.workflow)
     await scene.backups.restore()
     return worker, handle
+
+
+@restorable
+@pytest.mark.guarantee(70)
+async def test_a_trial_mission_that_began_in_the_gap_does_not_come_back_as_a_real_one(scene):
+    scene.model.on("task", "Done")
+    await scene.worker()
+    original = await scene.start()
+    await closed(scene.workflow)
+    await scene.backups.dump()
+    await tried(scene.client, original.id, again := f"{scene.name}-again")
+    await closed(scene.temporal.get_workflow_handle(again))
+    await scene.backups.restore()
+    await recovered(scene.client.handle(again))
+
+    assert (await outcome(scene.client.handle(again))).trial == "trial-1"
+    assert again not in [each.id for each in await scene.client.list()]
+    with pytest.raises(Refused, match="lost its request"):
+        await recording_of(scene.client, again)
 
 
 @restorable

@@ -56,4 +56,6 @@ async def test_an_agents_tools_add_up_their_units_and_give_an_event_as_data():
     assert [each.length for each in ctx.waits] == [timedelta(days=1, seconds=90), *[timedelta(hours=2)] * 2]
     assert (arrived.count("</data>"), arrived.endswith("</data>"), "did not arrive" in missed) == (1, True, True)
     with pytest.raises(ToolError, match="say how long"):
-        await wait_for_event("paid", ctx=ctx)
+        await sleep(ctx=ctx)
+    await wait_for_event("paid", ctx=ctx)
+    assert ctx.waits[-1].length == timedelta(days=7)

@@ -99,8 +99,7 @@ if __name__ == "__main__":
     options = read_options(__doc__, list(WORKS), RUNTIMES, "paced.svg")
     measured = asyncio.run(measure(options.works, options.only or RUNTIMES, options.rounds))
     met = measured.report(targets(measured))
-    if not options.only:
-        measured.draw(
-            options.chart, [row for row in (FIRST, first_text(50), whole(50), whole(200)) if row in measured.rows]
-        )
+    charted = [row for row in (FIRST, first_text(50), whole(50), whole(200)) if row in measured.rows]
+    if charted and not options.only:
+        measured.draw(options.chart, charted)
     sys.exit(0 if met else 1)

@@ -19,6 +19,7 @@ import psutil
 from rig import Rig, history_sizes, rig, table_bytes
 
 from perdure import App, Limits, tool
+from perdure.domain.agents.toolset import FIRST_TURN_WITH_PLANNING
 from perdure.testing import Call, Failure, ModelRequest
 
 WINDOW = 32_768
@@ -98,7 +99,8 @@ def report(short: Run, long: Run) -> bool:
     turns, memory = long.reader.turns, long.reader.memory
     early, late = memory[turns // 4], memory[turns]
     total, history = short.postgres + short.blobs + sum(short.histories), sum(long.histories) / turns
-    stray = long.reader.breaks - long.compactions
+    # The tools change once, when the agent is given `request_plan`.
+    stray = long.reader.breaks - long.compactions - {FIRST_TURN_WITH_PLANNING}
     rows = [
         (
             f"Stored for {SHORT_TURNS} turns",
@@ -120,7 +122,7 @@ def report(short: Run, long: Run) -> bool:
             late / early <= MOST_GROWTH,
         ),
         (
-            "Requests between compactions that do not begin with the one before",
+            "Requests that do not begin with the one before, but for compactions and the offer of `request_plan`",
             f"{len(stray)}, with {len(long.compactions)} compactions",
             "0",
             not stray and bool(long.compactions),

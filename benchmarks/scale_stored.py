@@ -142,7 +142,7 @@ async def fill(bench: Rig, name: str, size: int) -> tuple[Store, int, int]:
         id, order = ("id", "n") if relation == "missions" else ("mission", "new_id")
         status = await db.execute(
             f"""INSERT INTO perdure.{relation} OVERRIDING SYSTEM VALUE SELECT {", ".join(values)}
-                FROM copies JOIN perdure.{relation} t ON t.{id} = original ORDER BY {order}"""
+                FROM copies JOIN perdure.{relation} t ON t.{id} = copies.original ORDER BY {order}"""
         )
         rows += int(status.split()[-1])
     await db.execute("RESET session_replication_role")

@@ -9,7 +9,7 @@ from ...domain.releases.channels import Channel
 from ...domain.releases.traffic import check_percent
 from ..inputs import app_or_name, app_spec
 from ..output.console import command, note, out, out_json
-from ..trials.output import budget
+from ..trials.output import budget, status_of
 
 if TYPE_CHECKING:
     from ...client import Client
@@ -39,7 +39,7 @@ async def stopped_shadows(client: "Client", channels: Sequence[Channel]) -> list
         with suppress(NotFound):
             if channel.shadow and (trial := await client.trials.get(channel.shadow.trial)).status != "running":
                 lines.append(
-                    f"The trial {trial.id} is {trial.status.replace('_', ' ')}, so that shadow tries nothing now: "
+                    f"The trial {trial.id} is {status_of(trial)}, so that shadow tries nothing now: "
                     "run `perdure releases shadow` again, with a larger budget if it needs one."
                 )
     return lines

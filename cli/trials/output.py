@@ -35,7 +35,7 @@ def listing(found: Sequence[TrialProgress]) -> Lines:
             f"{each.done:,}/{each.cases:,}",
             f"{each.different:,}",
             f"{each.incomplete:,}",
-            f"{each.created_at.astimezone():%Y-%m-%d %H:%M}",
+            minute(each.created_at),
             candidate_in_words(each.candidate),
         )
         for each in found

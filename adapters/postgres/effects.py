@@ -101,11 +101,6 @@ SELECT_EFFECTS = f"SELECT {columns(EffectRow)} FROM perdure.effects e"
 _CLAIMED = "EXISTS (SELECT FROM perdure.claims c WHERE c.effect = e.id AND c.org = $1 AND c.mission = $2)"
 
 
-async def lock_lineage(tx: Transaction) -> None:
-    """A Mission and its forks hold different locks, but must not both find one effect missing."""
-    await tx.connection.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", tx.mission.lineage)
-
-
 async def begin(tx: Transaction, attempt: AttemptKey, intent: Intent, call: CallKey | None = None) -> int:
     """Add an intent that the attempt's Task claims, and count it as a start of `call`."""
     return await tx.value(

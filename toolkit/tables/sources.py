@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import sys
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
@@ -34,6 +35,9 @@ Row = tuple[int, list[str]]
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS = 200
 _ASK_ENCODING = "Set the option encoding, such as 'cp1252' for a file from Excel on Windows."
+
+# The limit is one for the whole process, so it is only ever raised. A file's size is limited before it is read.
+csv.field_size_limit(sys.maxsize)
 
 
 @dataclass
@@ -84,7 +88,6 @@ def _delimited(text: str, separator: str | None) -> Grid:
 
 
 def _split(text: str, separator: str) -> Iterator[Row]:
-    csv.field_size_limit(len(text) + 1)
     # StringIO would hold four bytes for each character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

@@ -104,12 +104,12 @@ class AttemptWorkflow:
             if isinstance(ending, AttemptClosed | Outcome):
                 return ending
             turn = self.turn = TurnKey(attempt=self.key, number=turn.number + 1)
-            self._continue_as_new_if_due()
+            if workflow.info().is_continue_as_new_suggested():
+                self._continue_as_new()
 
-    def _continue_as_new_if_due(self) -> None:
+    def _continue_as_new(self) -> None:
         """The next run takes the present turn from its start. Each step that is over finds its stored result."""
-        if workflow.info().is_continue_as_new_suggested():
-            workflow.continue_as_new(AttemptStart(turn=self.turn, wakes=self.wakes, hooked=self.hooked))
+        workflow.continue_as_new(AttemptStart(turn=self.turn, wakes=self.wakes, hooked=self.hooked))
 
     async def _run(self, *steps: Step) -> StepResult:
         """Run steps side by side. One that is held runs again after the wait, and looks for itself why."""
@@ -123,11 +123,13 @@ class AttemptWorkflow:
             steps = tuple(step for step, result in zip(steps, results, strict=True) if isinstance(result, Held))
             if steps:
                 wakes = min(wakes for result, wakes in ended if isinstance(result, Held))
+                # Read now, since a local activity may follow the hold. See `clock.py`.
+                is_long = workflow.info().is_continue_as_new_suggested()
                 await self._hold(held := Held.of([result for result in results if isinstance(result, Held)]), wakes)
-                if held.awaits:
+                if held.awaits and is_long:
                     # A loop of waits may keep an attempt in one turn for years.
                     _raise_if_cancelled()
-                    self._continue_as_new_if_due()
+                    self._continue_as_new()
         return Done()
 
     async def _run_beside_others(self, step: Step, wakes: int) -> tuple[StepResult, int]:

@@ -42,9 +42,10 @@ from ..domain.payloads.mission import (
 from ..domain.payloads.signals import Forward, RawSignal, SignalInput, SteeringMessage, Unclassified
 from ..domain.payloads.waits import Held
 from ..domain.text import headline
-from ..domain.waits.timers import next_wake
+from ..domain.waits.timers import has_deadline, next_wake, sets_deadline
 from . import firings, stubs
 from .children import Children, Roster
+from .clock import Clock
 from .inbox import Inbox
 from .journal import Journal
 
@@ -67,6 +68,7 @@ class MissionWorkflow:
 
     def __init__(self) -> None:
         self.inbox = Inbox()
+        self.clock = Clock()
         self.state = MissionState()
         self.run_number = 1
         self.running_stage: tuple[Stage, stubs.Running[StageResult]] | None = None
@@ -157,6 +159,8 @@ class MissionWorkflow:
     async def _step(self) -> bool:
         """Do the most urgent thing, if there is anything to do."""
         state, mission = self.state, self.journal.admitted.mission
+        if has_deadline(state):
+            self.clock.pin()
         if self.behind_journal:
             await self._catch_up()
         elif signal := self.inbox.take(self.run_number) or self._own_answer():
@@ -195,6 +199,8 @@ class MissionWorkflow:
     async def _commit(self, changes: list[Change]) -> bool:
         if not (self.inbox.has_news or self.behind_journal or self.children.audit_due or self._own_answer()):
             changes = with_sequel(self.state, changes, workflow.now())
+        if sets_deadline(changes):
+            self.clock.pin()
         accepted = await self.journal.commit(changes)
         if not accepted:
             # Whatever the attempts said between the two states may have been lost on the way.

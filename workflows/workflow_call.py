@@ -36,11 +36,13 @@ class WatcherWorkflow:
                 await self._start(call, self.wanted)
                 has_started = True
             elif step == "wait":
+                # Read now, since a local activity follows the wait. See `clock.py`.
+                is_long = workflow.info().is_continue_as_new_suggested()
                 # Only after a reset or a terminate is a watcher not the parent, and has to keep looking.
                 with suppress(TimeoutError):
                     await workflow.wait_condition(lambda: self.must_look, timeout=None if self.is_parent else pause)
                 pause = min(pause * 2, _LONGEST_PAUSE)
-                if not self.is_parent and workflow.info().is_continue_as_new_suggested():
+                if is_long and not self.is_parent:
                     workflow.continue_as_new(call)
             elif not self.must_look:
                 return

@@ -1,5 +1,6 @@
 """When the Mission wakes a Task that waits for a time or an event, and what is recorded of such a wait."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from ..base import Frozen, Ref
@@ -33,6 +34,20 @@ def _next_look_of(task: TaskState) -> datetime | None:
 def next_wake(state: MissionState) -> datetime | None:
     """A paused Mission keeps no timer, since a resume wakes every Task."""
     return None if state.paused else min(filter(None, map(_next_look_of, state.having("running"))), default=None)
+
+
+def has_deadline(state: MissionState) -> bool:
+    """Whether what the Mission does next may depend on the time."""
+    expiries = (asked.expires_at for asked in state.interactions.values())
+    return any(expiries) or any(map(_next_look_of, state.having("running")))
+
+
+def sets_deadline(changes: Iterable[c.Change]) -> bool:
+    return any(
+        (isinstance(change, c.Asked) and change.expires_at)
+        or (isinstance(change, c.TaskWaiting) and any(each.until for each in change.awaits))
+        for change in changes
+    )
 
 
 def wake_for_time(state: MissionState, now: datetime) -> list[c.Change]:

@@ -1,12 +1,14 @@
 """The flags that name an App and add to it, so that work on a repository or the web needs no Python."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..adapters.config.settings import Settings
 from ..adapters.git import Repository, capture
 from ..adapters.git.program import listed
-from ..adapters.sandbox import check_sandbox
+from ..adapters.sandbox import check_sandbox, clean_up_after_crash
 from ..adapters.web.tool import fetch_tool
 from ..authoring.app import App
 from ..authoring.tools import AnyTool
@@ -91,6 +93,8 @@ class AppFlags:
             return
         if not workspace:
             raise InvalidInput("--leases needs a git repository: give its folder, as in `--workspace .`")
+        # No worker has started yet, and git would obey a `.git` that a command left when its host stopped.
+        await asyncio.to_thread(clean_up_after_crash, Settings().perdure_home)
         await capture(workspace)
         if app.leases and app.leases.commit == "none":
             return

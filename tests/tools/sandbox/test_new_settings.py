@@ -10,7 +10,8 @@ from harness import eventually, worker
 from repos import repository
 from sandboxed import run
 
-from perdure import Settings
+from perdure import App, InvalidInput, Settings
+from perdure.cli.app_flags import AppFlags
 from perdure.domain.missions.artifacts import FENCE
 
 pytestmark = [
@@ -96,7 +97,7 @@ async def test_what_a_command_has_made_is_disabled_when_its_worker_is_killed(wor
 
 
 @pytest.mark.processes
-@pytest.mark.parametrize("then", ["a worker", "a command"])
+@pytest.mark.parametrize("then", ["a worker", "a command", "run --leases"])
 async def test_after_the_host_has_stopped_they_are_ignored_and_then_disabled(
     model, perdure_home, work, monkeypatch, then
 ):
@@ -107,6 +108,10 @@ async def test_after_the_host_has_stopped_they_are_ignored_and_then_disabled(
     assert (Settings().llm_context_window, Settings().variables("LLM_CONTEXT")) == (None, {})
     if then == "a command":
         await run("true", work, perdure_home=perdure_home)
+    elif then == "run --leases":
+        # This check runs git before the worker starts.
+        with pytest.raises(InvalidInput, match="need a git work tree"):
+            await AppFlags(leases=True).check_repository(App(), work)
     else:
         async with worker():
             pass

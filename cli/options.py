@@ -1,6 +1,6 @@
 """The arguments and flags that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -11,6 +11,7 @@ SinceOption = Annotated[
     str | None, Option("--since", metavar="TIME", help="Only from then on: a local date or time, or an age such as 7d.")
 ]
 BeforeOption = Annotated[str | None, Option("--before", metavar="TIME", help="Only before then.")]
+FeedbackOption = Annotated[Literal["good", "bad", "any"] | None, Option(help="Only those with this feedback.")]
 UserContains = Annotated[
     str | None, Option("--user-contains", metavar="TEXT", help="Only for users with this in their name, in any case.")
 ]

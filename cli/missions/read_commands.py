@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from ..options import BeforeOption, JsonOption, MissionId, OrgOption, SinceOption, UserContains
+from ..options import BeforeOption, FeedbackOption, JsonOption, MissionId, OrgOption, SinceOption, UserContains
 
 # Spelled out so that the help need not import the domain. The type checker keeps the two in step.
 Status = Literal["running", "paused", "completed", "failed", "cancelled"]
@@ -37,7 +37,7 @@ def list_missions(
     user_contains: UserContains = None,
     conversation: Annotated[str | None, Option(metavar="ID", help="Only those in this conversation.")] = None,
     schedule: Annotated[str | None, Option(metavar="ID", help="Only those of this schedule.")] = None,
-    feedback: Annotated[Literal["good", "bad", "any"] | None, Option(help="Only those with this feedback.")] = None,
+    feedback: FeedbackOption = None,
     since: SinceOption = None,
     before: BeforeOption = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How many to list at most.")] = 50,

@@ -8,5 +8,4 @@ StatusOption = Annotated[
     Literal["completed", "failed", "cancelled"] | None, Option(help="By default, completed and failed ones.")
 ]
 UserOption = Annotated[str | None, Option(metavar="NAME", help="Only this user's.")]
-FeedbackOption = Annotated[Literal["good", "bad", "any"] | None, Option(help="Only those with this feedback.")]
 SeedOption = Annotated[int | None, Option(metavar="N", help="The same seed draws the same sample.")]

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from ..options import (
     BeforeOption,
+    FeedbackOption,
     JsonOption,
     Mcp,
     OrgOption,
@@ -16,7 +17,7 @@ from ..options import (
     Web,
     WorkspaceOption,
 )
-from .filter_options import FeedbackOption, SeedOption, StatusOption, UserOption
+from .filter_options import SeedOption, StatusOption, UserOption
 
 TrialId = Annotated[str, Argument(metavar="ID", help="The trial's id.")]
 Require = Annotated[

@@ -1,12 +1,12 @@
 """The commands of `perdure datasets`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from ..options import BeforeOption, JsonOption, OrgOption, SinceOption
-from .filter_options import FeedbackOption, SeedOption, StatusOption, UserOption
+from ..options import BeforeOption, FeedbackOption, JsonOption, OrgOption, SinceOption
+from .filter_options import SeedOption, StatusOption, UserOption
 
 DatasetName = Annotated[str, Argument(metavar="NAME", help="The dataset's name.")]
 
@@ -53,16 +53,26 @@ def list_datasets(org: OrgOption = "default", as_json: JsonOption = False) -> No
     report(org, as_json, lambda client: client.datasets.list(), datasets, f"Org {org} has no datasets.")
 
 
-def export(name: DatasetName, org: OrgOption = "default") -> None:
+def export(
+    name: DatasetName,
+    unsearched: Annotated[
+        Literal["refuse", "skip", "include"],
+        Option(
+            help="PDFs, pictures and other files that are not text cannot be searched for secrets. "
+            "Refuse the export, skip their cases, or include them as they are."
+        ),
+    ] = "refuse",
+    org: OrgOption = "default",
+) -> None:
     """Print a dataset as JSON Lines, with its files and without its secrets."""
     from ..output.reporting import report
 
     report(
         org,
         False,
-        lambda client: client.datasets.export(name),
+        lambda client: client.datasets.export(name, unsearched=unsearched),
         lambda content: content.decode().splitlines(),
-        f"The dataset {name} has no cases.",
+        f"The dataset {name} has no cases to export.",
     )
 
 

@@ -2,6 +2,7 @@
 
 from ..base import JsonObject, to_json
 from ..text import clip, headline
+from .comparing import has_stopped
 from .view import Candidate, CaseScores, EffectDifference, TrialCase, TrialProgress, TrialSpend
 
 _VALUE_CHARACTERS = 120
@@ -65,7 +66,7 @@ def case_in_words(case: TrialCase, *, most_effects: int = 10) -> list[str]:
         lines.append(f"and {len(case.effects) - most_effects:,} more effects")
     if case.note:
         lines.append(headline(case.note, 300))
-    elif original and trial:
+    if original and trial and not has_stopped(trial) and original.status != "cancelled":
         if original.status != trial.status:
             why = f" ({headline(trial.error, 300)})" if trial.error else ""
             lines.append(f"status: {original.status} -> {trial.status}{why}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict
 
-from ...domain.trials.datasets import Dataset
+from ...domain.trials.datasets import Dataset, UnsearchedFiles
 from ...domain.trials.order import TrialSelection
 from ..auth import Admin, Reader
 from ..middleware import DATASETS
@@ -33,9 +33,13 @@ async def save_dataset(client: Admin, name: str, body: SaveDataset) -> Dataset:
 
 
 @router.get("/{name}/cases", response_class=Response, responses={200: _LINES})
-async def export_dataset(client: Admin, name: str) -> Response:
-    """As JSON Lines, with their files and without their secrets. They have each Mission's `context`."""
-    return Response(await client.datasets.export(name), media_type=_JSON_LINES)
+async def export_dataset(client: Admin, name: str, unsearched: UnsearchedFiles = "refuse") -> Response:
+    """As JSON Lines, with their files and without their secrets. They have each Mission's `context`.
+
+    A file that is not text cannot be searched for secrets, and refuses the export. With `unsearched=skip` its case is
+    left out, and with `include` it is exported as it is.
+    """
+    return Response(await client.datasets.export(name, unsearched=unsearched), media_type=_JSON_LINES)
 
 
 @router.post("/{name}/cases", openapi_extra={"requestBody": BINARY})

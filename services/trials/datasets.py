@@ -5,7 +5,7 @@ import uuid
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from ...adapters import redaction
 from ...adapters.local_files import StrPath
@@ -18,7 +18,15 @@ from ...domain.checks import check_ids, checked
 from ...domain.errors import InvalidInput, NotFound, Refused
 from ...domain.missions.request import MissionKey
 from ...domain.trials.dataset_lines import read_cases, to_line
-from ...domain.trials.datasets import MOST_BYTES, Dataset, DatasetCase, check_room, without_secrets
+from ...domain.trials.datasets import (
+    MOST_BYTES,
+    Dataset,
+    DatasetCase,
+    UnsearchedFiles,
+    check_room,
+    for_export,
+    without_secrets,
+)
 from ...domain.trials.order import MOST_CASES, TrialSelection
 from ...domain.trials.recording import Recording
 from ..platform.pruning import delete_trials_on
@@ -99,12 +107,18 @@ class Datasets:
                 await holds.enter_async_context(blob_holds.stored(self._db, self._org, content))
             return await datasets.add(self._db, self._org, name, sized, missions)
 
-    async def export(self, name: str) -> bytes:
-        """Its cases as JSON Lines, oldest first, with their files and without their secrets."""
+    async def export(self, name: str, *, unsearched: UnsearchedFiles = "refuse") -> bytes:
+        """Its cases as JSON Lines, oldest first, with their files and without their secrets.
+
+        A file that is not text cannot be searched for secrets. If there is one, this raises `Refused` and names it.
+        With `unsearched="skip"` its case is left out, and with `"include"` it is exported as it is.
+        """
+        if unsearched not in get_args(UnsearchedFiles):
+            raise InvalidInput(f"`unsearched` is {unsearched!r:.40}: give 'refuse', 'skip' or 'include'")
         recordings = await datasets.recordings(self._db, self._org, _check_name(name))
         # A secret may have been configured since a case was saved.
-        lines = [to_line(await _without_known_secrets(await self._with_files(each))) for each in recordings]
-        return "".join(lines).encode()
+        cases = [await _without_known_secrets(await self._with_files(each)) for each in recordings]
+        return await asyncio.to_thread(lambda: "".join(map(to_line, for_export(name, cases, unsearched))).encode())
 
     async def list(self) -> Sequence[Dataset]:
         """The org's datasets, by name."""

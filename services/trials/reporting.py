@@ -16,6 +16,7 @@ from ...domain.errors import Corrupted, NotFound, Refused, Unavailable
 from ...domain.missions.request import MissionKey
 from ...domain.missions.view import WaitingOn
 from ...domain.trials.comparing import ScoredCase, differences, has_stopped, run_of, unscored
+from ...domain.trials.datasets import replaced_in_context
 from ...domain.trials.order import MOST_CASES
 from ...domain.trials.report import report_of
 from ...domain.trials.scoring import SCORES
@@ -101,9 +102,12 @@ async def _case(stores: Stores, trial: TrialRow, case: CaseRow) -> TrialCase:
     found = TrialCase(id=case.id, finding=summary.finding, original=original, trial=tried, scores=summary.scores)
     if not (original and tried):
         return found.model_copy(update={"note": "its Missions have been pruned"})
+    note = _why_unfinished(original, tried)
+    if case.dataset and summary.finding == "different" and not note:
+        note = await _what_was_replaced(stores, trial.org, case)
     return found.model_copy(
         update={
-            "note": _why_unfinished(original, tried),
+            "note": note,
             "effects": differences(original.effects, tried.effects, stopped=has_stopped(tried)),
             "scores": summary.scores and await scores_of(stores, trial, case),
         }
@@ -114,6 +118,14 @@ def _why_unfinished(original: MissionRun, tried: MissionRun) -> str:
     if has_stopped(tried):
         return f"stopped: {tried.stop.detail if tried.stop else 'it was cancelled'}"
     return "the original was cancelled, and its trial was not" if original.status == "cancelled" else ""
+
+
+async def _what_was_replaced(stores: Stores, org: str, case: CaseRow) -> str:
+    """The App's code may decide by a value that the dataset took for a secret."""
+    with suppress(NotFound):
+        if names := replaced_in_context(await recording_of(stores, org, case.id, case.dataset)):
+            return f"it may differ only because the dataset has markers in its context, under {', '.join(names)}"
+    return ""
 
 
 async def scores_of(stores: Stores, trial: TrialRow, case: CaseRow) -> tuple[CaseScores, ...]:

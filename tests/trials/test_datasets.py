@@ -3,7 +3,8 @@
 import json
 import re
 import secrets
-from base64 import b64decode
+import zlib
+from base64 import a85encode, b64decode, b64encode
 from datetime import timedelta
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from harness import database, worker
 from refund_desk import app, clerk, handled, payments, stricter
 from service import served
 
-from perdure import App, InvalidInput, NotFound, Route, Settings, ToolContext, tool
+from perdure import Agent, App, InvalidInput, NotFound, Refused, Route, Settings, ToolContext, tool
 from perdure.domain.base import digest
 from perdure.domain.secrets import Secrets
 from perdure.domain.trials.dataset_lines import read_cases
@@ -31,6 +32,12 @@ def client(client):
 
 def lines(*cases):
     return "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in cases)
+
+
+def with_files(mission, files):
+    listed = [{"name": name, "sha256": digest(content), "size": len(content)} for name, content in files.items()]
+    contents = {digest(content): b64encode(content).decode() for content in files.values()}
+    return CASE | {"mission": mission, "request": {"request": "Go", "files": listed}, "contents": contents}
 
 
 def findings(report):
@@ -125,6 +132,46 @@ async def test_no_secret_is_kept_and_calls_with_one_still_match(model, client):
     assert not [*blobs.glob("*/*")] and not await tables_with(context["crm"]["apiKey"])
 
 
+async def test_a_file_that_cannot_be_searched_is_exported_only_if_the_caller_says_so(client):
+    files = {
+        "ascii.pdf": b"%PDF-1.4\n" + a85encode(zlib.compress(KEY.encode())),
+        "report.docx": b"PK\x03\x04\x14\x00" + zlib.compress(KEY.encode()),
+        "photo.jpg": b"\xff\xd8\xff\xe0",
+        "unmarked.txt": KEY.encode("utf-16-le"),
+        "packed.bin": b"\x9c\x02\xfe",
+    }
+    text = with_files("text", {"empty.txt": b"", "log.txt": b"\x1b[31mCaf\xe9\r\n"})
+    await client.datasets.import_cases("mixed", lines(with_files("binary", files), text).encode())
+
+    with pytest.raises(Refused, match=r"1 of the 2 cases .* `--unsearched skip`") as refused:
+        await client.datasets.export("mixed")
+    with pytest.raises(InvalidInput, match="`unsearched` is True"):
+        await client.datasets.export("mixed", unsearched=True)
+    skipped, included = [await client.datasets.export("mixed", unsearched=each) for each in ("skip", "include")]
+
+    assert re.findall(r"'(\S+)' in (\w+)", str(refused.value)) == [(name, "binary") for name in sorted(files)]
+    assert [each.recording.mission for each in read_cases(skipped)] == ["text"]
+    assert {*read_cases(included)[0].contents.values()} == {*files.values()}
+
+
+async def test_a_case_that_differs_names_what_was_replaced_in_its_context(model, client):
+    @tool(effect="once", stand_in=lambda: "Billed")
+    def bill(plan: str) -> str:
+        return "Billed"
+
+    async def biller(ctx):
+        return await ctx.call("bill", plan=ctx.context["plan_key"])
+
+    shop = App("shop", tools=[bill], agents=[Agent("biller", keywords=["Bill"], executor=biller)])
+    async with worker(shop):
+        await (await client.start("Bill it", app=shop, id="m", context={"plan_key": "gold", "shop": "north"})).result()
+    await client.datasets.save("kept", ["m"])
+
+    [case] = (await client.trials.run(app=shop, dataset="kept")).cases
+
+    assert case.finding == "different" and case.note.endswith("has markers in its context, under plan_key")
+
+
 async def test_erasing_a_user_takes_their_cases_those_that_quote_them_and_the_trials_of_both(model, client):
     words, chat = f"my ferret {client.org}", App("chat", router=lambda ctx: Route(route="direct"))
     model.on("task", "Noted")
@@ -148,11 +195,16 @@ async def test_erasing_a_user_takes_their_cases_those_that_quote_them_and_the_tr
 def test_context_is_redacted_by_the_names_of_its_values():
     long = "0123456789abcdef"
     hidden = {"stripeKey": long, "X-Auth": {"value": long}, "session_id": long, "PIN": 1234, "db_password": "x"}
+    hidden |= {"stripe_key": "sk_4eC39H", "keys": {"crm": "abc"}, "auth": "a:b", "api_key": 123456, "cache_key": long}
+    hidden |= {"plan_key": "enterprise"}
     kept = {"sort_key": "name", "max_tokens": 100, "shipping": "express", "author": long[::-1], "token": None}
-    [case] = read_cases(lines(CASE | {"request": {"request": "Go", "context": hidden | kept}}).encode())
+    request = {"request": "Pay for enterprise with sk_4eC39H", "context": hidden | kept}
+    [case] = read_cases(lines(CASE | {"request": request}).encode())
 
-    context = without_secrets(case, Secrets()).recording.request.context
+    request = without_secrets(case, Secrets()).recording.request
 
+    context = request.context
+    assert request.request == f"Pay for enterprise with {context['stripe_key']}"
     assert {name: value for name, value in context.items() if not re.search(r"\[(secret|redacted)", str(value))} == kept
 
 
@@ -171,6 +223,7 @@ def test_a_file_is_read_however_it_was_saved():
         assert read_cases(content) == expected
 
 
+SCANNED = with_files("scanned", {"scan.pdf": b"%PDF-1.4"})
 WITH_FILE = CASE | {"request": {"request": "Go", "files": [{"name": "a.txt", "sha256": digest(b"a"), "size": 1}]}}
 
 
@@ -211,7 +264,9 @@ async def test_feedback_and_datasets_over_http(model, client):
         export = (await http.get("/v1/datasets/bad/cases")).content
         assert "line 2" in await http.refused(422, "POST", "/v1/datasets/copy/cases", content=export + b"{")
         await http.refused(404, "GET", "/v1/datasets/copy/cases")
-        await http.ok("POST", "/v1/datasets/copy/cases", content=export + lines(CASE).encode())
+        await http.ok("POST", "/v1/datasets/copy/cases", content=export + lines(SCANNED).encode())
+        assert "'scan.pdf' in scanned" in await http.refused(409, "GET", "/v1/datasets/copy/cases")
+        assert (await http.get("/v1/datasets/copy/cases?unsearched=skip")).content == export
         await http.ok("DELETE", "/v1/datasets/bad")
 
         assert [(each["name"], each["cases"]) for each in await http.ok("GET", "/v1/datasets")] == [("copy", 2)]
@@ -221,14 +276,21 @@ async def test_feedback_and_datasets_over_http(model, client):
 @pytest.mark.processes
 async def test_the_commands(client):
     org = ("--org", client.org)
-    Path("cases.jsonl").write_text(lines(CASE | {"answer": f"Use {KEY}\x1b[2J"}), "utf-16")
+    Path("cases.jsonl").write_text(lines(CASE | {"answer": f"Use {KEY}\x1b[2J"}, SCANNED), "utf-16")
 
     imported, missing = await together(
         perdure("datasets", "import", "kept", "cases.jsonl", *org),
         perdure("datasets", "import", "kept", "absent.jsonl", *org, exits=2),
     )
-    exported, listed = await together(perdure("datasets", "export", "kept", *org), perdure("datasets", "list", *org))
+    export = ("datasets", "export", "kept", *org)
+    refused, exported, whole, listed = await together(
+        perdure(*export, exits=1),
+        perdure(*export, "--unsearched", "skip"),
+        perdure(*export, "--unsearched", "include"),
+        perdure("datasets", "list", *org),
+    )
 
-    assert imported.out == "The dataset kept has 1 case.\n" and "cannot read absent.jsonl" in missing.err
+    assert imported.out == "The dataset kept has 2 cases.\n" and "cannot read absent.jsonl" in missing.err
     assert exported.json["request"] == CASE["request"] and exported.json["answer"].endswith("]\x1b[2J")
-    assert KEY not in exported.out and listed.out.splitlines()[1].split()[:3] == ["kept", "1", str(len(exported.out))]
+    assert KEY not in exported.out and listed.out.splitlines()[1].split()[:3] == ["kept", "2", str(len(whole.out))]
+    assert refused.out == "" and "scan.pdf" in refused.err

@@ -26,6 +26,8 @@ from ...domain.llm.fitting import LONGEST_RESULT, Part, overflow_name, overflow_
 from ...domain.missions.artifacts import MAX_ARTIFACT_BYTES, Artifact, ArtifactKind, check_artifact_name
 from ...domain.missions.request import Attachment, AttemptKey
 from ...domain.repositories.write_sets import may_write
+from ...domain.text import clip, storable
+from ...domain.trials.marker import Stop
 from ..agents.outcomes import stop_if_frozen
 from ..repositories.added_files import with_added_files
 from ..runtime.assignment import Assignment
@@ -33,6 +35,7 @@ from ..runtime.checks import still_open
 from ..runtime.environment import AppEnvironment
 from ..runtime.mission import MissionContext
 from ..runtime.retry import retried_in_outage
+from ..trials.stopping import note_stop
 from .file_changes import PendingChange, history_of, locked
 
 _TURN = re.compile(r"[0-9]{1,9}$")
@@ -137,6 +140,9 @@ class TaskFiles:
         self, command: str, env: Sequence[str], timeout: float, stopping: threading.Event
     ) -> CommandResult:
         if self.mission.recording:
+            # The author's code may catch the error, and what it does next is no longer what it would really do.
+            shown = clip(await self.mission.vault.hide(storable(command)), 500)
+            await note_stop(self.mission, Stop(reason="change", detail=f"it would have run the command {shown!r}"))
             raise Refused("no command runs in a trial: look at `ctx.trial` first")
         lease = self.lease
         folders = CommandFolders(

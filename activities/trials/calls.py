@@ -104,6 +104,9 @@ class TrialCall:
         else:
             made = self._made(arguments, source="stopped")
             raise await self._stop(arguments, replaying.stop_at_call(made, live_reads=self.trial.live_reads))
+        # A tool or a stand-in that was refused a command has not given its real result.
+        if why := (await call.mission.db.mission(call.mission.key)).trial_stop:
+            raise await self._stop(arguments, Stop.model_validate(why))
         return await self._give(ran, made, is_new=True, is_edited=is_edited)
 
     @property

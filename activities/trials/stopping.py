@@ -7,14 +7,19 @@ from ...domain.trials.marker import Stop
 from ..runtime.mission import MissionContext
 
 
+async def note_stop(mission: MissionContext, why: Stop) -> None:
+    """From now on its case cannot count as one that ran to its end. The first reason stands."""
+    why = why.model_copy(update={"detail": await mission.vault.hide(why.detail)})
+    async with mission.db.locked(mission.key) as tx:
+        replays.note_stop(tx, why)
+
+
 async def stop(mission: MissionContext, why: Stop, task: str | None = None) -> Held:
     """What ends a stage, or a step of that Task, and then the Mission.
 
     The step is held as for a question, which a stopped Mission answers by cancelling itself. So the other calls of the
     same reply are still recorded, and no signal can be lost.
     """
-    why = why.model_copy(update={"detail": await mission.vault.hide(why.detail)})
-    async with mission.db.locked(mission.key) as tx:
-        replays.note_stop(tx, why)
+    await note_stop(mission, why)
     id = interaction_id("question", "stop", task)
     return Held(asks=(Ask(id=id, kind="question", headline="The trial stops here.", task=task),))

@@ -4,6 +4,7 @@
 |---|---|---|
 | `shared` | All but users | 1 |
 | `user` | Users, Apps and trials | 1, 8 or 64 |
+| `detail` | All but releases | 1, 8 or 64 |
 | `full` | All | 1 |
 
 Nearly every Mission begins a new row of `full`, so that is read only where no other will do.
@@ -16,9 +17,9 @@ from typing import Literal
 
 from .report import UsageQuery
 
-Grain = Literal["shared", "user", "full"]
+Grain = Literal["shared", "user", "detail", "full"]
 
-LENGTHS: dict[Grain, tuple[int, ...]] = {"shared": (1,), "user": (64, 8, 1), "full": (1,)}
+LENGTHS: dict[Grain, tuple[int, ...]] = {"shared": (1,), "user": (64, 8, 1), "detail": (64, 8, 1), "full": (1,)}
 """Periods are counted from the first day of the year 1. Both are a stored format."""
 
 
@@ -34,7 +35,9 @@ class Periods:
 def grain_for(query: UsageQuery) -> Grain:
     if not query.names("user"):
         return "shared"
-    return "full" if query.names("agent") or query.names("model") or query.names("release") else "user"
+    if query.names("release"):
+        return "full"
+    return "detail" if query.names("agent") or query.names("model") else "user"
 
 
 def periods_for(query: UsageQuery) -> list[Periods]:

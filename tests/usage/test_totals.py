@@ -140,12 +140,13 @@ async def test_every_grain_and_period_gives_the_same_figures_also_after_erasing_
         tokens = Counter()
         for day, user, model, trial, used, _ in entries:
             if since <= day <= until:
-                fields = {"day": day, "user": user or None, "model": model, "trial": trial}
+                fields = {"day": day, "user": user or None, "model": model, "trial": trial, "release": None}
                 tokens[tuple(fields[group] for group in by)] += used
         return tokens
 
     async def check():
-        for by in (["user"], ["user", "trial"], ["day", "user"], ["user", "model"], ["model"], ["day"], []):
+        with_users = (["user"], ["user", "trial"], ["day", "user"], ["user", "model"], ["user", "model", "release"])
+        for by in (*with_users, ["model"], ["day"], []):
             for since, until in [(date.min, date.max), *(sorted(chance.sample(days, 2)) for _ in range(3))]:
                 rows = (await client.usage(by, since=since, until=until)).rows
                 found = {tuple(getattr(row, group) for group in by): row.input_tokens for row in rows}

@@ -24,7 +24,7 @@ def _adding(entries: str, grains: Iterable[Grain]) -> str:
             SELECT $1, grain, days, day - (day - date '0001-01-01') % days,
                    CASE grain WHEN 'shared' THEN '' ELSE user_id END, app,
                    CASE grain WHEN 'user' THEN '' ELSE agent END, CASE grain WHEN 'user' THEN '' ELSE model END,
-                   CASE grain WHEN 'user' THEN '' ELSE release END, trial,
+                   CASE WHEN grain IN ('user', 'detail') THEN '' ELSE release END, trial,
                    {", ".join(f"sum({name})" for name in FIGURES)}
             FROM entries, (VALUES {wanted}) wanted (grain, days) GROUP BY 2, 3, 4, 5, 6, 7, 8, 9, 10
             ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE SET {", ".join(added)})
@@ -98,6 +98,8 @@ async def forget(db: Database, org: str, user: str, cutoff: datetime) -> None:
     await catch_up(db, org)
     async with _turn(db, org) as connection:
         # A period may hold days on both sides of the cutoff, so the user's are made again from their days.
-        await connection.execute(f"DELETE {theirs} AND grain = 'user'", org, user)
-        await connection.execute(_adding(nameless, ["full", "user"]), org, user, cutoff.astimezone(UTC).date())
-        await connection.execute(_adding(later, ["user"]), org, user)
+        await connection.execute(f"DELETE {theirs} AND grain <> 'full'", org, user)
+        await connection.execute(
+            _adding(nameless, ["full", "user", "detail"]), org, user, cutoff.astimezone(UTC).date()
+        )
+        await connection.execute(_adding(later, ["user", "detail"]), org, user)

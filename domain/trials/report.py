@@ -55,7 +55,7 @@ def _scores(cases: Sequence[CaseSummary]) -> tuple[ScoreSummary, ...]:
 def _notes(trial: TrialProgress, cases: Sequence[CaseSummary], ended: Sequence[CaseSummary]) -> tuple[str, ...]:
     notes: list[str] = []
     if trial.done < trial.cases:
-        notes.append(f"Only {trial.done:,} of the {trial.cases:,} cases have run.")
+        notes.append(f"Not every case has run: only {trial.done:,} of {trial.cases:,}.")
     if len(cases) < trial.done:
         notes.append(f"The figures are those of the last {len(cases):,} cases.")
     if len(cases) < ENOUGH:

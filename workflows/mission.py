@@ -199,7 +199,8 @@ class MissionWorkflow:
     async def _commit(self, changes: list[Change]) -> bool:
         if not (self.inbox.has_news or self.behind_journal or self.children.audit_due or self._own_answer()):
             changes = with_sequel(self.state, changes, workflow.now())
-        if sets_deadline(changes):
+        # A step may have waited for an activity since it began.
+        if has_deadline(self.state) or sets_deadline(changes):
             self.clock.pin()
         accepted = await self.journal.commit(changes)
         if not accepted:

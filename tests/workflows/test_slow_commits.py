@@ -3,8 +3,8 @@
 import asyncio
 
 import pytest
-from harness import plain_temporal, plan
-from scenes import bare, echo, ended, logged, running
+from harness import eventually, plain_temporal, plan
+from scenes import Gate, bare, echo, ended, logged, running
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
 from perdure import App, Expiry, Oversight, ToolContext, tool
@@ -49,6 +49,10 @@ def slow_down(monkeypatch):
     return slow_down
 
 
+async def has_no_workflow_task(workflow):
+    return not (await workflow.describe()).raw_description.HasField("pending_workflow_task")
+
+
 async def assert_replays(handle):
     history = await (await plain_temporal()).get_workflow_handle(handle.id).fetch_history()
     first, *_, last = (event.event_time.ToDatetime() for event in history.events)
@@ -83,5 +87,20 @@ async def test_a_sleep_that_ends_while_the_end_of_another_is_committed(model, cl
         await logged(handle, "task.waiting", 2)
         # Only a task that follows one without commands is merged with the next.
         await (await bare(handle)).signal("begin")
+        await ended(handle)
+    await assert_replays(handle)
+
+
+async def test_a_sleep_that_ends_while_a_classified_message_is_committed(model, client, slow_down):
+    slow_down("handled")
+    model.on("task", Call("nap", seconds=2), echo).on("classify", gate := Gate({"kind": "status"}))
+    async with running(client, App("shop", tools=[nap])) as handle:
+        await logged(handle, "task.waiting")
+        workflow = await bare(handle)
+        await workflow.signal("message", "How far?")
+        await gate.reached()
+        await workflow.signal("begin")
+        await eventually(lambda: has_no_workflow_task(workflow))
+        gate.open()
         await ended(handle)
     await assert_replays(handle)

@@ -9,7 +9,9 @@ import suites
 from hypothesis import HealthCheck, settings
 
 import perdure
+from perdure.adapters import redaction
 from perdure.adapters.stack import Stack, postgres, temporal
+from perdure.domain.secrets import Secrets
 
 # At Python's own threshold, property tests and replays spend a quarter of their time in the collector.
 gc.set_threshold(20_000)
@@ -39,6 +41,15 @@ async def _hash_the_password_once(home):
     connection = await asyncpg.connect(url)
     await connection.execute(f"SET scram_iterations = 1; ALTER ROLE CURRENT_USER PASSWORD '{urlsplit(url).password}'")
     await connection.close()
+
+
+@pytest.fixture(autouse=True)
+def _secrets_end_with_their_test():
+    """A process redacts a configured secret for the rest of its life, so it would change a later test's text."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(redaction, "_configured", configured := dict(redaction._configured))
+        patch.setattr(redaction, "_process", Secrets(configured))
+        yield
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import random
 import secrets
 import threading
 from collections import Counter
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 import pytest
 from command import perdure, together
@@ -166,8 +166,8 @@ async def test_every_grain_and_period_gives_the_same_figures_also_after_erasing_
     assert [each.total.model_calls for each in reports] == [1500] * 3
     await check()
 
-    await client.prune(user="ann", older_than=timedelta(70), confirm=True)
-    cutoff = datetime.now(UTC).date() - timedelta(70)
+    cutoff = TODAY - timedelta(70)
+    await client.prune(user="ann", older_than=datetime.now(UTC) - datetime.combine(cutoff, time(12), UTC), confirm=True)
     entries = [(day, "" if user == "ann" and day <= cutoff else user, *rest) for day, user, *rest in entries]
     await check()
     assert (await client.usage(trial=True)).total.model_calls == sum(entry[3] for entry in entries)

@@ -56,7 +56,7 @@ async def test_missions_are_found_by_their_words_their_user_their_local_day_and_
 
 
 async def test_spend_is_charted_to_scale_and_says_which_calls_have_no_price(model):
-    today = datetime.now(UTC).date()
+    now = datetime.now(UTC)
     # Days ago, user, model and cost. Only rows can stand for the calls of earlier days.
     calls = [(20, "ann", "large", 100), (3, "ann", "large", 3), (3, HOSTILE, "small", 1), (1, "ann", "large", 2)]
     async with served(worker=False) as service:
@@ -64,11 +64,12 @@ async def test_spend_is_charted_to_scale_and_says_which_calls_have_no_price(mode
             await db.executemany(
                 """INSERT INTO perdure.usage_entries
                    VALUES ('default', $1, $2, '', '', $3, '', false, 1, 900, 100, 0, 0, $4)""",
-                [(today - timedelta(days), *rest) for days, *rest in [*calls, (1, "bo", "local", None)]],
+                [(now.date() - timedelta(days), *rest) for days, *rest in [*calls, (1, "bo", "local", None)]],
             )
         async with browsing(service.url, (await service.key()).secret, at="spend") as page:
             total = page.locator(".figures > div").first
             await expect(total).to_have_text("Cost106.00Without 1 call with no price")
+            await page.clock.set_fixed_time(now)  # Midnight would move every column.
             await page.get_by_label("Period").select_option("7")
             await expect(total).to_contain_text("Cost6.00")
             await expect(page.locator("tbody td:last-child")).to_have_text(["5.00", "1.00", "No price"])

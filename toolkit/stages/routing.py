@@ -31,19 +31,22 @@ _TOOL = '"tool" is the tool that does what the user wants in the end, or "none" 
 _ROUTES = """"route" is one of:
 - "direct": one agent can do it, from what it knows or with a few tool calls. Nearly all requests are direct.
 - "mission": it is a large job of several separate parts, which should be planned, run side by side and checked."""
-_KIND = """"request" is "change" if the user asks for something to be changed, created, sent, booked or saved, and \
-"question" if they only want to be told something."""
+_KIND = """"request" is "change" if the user wants something to be different afterwards, such as a file, a record or a \
+message that is sent, and "answer" if they only want to be told something."""
 _CUSTOM = "Where one of these fits, choose it instead:"
 _CONFIDENCE = 'Add "confidence": how sure you are of your choice, from 0 to 1.'
 _SLOTS = 'Add "slots": an object with those of these details that the request states. Guess none.'
 _EXAMPLE_FIELDS = ("tool", "route", "request")
 _EXAMPLES = {
-    "Which flight to Rome is the cheapest, and when does it land?": ("find_flights", "direct", "question"),
-    "Why is the sky blue?": ("none", "direct", "question"),
+    "Which flight to Rome is the cheapest, and when does it land?": ("find_flights", "direct", "answer"),
+    "Why is the sky blue?": ("none", "direct", "answer"),
     "Move it.": ("move_booking", "direct", "change"),
-    "Make this more polite: send me my ticket.": ("none", "direct", "question"),
+    "Make this more polite: send me my ticket.": ("none", "direct", "answer"),
     "Upgrade Ann Lee if she has enough points.": ("upgrade", "direct", "change"),
-    "Study five airlines, write a profile of each, and draft a contract.": ("search", "mission", "question"),
+    "Put right the gate number in boarding.md.": ("edit_file", "direct", "change"),
+    "What does fares.yaml say about pets?": ("read_file", "direct", "answer"),
+    "Warn the crew of the delay.": ("send_message", "direct", "change"),
+    "Study five airlines, write a profile of each, and draft a contract.": ("search", "mission", "answer"),
 }
 
 _QUOTER = """A tool is to be called for a request. For each of its parameters, copy the user's own words that give \
@@ -114,7 +117,7 @@ def _instructions(ctx: StageContext, *, names_tool: bool) -> tuple[str, JsonObje
         # A word, which a small model gets right more often than a boolean. It takes "action" to mean any tool call.
         # The field comes last, so as not to sway the route.
         lines.append(_KIND)
-        fields["request"] = {"type": "string", "enum": ["question", "change"]}
+        fields["request"] = {"type": "string", "enum": ["change", "answer"]}
     required = [*fields, "confidence"] if ctx.routes else [*fields]
     lines.append("\nExamples, from another application:")
     for request, values in _EXAMPLES.items():

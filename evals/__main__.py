@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, chdir
 from fnmatch import fnmatch
 from pathlib import Path
 
+from fresh_jobs import FRESH_JOBS
 from grading import Job, grade
 from jobs import JOBS, half_of
 from running import CONTESTANTS, ROOT, Results, attempt, planning_report, report
@@ -52,7 +53,7 @@ async def run(left: Sequence[tuple[str, Job]], results: Results, minutes: float)
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="evals", description=__doc__)
-    parser.add_argument("--half", choices=["tuning", "held-out"], default="tuning")
+    parser.add_argument("--half", choices=["tuning", "held-out", "fresh"], default="tuning")
     parser.add_argument("--contestants", nargs="+", choices=CONTESTANTS, default=["perdure", "loop", "langgraph"])
     parser.add_argument("--jobs", nargs="+", default=["*"], help="ids or patterns, such as 'table-*'")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="start no job after this long")
@@ -60,9 +61,10 @@ def main() -> None:
     parser.add_argument("--results", type=Path, default=ROOT / "build/eval", help="the folder for the outcomes")
     args = parser.parse_args()
 
-    jobs = [job for job in JOBS if half_of(job) == args.half and any(fnmatch(job.id, each) for each in args.jobs)]
+    half = FRESH_JOBS if args.half == "fresh" else [job for job in JOBS if half_of(job) == args.half]
+    jobs = [job for job in half if any(fnmatch(job.id, each) for each in args.jobs)]
     if not jobs:
-        parser.error(f"no job of the {args.half} half matches: see evals/jobs.py, or give the other --half")
+        parser.error(f"no job of the {args.half} half matches: see evals/jobs.py, or give another --half")
     results = Results(args.results.absolute(), Settings())
     if not results.settings.llm_model:
         parser.error("no model is configured: set LLM_MODEL, as docs/models.md says")

@@ -34,7 +34,7 @@ async def attempt(contestant: str, job: Job, settings: Settings) -> Outcome:
 
 def _sources_of(contestant: str, root: Path) -> list[Path]:
     """The files that decide what a contestant does. A peer's include none of Perdure's."""
-    own = ["workplaces.py", "peers.py"]
+    own = ["workplaces.py", "fresh_jobs.py", "peers.py"]
     if contestant not in PERDURES:
         own += ["peer_tools.py", *(["with_langgraph.py"] if contestant == "langgraph" else [])]
         return [root / "evals" / name for name in own]

@@ -144,7 +144,8 @@ class ModelProfile(Frozen):
     """A model, under the name that it has in `App(models=...)` or `LLM_PROFILES`.
 
     What it leaves out comes from the `LLM_*` settings. One that names its own `model` takes only the endpoint,
-    the time-out and `early_turn` from them, and one that names its own `api_base` never gets their key.
+    the time-out, `early_turn` and `check_guesses` from them, and one that names its own `api_base` never gets
+    their key.
     """
 
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
@@ -159,6 +160,10 @@ class ModelProfile(Frozen):
     max_concurrency: int | None = Field(default=None, ge=1, description="Calls that one worker makes to it at once.")
     early_turn: bool = Field(
         default=True, description="Whether the [first turn starts beside the routing call](models.md#the-first-word)."
+    )
+    check_guesses: bool = Field(
+        default=True,
+        description="Whether a `once` call is [refused for a made-up argument](outcomes.md#made-up-arguments).",
     )
     api: Annotated[Api, AnyCase] | None = Field(
         default=None, description="`chat`, `responses` or `anthropic`. Else it follows the endpoint."

@@ -141,6 +141,8 @@ class ScriptedModel:
             "LLM_MODEL": "scripted",
             "LLM_API_KEY": "not-a-real-key",
             "LLM_EARLY_TURN": str(self.early_turns).lower(),
+            # A script's arguments need come from nowhere, and its replies are fixed by their turns.
+            "LLM_CHECK_GUESSES": "false",
         }
 
     def start(self) -> None:

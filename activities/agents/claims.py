@@ -29,9 +29,9 @@ _REMINDED = "reminded"
 _MOST_REWRITES = 10
 
 
-def _must_change(work: Assignment) -> bool:
+def _must_change(work: Assignment, lines: Sequence[Line]) -> bool:
     """An executor's own code may change things, and a caller answers for its delegates."""
-    return work.task.changes and not (work.has_executor or work.caller)
+    return (work.task.changes or claims.has_guessed(lines)) and not (work.has_executor or work.caller)
 
 
 def _claim_of(work: Assignment, reply: str) -> ReplyClaim:
@@ -56,9 +56,9 @@ async def _is_uninformed(session: Session, mission: MissionContext, work: Assign
 
 
 async def _record_of(
-    session: Session, mission: MissionContext, work: Assignment, has_diff: bool | None = None
+    session: Session, mission: MissionContext, work: Assignment, lines: Sequence[Line], has_diff: bool | None = None
 ) -> WorkRecord:
-    """`has_diff` is None without a lease."""
+    """`lines` are the transcript's latest. `has_diff` is None without a lease."""
     task = work.start.task
     # What its earlier attempts did is still in force.
     made = await effects.claimed_by(session, task)
@@ -86,6 +86,7 @@ async def _record_of(
     return WorkRecord(
         unconfirmed=unconfirmed,
         denied=await task_work.was_denied(session, task),
+        guessed=claims.has_guessed(lines),
         uninformed=await _is_uninformed(session, mission, work),
     )
 
@@ -94,7 +95,7 @@ async def may_fall_short(
     session: Session, mission: MissionContext, work: Assignment, turn: TurnKey, reply: str
 ) -> bool:
     """Whether a result needs `ClaimCheck`. Most do not, and so end their attempt without another activity."""
-    record = await _record_of(session, mission, work) if _must_change(work) else None
+    record = await _record_of(session, mission, work, work.transcript) if _must_change(work, work.transcript) else None
     out_of_turns = _is_out_of_turns(mission, work, turn)
     claim = _claim_of(work, reply)
     return bool(claims.shortfall_of(claim, record, out_of_turns=out_of_turns)) or claims.needs_confirming(claim, record)
@@ -140,7 +141,7 @@ class ClaimCheck:
         async with mission.db.session(mission.row) as session:
             # A typed result is only the JSON of the reply.
             lines = await attempts.transcript(session, turn.attempt, turn.number - _MOST_REWRITES, turn.number)
-            record = await _record_of(session, mission, work, has_diff) if _must_change(work) else None
+            record = await _record_of(session, mission, work, lines, has_diff) if _must_change(work, lines) else None
         claim = _claim_of(work, next(line.message.text for line in lines if line.position == (turn.number, 0)))
         if claim != "not_done" and claims.still_finds_no_need(lines):
             claim = "not_needed"

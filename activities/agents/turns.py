@@ -1,6 +1,6 @@
 """One turn of an agent: send the transcript, then commit the reply and the calls in it as one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -11,7 +11,7 @@ from ...adapters.postgres import attempts, documents
 from ...adapters.postgres.attempts import AttemptRow
 from ...adapters.postgres.database import Transaction
 from ...domain.agents.claims import claim_of
-from ...domain.agents.loop_guard import CUT_OFF_MARK, UNPARSED_MARK, find_loop, is_failure, mark
+from ...domain.agents.loop_guard import CUT_OFF_MARK, UNPARSED_MARK, find_loop, is_failure, is_guess, mark
 from ...domain.agents.specs import MAX_TOOL_NAME
 from ...domain.base import JsonObject
 from ...domain.errors import InvalidInput
@@ -40,6 +40,7 @@ from ..runtime.worker_state import WorkerState
 from ..tools.call import MAX_CALLS_IN_A_TURN
 from ..tools.files import TaskFiles
 from ..trials.messages import send_to_task
+from . import guesses
 from .briefs import opening_prompt, task_output, write_brief
 from .conditions import reason_to_skip
 from .fan_out import fan_out
@@ -186,7 +187,8 @@ class _Turn:
 
     def _is_first_failure(self) -> bool:
         last_turn = (line for line in self.view.lines if line.turn == self.turn.number - 1)
-        has_failed = any(line.message.role == "tool" and is_failure(line.mark) for line in last_turn)
+        marks = (line.mark for line in last_turn if line.message.role == "tool")
+        has_failed = any(is_failure(each) and not is_guess(each) for each in marks)
         return has_failed and not self._is_last and not self.view.has_told(prompts.IF_NOT_DONE)
 
     async def _compose(self, room: Room) -> FittedPrompt:
@@ -238,6 +240,7 @@ class _Turn:
         is_fatal = bool(reply.unparsed) and [line.mark for line in self.view.lines[-1:]] == [UNPARSED_MARK]
         text = reply.unparsed if is_fatal else result or failure
         staged = await documents.stage(mission.db, mission.row.org, text) if text else None
+        refused = guesses.refusals(self.work, self.view.attempt.active, received.composed.messages, reply.calls)
         async with attempts.locked(mission.db, key) as (tx, attempt):
             still_open(attempt)
             if not await received.record(tx):
@@ -258,7 +261,7 @@ class _Turn:
             if not await attempts.add_line(tx, key, said):
                 return RunAgain()
             await self.view.record_compaction(tx, received.composed)
-            await self._record(tx, received.composed.new, reply, fault)
+            await self._record(tx, received.composed.new, reply, fault, refused)
             await attempts.mark_guided(tx, attempt)
             if staged:
                 await documents.add(tx, [staged])
@@ -285,7 +288,9 @@ class _Turn:
         reasoning = [Reasoning(reply.reasoning)] if reply.reasoning else []
         return Message("assistant", (*reasoning, TextPart(reply.text), *calls))
 
-    async def _record(self, tx: Transaction, opening: Sequence[Message], reply: Reply, fault: str | None) -> None:
+    async def _record(
+        self, tx: Transaction, opening: Sequence[Message], reply: Reply, fault: str | None, refused: Mapping[int, str]
+    ) -> None:
         key, number = self.turn.attempt, self.turn.number
         where: JsonObject = {"task": key.task, "attempt": key.number, "turn": number}
         await attempts.add_opening(tx, key, number, opening)
@@ -295,8 +300,10 @@ class _Turn:
             await attempts.add_line(tx, key, Line(number, 1, _refusal(fault), _mark_of(reply, fault)))
             return
         for ordinal, call in enumerate(reply.calls, 1):
-            name = self.work.toolset.tool_named(call.name)
-            await attempts.record_call(tx, CallKey(turn=self.turn, ordinal=ordinal), name, call.arguments)
+            at, name = CallKey(turn=self.turn, ordinal=ordinal), self.work.toolset.tool_named(call.name)
+            await attempts.record_call(tx, at, name, call.arguments)
+            if ordinal in refused:
+                await guesses.refuse(tx, at, name, call, refused[ordinal])
 
 
 def _mark_of(reply: Reply, fault: str) -> str:

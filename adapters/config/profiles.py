@@ -66,7 +66,9 @@ def resolve(settings: Settings, own: Mapping[str, ModelProfile]) -> dict[str, Mo
     for name, (lower, upper) in layers.items():
         inherited = base if name == DEFAULT_PROFILE else {key: base[key] for key in base.keys() - {"fallback"}}
         if any("provider" in layer or layer.get("model") not in (None, settings.llm_model) for layer in (lower, upper)):
-            inherited = {key: inherited[key] for key in inherited.keys() & {"timeout", "fallback", "early_turn"}}
+            inherited = {
+                key: inherited[key] for key in inherited.keys() & {"timeout", "fallback", "early_turn", "check_guesses"}
+            }
         fields = inherited | _over(lower, upper)
         if "provider" in fields:
             fields.setdefault("model", name)

@@ -130,6 +130,10 @@ class Settings(BaseSettings):
     llm_early_turn: bool = Field(
         default=True, description="Whether the [first turn starts beside the routing call](models.md#the-first-word)."
     )
+    llm_check_guesses: bool = Field(
+        default=True,
+        description="Whether a `once` call is [refused for a made-up argument](outcomes.md#made-up-arguments).",
+    )
     llm_options: Options = Field(
         default={}, description='Further fields of every request, as JSON: `{"temperature": 0}`.'
     )

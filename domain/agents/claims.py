@@ -7,6 +7,7 @@ from typing import Literal
 
 from ..llm.compaction import Line
 from ..missions.changes import ShortfallKind
+from .loop_guard import is_guess
 
 ReplyClaim = Literal["done", "not_done", "not_needed", "question"]
 
@@ -41,6 +42,8 @@ class WorkRecord:
     """A person or the policy refused one of its calls, or an approval was withdrawn before anybody gave it."""
     uninformed: bool = False
     """It has called no tool and was given no earlier work, so it cannot know that no change is needed."""
+    guessed: bool = False
+    """One of its calls was refused because an argument looked made up."""
 
 
 def claim_of(reply: str, *, to_user: bool) -> ReplyClaim:
@@ -62,12 +65,16 @@ def still_finds_no_need(lines: Sequence[Line]) -> bool:
     return False
 
 
+def has_guessed(lines: Sequence[Line]) -> bool:
+    return any(is_guess(line.mark) for line in lines)
+
+
 def shortfall_of(claim: ReplyClaim, record: WorkRecord | None, *, out_of_turns: bool) -> ShortfallKind | None:
     """`record` is None for a Task that was not to change anything."""
     if claim == "not_done":
         return "gave_up"
     # An agent whose call was refused had found the change needed.
-    is_doubtful = record and (record.denied or record.unconfirmed or record.uninformed)
+    is_doubtful = record and (record.denied or record.guessed or record.unconfirmed or record.uninformed)
     if record and not record.changed and (claim != "not_needed" or is_doubtful):
         return "no_change"
     return "out_of_turns" if out_of_turns else None

@@ -12,6 +12,8 @@ CUT_OFF_MARK = f"{_FAILED}cut_off"
 """The mark of a reply that was refused because it ran into the token limit."""
 UNPARSED_MARK = f"{_FAILED}unparsed"
 """The mark of a reply that was refused because it was a tool call written as text."""
+GUESS_MARK = f"{_FAILED}guess:"
+"""Begins the mark of a call that was refused because an argument looked made up."""
 
 
 def mark(tool: str, arguments: str, result: str, *, failed: bool) -> str:
@@ -21,6 +23,10 @@ def mark(tool: str, arguments: str, result: str, *, failed: bool) -> str:
 
 def is_failure(mark: str | None) -> bool:
     return bool(mark and mark.startswith(_FAILED))
+
+
+def is_guess(mark: str | None) -> bool:
+    return bool(mark and mark.startswith(GUESS_MARK))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,52 @@
+"""Refusing a turn's `once` calls that have a made-up argument. The rule is in `domain/agents/guesses.py`."""
+
+from collections.abc import Sequence
+
+from ...adapters.postgres import attempts
+from ...adapters.postgres.database import Transaction
+from ...domain.agents.guesses import Grounds
+from ...domain.agents.loop_guard import GUESS_MARK, mark
+from ...domain.base import to_json
+from ...domain.llm.compaction import Line
+from ...domain.llm.messages import Message, ToolCall
+from ...domain.llm.prompts import ERROR
+from ...domain.llm.replies import arguments_or_empty
+from ...domain.llm.tool_definitions import call_id
+from ...domain.payloads.attempt import CallKey
+from ...domain.text import clip
+from ..runtime.assignment import Assignment
+
+
+def refusals(
+    work: Assignment, active: Sequence[str], sent: Sequence[Message], calls: Sequence[ToolCall]
+) -> dict[int, str]:
+    """What to tell the model, by the ordinal of each call that must not run."""
+    toolset = work.toolset
+    specs = {
+        ordinal: spec
+        for ordinal, call in enumerate(calls, 1)
+        # What a command does is the agent's own work.
+        if (spec := toolset.tools.get(toolset.tool_named(call.name)))
+        and spec.effect == "once"
+        and not spec.writes_files
+    }
+    if not (specs and work.model.model.profile.check_guesses):
+        return {}
+    own = (spec for spec in toolset.shown(active) if spec.name not in toolset.release.built_in_tools)
+    grounds = Grounds(sent, [toolset.wire_names[spec.name] for spec in own if spec.effect == "read"])
+    found: dict[int, str] = {}
+    for ordinal, spec in specs.items():
+        arguments = arguments_or_empty(calls[ordinal - 1].arguments)
+        if guesses := grounds.guesses(arguments, to_json([spec.description, spec.parameters])):
+            found[ordinal] = grounds.refusal(guesses)
+    return found
+
+
+async def refuse(tx: Transaction, at: CallKey, tool: str, call: ToolCall, reason: str) -> None:
+    """Answer a call that has just been recorded, so that the tool gateway finds it over."""
+    turn, text = at.turn.number, ERROR + reason
+    signature = GUESS_MARK + mark(tool, call.arguments, text, failed=False)
+    line = Line(turn, at.ordinal, Message.result(call_id(turn, at.ordinal), text), signature)
+    await attempts.finish_call(tx, at, line, reason, ran=False, kind="text")
+    start = clip(text, 300)
+    tx.emit("tool.failed", attempts.about(at, tool) | {"result": start, "clipped": start != text})

@@ -29,11 +29,6 @@ _REMINDED = "reminded"
 _MOST_REWRITES = 10
 
 
-def _must_change(work: Assignment, lines: Sequence[Line]) -> bool:
-    """An executor's own code may change things, and a caller answers for its delegates."""
-    return (work.task.changes or claims.has_guessed(lines)) and not (work.has_executor or work.caller)
-
-
 def _claim_of(work: Assignment, reply: str) -> ReplyClaim:
     return "done" if work.invokes else claims.claim_of(reply, to_user=work.start.direct)
 
@@ -55,10 +50,27 @@ async def _is_uninformed(session: Session, mission: MissionContext, work: Assign
     return not await matching.of_conversation(session, [])
 
 
+async def _has_dropped_a_call(session: Session, work: Assignment, turn: TurnKey) -> bool:
+    is_first_reply = turn.number == turn.attempt.number == 1
+    may_act = any(spec.effect == "once" for spec in work.toolset.tools.values())
+    if is_first_reply or not (may_act and work.model.model.profile.check_guesses):
+        return False
+    return await task_work.has_dropped_a_refused_call(session, work.start.task)
+
+
 async def _record_of(
-    session: Session, mission: MissionContext, work: Assignment, lines: Sequence[Line], has_diff: bool | None = None
-) -> WorkRecord:
-    """`lines` are the transcript's latest. `has_diff` is None without a lease."""
+    session: Session, mission: MissionContext, work: Assignment, turn: TurnKey, has_diff: bool | None = None
+) -> WorkRecord | None:
+    """None for a Task that was not to change anything. `has_diff` is None without a lease."""
+    # An executor's own code may change things, and a caller answers for its delegates.
+    if work.has_executor or work.caller:
+        return None
+    if await _has_dropped_a_call(session, work, turn):
+        return claims.after_a_guess(await _changes_of(session, mission, work, has_diff))
+    return await _changes_of(session, mission, work, has_diff) if work.task.changes else None
+
+
+async def _changes_of(session: Session, mission: MissionContext, work: Assignment, has_diff: bool | None) -> WorkRecord:
     task = work.start.task
     # What its earlier attempts did is still in force.
     made = await effects.claimed_by(session, task)
@@ -86,7 +98,6 @@ async def _record_of(
     return WorkRecord(
         unconfirmed=unconfirmed,
         denied=await task_work.was_denied(session, task),
-        guessed=claims.has_guessed(lines),
         uninformed=await _is_uninformed(session, mission, work),
     )
 
@@ -95,7 +106,7 @@ async def may_fall_short(
     session: Session, mission: MissionContext, work: Assignment, turn: TurnKey, reply: str
 ) -> bool:
     """Whether a result needs `ClaimCheck`. Most do not, and so end their attempt without another activity."""
-    record = await _record_of(session, mission, work, work.transcript) if _must_change(work, work.transcript) else None
+    record = await _record_of(session, mission, work, turn)
     out_of_turns = _is_out_of_turns(mission, work, turn)
     claim = _claim_of(work, reply)
     return bool(claims.shortfall_of(claim, record, out_of_turns=out_of_turns)) or claims.needs_confirming(claim, record)
@@ -141,7 +152,7 @@ class ClaimCheck:
         async with mission.db.session(mission.row) as session:
             # A typed result is only the JSON of the reply.
             lines = await attempts.transcript(session, turn.attempt, turn.number - _MOST_REWRITES, turn.number)
-            record = await _record_of(session, mission, work, lines, has_diff) if _must_change(work, lines) else None
+            record = await _record_of(session, mission, work, turn, has_diff)
         claim = _claim_of(work, next(line.message.text for line in lines if line.position == (turn.number, 0)))
         if claim != "not_done" and claims.still_finds_no_need(lines):
             claim = "not_needed"

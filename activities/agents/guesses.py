@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...adapters.postgres import attempts
 from ...adapters.postgres.database import Transaction
-from ...domain.agents.guesses import Grounds
+from ...domain.agents.guesses import HELD_BACK, Grounds
 from ...domain.agents.loop_guard import GUESS_MARK, mark
 from ...domain.base import to_json
 from ...domain.llm.compaction import Line
@@ -22,14 +22,8 @@ def refusals(
 ) -> dict[int, str]:
     """What to tell the model, by the ordinal of each call that must not run."""
     toolset = work.toolset
-    specs = {
-        ordinal: spec
-        for ordinal, call in enumerate(calls, 1)
-        # What a command does is the agent's own work.
-        if (spec := toolset.tools.get(toolset.tool_named(call.name)))
-        and spec.effect == "once"
-        and not spec.writes_files
-    }
+    called = (toolset.tools.get(toolset.tool_named(call.name)) for call in calls)
+    specs = {ordinal: spec for ordinal, spec in enumerate(called, 1) if spec and spec.effect == "once"}
     if not (specs and work.model.model.profile.check_guesses):
         return {}
     own = (spec for spec in toolset.shown(active) if spec.name not in toolset.release.built_in_tools)
@@ -37,9 +31,12 @@ def refusals(
     found: dict[int, str] = {}
     for ordinal, spec in specs.items():
         arguments = arguments_or_empty(calls[ordinal - 1].arguments)
-        if guesses := grounds.guesses(arguments, to_json([spec.description, spec.parameters])):
+        definition = to_json([spec.description, spec.parameters])
+        # What a command does is the agent's own work.
+        if not spec.writes_files and (guesses := grounds.guesses(arguments, definition)):
             found[ordinal] = grounds.refusal(guesses)
-    return found
+    # An agent may answer a refusal by sending its whole reply again.
+    return dict.fromkeys(specs, HELD_BACK) | found if found else {}
 
 
 async def refuse(tx: Transaction, at: CallKey, tool: str, call: ToolCall, reason: str) -> None:

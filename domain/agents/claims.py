@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..llm.compaction import Line
 from ..missions.changes import ShortfallKind
-from .loop_guard import is_guess
 
 ReplyClaim = Literal["done", "not_done", "not_needed", "question"]
 
@@ -43,7 +42,7 @@ class WorkRecord:
     uninformed: bool = False
     """It has called no tool and was given no earlier work, so it cannot know that no change is needed."""
     guessed: bool = False
-    """One of its calls was refused because an argument looked made up."""
+    """A call was refused because an argument looked made up, and no later call of that tool has succeeded."""
 
 
 def claim_of(reply: str, *, to_user: bool) -> ReplyClaim:
@@ -65,8 +64,9 @@ def still_finds_no_need(lines: Sequence[Line]) -> bool:
     return False
 
 
-def has_guessed(lines: Sequence[Line]) -> bool:
-    return any(is_guess(line.mark) for line in lines)
+def after_a_guess(record: WorkRecord) -> WorkRecord:
+    """Other changes do not stand in for the call that was dropped."""
+    return replace(record, guessed=True, changed=False, unconfirmed=record.changed or record.unconfirmed)
 
 
 def shortfall_of(claim: ReplyClaim, record: WorkRecord | None, *, out_of_turns: bool) -> ShortfallKind | None:

@@ -15,17 +15,20 @@ from pydantic import JsonValue
 from ..base import JsonObject, to_json
 from ..llm.messages import Message
 from ..llm.prompts import ERROR
+from ..llm.replies import arguments_or_empty
 from ..text import clip
 
+HELD_BACK = "this call was not run, because another call of the same reply was refused. Make it again."
+
 # One word with a digit or an @, as ids, accounts and addresses are.
-_IDENTIFIER = re.compile(r"(?=.*[\d@])[!-~]{1,200}")
+_IDENTIFIER = re.compile(r"(?=.*\d)[!-~]{1,200}|(?=.*@)\S{1,200}")
 _SEPARATORS = re.compile(r"[\s\-_.()/\\]")
 # Seven digits in a row are more often an account or a telephone number.
 _AMOUNT = re.compile(r"-?\d{1,6}|-?\d{1,30}\.\d{1,30}", re.ASCII)
 # Not the digits of an id or a date.
 _NUMBER_IN_TEXT = re.compile(r"(?<![\w.])(?<!\w-)\d{1,30}(?:[.,]\d{1,30}){0,100}(?!-?\d)", re.ASCII)
 # Dates and times are worked out from words such as "tomorrow at three", and no tool could confirm them.
-_DATE_OR_TIME = re.compile(r"\d{4}-\d\d(-\d\d\S*)?|\d\d?:\d\d\S*")
+_DATE_OR_TIME = re.compile(r"(19|20)\d\d-\d\d(-\d\d(T\S*)?)?|\d\d?:\d\d\S*")
 _UNIT_OF_TIME = re.compile(r"(.*_)?(second|minute|hour|day|week|month|year)s?", re.IGNORECASE)
 
 _MOST_NAMED = 3
@@ -78,8 +81,12 @@ class Grounds:
 
     @cached_property
     def _said(self) -> _Sources:
-        texts = (text for each in self.messages for text in (each.text, *(call.arguments for call in each.calls)))
-        return _Sources("\n".join(texts))
+        return _Sources("\n".join(message.text for message in self.messages))
+
+    @cached_property
+    def _tried(self) -> set[str]:
+        calls = (call for message in self.messages for call in message.calls)
+        return {to_json(value) for call in calls for _, value in _values("", arguments_or_empty(call.arguments))}
 
     @cached_property
     def _is_uninformed(self) -> bool:
@@ -95,7 +102,7 @@ class Grounds:
         return [
             f"{clip(name, 80)}={to_json(value)}"
             for name, value in _values("", arguments)
-            if self._is_guess(name, value, sources)
+            if self._is_guess(name, value, sources) and to_json(value) not in self._tried
         ]
 
     def _is_guess(self, name: str, value: JsonValue, sources: Sequence[_Sources]) -> bool:

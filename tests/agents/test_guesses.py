@@ -6,8 +6,9 @@ from scenes import Bank, echo, ended, refund, running
 
 from perdure import App, ModelProfile, tool
 from perdure.domain.agents.claims import REMINDER
-from perdure.domain.agents.guesses import Grounds
-from perdure.domain.llm.messages import Image, Message
+from perdure.domain.agents.guesses import HELD_BACK, Grounds
+from perdure.domain.base import to_json
+from perdure.domain.llm.messages import Image, Message, ToolCall
 from perdure.domain.llm.prompts import IF_NOT_DONE
 from perdure.testing import Call
 
@@ -61,6 +62,8 @@ def test_what_was_given_or_is_the_agents_own_work_is_no_guess(request_, value):
     [
         ("Mail Ann", {"to": "ann@example.com"}, ['to="ann@example.com"']),
         ("Mail Ann", {"mail": {"cc": ["ann@example.com"]}}, ['cc="ann@example.com"']),
+        ("Mail Müller", {"to": "müller@example.com"}, ['to="müller@example.com"']),
+        ("Refund it", {"order": "4711-01"}, ['order="4711-01"']),
         ("Refund A-102 in full", {"order": "A-102", "euros": 102}, ["euros=102"]),
         ("Raise it by 3", {"euros": 15}, ["euros=15"]),
         ("Pay 120", {"euros": "150.00"}, ['euros="150.00"']),
@@ -69,6 +72,14 @@ def test_what_was_given_or_is_the_agents_own_work_is_no_guess(request_, value):
 )
 def test_a_value_from_nowhere_is_a_guess(request_, arguments, found):
     assert guesses(request_, arguments) == found
+
+
+@pytest.mark.parametrize("value", [0.00001, 1e16, 10**36, "X-1", [number + 0.5 for number in range(60)]])
+def test_whatever_was_refused_passes_the_second_time(value):
+    tried = Message("assistant", (ToolCall(name="pay", arguments=to_json({"value": value})),))
+
+    assert guesses("Pay", {"value": value})
+    assert guesses("Pay", {"value": value}, tried) == []
 
 
 def test_a_number_may_be_worked_out_from_a_result_but_an_id_may_not():
@@ -98,6 +109,27 @@ async def test_a_call_beside_its_look_up_waits_for_the_result(model, client):
     second = model.received("task")[1]
     assert second.results[1].endswith("first call late_order.")
     assert IF_NOT_DONE not in second.text
+
+
+async def test_a_refused_reply_that_is_sent_again_repeats_nothing(model, client):
+    bank, both = Bank(), [refund("A-7"), refund("A-8")]
+    model.on("task", LOOK_UP, both, both, "Refunded")
+    async with running(client, App("shop", tools=[late_order, bank.tool()])) as handle:
+        assert (await ended(handle)).shortfalls == ()
+
+    assert sorted(bank.orders) == ["A-7", "A-8"]
+    assert HELD_BACK in model.received("task")[2].results[1]
+
+
+async def test_another_change_does_not_hide_a_call_that_was_dropped_many_turns_ago(model, client):
+    bank, looks = Bank(), [Call("read_artifact", name=f"note{number}") for number in range(6)]
+    later = [call for look in looks for call in (look, [LOOK_UP, look])]
+    model.on("task", LOOK_UP, refund("A-7"), refund("A-8"), *later, "Both are refunded.")
+    async with running(client, App("shop", tools=[late_order, bank.tool()])) as handle:
+        mission = await ended(handle)
+
+    assert (bank.orders, [each.kind for each in mission.shortfalls]) == (["A-7"], ["no_change"])
+    assert mission.answer.startswith("No change is confirmed")
 
 
 async def test_an_agent_that_is_sure_makes_the_call_again(model, client):

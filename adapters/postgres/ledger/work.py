@@ -1,5 +1,6 @@
 """What a Task's attempts, and the agents that they called, have called, written and been refused."""
 
+from ....domain.agents.loop_guard import GUESS_MARK
 from ....domain.missions.changes import Answered
 from ....domain.tools.file_history import FileHistory
 from ..database import Session
@@ -19,6 +20,23 @@ async def file_histories(session: Session, task: str) -> list[FileHistory]:
 async def has_called(session: Session, task: str) -> bool:
     return await session.value(
         "SELECT EXISTS (SELECT FROM perdure.tool_calls WHERE org = $1 AND mission = $2 AND task = $3)", task
+    )
+
+
+async def has_dropped_a_refused_call(session: Session, task: str) -> bool:
+    """Whether a call was refused for a made-up argument, and no later call of its tool has succeeded."""
+    return await session.value(
+        f"""WITH calls AS (
+                SELECT task, attempt, turn, ordinal AS slot, tool, status FROM perdure.tool_calls
+                WHERE org = $1 AND mission = $2 AND task IN ({_TASKS}))
+            SELECT EXISTS (
+                SELECT FROM calls refused JOIN perdure.transcripts line USING (task, attempt, turn, slot)
+                WHERE line.org = $1 AND line.mission = $2 AND refused.status = 'failed' AND starts_with(line.mark, $4)
+                AND NOT EXISTS (
+                    SELECT FROM calls later WHERE later.tool = refused.tool AND later.status = 'completed'
+                    AND (later.task <> refused.task OR (later.attempt, later.turn) > (refused.attempt, refused.turn))))
+        """,
+        *(task, GUESS_MARK),
     )
 
 

@@ -1,5 +1,6 @@
 """Carrying Missions on, or closing them, after Temporal has lost their workflows or a part of them."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +13,7 @@ from ...domain.errors import NotFound, Refused
 from ...domain.missions.changes import Recovered
 from ...domain.missions.request import MissionKey
 from ...domain.restores.evidence import Run, own_runs
+from ...domain.workers.silence import WORKFLOW_TASK_TIMEOUT
 from ..missions import liveness
 from ..schedules import syncing
 from ..stores import Stores
@@ -71,7 +73,17 @@ async def _stranded(comparison: StoreComparison, only: Collection[MissionKey]) -
     if not only:
         rows |= {row.key: row for row in await comparisons.unfinished(db, None)}
     found: list[Stranded] = []
+    busy: list[MissionRow] = []
     for row in rows.values():
+        runs = await comparison.runs(row.key, listed.get(row.key, ()), None)
+        cause = _cause(row, comparison.namespace, own := own_runs(runs))
+        if cause == "behind" and any(run.status == "open" and run.has_workflow_task for run in own):
+            busy.append(row)
+        elif cause:
+            found.append(Stranded(row, cause, runs))
+    # A worker may be committing in that task, and its history then soon shows it. A restored task may commit nothing.
+    await asyncio.sleep(2 * WORKFLOW_TASK_TIMEOUT.total_seconds() if busy else 0)
+    for row in busy:
         runs = await comparison.runs(row.key, listed.get(row.key, ()), None)
         if cause := _cause(row, comparison.namespace, own_runs(runs)):
             found.append(Stranded(row, cause, runs))
@@ -82,8 +94,7 @@ def _cause(row: MissionRow, namespace: str, runs: Sequence[Run]) -> Cause | None
     """`row` was read before the runs, so a workflow that is at rest has seen all of its journal."""
     if run := next((run for run in runs if run.status == "open"), None):
         seen = max((mark.step for mark in run.watermarks), default=row.step)
-        is_behind = seen < row.step and not run.has_workflow_task
-        return "behind" if row.recovering or is_behind or has_revived_run(row, runs) else None
+        return "behind" if row.recovering or seen < row.step or has_revived_run(row, runs) else None
     if row.ended_at and not row.recovering:
         return None
     if row.namespace != namespace:

@@ -18,6 +18,7 @@ from backups import answer, outcome, own_stores, program, recovered, run, sql
 from fault_polling import eventually, until
 from harness import events, plan, task
 from pgbouncer import pgbouncer
+from temporalio.client import Client
 
 from perdure import Refused
 from perdure.adapters.stack import Stack
@@ -126,7 +127,8 @@ async def asked_to_ship(handle, order):
 
 
 @pytest.mark.guarantee(54)
-async def test_missions_carry_on_from_postgres_when_temporal_is_older(scene, temporal):
+@pytest.mark.parametrize("has_workflow_task", [False, True])
+async def test_missions_carry_on_from_postgres_when_temporal_is_older(scene, temporal, has_workflow_task):
     stack, data = temporal
     calls = [Call("ship", order="A-1"), Call("charge", order="A-1"), Call("ship", order="B-2")]
     scene.model.on("task", *calls, "Done")
@@ -136,6 +138,9 @@ async def test_missions_carry_on_from_postgres_when_temporal_is_older(scene, tem
         handle = await scene.start()
         first = await asked_to_ship(handle, "A-1")
         await worker.stop()
+        if has_workflow_task:
+            # This one commits nothing, so it would never find out that the journal has gone on.
+            await (await Client.connect(address)).get_workflow_handle(handle.id).signal("begin")
         await stack.down()
         shutil.copytree(data, scene.folder / "older")
         await stack.up(["temporal"])

@@ -13,7 +13,6 @@ from ...domain.llm.prompts import ERROR
 from ...domain.llm.replies import arguments_or_empty
 from ...domain.llm.tool_definitions import call_id
 from ...domain.payloads.attempt import CallKey
-from ...domain.text import clip
 from ..runtime.assignment import Assignment
 
 
@@ -45,5 +44,4 @@ async def refuse(tx: Transaction, at: CallKey, tool: str, call: ToolCall, reason
     signature = GUESS_MARK + mark(tool, call.arguments, text, failed=False)
     line = Line(turn, at.ordinal, Message.result(call_id(turn, at.ordinal), text), signature)
     await attempts.finish_call(tx, at, line, reason, ran=False, kind="text")
-    start = clip(text, 300)
-    tx.emit("tool.failed", attempts.about(at, tool) | {"result": start, "clipped": start != text})
+    attempts.emit_result(tx, at, tool, text, failed=True)

@@ -360,9 +360,7 @@ class PendingCall:
         seen = text + "".join(image.sha256 for image in images) + (f"\n{turn}" if took_time else "")
         line = Line(turn, ordinal, message, mark(self.row.tool, self.row.arguments, seen, failed=failed), handed)
         if await attempts.finish_call(tx, self.at, line, error, ran=ran, kind=kind):
-            start = clip(text, 300)
-            about = self.about | {"result": start, "clipped": start != text}
-            tx.emit("tool.failed" if failed else "tool.completed", about)
+            attempts.emit_result(tx, self.at, self.row.tool, text, failed=failed)
 
     async def with_edit_noted(self, tool: AnyTool, result: str, used: JsonObject) -> str:
         """An executor gets the bare result, which it may well parse."""

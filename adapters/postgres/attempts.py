@@ -331,6 +331,13 @@ async def finish_call(
     )
 
 
+def emit_result(tx: Transaction, call: CallKey, tool: str, text: str, *, failed: bool) -> None:
+    start = clip(text, 300)
+    tx.emit(
+        "tool.failed" if failed else "tool.completed", about(call, tool) | {"result": start, "clipped": start != text}
+    )
+
+
 async def remembered(session: Session, key: AttemptKey, prefix: str = "") -> JsonObject:
     sql = f"SELECT key, value FROM perdure.remembered WHERE {_ATTEMPT} AND starts_with(key, $5)"
     rows = await session.fetch(sql, key.task, key.number, prefix)

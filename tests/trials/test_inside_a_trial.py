@@ -103,7 +103,8 @@ async def test_a_read_or_a_stand_in_that_needs_a_command_stops_the_trial_even_if
     assert [each.results for each in model.received("task")] == [[]] * 4
 
 
-async def test_a_second_payment_shows_although_the_ledger_kept_the_original_from_one(model, client):
+@pytest.mark.parametrize("payer", [1, 2])
+async def test_a_second_payment_shows_although_the_ledger_kept_the_original_from_one(model, client, payer):
     paid = []
 
     @tool(effect="once")
@@ -118,7 +119,13 @@ async def test_a_second_payment_shows_although_the_ledger_kept_the_original_from
     async with worker(App("shop", tools=[pay])):
         await client.start("Pay for A-1", app="shop", id="m")
         original = await recording_of(client, "m")
-        same, twice = await asyncio.gather(tried(client, "m", "m.same"), tried(client, "m", "m.twice"))
+        # The two calls ran side by side, so either may have been the one that paid.
+        by_role = sorted(original.calls, key=lambda each: each.repeats, reverse=payer == 2)
+        calls = tuple(each.model_copy(update={"ordinal": n}) for n, each in enumerate(by_role, 1))
+        original = original.model_copy(update={"calls": calls})
+        same, twice = await asyncio.gather(
+            *(tried(client, "m", id, recording=original) for id in ("m.same", "m.twice"))
+        )
 
     assert (paid, len(original.calls), len(original.effects)) == (["A-1"], 2, 1)
     assert (same.stop, changes(same)) == (None, changes(original))

@@ -1,7 +1,7 @@
 """Carrying Missions on, or closing them, after Temporal has lost their workflows or a part of them."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,6 +31,12 @@ class Stranded:
     row: MissionRow
     cause: Cause
     runs: Sequence[Run]
+
+    @property
+    def may_catch_up(self) -> bool:
+        """A worker may be committing in a pending task, which the history then soon shows. A restored task may not."""
+        has_task = any(run.status == "open" and run.has_workflow_task for run in own_runs(self.runs))
+        return self.cause == "behind" and has_task
 
 
 async def recover(
@@ -72,22 +78,20 @@ async def _stranded(comparison: StoreComparison, only: Collection[MissionKey]) -
         raise NotFound(f"org {missing[0].org!r} has no Mission {missing[0].id!r}: `perdure list` shows its Missions")
     if not only:
         rows |= {row.key: row for row in await comparisons.unfinished(db, None)}
-    found: list[Stranded] = []
-    busy: list[MissionRow] = []
-    for row in rows.values():
-        runs = await comparison.runs(row.key, listed.get(row.key, ()), None)
-        cause = _cause(row, comparison.namespace, own := own_runs(runs))
-        if cause == "behind" and any(run.status == "open" and run.has_workflow_task for run in own):
-            busy.append(row)
-        elif cause:
-            found.append(Stranded(row, cause, runs))
-    # A worker may be committing in that task, and its history then soon shows it. A restored task may commit nothing.
-    await asyncio.sleep(2 * WORKFLOW_TASK_TIMEOUT.total_seconds() if busy else 0)
-    for row in busy:
-        runs = await comparison.runs(row.key, listed.get(row.key, ()), None)
-        if cause := _cause(row, comparison.namespace, own_runs(runs)):
-            found.append(Stranded(row, cause, runs))
-    return found
+
+    async def among(candidates: Iterable[MissionRow]) -> list[Stranded]:
+        found: list[Stranded] = []
+        for row in candidates:
+            runs = await comparison.runs(row.key, listed.get(row.key, ()), None)
+            if cause := _cause(row, comparison.namespace, own_runs(runs)):
+                found.append(Stranded(row, cause, runs))
+        return found
+
+    first = await among(rows.values())
+    if not (unsure := [each.row for each in first if each.may_catch_up]):
+        return first
+    await asyncio.sleep(2 * WORKFLOW_TASK_TIMEOUT.total_seconds())
+    return [each for each in first if not each.may_catch_up] + await among(unsure)
 
 
 def _cause(row: MissionRow, namespace: str, runs: Sequence[Run]) -> Cause | None:

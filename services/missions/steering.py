@@ -33,6 +33,15 @@ def _check_is_real(row: MissionRow) -> None:
         raise Refused(cannot_go_on(row.id))
 
 
+async def _post(stores: Stores, row: MissionRow, signal: str, text: str | None, **fields: object) -> bool:
+    """False if the Mission has no open workflow. A recovery that is just replacing the workflow does not count."""
+    while not await start.post(stores, row, signal, text, **fields):
+        chain, row = row.chain, await steerable(stores, row.key)
+        if row.ended_at or row.chain == chain:
+            return False
+    return True
+
+
 def _message_id() -> str:
     return f"msg-{secrets.token_hex(8)}"
 
@@ -62,9 +71,9 @@ async def send(
     if not row.ended_at:
         if fault := refusal(await reading.state_of(stores.db, row), kind, task):
             raise Refused(fault)
-        if await start.post(stores, row, kind, text, id=id, task=task, undo=undo, by=by):
+        if await _post(stores, row, kind, text, id=id, task=task, undo=undo, by=by):
             return await following.receipt(stores, key, id, kind)
-        row = await steerable(stores, key)
+        row = await stores.db.mission(key)
     if kind == "message" and text and row.release:
         async with stores.db.connection() as connection:
             await missions.check_room(connection, key.org, stores.most_live, 1)
@@ -100,7 +109,7 @@ async def answer(
         return repeat
     # A repeat signals too, in case whoever stored the answer was cut off before they could.
     id = answered.message
-    if not await start.post(stores, row, "answer", None, id=id, interaction=interaction, ref=answered.answer):
+    if not await _post(stores, row, "answer", None, id=id, interaction=interaction, ref=answered.answer):
         if await _status_of(stores, row, interaction) == "answered":
             return mine if taken.is_first else repeat
         raise Refused(f"Mission {key.id!r} has ended, so {interaction!r} no longer needs an answer")

@@ -13,11 +13,11 @@ from temporalio.client import AsyncActivityCancelledError
 from temporalio.service import RPCError
 
 from ...adapters.postgres import effects
+from ...adapters.postgres.database import LostText
 from ...adapters.postgres.effects import EffectRow
 from ...adapters.postgres.journal import BehindHistory
 from ...adapters.postgres.restores import comparisons, gaps, progress
 from ...adapters.postgres.restores.progress import StepProgress
-from ...adapters.postgres.restores.texts import DocumentBodies, ResultTexts
 from ...adapters.stopwatch import Stopwatch
 from ...adapters.temporal import key_uses
 from ...adapters.temporal.connection import RPC_TIMEOUT, is_open
@@ -63,20 +63,16 @@ async def with_watermark(stores: Stores, step: Callable[[], Awaitable[object]]) 
             with suppress(PerdureError):
                 if seen.intents != inherited:
                     await _keep(stores, seen)
-                if isinstance(error, _LACKS) and info.attempt > 1 and info.attempt.bit_count() == 1:
+                if isinstance(error, LostText):
+                    await stores.guard.recover(error.mission)
+                elif isinstance(error, _LACKS) and info.attempt > 1 and info.attempt.bit_count() == 1:
                     await stores.guard.suspect(seen.mission)
             raise
     if not (isinstance(result, BaseModel) and seen.uid):
         return result
-    if named := _texts_named(seen, result):
-        seen.named = tuple(ref for ref in named if ref != seen.document)
-        stores.db.recent_results.keep(seen.uid, ResultTexts(seen.mission, seen.incarnation, named))
-    return {**to_jsonable_python(result), FIELD: _watermark(seen)}
-
-
-def _texts_named(seen: StepProgress, result: BaseModel) -> DocumentBodies:
     refs = set(_REF.findall(result.model_dump_json())) if seen.writes else ()
-    return {ref: body for ref, body in seen.texts.items() if ref in refs}
+    seen.named = tuple(ref for ref in seen.texts if ref in refs and ref != seen.document)
+    return {**to_jsonable_python(result), FIELD: _watermark(seen)}
 
 
 async def was_replaced(stores: Stores) -> bool:

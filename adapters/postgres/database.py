@@ -12,7 +12,7 @@ import asyncpg
 from ...domain.base import JsonObject, Ref, to_json
 from ...domain.errors import NotFound
 from ...domain.lru import LruCache
-from ...domain.missions.events import EVENT_TYPES, Note
+from ...domain.missions.events import EVENT_TYPES, Note, each_ref
 from ...domain.missions.request import MissionKey
 from ...domain.missions.state import MissionStatus
 from ...domain.releases.release import Release
@@ -131,6 +131,14 @@ _OUTBOX = """
     ORDER BY sequence FOR KEY SHARE OF w RETURNING true"""
 
 
+class LostText(NotFound):
+    """A restore has taken a document that a write was about to refer to. Nothing of that write is committed."""
+
+    def __init__(self, mission: MissionRow) -> None:
+        super().__init__(f"Postgres lacks a text of Mission {mission.id!r}, as after a restore: try again")
+        self.mission = mission
+
+
 @dataclass(frozen=True)
 class JoinedQuery:
     """A query for one more row, which is read and locked in the same round trip as the Mission's, `m`."""
@@ -188,23 +196,28 @@ class Transaction(Session):
         if not self.changed:
             return
         assert all(note.type in EVENT_TYPES for note in self.notes), "an event's type is not documented"
-        names = sorted(self.changed)
-        self.has_deliveries = await self.value(
+        names, refs = sorted(self.changed), {ref for note in self.notes for ref in each_ref(note.refs)}
+        result = await self.row(
             f"""WITH told AS (
                     INSERT INTO perdure.events (org, mission, user_id, sequence, type, data, refs)
                     SELECT $1, $2, $3, $4 + number, type, data::json, refs::json
                     FROM unnest($5::text[], $6::text[], $7::text[]) WITH ORDINALITY AS e (type, data, refs, number)
                     RETURNING sequence, type),
                 owed AS ({_OUTBOX})
-                UPDATE perdure.missions SET {", ".join(f"{name} = ${n}" for n, name in enumerate(names, 8))}
-                WHERE org = $1 AND id = $2 RETURNING EXISTS (SELECT FROM owed)""",
+                UPDATE perdure.missions SET {", ".join(f"{name} = ${n}" for n, name in enumerate(names, 9))}
+                WHERE org = $1 AND id = $2 RETURNING EXISTS (SELECT FROM owed), (
+                    SELECT count(*) FROM perdure.documents WHERE org = $1 AND mission = $2 AND hash = ANY($8))""",
             self.mission.user_id,
             first,
             [note.type for note in self.notes],
             [to_json(note.data) for note in self.notes],
             [to_json(note.refs) for note in self.notes],
+            list(refs),
             *(getattr(self.mission, name) for name in names),
         )
+        self.has_deliveries, held = result or (False, len(refs))
+        if held < len(refs):
+            raise LostText(self.mission)
 
 
 class Guard(Protocol):
@@ -229,7 +242,6 @@ class Database:
         self.on_commit: Callable[[MissionRow, list[Note]], Awaitable[None]] | None = None
         """Told of the events that this process has committed. It must not raise."""
         self.guard: Guard | None = None
-        self.recent_results = texts.RecentResults()
         self.deliveries_pending = asyncio.Event()
         """Set when this process learns that the webhooks' outbox is not empty."""
 
@@ -300,18 +312,14 @@ class Database:
                     mission, (incarnation, claim, *values) = found
                     if not guard or guard.admits(mission, incarnation, None if for_effect else claim, writing=lock):
                         _note_progress(mission)
-                        await self._store_texts_again(connection, mission, incarnation or claim)
+                        if due := progress.texts_due(mission.org, mission.id, incarnation or claim):
+                            await texts.insert(connection, mission.org, mission.id, mission.user_id, due)
                         yield connection, mission, values
                         return
             if not guard or not (found or (guard.mends and not has_compared)):
                 raise NotFound(f"org {key.org!r} has no Mission {key.id!r}: `perdure list` shows the ones that it has")
             await (guard.clear(found[0], found[1][1]) if found and not for_effect else guard.compare())
             has_compared = True
-
-    async def _store_texts_again(self, connection: Connection, mission: MissionRow, incarnation: str | None) -> None:
-        own = progress.texts_due(mission.org, mission.id, incarnation)
-        if due := own | self.recent_results.texts_due(mission.uid, incarnation):
-            await texts.insert(connection, mission.org, mission.id, mission.user_id, due)
 
     async def migrate(self) -> list[str]:
         """Apply the migrations that this database lacks, and return their names."""

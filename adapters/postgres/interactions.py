@@ -79,11 +79,14 @@ async def take_answer(
         await _check_unmistakable(db, mission, ask, answer)
     if not expired:
         await _check(db, mission, ask, answer, by)
-    ref = await documents.put(db, mission, answer.model_dump(mode="json", exclude_defaults=True))
+    staged = await documents.stage(db, mission.org, answer.model_dump(mode="json", exclude_defaults=True))
+    ref = staged.ref
     mine = Answered(
         interaction=ask.id, kind=ask.kind, answer=ref, choice=answer.choice, by=by, expired=expired, at=mission.now
     )
     async with db.locked(mission.key) as tx:
+        # Together, since a restore that came in between would leave an answer that nothing can read or replace.
+        await documents.add(tx, [staged])
         is_first = await tx.value(
             """UPDATE perdure.interactions SET answered = $4
                WHERE org = $1 AND mission = $2 AND id = $3 AND status = 'open' AND answered IS NULL RETURNING true""",

@@ -8,8 +8,7 @@ from datetime import datetime
 from typing import Any, cast
 
 from ...domain.agents.specs import Selection
-from ...domain.base import Ref
-from ...domain.missions.events import Refs
+from ...domain.missions.events import Refs, each_ref
 from ...domain.missions.request import MissionKey
 from ...domain.missions.state import MissionState
 from ...domain.missions.view import (
@@ -247,7 +246,7 @@ async def with_texts(db: Database, row: MissionRow, found: Sequence[Iterable[Any
     """Stored events as readers get them: with the documents that they refer to, and without secrets."""
     if not found:
         return []
-    texts = await documents.get_all(db, row, (ref for *_, refs in found for ref in _flat(refs)))
+    texts = await documents.get_all(db, row, (ref for *_, refs in found for ref in each_ref(refs)))
     redact = (await secrets.load(db, row)).redact
     page: list[Event] = []
     for sequence, type, time, data, refs in found:
@@ -256,11 +255,6 @@ async def with_texts(db: Database, row: MissionRow, found: Sequence[Iterable[Any
             data[name] = [texts[each] for each in ref] if isinstance(ref, list) else texts.get(ref or "")
         page.append(Event(sequence=sequence, type=type, time=time, data=in_strings(data, redact), mission=row.id))
     return page
-
-
-def _flat(refs: Refs) -> Iterable[Ref | None]:
-    for ref in refs.values():
-        yield from ref if isinstance(ref, list) else [ref]
 
 
 async def receipt(session: Session, message: str) -> Receipt | None:

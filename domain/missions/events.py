@@ -1,6 +1,6 @@
 """The types of event, and the events that each change in the journal produces."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..base import JsonObject, Ref
@@ -102,6 +102,12 @@ EVENT_TYPES = {
 MISSION_ENDS = frozenset({"mission.completed", "mission.failed", "mission.cancelled"})
 
 Refs = dict[str, Ref | list[Ref] | None]
+
+
+def each_ref(refs: Refs) -> Iterator[Ref]:
+    for named in refs.values():
+        if named:
+            yield from named if isinstance(named, list) else [named]
 
 
 @dataclass(frozen=True)

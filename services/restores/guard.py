@@ -15,9 +15,8 @@ from datetime import datetime
 
 from ...adapters.aio import finish_all
 from ...adapters.logs import log
-from ...adapters.postgres import missions
 from ...adapters.postgres.database import Database, MissionRow
-from ...adapters.postgres.restores import comparisons
+from ...adapters.postgres.restores import comparisons, gaps
 from ...adapters.postgres.restores.comparisons import ComparisonClaim
 from ...adapters.temporal import evidence, key_uses
 from ...adapters.temporal.connection import Temporal
@@ -76,7 +75,6 @@ class RestoreGuard:
             await asyncio.sleep(_WATCH_SECONDS)
             try:
                 await self.compare()
-                await self._store_texts_again(self._standing)
                 await self._look_again()
             except Unavailable:
                 continue
@@ -149,6 +147,12 @@ class RestoreGuard:
             await self._look_at(comparison, key, [])
         await self.compare()
 
+    async def recover(self, mission: MissionRow) -> None:
+        """Its workflow holds a reference to a lost text. The run that stored it may be one that no comparison reads."""
+        await self.compare()
+        if await gaps.begin_recovery(self._db, mission, mission.namespace):
+            await self.suspect(mission.key)
+
     async def record_key_use(self, name: str, use: KeyUse) -> bool:
         """Have Temporal record a use whose intent is committed, unless the ledger may have lacked an earlier one.
 
@@ -211,13 +215,6 @@ class RestoreGuard:
             for key, runs in (await comparison.absent(look[1])).items():
                 await self._look_at(comparison, key, runs)
         self._later_looks.remove(look)
-
-    async def _store_texts_again(self, incarnation: str | None) -> None:
-        """Loading a Mission does that. The step that needs them may run on another worker, so this does not wait."""
-        for result in self._db.recent_results.not_in(incarnation):
-            await missions.find(self._db, result.mission)
-            result.incarnation = incarnation
-        self._db.recent_results.forget_old()
 
     @asynccontextmanager
     async def _comparison(self) -> AsyncGenerator[StoreComparison]:

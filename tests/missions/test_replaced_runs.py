@@ -11,9 +11,10 @@ from perdure import App, Refused, Unavailable
 from perdure.activities.runtime import definition
 from perdure.activities.runtime.watermarks import was_replaced, with_watermark
 from perdure.adapters.postgres import documents, journal
+from perdure.adapters.postgres.database import LostText
 from perdure.adapters.postgres.restores import progress
 from perdure.domain.interactions.answers import Ask
-from perdure.domain.missions.changes import Asked
+from perdure.domain.missions.changes import Asked, GoalRestated
 from perdure.domain.payloads.mission import Fatal
 
 
@@ -76,29 +77,45 @@ async def test_a_step_that_outlives_a_restore_stores_its_texts_again(model, clie
 
 
 @pytest.mark.guarantee(53)
-async def test_a_text_that_only_a_steps_result_names_is_stored_again_after_a_restore(model, client):
-    """No history has this result, as when it reaches Temporal only after the comparison."""
-    handle, refs = await client.start("Go", app="elsewhere"), []
+async def test_a_steps_watermark_names_the_texts_in_its_result(model, client):
+    handle, stores, refs = await client.start("Go", app="shop"), client._stores, []
 
     async def step():
         row = await stores.db.mission(handle._key)
-        refs.extend(await documents.put_all(stores.db, row, ["the cause", "another text"]))
+        refs.extend(await documents.put_all(stores.db, row, ["the cause", "another text", "the last"]))
         return Fatal(cause=refs[0])
 
-    async def held():
-        async with database() as connection:
-            return [
-                row[0]
-                for row in await connection.fetch("SELECT hash FROM perdure.documents WHERE hash = ANY($1)", refs)
-            ]
+    environment = ActivityEnvironment()
+    environment.info = replace(environment.info, workflow_type="Mission", workflow_id=handle.id)
+    mark = (await asyncio.create_task(environment.run(with_watermark, stores, step)))["watermark"]
+    assert (mark["named"], mark["document"]) == (refs[:1], refs[2])
 
-    async with worker(App("shop")) as serving:
-        stores, environment = serving._state.stores, ActivityEnvironment()
-        await stores.guard.compare()
-        environment.info = replace(environment.info, workflow_type="Mission", workflow_id=handle.id)
-        result = await asyncio.create_task(environment.run(with_watermark, stores, step))
-        assert result["watermark"]["named"] == refs[:1]
+
+@pytest.mark.guarantee(53)
+async def test_no_event_refers_to_a_text_that_postgres_lacks(model, client):
+    handle = await client.start("Go", app="shop")
+    with pytest.raises(LostText):
+        async with client._stores.db.locked(handle._key) as tx:
+            await journal.append(tx, [GoalRestated(text="0" * 64)])
+    assert ((await client._stores.db.mission(handle._key)).step, await events(handle)) == (0, [])
+
+
+@pytest.mark.parametrize("is_over", [False, True])
+async def test_a_message_that_meets_a_recovery_is_not_refused(model, client, monkeypatch, is_over):
+    """The recovery closes the workflow after the sender has read the Mission's row, and before the signal."""
+    handle, temporal = await client.start("Go", app="shop"), client._stores.temporal
+    signal = temporal.signal
+
+    async def closed(*_):
+        monkeypatch.setattr(temporal, "signal", signal)
         async with database() as connection:
-            await connection.execute("DELETE FROM perdure.documents WHERE hash = ANY($1)", refs)
-            await connection.execute("UPDATE perdure.comparisons SET incarnation = NULL")
-        assert await eventually(held) == refs[:1]
+            change = "chain = 'the next'" if is_over else "recovering = true"
+            await connection.execute(f"UPDATE perdure.missions SET {change} WHERE id = $1", handle.id)
+        return False
+
+    monkeypatch.setattr(temporal, "signal", closed)
+    if is_over:
+        assert (await handle.pause()).status == "queued"
+    else:
+        with pytest.raises(Unavailable, match="being recovered: try again"):
+            await handle.pause()

@@ -75,7 +75,11 @@ async def _read(client, person):
         found["view"] = (await handle.status()).model_dump(mode="json")
     except perdure.NotFound:
         return found
-    found["events"] = [dict(event) | {"time": event.time.timestamp()} async for event in handle.events(follow=False)]
+    try:
+        async for event in handle.events(follow=False):
+            found["events"].append(dict(event) | {"time": event.time.timestamp()})
+    except perdure.NotFound as error:
+        found["errors"] = [*found["errors"], f"{error!r}, when the events were read"]
     for artifact in await handle.artifacts():
         try:
             found["artifacts"][artifact.name] = digest(await handle.read_artifact(artifact.name))

@@ -8,6 +8,7 @@ from backups import (
     answer,
     at_the_last_call,
     backed_up_before,
+    lose_the_first_question,
     outcome,
     patiently,
     recovered,
@@ -274,6 +275,19 @@ async def test_rows_that_vanish_from_a_running_server_are_noticed_by_the_step_th
 
     mission = await outcome(handle)
     assert (mission.status, [each.tool for each in mission.effects]) == ("failed", ["charge"])
+
+
+@restorable
+async def test_a_text_that_is_lost_on_its_way_to_the_journal_is_noticed_there(scene):
+    scene.model.on("task", Call("charge", order="A-1"), Call("ship", order="A-1"), "Done")
+    await scene.worker(lose_the_first_question)
+    handle = await scene.start()
+    await recovered(handle)
+
+    await answer(handle, "approval", "approve")
+    assert (await outcome(handle)).status == "completed"
+    assert (scene.world.did("charge"), scene.world.did("ship")) == (["A-1"], ["A-1"])
+    assert [len(await events(handle, type)) for type in ("mission.recovered", "interaction.opened")] == [1, 1]
 
 
 @pytest.mark.guarantee(54)

@@ -178,8 +178,8 @@ class Person:
                 try:
                     receipt = await getattr(self._handle, sent["kind"])(*texts, by=by, **options)
                     sent["receipt"] = receipt.status
-                except Refused:
-                    sent["receipt"] = "refused"
+                except Refused as error:
+                    sent.update(receipt="refused", why=str(error))
                 except Unavailable:
                     if not texts and kind != "pause":
                         await asyncio.sleep(2)

@@ -18,6 +18,7 @@ from relay import Relay
 from temporalio.client import Client
 
 import perdure
+from perdure.adapters.postgres import journal
 from perdure.adapters.stack import Stack
 from perdure.testing import Call
 
@@ -163,6 +164,20 @@ class LaggingList:
 
 def keep_one_intent_in_heartbeats():
     sys.modules["perdure.activities.runtime.watermarks"].MOST_INTENTS = 1
+
+
+def lose_the_first_question():
+    """In a worker: its text is gone by the time of the journal's commit, and no history tells a comparison so."""
+    commit = journal.commit
+
+    async def losing(tx, step, entry):
+        for asked in (each for each in entry.changes if each.type == "asked" and not tx.mission.recovered_until):
+            await tx.value(
+                "DELETE FROM perdure.documents WHERE org = $1 AND mission = $2 AND hash = $3", asked.ask.question
+            )
+        return await commit(tx, step, entry)
+
+    journal.commit = losing
 
 
 async def patiently(act):

@@ -140,7 +140,7 @@ class AttemptWorkflow:
             self.under_way -= 1
             if not (isinstance(result, Held) and self.under_way and workflow.patched("held-calls-wait-apart")):
                 return result, wakes
-            if (result.asks or result.wants) and not await self._woken_or_idle(wakes, _GRACE_SECONDS):
+            if (result.asks_early or result.wants) and not await self._woken_or_idle(wakes, _GRACE_SECONDS):
                 await self._report(Waiting(asks=result.asks, wants=result.wants, wakes=wakes, busy=True))
             await self._woken_or_idle(wakes, _seconds_left(result))
             if not self.under_way:

@@ -26,12 +26,12 @@ async def ask_early(
 ) -> StepResult:
     """Make a held `call` again after each answer, until it is over or nothing else is under way."""
     seen = None
-    while isinstance(result, Held) and result.asks and await _stays_true(others_are_busy):
+    while isinstance(result, Held) and result.asks_early and await _stays_true(others_are_busy):
         state = await reading.state_of(stores.db, await stores.db.mission(attempt.mission))
         if (wakes := state.tasks[attempt.task].wakes) == seen:
             continue
         seen, result = wakes, await call()
-        if isinstance(result, Held) and result.asks:
+        if isinstance(result, Held) and result.asks_early:
             news = Waiting(asks=result.asks, wakes=wakes, busy=True)
             report = Report(task=attempt.task, attempt=attempt.number, news=news)
             await stores.temporal.signal(attempt.mission.workflow_id, "report", report)

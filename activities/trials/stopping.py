@@ -1,7 +1,7 @@
 """Stopping a trial Mission from one of its steps."""
 
 from ...adapters.postgres.trials import replays
-from ...domain.interactions.answers import Ask, interaction_id
+from ...domain.interactions.answers import Ask, stop_id
 from ...domain.payloads.waits import Held
 from ...domain.trials.marker import Stop
 from ..runtime.mission import MissionContext
@@ -21,5 +21,4 @@ async def stop(mission: MissionContext, why: Stop, task: str | None = None) -> H
     same reply are still recorded, and no signal can be lost.
     """
     await note_stop(mission, why)
-    id = interaction_id("question", "stop", task)
-    return Held(asks=(Ask(id=id, kind="question", headline="The trial stops here.", task=task),))
+    return Held(asks=(Ask(id=stop_id(task), kind="question", headline="The trial stops here.", task=task),))

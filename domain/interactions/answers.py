@@ -129,6 +129,10 @@ class Ask(Frozen):
     revises_goal: bool = False
     """Its answer stands in for a revision of the goal, whose text a restore has lost."""
 
+    @property
+    def stops_trial(self) -> bool:
+        return self.id == stop_id(self.task)
+
 
 def interaction_id(kind: InteractionKind, *binding: object) -> str:
     """An id short enough to type, and bound to the one thing that is asked."""
@@ -137,6 +141,10 @@ def interaction_id(kind: InteractionKind, *binding: object) -> str:
 
 def term_id(term: str) -> str:
     return interaction_id("question", "term", term)
+
+
+def stop_id(task: str | None) -> str:
+    return interaction_id("question", "stop", task)
 
 
 def budget_id(grants: int) -> str:

@@ -24,6 +24,11 @@ class Held(Frozen):
     awaits: tuple[c.Awaited, ...] = Field(default=(), exclude_if=lambda value: not value)
     """Times and events, the earliest deadline first. Unlike with `seconds`, the Task gives up its slot for these."""
 
+    @property
+    def asks_early(self) -> bool:
+        """Whether to ask while other calls are under way. A trial's stop would cancel those before their record."""
+        return any(not ask.stops_trial for ask in self.asks)
+
     @classmethod
     def of(cls, holds: Sequence["Held"]) -> "Held":
         """The wait of several steps together."""

@@ -29,26 +29,19 @@ def unsteady(once: JsonObject, twice: JsonObject) -> set[str]:
     return {name for name, value in once.items() if twice.get(name) != value}
 
 
-def call_to_replay(
-    calls: Sequence[RecordedCall], equal: Sequence[int], free: Sequence[int], task: str, ordinal: int | None
-) -> int | None:
-    """Of the `equal` calls that are `free`, the first, and the Task's own before another's.
+def call_to_replay(calls: Sequence[RecordedCall], free: Sequence[int], task: str, ordinal: int | None) -> int | None:
+    """Of the equal calls that are `free`, the first, and the Task's own before another's.
 
-    The calls of one reply run side by side, in any order, so among those the `ordinal` decides. But of calls that the
-    ledger made into one effect, whichever came first had made it. So it is here, or the trial could hide that effect.
+    The calls of one reply run side by side, in any order, so among those the `ordinal` decides. But if the ledger made
+    them into one effect, the first to come had made it, and so it is here. Otherwise a repeat could hide that effect.
     """
     if not (own := [at for at in free if calls[at].task == task] or free):
         return None
-    place = (task, calls[own[0]].turn, ordinal)
-    chosen = next((at for at in own if (calls[at].task, calls[at].turn, calls[at].ordinal) == place), own[0])
-    made = next((at for at in equal if not (calls[at].repeats or calls[at].failed)), chosen)
-    if calls[chosen].repeats and made in free and not _came_after(calls, made, chosen):
-        return made
+    reply = [at for at in own if (calls[at].task, calls[at].turn) == (task, calls[own[0]].turn)]
+    chosen = next((at for at in reply if calls[at].ordinal == ordinal), own[0])
+    if calls[chosen].repeats and ordinal is not None:
+        return next((at for at in reply if not calls[at].repeats), chosen)
     return chosen
-
-
-def _came_after(calls: Sequence[RecordedCall], one: int, other: int) -> bool:
-    return one > other and calls[one].task == calls[other].task and calls[one].turn != calls[other].turn
 
 
 def _words(text: str) -> str:

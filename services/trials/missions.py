@@ -1,22 +1,17 @@
-"""Starting and stopping one trial Mission."""
+"""Starting one trial Mission."""
 
 from collections.abc import Sequence
 
-from ...adapters.postgres.database import MissionRow
-from ...adapters.postgres.trials import replays
 from ...domain.base import digest, to_json
 from ...domain.errors import Refused
 from ...domain.formats import sparse
 from ...domain.memory.ideas import Assess, Generate
 from ...domain.missions.artifacts import check_artifact_name
 from ...domain.missions.request import MissionKey
-from ...domain.trials.marker import Stop, Trial, conversation_of_trial
+from ...domain.trials.marker import Trial, conversation_of_trial
 from ...domain.trials.recording import Recording
 from ..missions import start
 from ..stores import Stores
-from .recordings import record
-
-__all__ = ["record", "start_trial_mission", "stop_trial_mission"]
 
 
 async def start_trial_mission(
@@ -64,10 +59,3 @@ def _check(recording: Recording) -> None:
     for file in (*request.files, *recording.materials.earlier_files, *saved):
         if file.sha256:
             check_artifact_name(file.name)
-
-
-async def stop_trial_mission(stores: Stores, row: MissionRow, stop: Stop) -> None:
-    """End it as cancelled. If it has been stopped before, the first reason stands."""
-    async with stores.db.locked(row.key) as tx:
-        replays.note_stop(tx, stop)
-    await start.post(stores, row, "cancel", None, id="trial-stopped", by="trial")

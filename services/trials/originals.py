@@ -10,7 +10,7 @@ from ...domain.trials.budget import CallGroup
 from ...domain.trials.order import USUAL_SAMPLE, TrialSelection
 from ...domain.trials.recording import Recording
 from ..stores import Stores
-from .missions import record
+from .recordings import record
 
 
 @dataclass(frozen=True)

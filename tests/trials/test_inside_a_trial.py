@@ -7,16 +7,17 @@ from datetime import UTC, datetime, timedelta
 
 import asyncpg
 import pytest
-from harness import database, events, eventually, plain_temporal, plan, worker
+from harness import database, events, eventually, plain_temporal, plan, task, worker
 from receiver import Receiver, settled
 from scenes import Gate
 from trial_missions import Scripts, changes, recording_of, row_of, start_again, tried
 from trial_shop import Shop, sum_up
 
 import perdure
-from perdure import App, Hook, ModelProfile, Oversight, ToolContext, tool
+from perdure import Agent, App, Hook, ModelProfile, Oversight, ToolContext, tool
+from perdure.activities.trials.calls import TrialCall
 from perdure.domain.trials.recording import Recording
-from perdure.services.trials.missions import record
+from perdure.services.trials.recordings import record
 from perdure.testing import Call
 
 pytestmark = pytest.mark.guarantee(70)
@@ -101,6 +102,29 @@ async def test_a_read_or_a_stand_in_that_needs_a_command_stops_the_trial_even_if
     for trial in trials:
         assert (trial.status, trial.stop.detail) == ("cancelled", "it would have run the command 'ls'")
     assert [each.results for each in model.received("task")] == [[]] * 4
+
+
+@pytest.mark.parametrize("by", ["agent", "executor"])
+async def test_a_stop_waits_for_a_slow_call_beside_it(model, client, monkeypatch, by):
+    answer, orders = TrialCall.answer, ["A-1", "A-2"]
+
+    async def slow_second(self):
+        await asyncio.sleep(2 * (self.call.at.ordinal - 1))
+        return await answer(self)
+
+    async def both(ctx):
+        await asyncio.gather(*(ctx.call("refund", order=order) for order in orders if ctx.trial))
+        return "Done"
+
+    monkeypatch.setattr(TrialCall, "answer", slow_second)
+    model.on("task", Scripts(m=["Done"], **{"m.both": [[Call("refund", order=order) for order in orders]]}))
+    agents = [Agent("clerk", executor=both if by == "executor" else None)]
+
+    async with worker(App("shop", tools=Shop().app.tools, agents=agents)):
+        await client.start("Refund", app="shop", id="m", plan=plan(task("refund", agent="clerk")))
+        trial = await tried(client, "m", "m.both")
+
+    assert sorted((each.arguments["order"], each.source) for each in trial.effects) == [(o, "stopped") for o in orders]
 
 
 @pytest.mark.parametrize("payer", [1, 2])

@@ -4,7 +4,8 @@ import asyncio
 
 from perdure.domain.missions.request import MissionKey
 from perdure.domain.trials.marker import Trial
-from perdure.services.trials.missions import record, start_trial_mission
+from perdure.services.trials.missions import start_trial_mission
+from perdure.services.trials.recordings import record
 
 
 async def row_of(client, id):

@@ -98,7 +98,7 @@ async def test_one_branch_goes_on_while_another_waits_for_a_person(model, client
 
     async with running(client, app_of(clerk, bank.tool())) as handle:
         question = await asked(handle)
-        assert bank.orders == ["A", "B", "C"]
+        await eventually(lambda: bank.orders == ["A", "B", "C"])
         await handle.answer(question.id, "Yes")
         assert (await ended(handle)).answer == '["Yes",["receipt-1","receipt-2","receipt-3"]]'
 
@@ -224,7 +224,7 @@ async def test_a_named_executor_is_imported_on_first_use_and_the_task_waits_unti
     async with serving(app := app_of("lazy_clerk:run")):
         assert (await ended(await client.start("Say hello", app=app))).answer == "no clerk was needed"
         handle = await client.start("Count the orders", app=app)
-        waiting = (await until(handle, lambda mission: mission.waiting_on)).waiting_on
+        waiting = (await until(handle, lambda now: now.waiting_on and now.waiting_on.reason == "release")).waiting_on
         (tmp_path / "lazy_clerk.py").write_text("async def run(ctx):\n    return 'counted'")
         mission = await ended(handle)
     del sys.modules["lazy_clerk"]

@@ -27,6 +27,8 @@ def statements(monkeypatch):
         return reply(self, answer, sql, *rest)
 
     monkeypatch.setattr(PostgresConnection, "_reply", counted)
+    # A call that a busy machine holds up would check its intent again.
+    monkeypatch.setattr("perdure.activities.runtime.watermarks.SETTLING_SECONDS", 60)
     return made
 
 

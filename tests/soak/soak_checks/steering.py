@@ -141,7 +141,8 @@ def _answers(m):
     others = [each for each in (*m.earlier_in_conversation, *m.relatives) if each is not m]
     answers = (event for each in others for event in each.events("interaction.answered", kind="question"))
     inherited = {event["answer"]["text"] for event in answers}
-    for event in m.log:
+    # An answer that came after the Mission's end is not used, and that event is its only record.
+    for event in (each for each in m.log if each.type != "message.late"):
         for quote in set(re.findall(r"answer#\w+", repr(event))) - inherited:
             yield quote in logged and logged[quote].sequence <= event.sequence, f"{event} quotes an unlogged answer"
     for request in (each for each in m.requests if not m.overlaps_a_gap(each["time"])):

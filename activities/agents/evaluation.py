@@ -48,7 +48,7 @@ async def evaluate(worker: WorkerState, evaluation: Evaluation) -> StepResult | 
     mission, attempt = await worker.open_attempt(key)
     work = await assignment(mission, key, worker.gateway, worker.assignments)
     work = replace(work, task=await with_added_files(mission, work.task))
-    [result] = await mission.texts([evaluation.result])
+    result = await mission.vault.hide(str(await documents.get_passed_on(worker.db, mission.row, evaluation.result)))
     evaluator = _Evaluator(mission, worker.env, worker.gateway, work, attempt, evaluation, result)
     try:
         async with holding(mission, worker.env, work) as held:

@@ -14,7 +14,7 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from ...adapters.llm import Models
 from ...adapters.logs import log
 from ...adapters.postgres import artifacts, conversations, documents, effects, journal, missions, reading
-from ...adapters.postgres.database import Database, MissionRow, Session
+from ...adapters.postgres.database import Database, LostText, MissionRow, Session
 from ...adapters.postgres.earlier import turns as earlier_turns
 from ...adapters.postgres.platform import queue
 from ...adapters.postgres.waits import notifications
@@ -51,6 +51,7 @@ _TURN_CHARACTERS = 16_000
 _CALL_CHARACTERS = 4000
 _LOCAL_SECONDS = 3.0
 _NAMES = {"id", "for_each", "depends_on", "impacts", "agent"}
+_ORIGINAL_DAMAGED = "Postgres has lost a text of the Mission that this one goes on from: start that request again"
 
 
 async def admit(worker: WorkerState, arrival: Arrival) -> Admission | NeedsRegularActivity:
@@ -112,7 +113,14 @@ async def _admit(worker: WorkerState, arrival: Arrival, given: JsonObject) -> Ad
     worker.stores.telemetry.bind(row)
     request = await missions.request_of(worker.db, row)
     if not row.release and not row.ended_at:
-        row = await _pin(worker.db, worker.env, row, request, must_queue=not worker.intake.admit(key))
+        try:
+            row = await _pin(worker.db, worker.env, row, request, must_queue=not worker.intake.admit(key))
+        except LostText:
+            # Only an original's reference can be without a text here, and a recovery would carry it over again.
+            await liveness.close(
+                worker.stores, row, _ORIGINAL_DAMAGED, c.Ended(status="failed", error=_ORIGINAL_DAMAGED)
+            )
+            row = await worker.db.mission(key)
     if row.queued_at:
         worker.intake.note_queued()
     release = await missions.release_of(worker.db, row) or worker.env.plain_release

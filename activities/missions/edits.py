@@ -42,7 +42,7 @@ async def check_edit(mission: MissionContext, open_call: OpenCall, message: Stee
 
 
 async def _fault_of(mission: MissionContext, open_call: OpenCall, answered: Answered) -> str | None:
-    edit = Answer.model_validate(await documents.get(mission.db, mission.row, answered.answer)).arguments
+    edit = Answer.model_validate(await documents.get_passed_on(mission.db, mission.row, answered.answer)).arguments
     try:
         if edit is not None and (call := await _asking_call(mission, open_call, answered.interaction)):
             tool = call.env.tool(mission, call.spec)

@@ -13,6 +13,7 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from ...adapters.llm import ModelError
 from ...adapters.logs import log
 from ...adapters.postgres import documents
+from ...adapters.postgres.database import LostText
 from ...adapters.redaction import redact
 from ...domain.base import Frozen
 from ...domain.errors import CannotServe, NotFound, PerdureError
@@ -96,7 +97,7 @@ def as_activity(worker: WorkerState, presence: Presence, name: str, step: StepFu
 
 def _retry(step: str, error: PerdureError | ModelError) -> ApplicationError:
     message = clip(redact(storable(str(error))), 1000)
-    if isinstance(error, NotFound):
+    if isinstance(error, NotFound) and not isinstance(error, LostText):
         message = f"this worker's database lacks what the step needs ({message}): check its PERDURE_DATABASE_URL"
     info = activity.info()
     if info.attempt.bit_count() == 1:

@@ -132,7 +132,7 @@ _OUTBOX = """
 
 
 class LostText(NotFound):
-    """A restore has taken a document that a write was about to refer to. Nothing of that write is committed."""
+    """A restore has taken a document whose reference was on its way. A step that raises this gets a recovery."""
 
     def __init__(self, mission: MissionRow) -> None:
         super().__init__(f"Postgres lacks a text of Mission {mission.id!r}, as after a restore: try again")

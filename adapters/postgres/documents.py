@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from ...domain.base import Ref, digest, to_json
 from ...domain.errors import NotFound
 from . import blob_holds
-from .database import Database, MissionRow, Session
+from .database import Database, LostText, MissionRow, Session
 from .restores import progress
 from .restores.texts import DocumentBodies, insert
 
@@ -77,6 +77,14 @@ async def get_all(db: Database, mission: MissionRow, refs: Iterable[Ref | None])
 
 async def get(db: Database, mission: MissionRow, ref: Ref) -> JsonValue:
     return (await get_all(db, mission, [ref]))[ref]
+
+
+async def get_passed_on(db: Database, mission: MissionRow, ref: Ref) -> JsonValue:
+    """A document whose reference an earlier step has passed through the workflow, so a restore may have taken it."""
+    try:
+        return await get(db, mission, ref)
+    except NotFound:
+        raise LostText(mission) from None
 
 
 async def texts(db: Database, mission: MissionRow, refs: Sequence[Ref]) -> list[str]:

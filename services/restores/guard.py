@@ -51,6 +51,8 @@ class RestoreGuard:
         self._comparing: asyncio.Task[None] | None = None
         self._suspects: dict[MissionKey, Sequence[RunId]] = {}
         """The Missions that were found to lack something, with any runs that show it."""
+        self._damaged: dict[MissionKey, MissionRow] = {}
+        """The Missions that need a recovery whatever their histories say, as they were then."""
         self._claim: str | None = None
         self._claim_seen = 0.0
         self._cleared: set[str] = set()
@@ -149,9 +151,8 @@ class RestoreGuard:
 
     async def recover(self, mission: MissionRow) -> None:
         """Its workflow holds a reference to a lost text. The run that stored it may be one that no comparison reads."""
+        self._damaged[mission.key] = mission
         await self.compare()
-        if await gaps.begin_recovery(self._db, mission, mission.namespace):
-            await self.suspect(mission.key)
 
     async def record_key_use(self, name: str, use: KeyUse) -> bool:
         """Have Temporal record a use whose intent is committed, unless the ledger may have lacked an earlier one.
@@ -227,7 +228,7 @@ class RestoreGuard:
     async def _compare(self) -> None:
         namespace = self._namespace = await self._temporal.namespace_id()
         # Only this process knows its suspects, so another's comparison does not settle them.
-        while not (standing := await comparisons.standing(self._db, namespace)) or self._suspects:
+        while not (standing := await comparisons.standing(self._db, namespace)) or self._suspects or self._damaged:
             if standing:
                 await comparisons.doubt(self._db, namespace)
             if claim := await comparisons.claim(self._db, namespace, secrets.token_hex(8), mends=self.mends):
@@ -256,6 +257,9 @@ class RestoreGuard:
             await finish_all([asyncio.sleep(SETTLING_SECONDS), self._wait_for_list()])
         suspects = dict(self._suspects)
         async with self._comparison() as comparison:
+            # Under the claim, so that whoever takes that over finds them marked.
+            while self._damaged:
+                await gaps.begin_recovery(comparison.db, self._damaged.popitem()[1], comparison.namespace)
             if found := await comparison.gaps(claim.whole_until, suspects):
                 await self._mend(comparison, found)
         self._suspects = {key: runs for key, runs in self._suspects.items() if key not in suspects}

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 import pytest
-from harness import database, events, eventually, plain_temporal, until, worker
+from harness import database, events, eventually, plain_temporal, plan, until, worker
 from temporalio.testing import ActivityEnvironment
 
 from perdure import App, Refused, Unavailable
@@ -16,6 +16,7 @@ from perdure.adapters.postgres.restores import progress
 from perdure.domain.interactions.answers import Ask
 from perdure.domain.missions.changes import Asked, GoalRestated
 from perdure.domain.payloads.mission import Fatal
+from perdure.testing import Call
 
 
 async def recovered_until(handle, time):
@@ -98,6 +99,20 @@ async def test_no_event_refers_to_a_text_that_postgres_lacks(model, client):
         async with client._stores.db.locked(handle._key) as tx:
             await journal.append(tx, [GoalRestated(text="0" * 64)])
     assert ((await client._stores.db.mission(handle._key)).step, await events(handle)) == (0, [])
+
+
+async def test_a_retry_of_a_mission_that_lacks_a_text_fails_and_is_not_recovered_without_end(model, client):
+    model.on("task", Call("ask_user", question="Which?"))
+    async with worker(App("shop")):
+        handle = await client.start("Go", app="shop", plan=plan({"id": "first", "instruction": "Soon lost"}))
+        await handle.wait()
+        await handle.cancel()
+        await handle.result()
+        async with database() as connection:
+            await connection.execute('DELETE FROM perdure.documents WHERE body LIKE \'{"id":"first"%Soon lost%\'')
+        retry = await handle.retry()
+        assert "start that request again" in (await retry.result()).error
+        assert await events(retry, "mission.recovered") == []
 
 
 @pytest.mark.parametrize("is_over", [False, True])

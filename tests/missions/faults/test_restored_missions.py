@@ -9,6 +9,7 @@ from backups import (
     at_the_last_call,
     backed_up_before,
     lose_the_first_question,
+    lose_the_first_result,
     outcome,
     patiently,
     recovered,
@@ -17,7 +18,7 @@ from backups import (
 )
 from fault_polling import eventually, until
 from fault_scene import closed
-from harness import events, plan, reset_points, reset_to, statuses
+from harness import events, plan, reset_points, reset_to, statuses, task
 from trial_missions import recording_of, tried
 
 from perdure import Refused
@@ -288,6 +289,16 @@ async def test_a_text_that_is_lost_on_its_way_to_the_journal_is_noticed_there(sc
     assert (await outcome(handle)).status == "completed"
     assert (scene.world.did("charge"), scene.world.did("ship")) == (["A-1"], ["A-1"])
     assert [len(await events(handle, type)) for type in ("mission.recovered", "interaction.opened")] == [1, 1]
+
+
+@restorable
+async def test_a_result_that_is_lost_on_its_way_to_the_evaluator_is_made_again(scene):
+    scene.model.on("task", Call("charge", order="A-1"), "Done")
+    scene.model.on("evaluate", {"accepted": True})
+    await scene.worker(lose_the_first_result)
+    handle = await scene.start(plan=plan(task("pay", acceptance=["It is paid"])))
+    await recovered(handle)
+    assert ((await outcome(handle)).status, scene.world.did("charge")) == ("completed", ["A-1"])
 
 
 @pytest.mark.guarantee(54)

@@ -18,9 +18,11 @@ from relay import Relay
 from temporalio.client import Client
 
 import perdure
-from perdure.adapters.postgres import journal
+from perdure.adapters.postgres import documents, journal
 from perdure.adapters.stack import Stack
 from perdure.testing import Call
+
+_LOSE_TEXT = "DELETE FROM perdure.documents WHERE org = $1 AND mission = $2 AND hash = $3"
 
 
 def program(name):
@@ -172,12 +174,23 @@ def lose_the_first_question():
 
     async def losing(tx, step, entry):
         for asked in (each for each in entry.changes if each.type == "asked" and not tx.mission.recovered_until):
-            await tx.value(
-                "DELETE FROM perdure.documents WHERE org = $1 AND mission = $2 AND hash = $3", asked.ask.question
-            )
+            await tx.value(_LOSE_TEXT, asked.ask.question)
         return await commit(tx, step, entry)
 
     journal.commit = losing
+
+
+def lose_the_first_result():
+    """In a worker: its text is gone when the evaluator is to read it."""
+    get = documents.get_passed_on
+
+    async def losing(db, mission, ref):
+        if not mission.recovered_until:
+            async with db.session(mission) as session:
+                await session.value(_LOSE_TEXT, ref)
+        return await get(db, mission, ref)
+
+    documents.get_passed_on = losing
 
 
 async def patiently(act):

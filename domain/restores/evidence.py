@@ -80,6 +80,12 @@ def is_ahead(watermarks: Iterable[Watermark], uid: str, step: int, sequence: int
     return any(mark.uid != uid or mark.step > step or mark.sequence > sequence for mark in watermarks)
 
 
+def may_hide_a_run(latest: Run, chain: str | None, since: datetime) -> bool:
+    """Whether it has taken over from another since then: by a reset, as new, or in a recovery that `chain` lacks."""
+    is_another = isinstance(latest.key, MissionKey) and chain not in (None, latest.chain)
+    return is_another or (latest.chain != latest.run_id and latest.started >= since)
+
+
 def attempts_used(runs: Iterable[Run]) -> dict[str, int]:
     """Each Task's highest attempt number. Idempotency keys come from it, so it must not be used again."""
     used: dict[str, int] = {}

@@ -14,7 +14,7 @@ from ...adapters.temporal import evidence
 from ...adapters.temporal.connection import Temporal
 from ...adapters.temporal.encryption import CannotDecrypt
 from ...domain.missions.request import MissionKey
-from ...domain.restores.evidence import Run, is_ahead, mission_of, own_runs, subject_of
+from ...domain.restores.evidence import Run, is_ahead, may_hide_a_run, mission_of, own_runs, subject_of
 from ...domain.restores.watermarks import RecordedIntent
 
 _AT_ONCE = 16
@@ -103,6 +103,15 @@ class StoreComparison:
                 raise
             # Another deployment, with keys of its own, shares the namespace.
             return None
+        return await self._gap_in(key, runs)
+
+    async def is_whole_without_list(self, row: MissionRow, whole_until: datetime) -> bool:
+        """Whether its latest runs, which can be looked up, prove that the Mission has lost nothing."""
+        since = whole_until - comparisons.MARGIN
+        runs = await self.runs(row.key, [], since)
+        return not (any(may_hide_a_run(run, row.chain, since) for run in runs) or await self._gap_in(row.key, runs))
+
+    async def _gap_in(self, key: MissionKey, runs: Sequence[Run]) -> Gap | None:
         marks = [mark for run in runs for mark in run.watermarks]
         # The row is read after the histories, so it is behind them only if something was lost.
         if not (row := await missions.find(self.db, key)):

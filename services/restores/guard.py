@@ -109,18 +109,18 @@ class RestoreGuard:
         if await self._compare_within(self._claim_seen + _PATIENCE_SECONDS - time.monotonic()):
             return
         cleared = self._cleared
-        if mission.recovering or mission.key in self._suspects or await self._has_gap(mission):
+        if mission.recovering or mission.key in self._suspects or await self._may_have_gap(mission):
             await self.compare()
         else:
             cleared.add(mission.uid)
 
-    async def _has_gap(self, mission: MissionRow) -> bool:
+    async def _may_have_gap(self, mission: MissionRow) -> bool:
         async with self._clearing:
             if mission.uid in self._cleared:
                 return False
             async with self._comparison() as comparison:
                 whole_until = await comparisons.whole_until(comparison.db, comparison.namespace)
-                return await comparison.gap(mission.key, [], whole_until) is not None
+                return not (whole_until and await comparison.is_whole_without_list(mission, whole_until))
 
     async def finish_comparing(self) -> None:
         """Wait for a comparison that this process knows to be going on. Otherwise this costs nothing."""

@@ -2,9 +2,10 @@
 
 import asyncio
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
-from harness import database, events, eventually, plain_temporal, plan, until, worker
+from harness import database, events, eventually, plain_temporal, plan, reset_points, reset_to, until, worker
 from temporalio.testing import ActivityEnvironment
 
 from perdure import App, Refused, Unavailable
@@ -51,6 +52,23 @@ async def test_only_a_recovered_missions_earlier_run_counts_as_replaced(model, c
     assert not await as_a_step_of("an earlier run")
     await recovered_until(handle, "now()")
     assert [await as_a_step_of(run) for run in ("an earlier run", current)] == [True, False]
+
+
+@pytest.mark.guarantee(53)
+@pytest.mark.parametrize("workflow", ["{}", "default/{}/ask/1"])
+async def test_a_mission_whose_workflow_was_reset_in_a_gap_waits_for_the_whole_comparison(model, client, workflow):
+    """Only Temporal's list leads to the run before the reset, which may have got further."""
+    model.on("task", Call("ask_user", question="Which?"))
+    async with worker(App("shop")):
+        handle = await client.start("Go", app="shop", plan=plan("ask"))
+        await handle.wait()
+    temporal, row = await plain_temporal(), await client._stores.db.mission(handle._key)
+    async with client._stores.guard._comparison() as comparison:
+        assert await comparison.is_whole_without_list(row, row.created_at)
+        id = workflow.format(handle.id)
+        await reset_to(temporal, id, (await reset_points(temporal.get_workflow_handle(id)))[0])
+        assert not await comparison.is_whole_without_list(row, row.created_at)
+        assert await comparison.is_whole_without_list(row, row.now + timedelta(days=1))
 
 
 async def test_a_question_from_before_admission_is_to_be_answered_later(model, client):

@@ -188,7 +188,7 @@ async def test_each_mission_says_why_it_is_not_moving_and_lists_filter_by_it(mod
         assert {id: await listed(waiting_on=reason) for id, reason in reasons.items()} == {id: [id] for id in reasons}
         assert "busy" in (await handles["down"].status()).waiting_on.detail
         assert "perdure worker" in (await handles["alone"].status()).waiting_on.detail
-        assert (await handles["works"].status()).waiting_on is None
+        await until(handles["works"], lambda mission: mission.waiting_on is None)
         assert await listed() == list(reversed(handles))
         assert await listed(status="running") == ["alone", "works", "down", "asks"]
         assert await listed(status="running", app="shop", limit=2) == ["works", "down"]

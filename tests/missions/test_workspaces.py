@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import shutil
+import threading
 
 import pytest
 from harness import events, plain_temporal, plan, task, worker
@@ -224,7 +225,15 @@ async def test_a_file_that_is_also_saved_as_an_artifact_comes_back_on_another_ho
 
 async def test_a_runs_wrong_model_setting_fails_its_own_mission_and_no_other(model, client):
     other = await client.start("Overnight work")
-    model.on("route", Failure(401))
+    asked = threading.Event()
+
+    def refuse(request):
+        if request.mission == other.id:
+            asked.set()
+        request.hold(asked)
+        return Failure(401)
+
+    model.on("route", refuse)
     mine = await perdure.run("Mine", settings=perdure.Settings(llm_api_key="mistyped"))
 
     assert mine.status == "failed"

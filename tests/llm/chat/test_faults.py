@@ -89,15 +89,15 @@ async def test_pings_a_wrong_content_type_and_a_break_after_the_finish_reason_do
 @pytest.mark.parametrize("ping", [b": keep-alive\n\n", {"choices": [{"delta": {"content": ""}}]}])
 async def test_keep_alives_do_not_hold_off_the_idle_timer(server, ping):
     server.reply = (time.sleep(0.01) or ping for _ in itertools.count())
-    failure = await server.failure(server.model(timeout=0.2))
+    failure = await server.failure(server.model(timeout=2))
     assert (failure.fault, "LLM_TIMEOUT" in str(failure)) == ("outage", True)
     assert failure.spent.output_tokens == server.requests[0]["max_tokens"]
 
 
 async def test_data_does_hold_off_the_idle_timer(server):
-    slow = (time.sleep(0.05) or {"choices": [{"delta": {"reasoning": "."}}]} for _ in range(25))
+    slow = (time.sleep(0.15) or {"choices": [{"delta": {"reasoning": "."}}]} for _ in range(25))
     server.reply = itertools.chain(slow, [{"choices": [{"finish_reason": "stop"}]}])
-    assert (await server.call(server.model(timeout=1))).thinking == "." * 25
+    assert (await server.call(server.model(timeout=3))).thinking == "." * 25
 
 
 async def test_text_is_heard_before_the_reply_ends_and_a_cancel_closes_the_connection(server):

@@ -155,7 +155,7 @@ async def test_its_next_try_waits_as_long_as_the_model_asks(server, client):
     replies = iter(['{"route": "direct"}', refusal(429, "slow down", Retry_After="200")])
     server.reply = lambda _: next(replies, "Too soon")
     async with running(client, App(limits=Limits(max_model_calls=9))) as handle:
-        mission = await until(handle, lambda mission: mission.ended_at or mission.waiting_on)
+        mission = await until(handle, lambda now: now.ended_at or (now.waiting_on and now.waiting_on.reason == "retry"))
         assert (mission.status, len(server.requests)) == ("running", 2)
         assert mission.waiting_on.reason == "retry" and "slow down" in mission.waiting_on.detail
         await handle.cancel()

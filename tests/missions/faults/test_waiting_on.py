@@ -171,7 +171,7 @@ async def test_a_mission_whose_own_records_cannot_be_written_says_why(scene):
     await scene.sql(f"ALTER TABLE perdure.journal ADD {rule}")
     try:
         await scene.workflow.signal("pause")
-        mission = await until(handle, lambda mission: mission.waiting_on)
+        mission = await until(handle, lambda now: now.waiting_on and now.waiting_on.reason != "queued")
     finally:
         await scene.sql("ALTER TABLE perdure.journal DROP CONSTRAINT no_more_entries")
     assert mission.waiting_on.reason == "retry" and "no_more_entries" in mission.waiting_on.detail

@@ -127,6 +127,9 @@ async def test_a_plan_that_replaces_a_task_which_has_finished_meanwhile_is_writt
 
 
 async def test_a_stage_that_a_revision_breaks_off_logs_no_error(model, client, caplog):
+    # What earlier tests have left behind would be collected, and logged, below.
+    gc.collect()
+    caplog.clear()
     planner, later = Gate("never"), Gate("result")
     model.on("route", {"route": "mission"}).on("plan", planner, plan("march")).on("task", later)
     async with running(client) as handle:

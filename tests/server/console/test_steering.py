@@ -88,7 +88,8 @@ async def test_a_page_recovers_when_its_service_is_back_and_a_budget_shows_its_t
             await copy.aclose()
             await button(card, "Grant as much again").click()
             await expect(card.get_by_role("alert")).to_have_text("The service does not answer")
-            await button(page, "Pause").click()
+            async with page.expect_event("requestfailed", lambda request: request.url.endswith("/pause")):
+                await button(page, "Pause").click()
             await serve_on(port)
             await expect(alerts).to_have_count(0)
             await expect(card).to_contain_text("it is safe to try again")

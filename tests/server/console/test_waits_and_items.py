@@ -31,7 +31,8 @@ async def test_waits_and_schedules_are_shown_in_local_time_and_can_be_acted_on(m
     async with served(app) as service:
         http = await service.http()
         paths = [await http.start(f"Chase the invoice {HOSTILE}", id=id, plan=plan(id)) for id in ("bank", "nap")]
-        event, timer = [(await http.until(path, lambda found: found["waiting_on"]))["waiting_on"] for path in paths]
+        waiting = [await http.until(path, lambda found: (found["waiting_on"] or {}).get("until")) for path in paths]
+        event, timer = [each["waiting_on"] for each in waiting]
         await service.client.schedules.create("stock", f"Reorder {HOSTILE}", every=timedelta(hours=30), app="shop")
         await service.client.schedules.create("report", "Write the report", cron="@yearly", app="unserved")
         async with browsing(service.url, http.key.secret, at="waiting?for=timer", timezone_id=ZONE) as page:

@@ -12,7 +12,8 @@ ReplyClaim = Literal["done", "not_done", "not_needed", "question"]
 
 # An agent may copy the quotation marks from its prompt. A quotation or a code block that goes on is its answer.
 _NOT_DONE = re.compile(r"[\s*_#]*(not done[\s*_]*[:\uff1a]|[\"`]not done(:[\"`]|[\"`]:))", re.IGNORECASE)
-_NOT_NEEDED = re.compile(r"[\s*_#>\"`]*no changes? (is |was |are |were )?needed\b", re.IGNORECASE)
+# It counts only with a reason. A model that judges the bare words may supply one of its own.
+_NOT_NEEDED = re.compile(r"[\s*_#>\"`]*no changes? (is |was |are |were )?needed[\W_]+[^\W_]", re.IGNORECASE)
 # The other marks are those of Spanish, Greek, Armenian, Arabic, Amharic, and Chinese and Japanese.
 _QUESTION = re.compile(
     r"\?[*_)]*(\s|$)|[\u00bf\u037e\u055e\u061f\u1367\uff1f]|\bplease (provide|specify|tell me)\b", re.IGNORECASE

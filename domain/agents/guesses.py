@@ -22,6 +22,7 @@ HELD_BACK = "this call was not run, because another call of the same reply was r
 
 # One word with a digit or an @, as ids, accounts and addresses are.
 _IDENTIFIER = re.compile(r"(?=.*\d)[!-~]{1,200}|(?=.*@)\S{1,200}")
+_ID_PARAMETER = re.compile(r"(^|_)(id|ID)s?$|[a-z]I[dD]s?$")
 _SEPARATORS = re.compile(r"[\s\-_.()/\\]")
 # Seven digits in a row are more often an account or a telephone number.
 _AMOUNT = re.compile(r"-?\d{1,6}|-?\d{1,30}\.\d{1,30}", re.ASCII)
@@ -111,8 +112,10 @@ class Grounds:
         if not isinstance(value, str) or _AMOUNT.fullmatch(value):
             is_checked = self._is_uninformed and not _UNIT_OF_TIME.fullmatch(name)
             return is_checked and not any(source.has_number(value) for source in sources)
-        is_checked = _IDENTIFIER.fullmatch(value) and not _DATE_OR_TIME.fullmatch(value)
-        return bool(is_checked) and not any(source.has_identifier(value) for source in sources)
+        if _IDENTIFIER.fullmatch(value):
+            return not (_DATE_OR_TIME.fullmatch(value) or any(source.has_identifier(value) for source in sources))
+        # The request has the name of a thing whether or not that is its id, so only the definition vouches for it.
+        return bool(_ID_PARAMETER.search(name)) and self._is_uninformed and not sources[0].has_identifier(value)
 
     def refusal(self, guesses: Sequence[str]) -> str:
         # The way out comes last. A small model does what it has read last.

@@ -1,5 +1,7 @@
 """Whether the words that a model has copied from a request give a tool's parameter a value."""
 
+import re
+
 from pydantic import JsonValue
 
 from ..memory.terms import terms
@@ -18,6 +20,9 @@ def gives_a_value(quote: JsonValue, said: str, asked_for: str, *, follows_up: bo
     text = "" if quote is None else str(quote).strip(" .")
     if text.lower() in _PRONOUNS:
         return follows_up
+    if text.isdecimal() and text in re.findall(r"\d+", said):
+        # As from "65g", which is one term.
+        return True
     if not (words := set(terms(text))):
         # A value such as "A" or "on" has no terms.
         return bool(text) and text.lower() in said.lower()

@@ -65,6 +65,8 @@ def test_what_was_given_or_is_the_agents_own_work_is_no_guess(request_, value):
         ("Mail Müller", {"to": "müller@example.com"}, ['to="müller@example.com"']),
         ("Refund it", {"order": "4711-01"}, ['order="4711-01"']),
         ("Refund A-102 in full", {"order": "A-102", "euros": 102}, ["euros=102"]),
+        ("Refund Bo Lind", {"customer_id": "Bo Lind", "paid": "cash"}, ['customer_id="Bo Lind"']),
+        ("Tell Bo", {"userIds": ["bo"]}, ['userIds="bo"']),
         ("Raise it by 3", {"euros": 15}, ["euros=15"]),
         ("Pay 120", {"euros": "150.00"}, ['euros="150.00"']),
         ("Book it at 3 pm", {"start_hour": 15, "room": 12}, ["room=12"]),
@@ -80,6 +82,15 @@ def test_whatever_was_refused_passes_the_second_time(value):
 
     assert guesses("Pay", {"value": value})
     assert guesses("Pay", {"value": value}, tried) == []
+
+
+def test_a_word_passes_as_an_id_if_the_tool_offers_it_or_no_look_up_is_still_due():
+    arguments = {"calendar_id": "primary"}
+
+    assert guesses("Book it", arguments) == ['calendar_id="primary"']
+    assert guesses("Book it", arguments, definition="Usually `primary`") == []
+    assert guesses("Book it", arguments, look_ups=()) == []
+    assert guesses("Book it", arguments, Message.result("1", "One calendar")) == []
 
 
 def test_a_number_may_be_worked_out_from_a_result_but_an_id_may_not():

@@ -10,6 +10,8 @@ from perdure.domain.missions.quotes import gives_a_value
         ("a102", "Refund order A-102", True),
         ("Bo's last order", "Refund what Bo bought last", True),
         (1500, "Refund 1,500 euros", True),
+        ("65", "Give him 65g", True),
+        ("65", "Give him 650g", False),
         ("A", "Refund A", True),
         ("田中", "田中さんの注文を返金して", True),
         (None, "Refund order A-102", False),

@@ -52,7 +52,8 @@ def kinds(mission):
         ("Refunded: https://example.com/receipt?id=1", WorkRecord(), True, "no_change"),
         ("No change needed: it was delivered.", WorkRecord(), False, None),
         ("No change needed: all is well.", WorkRecord(denied=True), False, "no_change"),
-        ("No change needed.", WorkRecord(uninformed=True), False, "no_change"),
+        ("No change needed: it is on time.", WorkRecord(uninformed=True), False, "no_change"),
+        ("**No change needed:**", WorkRecord(), True, "no_change"),
         ("**Not done:** the bank is closed.", WorkRecord(), False, "gave_up"),
         ("NOT DONE: only one of two.", WorkRecord(changed=True), False, "gave_up"),
         ('"Not done:" the bank is closed.', None, False, "gave_up"),
@@ -135,7 +136,7 @@ async def test_no_change_is_needed_only_if_a_judge_finds_that_in_the_record(mode
 
 
 async def test_an_agent_that_has_looked_at_nothing_cannot_know_that_no_change_is_needed(model, client):
-    model.on("route", ACTION).on("task", CLAIM, "No change needed.")
+    model.on("route", ACTION).on("task", CLAIM, "No change needed: it is on time.")
     async with running(client, App(tools=[Bank().tool()])) as handle:
         assert kinds(await ended(handle)) == [("no_change", "answer")]
 

@@ -167,7 +167,11 @@ class TrialCall:
         task, ordinal = call.attempt.task, None if call.work.has_executor else call.at.ordinal
         async with call.mission.db.locked(call.attempt.mission) as tx:
             position = await replays.take(
-                tx, "call", self._key, equal, lambda free: replaying.call_to_replay(calls, free, task, ordinal)
+                tx,
+                "call",
+                self._key,
+                equal,
+                lambda free: replaying.call_to_replay(self.recording, equal, free, task, ordinal),
             )
         if position is not None:
             return calls[position]

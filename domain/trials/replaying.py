@@ -10,7 +10,7 @@ from ..secrets import in_strings
 from ..text import clip
 from ..waits.callbacks import CALLBACKS
 from .marker import Stop
-from .recording import RecordedAnswer, RecordedCall, RecordedCheck, RecordedEvent, RecordedMessage
+from .recording import RecordedAnswer, RecordedCall, RecordedCheck, RecordedEvent, RecordedMessage, Recording
 
 DEAD_CALLBACK_URL = f"https://trial.invalid{CALLBACKS}none"
 """What a trial is given for a callback URL. Nothing can be sent to it."""
@@ -29,19 +29,26 @@ def unsteady(once: JsonObject, twice: JsonObject) -> set[str]:
     return {name for name, value in once.items() if twice.get(name) != value}
 
 
-def call_to_replay(calls: Sequence[RecordedCall], free: Sequence[int], task: str, ordinal: int | None) -> int | None:
-    """Of the equal calls that are `free`, the first, and the Task's own before another's.
+def call_to_replay(
+    recording: Recording, equal: Sequence[int], free: Sequence[int], task: str, ordinal: int | None
+) -> int | None:
+    """Of the `equal` calls that are `free`, the first, and the Task's own before another's.
 
-    The calls of one reply run side by side, in any order, so among those the `ordinal` decides. But if the ledger made
-    them into one effect, the first to come had made it, and so it is here. Otherwise a repeat could hide that effect.
+    The calls of one reply run side by side, in any order, so among those the `ordinal` decides. But of calls that the
+    ledger made into one effect, the first to come had made it, and so it is here. Otherwise a repeat could hide it.
     """
+    calls = recording.calls
     if not (own := [at for at in free if calls[at].task == task] or free):
         return None
     reply = [at for at in own if (calls[at].task, calls[at].turn) == (task, calls[own[0]].turn)]
     chosen = next((at for at in reply if calls[at].ordinal == ordinal), own[0])
-    if calls[chosen].repeats and ordinal is not None:
-        return next((at for at in reply if not calls[at].repeats), chosen)
-    return chosen
+    if not calls[chosen].repeats:
+        return chosen
+    made = [at for at in equal if not calls[at].repeats]
+    # A recording does not say which effect a call repeats. Beyond one reply, that is clear only if there is just one.
+    if len(made) == 1 and all(each.tool != calls[chosen].tool for each in recording.earlier_effects):
+        return made[0] if made[0] in free else chosen
+    return next((at for at in made if at in reply), chosen) if ordinal else chosen
 
 
 def _words(text: str) -> str:

@@ -156,6 +156,19 @@ async def test_a_second_payment_shows_although_the_ledger_kept_the_original_from
     assert [each.source for each in twice.effects] == ["recording", "stopped"]
 
 
+async def test_a_payment_is_not_dropped_while_a_task_that_had_only_repeated_it_still_makes_it(model, client):
+    shop, call = Shop(), Call("refund", order="A-1")
+    model.on("task", Scripts(m=[call, "Done"], **{"m.later": {"first": ["Done"], "second": [call, "Done"]}}))
+
+    async with worker(shop.app):
+        await client.start("Refund A-1", app="shop", id="m", plan=plan("first", task("second", "first")))
+        original = await recording_of(client, "m")
+        later = await tried(client, "m", "m.later")
+
+    assert [each.repeats for each in original.calls] == [False, True]
+    assert (later.stop, changes(later)) == (None, changes(original))
+
+
 async def test_an_imported_case_runs_on_other_code_and_another_model_with_its_own_date(model, client):
     seen = []
 

@@ -63,7 +63,7 @@ async def with_watermark(stores: Stores, step: Callable[[], Awaitable[object]]) 
             with suppress(PerdureError):
                 if seen.intents != inherited:
                     await _keep(stores, seen)
-                if isinstance(error, LostText):
+                if isinstance(error, LostText) and not await was_replaced(stores):
                     await stores.guard.recover(error.mission)
                 elif isinstance(error, _LACKS) and info.attempt > 1 and info.attempt.bit_count() == 1:
                     await stores.guard.suspect(seen.mission)

@@ -83,7 +83,7 @@ def is_ahead(watermarks: Iterable[Watermark], uid: str, step: int, sequence: int
 def may_hide_a_run(latest: Run, chain: str | None, since: datetime) -> bool:
     """Whether it has taken over from another since then: by a reset, as new, or in a recovery that `chain` lacks."""
     is_another = isinstance(latest.key, MissionKey) and chain not in (None, latest.chain)
-    return is_another or (latest.chain != latest.run_id and latest.started >= since)
+    return latest.started >= since and (is_another or latest.chain != latest.run_id)
 
 
 def attempts_used(runs: Iterable[Run]) -> dict[str, int]:

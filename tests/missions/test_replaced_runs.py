@@ -13,7 +13,7 @@ from perdure.activities.runtime import definition
 from perdure.activities.runtime.watermarks import was_replaced, with_watermark
 from perdure.adapters.postgres import documents, journal
 from perdure.adapters.postgres.database import LostText
-from perdure.adapters.postgres.restores import progress
+from perdure.adapters.postgres.restores import comparisons, progress
 from perdure.domain.interactions.answers import Ask
 from perdure.domain.missions.changes import Asked, GoalRestated
 from perdure.domain.payloads.mission import Fatal
@@ -64,10 +64,12 @@ async def test_a_mission_whose_workflow_was_reset_in_a_gap_waits_for_the_whole_c
         await handle.wait()
     temporal, row = await plain_temporal(), await client._stores.db.mission(handle._key)
     async with client._stores.guard._comparison() as comparison:
-        assert await comparison.is_whole_without_list(row, row.created_at)
+        # The gap begins after the first runs did.
+        whole_until = row.now + comparisons.MARGIN
+        assert await comparison.is_whole_without_list(row, whole_until)
         id = workflow.format(handle.id)
         await reset_to(temporal, id, (await reset_points(temporal.get_workflow_handle(id)))[0])
-        assert not await comparison.is_whole_without_list(row, row.created_at)
+        assert not await comparison.is_whole_without_list(row, whole_until)
         assert await comparison.is_whole_without_list(row, row.now + timedelta(days=1))
 
 

@@ -21,7 +21,7 @@ _QUESTION = re.compile(
 
 # The call comes last. A small model does what it has read last.
 _CHOICES = (
-    'A reply without one must begin with "No change needed:" or "Not done:", in English. '
+    'A reply without one must begin with "No change needed:" or "Not done:", in English, and say why. '
     "Otherwise call the tool now, and make up no detail that you lack."
 )
 REMINDER = f"Nothing has been changed yet: only a tool call changes anything. {_CHOICES}"

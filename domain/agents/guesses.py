@@ -23,6 +23,7 @@ HELD_BACK = "this call was not run, because another call of the same reply was r
 # One word with a digit or an @, as ids, accounts and addresses are.
 _IDENTIFIER = re.compile(r"(?=.*\d)[!-~]{1,200}|(?=.*@)\S{1,200}")
 _ID_PARAMETER = re.compile(r"(^|_)(id|ID)s?$|[a-z]I[dD]s?$")
+_SLUG = re.compile(r"\S*[-_./:]\S*")
 _SEPARATORS = re.compile(r"[\s\-_.()/\\]")
 # Seven digits in a row are more often an account or a telephone number.
 _AMOUNT = re.compile(r"-?\d{1,6}|-?\d{1,30}\.\d{1,30}", re.ASCII)
@@ -69,8 +70,8 @@ class _Sources:
         return _SEPARATORS.sub("", value).casefold() in self._squeezed
 
     def has_number(self, value: object) -> bool:
-        # Nobody writes the 1 of "a ticket".
-        return (number := Decimal(str(value)).copy_abs()) in (0, 1) or number in self._numbers
+        # Nobody writes the 1 of "a ticket". A 0 is often what a model puts where it lacks a number.
+        return (number := Decimal(str(value)).copy_abs()) == 1 or number in self._numbers
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,10 @@ class Grounds:
         return _Sources("\n".join(message.text for message in self.messages))
 
     @cached_property
+    def _instructions(self) -> _Sources:
+        return _Sources("\n".join(message.text for message in self.messages if message.role == "system"))
+
+    @cached_property
     def _tried(self) -> set[str]:
         calls = (call for message in self.messages for call in message.calls)
         return {to_json(value) for call in calls for _, value in _values("", arguments_or_empty(call.arguments))}
@@ -96,7 +101,7 @@ class Grounds:
         return bool(self.look_ups) and all(text.startswith(ERROR) for text in results)
 
     def guesses(self, arguments: JsonObject, definition: str) -> list[str]:
-        """As `name=value`, the arguments that neither the messages nor their tool's `definition` account for."""
+        """As `name=value`, the arguments that the messages and their tool's `definition` do not vouch for."""
         if any(message.images for message in self.messages):
             return []
         sources = (_Sources(definition), self._said)
@@ -114,8 +119,10 @@ class Grounds:
             return is_checked and not any(source.has_number(value) for source in sources)
         if _IDENTIFIER.fullmatch(value):
             return not (_DATE_OR_TIME.fullmatch(value) or any(source.has_identifier(value) for source in sources))
-        # The request has the name of a thing whether or not that is its id, so only the definition vouches for it.
-        return bool(_ID_PARAMETER.search(name)) and self._is_uninformed and not sources[0].has_identifier(value)
+        # A request has the name of a thing whether or not that is its id. So it vouches only for one such as `eu-west`.
+        vouching = sources if _SLUG.fullmatch(value) else (sources[0], self._instructions)
+        is_checked = _ID_PARAMETER.search(name) and self._is_uninformed
+        return bool(is_checked) and not any(source.has_identifier(value) for source in vouching)
 
     def refusal(self, guesses: Sequence[str]) -> str:
         # The way out comes last. A small model does what it has read last.

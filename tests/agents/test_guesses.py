@@ -68,6 +68,7 @@ def test_what_was_given_or_is_the_agents_own_work_is_no_guess(request_, value):
         ("Refund Bo Lind", {"customer_id": "Bo Lind", "paid": "cash"}, ['customer_id="Bo Lind"']),
         ("Tell Bo", {"userIds": ["bo"]}, ['userIds="bo"']),
         ("Raise it by 3", {"euros": 15}, ["euros=15"]),
+        ("Pay what is owed", {"euros": 0}, ["euros=0"]),
         ("Pay 120", {"euros": "150.00"}, ['euros="150.00"']),
         ("Book it at 3 pm", {"start_hour": 15, "room": 12}, ["room=12"]),
     ],
@@ -84,11 +85,13 @@ def test_whatever_was_refused_passes_the_second_time(value):
     assert guesses("Pay", {"value": value}, tried) == []
 
 
-def test_a_word_passes_as_an_id_if_the_tool_offers_it_or_no_look_up_is_still_due():
+def test_a_word_passes_as_an_id_if_its_author_offers_it_or_no_look_up_is_still_due():
     arguments = {"calendar_id": "primary"}
 
     assert guesses("Book it", arguments) == ['calendar_id="primary"']
     assert guesses("Book it", arguments, definition="Usually `primary`") == []
+    assert guesses("Book it", arguments, Message.of("system", "Use the primary calendar")) == []
+    assert guesses("Book it in team-east", {"calendar_id": "team-east"}) == []
     assert guesses("Book it", arguments, look_ups=()) == []
     assert guesses("Book it", arguments, Message.result("1", "One calendar")) == []
 

@@ -13,7 +13,7 @@ from ...domain.effects.rule import repeated_effect, undo_in_doubt
 from ...domain.errors import Unavailable
 from ...domain.restores.watermarks import RecordedIntent
 from ...services.stores import Stores
-from ..runtime.checks import check_may_run
+from ..runtime.checks import check_again_if_held_up, check_may_run
 from ..runtime.endings import EndStep
 from ..runtime.watermarks import NOT_ANNOUNCED, announce, announce_conversation
 from ..tools.call import Arguments, PendingCall
@@ -49,6 +49,7 @@ async def begin(
         raise await _ask(call, arguments, begun)
     if not await announce(stores, mission, begun[0], stopwatch):
         raise Unavailable(NOT_ANNOUNCED)
+    await check_again_if_held_up(mission, call.attempt, stopwatch)
     return begun
 
 

@@ -19,6 +19,8 @@ from ...domain.llm.fitting import preview
 from ...domain.missions.artifacts import Artifact
 from ...domain.missions.view import EffectStatus, NoteKind
 from ...domain.text import abridge, storable
+from ..runtime.checks import check_again_if_held_up
+from ..runtime.endings import EndStep
 from ..runtime.retry import retried_in_outage
 from ..runtime.user_code import describe, invoke
 from ..tools.media import ToolOutput
@@ -31,6 +33,7 @@ STORING_SECONDS = 3.0
 """How often a worker that waits for the blob store says that it is still there."""
 
 _UNSTORED = "it happened, and its files or its long result wait for the blob store"
+_STOPPED = "its worker was held up until the Task had been stopped or paused, and did not make the call"
 
 
 class _TooLate(Exception):
@@ -61,6 +64,10 @@ class StartedCall:
     async def run(self) -> bool:
         """Call the tool and record its outcome. True if the agent's result was committed with that."""
         call, hide = self.prepared.call, self.prepared.call.mission.vault.hide
+        try:
+            await check_again_if_held_up(call.mission, call.attempt, self.stopwatch)
+        except EndStep:
+            return await self._record(_Ending("not_happened", note=_STOPPED))
         try:
             output = await self._invoke()
         except AuthRequired as error:

@@ -29,6 +29,7 @@ def statements(monkeypatch):
     monkeypatch.setattr(PostgresConnection, "_reply", counted)
     # A call that a busy machine holds up would check its intent again.
     monkeypatch.setattr("perdure.activities.runtime.watermarks.SETTLING_SECONDS", 60)
+    monkeypatch.setattr("perdure.activities.runtime.checks._HELD_UP_SECONDS", 60)
     return made
 
 

@@ -102,7 +102,8 @@ class OnceCall:
                 whole = await artifacts.previewed_in(session, effect.mission, result.text)
             await call.files.adopt(whole)
         files = [*await call.files.save_returned(result.files), *effect.files]
-        return await call.finish("\n\n".join(texts), excerpted=True, files=files, original=result.original)
+        text = "\n\n".join(texts)
+        return await call.finish(text, excerpted=True, files=files, original=result.original, outcome_of=effect.id)
 
     async def _start(self, call: PendingCall) -> bool:
         """Have the ledger decide about the call, and run it if it may. True if that has finished the call."""

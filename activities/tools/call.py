@@ -18,7 +18,7 @@ from ...domain.agents.loop_guard import mark
 from ...domain.agents.specs import ToolSpec
 from ...domain.base import JsonObject, Ref, digest, faults_of, fingerprint, to_json
 from ...domain.effects import wording
-from ...domain.effects.rule import IN_FORCE
+from ...domain.effects.rule import IN_DOUBT, IN_FORCE
 from ...domain.effects.wording import MOST_SHOWN
 from ...domain.errors import InvalidInput, ToolError
 from ...domain.interactions.answers import Ask, Question, interaction_id
@@ -41,7 +41,7 @@ from ...toolkit.results import check_no_line_for_base64
 from ..repositories.leases import Leased
 from ..runtime.assignment import Assignment
 from ..runtime.checks import require_running, still_open
-from ..runtime.endings import EndStep
+from ..runtime.endings import EndStep, RunAgain
 from ..runtime.environment import AppEnvironment
 from ..runtime.hooks import HookRunner
 from ..runtime.mission import MissionContext
@@ -283,12 +283,14 @@ class PendingCall:
         files: Sequence[Artifact] = (),
         pictures: Mapping[str, Picture] | None = None,
         original: str | None = None,
+        outcome_of: int | None = None,
     ) -> Done:
         """Give the model the result. Raises CallFailed if a hook will not have that.
 
         `ran` records the outcome of a call that the ledger does not hold. The model is shown `pictures`, and those
         among `files`. Hooks get the `original`, if the result was changed for the model. A call that `took_time`, at a
-        sleep or a wait for an event, is no repeat of an earlier one.
+        sleep or a wait for an event, is no repeat of an earlier one. If the result is the `outcome_of` an effect, and
+        a restore has since taken that outcome from the ledger, the step runs again.
         """
         text = await (self.mission.vault.hide(result) if excerpted else self.files.excerpt(result))
         if self.row.hooks:
@@ -300,7 +302,14 @@ class PendingCall:
             images = await media.images_of(self.mission, {**returned, **(pictures or {})})
             text = "\n".join([text, *await self.mission.vault.hide(remarks)])
         await self._commit_result(
-            text, images, handed, failed=failed, ran=ran, overtaken=overtaken, took_time=took_time
+            text,
+            images,
+            handed,
+            failed=failed,
+            ran=ran,
+            overtaken=overtaken,
+            took_time=took_time,
+            outcome_of=outcome_of,
         )
         return Done()
 
@@ -329,9 +338,12 @@ class PendingCall:
         ran: bool,
         overtaken: bool,
         took_time: bool,
+        outcome_of: int | None,
     ) -> None:
         async with attempts.locked(self.mission.db, self.attempt) as (tx, attempt):
             still_open(attempt)
+            if outcome_of and (effect := await effects.find(tx, outcome_of)) and effect.status in IN_DOUBT:
+                raise EndStep(RunAgain())
             if failed and await self._may_have_acted(tx):
                 raise EndStep(Held(seconds=0.1))
             await self.add_result(

@@ -8,6 +8,7 @@ from harness import database, events, eventually, plan, statuses, task, until, w
 from scenes import Bank, Gate, asked, asked_past_deadline, at_rest, echo, ended, logged, refund, running
 
 from perdure import App, Expiry, Limits, Oversight, Refused, ToolError, tool
+from perdure.activities.effects.ledger import OnceCall
 
 pytestmark = pytest.mark.guarantee(19)
 
@@ -66,6 +67,22 @@ async def test_an_unknown_outcome_holds_only_its_own_task(model, client):
         assert statuses(waiting) == {"doubt": "running", "after": "pending", "a": "completed", "b": "completed"}
         await handle.answer(waiting.interactions[0].id, "happened")
         assert set(statuses(await ended(handle)).values()) == {"completed"}
+
+
+@pytest.mark.guarantee(53)
+async def test_a_settlement_that_a_restore_takes_from_under_its_step_is_made_again(client, monkeypatch):
+    bank, give_outcome = Bank(), OnceCall._give_outcome
+
+    async def after_a_restore(self, call, effect):
+        monkeypatch.setattr(OnceCall, "_give_outcome", give_outcome)
+        async with database() as connection:
+            await connection.execute("UPDATE perdure.effects SET status = 'unknown' WHERE id = $1", effect.id)
+        return await give_outcome(self, call, effect)
+
+    monkeypatch.setattr(OnceCall, "_give_outcome", after_a_restore)
+    async with running(client, App(tools=[bank.tool(LOST)])) as handle:
+        await handle.answer((await asked(handle)).id, "happened")
+        assert (ledger(await ended(handle)), bank.orders) == (["happened"], ["A"])
 
 
 async def test_not_happened_said_after_the_deadline_runs_the_call_again(client):

@@ -27,6 +27,8 @@ def environment(home, tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("PERDURE_HOME", str(home))
         patch.setenv("TEMPORAL_CONFIG_FILE", str(home / "no-temporal.toml"))
+        # Between tests pytest removes PYTEST_CURRENT_TEST, which fails a scene that is reading the environment.
+        patch.setattr("_pytest.runner._update_current_test_var", lambda item, when: None)
         patch.chdir(tmp_path_factory.mktemp("cwd"))
         yield
 

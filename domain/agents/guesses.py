@@ -23,7 +23,7 @@ HELD_BACK = "this call was not run, because another call of the same reply was r
 # One word with a digit or an @, as ids, accounts and addresses are.
 _IDENTIFIER = re.compile(r"(?=.*\d)[!-~]{1,200}|(?=.*@)\S{1,200}")
 _ID_PARAMETER = re.compile(r"(^|_)(id|ID)s?$|[a-z]I[dD]s?$")
-_SLUG = re.compile(r"\S*[-_./:]\S*")
+_SLUG = re.compile(r"[^\s\-_./:]*[-_./:]\S*")
 _SEPARATORS = re.compile(r"[\s\-_.()/\\]")
 # Seven digits in a row are more often an account or a telephone number.
 _AMOUNT = re.compile(r"-?\d{1,6}|-?\d{1,30}\.\d{1,30}", re.ASCII)
@@ -119,10 +119,11 @@ class Grounds:
             return is_checked and not any(source.has_number(value) for source in sources)
         if _IDENTIFIER.fullmatch(value):
             return not (_DATE_OR_TIME.fullmatch(value) or any(source.has_identifier(value) for source in sources))
+        if not (_ID_PARAMETER.search(name) and self._is_uninformed):
+            return False
         # A request has the name of a thing whether or not that is its id. So it vouches only for one such as `eu-west`.
         vouching = sources if _SLUG.fullmatch(value) else (sources[0], self._instructions)
-        is_checked = _ID_PARAMETER.search(name) and self._is_uninformed
-        return bool(is_checked) and not any(source.has_identifier(value) for source in vouching)
+        return not any(source.has_identifier(value) for source in vouching)
 
     def refusal(self, guesses: Sequence[str]) -> str:
         # The way out comes last. A small model does what it has read last.

@@ -37,11 +37,6 @@ class LruCache(Generic[K, V]):
             self._items.popitem(last=False)
         return value
 
-    def peek(self, key: K) -> V | None:
-        """Unlike `get`, this does not count as a use."""
-        found = self._items.get(key)
-        return found and found[0]
-
     def items(self) -> list[tuple[K, V]]:
         return [(key, value) for key, (value, _) in self._items.items()]
 
